@@ -1,0 +1,1 @@
+"""medsyn learns from unlabelled clinical notes which phrases mean the same."""

@@ -1,0 +1,22 @@
+"""Progress bars that show only on long work."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def progress(items: Iterable[T], label: str, unit: str, total: int | None = None) -> Iterable[T]:
+    # A log file keeps every redraw, so it gets few.
+    seconds = 0.5 if sys.stderr.isatty() else 15.0
+    return tqdm(
+        items, label, total, leave=False, unit=f" {unit}", delay=seconds, mininterval=seconds
+    )
+
+
+def lightning_refresh_rate() -> int:
+    """Batches between redraws of Lightning's bar."""
+    return 1 if sys.stderr.isatty() else 100

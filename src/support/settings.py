@@ -1,0 +1,27 @@
+"""Typed settings, checked as they come in from a config or a model folder."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from medsyn.support.errors import UserError
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: dict[str, Any], group: str = "") -> Self:
+        """Check `values`, naming a bad one as the user would type it: `group.key`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise UserError(f"Change the setting {first_problem(error, group)}.") from None
+
+
+def first_problem(error: ValidationError, group: str = "") -> str:
+    """The first problem as `key: what is wrong`, without the value, which may be patient text."""
+    problem = error.errors()[0]
+    key = ".".join(str(part) for part in (group, *problem["loc"]) if part != "")
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{key}: {message[0].lower()}{message[1:]}"

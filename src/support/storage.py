@@ -1,0 +1,100 @@
+"""Atomic writes and content hashes. A reader sees a whole file or folder, or none."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from filelock import FileLock
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` once the block has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = _sibling(path, "partial")
+    try:
+        yield partial
+        _flush(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_text(path: Path) -> Iterator[TextIO]:
+    with atomic_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        yield file
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that replaces `path` once the block has succeeded."""
+    partial, previous = _sibling(path, "partial"), _sibling(path, "previous")
+    shutil.rmtree(partial, ignore_errors=True)  # left by a killed process
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        for file in files_in(partial):
+            _flush(file)
+        # A rename cannot replace a full folder, so the old one steps aside until the new is in.
+        if path.exists():
+            shutil.rmtree(previous, ignore_errors=True)
+            path.rename(previous)
+        partial.rename(path)
+        shutil.rmtree(previous, ignore_errors=True)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def build_once(path: Path, build: Callable[[Path], None]) -> Path:
+    """Fill the folder `path` with `build`, unless this or another process already has."""
+    if not path.exists():
+        with lock(path):
+            if not path.exists():
+                with atomic_folder(path) as partial:
+                    build(partial)
+    return path
+
+
+def lock(path: Path) -> FileLock:
+    """A lock on `path` between processes, which dies with its holder."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(_sibling(path, "lock"))
+
+
+def write_json(path: Path, value: Any) -> None:
+    with atomic_text(path) as file:
+        json.dump(value, file, ensure_ascii=False, indent=2, allow_nan=False)
+        file.write("\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(value: Any) -> str:
+    """A short, stable hash of JSON-like data, for naming what was built from it."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _sibling(path: Path, role: str) -> Path:
+    return path.with_name(f".{path.name}.{role}")
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
