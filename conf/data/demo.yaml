@@ -1,0 +1,10 @@
+# Synthetic notes, generated on first use. Figures on them say nothing about quality.
+root: null
+source:
+  _target_: medsyn.data.demo.write_demo
+  patients: 300
+  seed: 0
+notes: ${data.root}/notes.jsonl
+tune: ${data.root}/tune.jsonl
+test: ${data.root}/test.jsonl
+types: null

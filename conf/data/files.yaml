@@ -1,0 +1,6 @@
+# Your own files: JSONL or PubTator, plain or gzipped. Each key takes a path or a list.
+notes: null
+# A split may also map names to paths, or to {paths: ..., types: ...}. Each is then ranked apart.
+tune: null
+test: null
+types: null  # mention types to keep; null keeps all

@@ -1,0 +1,1 @@
+"""From files to notes, mentions and batches of sentences."""

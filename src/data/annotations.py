@@ -1,0 +1,32 @@
+"""Gold labels as the readers return them. They serve scoring only: models cannot import this."""
+
+import re
+from dataclasses import dataclass
+
+from medsyn.data.records import Mention, Note
+
+_NO_CONCEPT = {"CUI-LESS", "-1", "-"}
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    mention: Mention
+    concept: str | None
+    type: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AnnotatedNote:
+    note: Note
+    annotations: tuple[Annotation, ...]
+    place: str
+    """The file and line that it came from, for messages."""
+
+
+def canonical_concept(identifier: str | None) -> str | None:
+    """One spelling for a concept: `mesh:b + A` gives `A|B`, and `A|-1` no concept at all."""
+    parts = re.split(r"[|+]", (identifier or "").upper())
+    ids = {part.strip().removeprefix("MESH:").strip() for part in parts} - {""}
+    if not ids or ids & _NO_CONCEPT:
+        return None
+    return "|".join(sorted(ids))

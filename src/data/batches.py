@@ -1,0 +1,98 @@
+"""Batches of whole sentences under a token budget."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, pairwise
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from medsyn.data.corpus import Corpus
+from medsyn.data.tokeniser import MAX_SENTENCE_WORDS
+
+SENTENCE_START, SENTENCE_END = "<S>", "</S>"
+"""The tokeniser splits at angle brackets, so no text can produce these words."""
+
+MIN_BATCH_TOKENS = MAX_SENTENCE_WORDS + 2
+
+
+@dataclass
+class SentenceBatch:
+    """Sentences between their boundary tokens, independent of any model's vocabulary."""
+
+    words: list[str]
+    """Each distinct word of the batch once, so that a model need encode it only once."""
+    tokens: Tensor  # (sentences, positions), indices into `words`; padded on the right
+    lengths: Tensor  # (sentences,), boundaries included
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[str]]) -> Self:
+        ids: dict[str, int] = {}
+        lengths = [len(sentence) + 2 for sentence in sentences]
+        tokens = np.zeros((len(sentences), max(lengths)), dtype=np.int64)
+        for row, sentence in zip(tokens, sentences, strict=True):
+            wrapped = (SENTENCE_START, *sentence, SENTENCE_END)
+            row[: len(wrapped)] = [ids.setdefault(word, len(ids)) for word in wrapped]
+        return cls(list(ids), torch.from_numpy(tokens), torch.tensor(lengths))
+
+
+def group_by_length(
+    lengths: NDArray[np.int64], batch_tokens: int, rng: np.random.Generator | None = None
+) -> list[NDArray[np.int64]]:
+    """Group sentence indices so that no batch exceeds the budget, boundaries and padding included.
+
+    `rng` shuffles the batches, and sentences of one length among them; their number stays the
+    same. A sentence that exceeds the budget by itself gets a batch of its own.
+    """
+    indices = np.arange(len(lengths)) if rng is None else rng.permutation(len(lengths))
+    longest_first = indices[np.argsort(-lengths[indices], kind="stable")]
+    cuts = [0]
+    while cuts[-1] < len(lengths):
+        width = int(lengths[longest_first[cuts[-1]]]) + 2
+        cuts.append(cuts[-1] + max(1, batch_tokens // width))
+    groups = [longest_first[start:end] for start, end in pairwise(cuts)]
+    return groups if rng is None else [groups[index] for index in rng.permutation(len(groups))]
+
+
+class SentenceLoader:
+    """One epoch over a corpus, in an order that follows from the seed and the epoch."""
+
+    def __init__(self, corpus: Corpus, batch_tokens: int, seed: int) -> None:
+        self._corpus, self._batch_tokens, self._seed = corpus, batch_tokens, seed
+        self._num_batches = len(self._groups(epoch=0))
+
+    def __len__(self) -> int:
+        return self._num_batches
+
+    def __iter__(self) -> Iterator[SentenceBatch]:
+        return self.batches(epoch=0)
+
+    def batches(self, epoch: int, start: int = 0) -> Iterator[SentenceBatch]:
+        for group in self._groups(epoch)[start:]:
+            yield SentenceBatch.of([self._corpus[index] for index in group])
+
+    def _groups(self, epoch: int) -> list[NDArray[np.int64]]:
+        rng = np.random.default_rng([self._seed, epoch])
+        return group_by_length(self._corpus.sentence_lengths(), self._batch_tokens, rng)
+
+
+class TrainingLoader(SentenceLoader):
+    """Reshuffles every epoch. Lightning keeps its place in checkpoints, through `state_dict`."""
+
+    _served = 0
+
+    def __iter__(self) -> Iterator[SentenceBatch]:
+        # Goes on where the last pass stopped, which is mid-epoch after a resume.
+        epoch, start = divmod(self._served, len(self))
+        for batch in islice(chain(self.batches(epoch, start), self.batches(epoch + 1)), len(self)):
+            self._served += 1
+            yield batch
+
+    def state_dict(self) -> dict[str, int]:
+        return {"served": self._served}
+
+    def load_state_dict(self, state: dict[str, int]) -> None:
+        self._served = state["served"]

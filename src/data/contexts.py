@@ -1,0 +1,66 @@
+"""Finds the words of each mention, and the sentence around them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from medsyn.data.records import Mention, Span
+from medsyn.data.tokeniser import REDACTED, tokenise
+
+
+class Context(NamedTuple):
+    sentence: tuple[str, ...]
+    positions: tuple[int, ...]
+    """Which words of the sentence the mention covers. Never empty."""
+
+    @property
+    def mention_words(self) -> tuple[str, ...]:
+        return tuple(self.sentence[position] for position in self.positions)
+
+
+def find_contexts(mentions: Sequence[Mention]) -> list[Context]:
+    """One context for each mention. It depends on that mention alone, never on the others.
+
+    A word that a mention covers in part is split at the mention's edge. A mention that touches
+    several sentences gets them joined into one.
+    """
+    tokenised = lru_cache(maxsize=1)(_TokenisedNote)
+    by_note = sorted(range(len(mentions)), key=lambda index: mentions[index].note.id)
+    found = {i: tokenised(mentions[i].note.text).context(mentions[i].spans) for i in by_note}
+    return [found[index] for index in range(len(mentions))]
+
+
+class _TokenisedNote:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._sentences = list(tokenise(text))
+        self._starts = [sentence.spans[0][0] for sentence in self._sentences]
+        self._ends = [sentence.spans[-1][1] for sentence in self._sentences]
+
+    def context(self, fragments: tuple[Span, ...]) -> Context:
+        touched = {
+            index
+            for start, end in fragments
+            for index in range(bisect_right(self._ends, start), bisect_left(self._starts, end))
+        }
+        edges = sorted({edge for fragment in fragments for edge in fragment})
+        pieces = [
+            piece
+            for index in sorted(touched)
+            for word, span in zip(*self._sentences[index], strict=True)
+            for piece in self._split(word, span, edges)
+        ]
+        positions = tuple(
+            position
+            for position, (_, (start, end)) in enumerate(pieces)
+            if any(start < last and first < end for first, last in fragments)
+        )
+        return Context(tuple(word for word, _ in pieces), positions)
+
+    def _split(self, word: str, span: Span, edges: list[int]) -> list[tuple[str, Span]]:
+        cuts = edges[bisect_right(edges, span[0]) : bisect_left(edges, span[1])]
+        if not cuts or word == REDACTED:
+            return [(word, span)]
+        return [(self._text[a:b], (a, b)) for a, b in pairwise([span[0], *cuts, span[1]])]

@@ -1,0 +1,89 @@
+"""The prepared corpus: notes tokenised once, and read back through memory maps.
+
+tokens.bin          uint32   every token, as an index into words.json
+sentence_ends.bin   int64    where each sentence ends in tokens.bin
+note_ends.bin       int64    where each note ends in sentence_ends.bin
+words.json                   each distinct word with its count
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.records import Note
+from medsyn.data.tokeniser import TOKENISER_VERSION, tokenise
+from medsyn.support.progress import progress
+from medsyn.support.storage import fingerprint, read_json, write_json
+
+_LAYOUT_VERSION = 1
+
+
+class Corpus:
+    """A sequence of sentences. Only the distinct words are held in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._tokens = np.memmap(folder / "tokens.bin", np.uint32, mode="r")
+        self._sentence_ends = np.memmap(folder / "sentence_ends.bin", np.int64, mode="r")
+        self._note_ends = np.memmap(folder / "note_ends.bin", np.int64, mode="r")
+
+    @property
+    def num_notes(self) -> int:
+        return len(self._note_ends)
+
+    @property
+    def num_tokens(self) -> int:
+        return len(self._tokens)
+
+    @cached_property
+    def word_counts(self) -> dict[str, int]:
+        return dict(read_json(self.folder / "words.json"))
+
+    def sentence_lengths(self) -> NDArray[np.int64]:
+        return np.diff(self._sentence_ends, prepend=0)
+
+    def __len__(self) -> int:
+        return len(self._sentence_ends)
+
+    def __getitem__(self, index: int) -> list[str]:
+        start = self._sentence_ends[index - 1] if index else 0
+        words = self._words
+        return [words[token] for token in self._tokens[start : self._sentence_ends[index]].tolist()]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (self[index] for index in range(len(self)))
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return list(self.word_counts)
+
+
+def corpus_folder(cache: Path, notes_fingerprint: str) -> Path:
+    return cache / "corpora" / fingerprint([_LAYOUT_VERSION, TOKENISER_VERSION, notes_fingerprint])
+
+
+def write_corpus(notes: Iterable[Note], folder: Path) -> None:
+    """Tokenise `notes` into `folder`, one at a time."""
+    ids: dict[str, int] = defaultdict(count().__next__)
+    counts: Counter[str] = Counter()
+    num_tokens = num_sentences = 0
+    with (
+        (folder / "tokens.bin").open("wb") as tokens,
+        (folder / "sentence_ends.bin").open("wb") as sentence_ends,
+        (folder / "note_ends.bin").open("wb") as note_ends,
+    ):
+        for note in progress(notes, "Tokenising", "notes"):
+            for words, _ in tokenise(note.text):
+                counts.update(words)
+                num_tokens += len(words)
+                num_sentences += 1
+                tokens.write(array("I", map(ids.__getitem__, words)))
+                sentence_ends.write(array("q", [num_tokens]))
+            note_ends.write(array("q", [num_sentences]))
+    write_json(folder / "words.json", {word: counts[word] for word in ids})

@@ -1,0 +1,62 @@
+"""Notes and mentions: all that a model ever sees. Neither carries a gold concept."""
+
+from dataclasses import dataclass, field
+
+from medsyn.support.errors import UserError
+
+Span = tuple[int, int]
+"""Character offsets into a note, end exclusive."""
+
+MAX_MENTION_CHARACTERS = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    id: str
+    text: str = field(repr=False)
+    patient: str | None = None
+    admission: str | None = None
+    codes: tuple[str, ...] = ()
+    date: str | None = None
+    category: str | None = None
+    age: float | None = None
+    sex: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A phrase in its note. Several spans make a discontiguous one; they are kept in order."""
+
+    note: Note
+    spans: tuple[Span, ...]
+
+    def __post_init__(self) -> None:
+        spans = tuple(sorted({(start, end) for start, end in self.spans}))
+        object.__setattr__(self, "spans", spans)
+        if problem := self._problem():
+            offsets = [list(span) for span in spans]
+            raise UserError(
+                f"The mention at {offsets} in note {self.note.id!r} {problem}. "
+                "Correct its offsets (characters from 0, end exclusive) or remove it."
+            )
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.note.text[start:end] for start, end in self.spans)
+
+    @property
+    def folded_text(self) -> str:
+        """The form in which two mentions count as the same string."""
+        return " ".join(self.text.casefold().split())
+
+    def _problem(self) -> str | None:
+        length = len(self.note.text)
+        if any(start > end for start, end in self.spans):
+            return "ends before it starts"
+        if any(start < 0 or end > length for start, end in self.spans):
+            return f"lies outside the note's {length} characters"
+        if sum(end - start for start, end in self.spans) > MAX_MENTION_CHARACTERS:
+            return f"is longer than the limit of {MAX_MENTION_CHARACTERS:,} characters"
+        if not self.text.strip():
+            return "is empty"
+        return None

@@ -1,0 +1,59 @@
+"""Splits a note into sentences of words, keeping each word's character offsets.
+
+Every character that is not white space belongs to exactly one word. Case is kept.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from medsyn.data.records import Span
+from medsyn.data.sentences import sentence_spans
+
+TOKENISER_VERSION = 1
+"""Part of the key of every prepared corpus. Raise it with any change to words or sentences."""
+
+MAX_SENTENCE_WORDS = 126
+"""Longer sentences are cut into equal parts: 128 positions with the two boundary tokens."""
+
+REDACTED = "___"
+"""The word for every de-identification mark."""
+
+_MIMIC_MARK = re.compile(r"\[\*\*[^\[\]]{0,200}?\*\*\]")
+_LETTER = r"[^\W\d_]"
+_WORD = re.compile(
+    rf"""
+      {_LETTER}(?:\.{_LETTER})+\b\.?              # b.i.d.  e.g
+    | {_LETTER}(?:/{_LETTER})+\b | [wW]/(?!\S)    # s/p  n/v/d  w/
+    | {_LETTER}(?:[^\W_]+|[\u0300-\u036f])*       # HER2, with any combining accents
+    | \d+(?:[.,:/]\d+)*                           # 0.5  120/80  10:30, apart from their units
+    | (?<=\w)['\u2019]s\b                         # the 's of Crohn's
+    | (\S)\1*                                     # any other symbol, or a run of it
+    """,
+    re.VERBOSE,
+)
+
+
+class Sentence(NamedTuple):
+    words: tuple[str, ...]
+    spans: tuple[Span, ...]
+
+
+def tokenise(text: str) -> Iterator[Sentence]:
+    """The sentences of `text`, none of them empty."""
+    # At equal length, so that offsets hold; a mark's dots and line breaks then end no sentence.
+    masked = _MIMIC_MARK.sub(lambda mark: "_" * len(mark[0]), text)
+    for start, end in sentence_spans(masked):
+        matches = list(_WORD.finditer(masked, start, end))
+        for first, last in _equal_parts(len(matches)):
+            part = matches[first:last]
+            words = [
+                REDACTED if (word := match[0]).startswith(REDACTED) else word for match in part
+            ]
+            yield Sentence(tuple(words), tuple([match.span() for match in part]))
+
+
+def _equal_parts(length: int) -> Iterator[tuple[int, int]]:
+    parts = -(-length // MAX_SENTENCE_WORDS)
+    return pairwise([0, *(length * part // parts for part in range(1, parts + 1))])
