@@ -1,0 +1,35 @@
+# Choose a size with model/preset=laptop, small or original. The values here are the reference's.
+defaults:
+  - _self_
+  - preset: laptop
+
+_target_: medsyn.models.elmo.module.Elmo
+
+# Word encoder
+character_dim: 16
+max_characters: 50  # bytes a word, with its two markers
+filters: [[1, 32], [2, 32], [3, 64], [4, 128], [5, 256], [6, 512], [7, 1024]]  # [width, count]
+num_highways: 2
+
+# LSTMs
+num_layers: 2
+cell_dim: 4096
+projection_dim: 512
+cell_clip: 3.0
+projection_clip: 3.0
+skip_connections: true
+dropout: 0.1
+
+# Softmax. A word outside its vocabulary is <UNK> as a target, and still spelled out as an input.
+min_count: 3
+max_vocabulary: null
+negatives: 8192
+
+# Training
+epochs: 10  # 0 leaves the weights untrained
+batch_tokens: 7680  # padding included; the reference has 128 rows of 20 on each of 3 GPUs
+optimizer: adagrad  # or adam
+learning_rate: 0.2
+schedule: constant  # or linear: a short warm-up, then down to zero
+loss_scale: 20.0  # the reference multiplies its loss by the unroll length
+max_gradient_norm: 10.0

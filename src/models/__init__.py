@@ -1,0 +1,1 @@
+"""The models, the interface that they share, and top-k search."""

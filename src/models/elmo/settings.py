@@ -1,0 +1,35 @@
+"""ELMo's settings. conf/model/elmo.yaml explains each; conf/model/preset/ holds the sizes."""
+
+from typing import Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from medsyn.models.neural import NeuralSettings
+from medsyn.support.settings import Settings
+
+
+class Architecture(Settings):
+    character_dim: PositiveInt
+    max_characters: int = Field(ge=3)
+    filters: tuple[tuple[PositiveInt, PositiveInt], ...] = Field(min_length=1)
+    num_highways: NonNegativeInt
+    num_layers: PositiveInt
+    cell_dim: PositiveInt
+    projection_dim: PositiveInt
+    cell_clip: PositiveFloat
+    projection_clip: PositiveFloat
+    skip_connections: bool
+    dropout: float = Field(ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _filters_fit(self) -> Self:
+        if max(width for width, _ in self.filters) > self.max_characters:
+            raise ValueError("no filter can be wider than max_characters")
+        return self
+
+
+class ElmoSettings(Architecture, NeuralSettings):
+    min_count: PositiveInt
+    max_vocabulary: int | None = Field(ge=4)
+    negatives: PositiveInt
+    loss_scale: PositiveFloat

@@ -1,0 +1,98 @@
+"""ELMo's layer 0: a vector for any word, from convolutions over its UTF-8 bytes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from medsyn.data.batches import SENTENCE_END, SENTENCE_START
+from medsyn.models.elmo.settings import Architecture
+
+# Ids 0 to 255 are bytes.
+_BOUNDARIES = {SENTENCE_START: [256], SENTENCE_END: [257]}
+_WORD_START, _WORD_END, _FILLER = 258, 259, 260
+NUM_CHARACTERS = 261
+
+_WORDS_AT_ONCE = 256
+
+
+class Highway(nn.Module):
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.transform = _fan_in_linear(dim, dim)
+        self.gate = _fan_in_linear(dim, dim)
+        nn.init.constant_(self.gate.bias, -2.0)  # starts close to the identity
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        gate = self.gate(inputs).sigmoid()
+        output: Tensor = gate * self.transform(inputs).relu() + (1 - gate) * inputs
+        return output
+
+
+class WordEncoder(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.max_characters = architecture.max_characters
+        self._widest_filter = max(width for width, _ in architecture.filters)
+        features = sum(count for _, count in architecture.filters)
+
+        self.characters = nn.Embedding(NUM_CHARACTERS, architecture.character_dim)
+        nn.init.uniform_(self.characters.weight, -1.0, 1.0)
+        self.convolutions = nn.ModuleList(
+            _convolution(architecture.character_dim, count, width)
+            for width, count in architecture.filters
+        )
+        self.highways = nn.Sequential(
+            *(Highway(features) for _ in range(architecture.num_highways))
+        )
+        self.projection = (
+            nn.Identity()
+            if features == architecture.projection_dim
+            else _fan_in_linear(features, architecture.projection_dim)
+        )
+
+    def forward(self, words: Sequence[str]) -> Tensor:
+        """(words, projection_dim)"""
+        spellings = [self._spell(word) for word in words]
+        # Words of like length go together, so that one long word does not widen them all.
+        order = sorted(range(len(words)), key=lambda index: len(spellings[index]))
+        by_length = [spellings[index] for index in order]
+        chunks = (by_length[i : i + _WORDS_AT_ONCE] for i in range(0, len(words), _WORDS_AT_ONCE))
+        vectors = torch.cat([self.encode_characters(self._fill(chunk)) for chunk in chunks])
+        return vectors[torch.tensor(order, device=vectors.device).argsort()]
+
+    def encode_characters(self, character_ids: Tensor) -> Tensor:
+        """(words, characters) -> (words, projection_dim)"""
+        embedded = self.characters(character_ids).transpose(1, 2)  # (words, dim, characters)
+        pooled = [convolution(embedded).max(dim=2).values for convolution in self.convolutions]
+        vectors: Tensor = self.projection(self.highways(torch.cat(pooled, dim=1).relu()))
+        return vectors
+
+    def _spell(self, word: str) -> list[int]:
+        body = _BOUNDARIES.get(word) or word.encode()[: self.max_characters - 2]
+        return [_WORD_START, *body, _WORD_END]
+
+    def _fill(self, spellings: list[list[int]]) -> Tensor:
+        # The reference fills to max_characters and pools over the filler too. One whole window
+        # of filler gives the same maximum as all of them.
+        width = min(self.max_characters, max(map(len, spellings)) + self._widest_filter)
+        ids = np.full((len(spellings), width), _FILLER, dtype=np.int64)
+        for row, spelling in zip(ids, spellings, strict=True):
+            row[: len(spelling)] = spelling
+        return torch.from_numpy(ids).to(self.characters.weight.device)
+
+
+def _convolution(character_dim: int, count: int, width: int) -> nn.Conv1d:
+    convolution = nn.Conv1d(character_dim, count, width)
+    assert convolution.bias is not None
+    nn.init.uniform_(convolution.weight, -0.05, 0.05)
+    nn.init.zeros_(convolution.bias)
+    return convolution
+
+
+def _fan_in_linear(input_dim: int, output_dim: int) -> nn.Linear:
+    linear = nn.Linear(input_dim, output_dim)
+    nn.init.normal_(linear.weight, std=input_dim**-0.5)
+    nn.init.zeros_(linear.bias)
+    return linear

@@ -1,0 +1,94 @@
+"""What ranking, the tuning callback and the lexicon know about a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.corpus import Corpus
+from medsyn.data.records import Mention
+from medsyn.support.errors import UserError
+from medsyn.support.settings import Settings
+
+Pooling = Literal["avg", "max"]
+POOLINGS: tuple[Pooling, ...] = get_args(Pooling)
+
+
+class View(NamedTuple):
+    """One way to read a model: a layer, and how a mention's words are combined."""
+
+    layer: int
+    pooling: Pooling
+
+    def __str__(self) -> str:
+        return f"layer={self.layer} pooling={self.pooling}"
+
+
+class UnknownViewError(UserError):
+    """A sweep skips such a cell; a single run stops."""
+
+
+class Scorer(ABC):
+    """Scores queries against one pool of mentions, whatever their batch or order."""
+
+    columns: NDArray[np.int64]
+    """For each mention of the pool, its column of scores, numbered from 0 without gaps.
+
+    Mentions that the model cannot tell apart, as queries or as candidates, share a column.
+    They then tie exactly, and cost one comparison.
+    """
+
+    @abstractmethod
+    def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
+        """(queries, columns); higher is closer. A query need not be in the pool."""
+
+
+class Model(ABC):
+    """A subclass takes the keys of `conf/model/<name>.yaml` as keyword arguments."""
+
+    name: ClassVar[str]
+    settings: Settings
+    tuned_view: View | None = None
+    """The view that was chosen when the model was saved."""
+
+    @property
+    @abstractmethod
+    def views(self) -> Sequence[View]:
+        """Known from the settings alone, so that a sweep can skip a cell before training."""
+
+    @abstractmethod
+    def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer: ...
+
+    def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> list[Scorer]:
+        return [self.scorer(view, pool) for view in views]
+
+    def save_state(self, folder: Path) -> None:  # noqa: B027 (a model may have no state)
+        """Write what was learned into `folder`, without pickles."""
+
+    def load_state(self, folder: Path) -> None:  # noqa: B027
+        """Read back what `save_state` wrote."""
+
+    def view(self, layer: int | None = None, pooling: str | None = None) -> View:
+        """Look a view up. What is left out comes from the tuned view, or else the first."""
+        default = self.tuned_view or self.views[0]
+        layer = default.layer if layer is None else layer
+        pooling = default.pooling if pooling is None else pooling
+        for view in self.views:
+            if view == (layer, pooling):
+                return view
+        layers = ",".join(dict.fromkeys(str(view.layer) for view in self.views))
+        poolings = ",".join(dict.fromkeys(view.pooling for view in self.views))
+        raise UnknownViewError(
+            f"{self.name} has no view layer={layer} pooling={pooling}. "
+            f"Choose from layer={layers} and pooling={poolings}."
+        )
+
+
+class SelfTrainingModel(Model):
+    """A model that learns from notes with a loop of its own, not with Lightning."""
+
+    @abstractmethod
+    def fit(self, corpus: Corpus, seed: int) -> None: ...

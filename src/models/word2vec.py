@@ -1,0 +1,103 @@
+"""The Word2vec baseline: gensim's skip-gram with negative sampling, pooled over a mention."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import gensim
+import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
+from safetensors.numpy import load_file, save_file
+
+from medsyn.data.contexts import find_contexts
+from medsyn.data.corpus import Corpus
+from medsyn.data.records import Mention
+from medsyn.models.interface import POOLINGS, SelfTrainingModel, View
+from medsyn.models.vectors import VectorModel, Vectors, pool_words
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+from medsyn.support.settings import Settings
+from medsyn.support.storage import read_json, write_json
+
+
+class Word2vecSettings(Settings):
+    dim: PositiveInt
+    window: PositiveInt
+    negatives: PositiveInt
+    min_count: PositiveInt
+    epochs: NonNegativeInt
+    lowercase: bool
+    workers: PositiveInt
+
+
+class Word2vec(VectorModel, SelfTrainingModel):
+    name = "word2vec"
+    settings: Word2vecSettings
+
+    def __init__(self, **settings: object) -> None:
+        self.settings = Word2vecSettings.parse(settings, "model")
+        self._ids: dict[str, int] = {}
+        self._vectors: Vectors = np.zeros((0, self.settings.dim), dtype=np.float32)
+
+    @property
+    def views(self) -> Sequence[View]:
+        return [View(0, pooling) for pooling in POOLINGS]
+
+    def fit(self, corpus: Corpus, seed: int) -> None:
+        settings = self.settings
+        counts: Counter[str] = Counter()
+        for word, count in corpus.word_counts.items():
+            counts[self._key(word)] += count
+        if max(counts.values()) < settings.min_count:
+            raise UserError(
+                f"No word occurs {settings.min_count} times in the training notes. "
+                "Add notes, or lower model.min_count."
+            )
+        trainer = gensim.models.Word2Vec(
+            sg=1,
+            vector_size=settings.dim,
+            window=settings.window,
+            negative=settings.negatives,
+            min_count=settings.min_count,
+            workers=settings.workers,
+            seed=seed,
+        )
+        trainer.build_vocab_from_freq(counts)
+        if settings.epochs:
+            sentences = _Sentences(corpus, self._key)
+            trainer.train(sentences, total_examples=len(corpus), epochs=settings.epochs)
+        self._ids, self._vectors = dict(trainer.wv.key_to_index), trainer.wv.vectors
+
+    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        """Unknown words are skipped; a mention with no known word gets zeros."""
+        pooling = self.view(*view).pooling
+        vectors = np.zeros((len(mentions), self.settings.dim), dtype=np.float32)
+        for vector, context in zip(vectors, find_contexts(mentions), strict=True):
+            keys = map(self._key, context.mention_words)
+            if rows := [self._ids[key] for key in keys if key in self._ids]:
+                vector[:] = pool_words(self._vectors[rows], pooling)
+        return vectors
+
+    def save_state(self, folder: Path) -> None:
+        write_json(folder / "vocabulary.json", sorted(self._ids, key=self._ids.__getitem__))
+        save_file({"vectors": self._vectors}, folder / "weights.safetensors")
+
+    def load_state(self, folder: Path) -> None:
+        self._ids = {word: row for row, word in enumerate(read_json(folder / "vocabulary.json"))}
+        self._vectors = load_file(folder / "weights.safetensors")["vectors"]
+
+    def _key(self, word: str) -> str:
+        return word.casefold() if self.settings.lowercase else word
+
+
+@dataclass
+class _Sentences:
+    """The corpus as gensim wants it: iterable afresh for each epoch."""
+
+    corpus: Corpus
+    key: Callable[[str], str]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for sentence in progress(self.corpus, "Word2vec epoch", "sentences"):
+            yield [self.key(word) for word in sentence]
