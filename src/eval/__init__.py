@@ -1,0 +1,1 @@
+"""Ranking and scoring under the protocol of Schumacher & Dredze 2019."""

@@ -1,0 +1,72 @@
+"""Tables for the terminal."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from medsyn.data.gold import GoldPart
+from medsyn.eval.ranking import Outcome
+from medsyn.eval.scoring import Result
+from medsyn.eval.summary import Figures
+
+FIGURE_HEADINGS = ("n", "MRR", "95% interval", "coverage", "top-1", "JW top-1")
+_CANDIDATES_SHOWN = 3
+
+
+def figure_cells(figures: Figures) -> list[str]:
+    low, high = figures["mrr_interval"]
+    rates = [figures[key] for key in ("coverage", "top1", "jw_top1")]
+    cells = [f"{figures['n']:,}", f"{figures['mrr']:.3f}", f"{low:.3f}-{high:.3f}"]
+    return cells + ["-" if rate is None else f"{rate:.3f}" for rate in rates]
+
+
+def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    # Text objects, so that brackets in a user's words are not read as markup.
+    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    console.print(table)
+
+
+def print_figures(result: Result, model: str, split: str) -> None:
+    parts = result.figures["parts"]
+    rows = [[name, *figure_cells(figures)] for name, figures in parts.items()]
+    if len(parts) > 1:
+        rows.append(["mean", *figure_cells(result.figures)])
+    print_table(f"{model}, {result.view}, {split} split", ["", *FIGURE_HEADINGS], rows)
+
+
+def print_views(results: Sequence[Result], model: str) -> None:
+    rows = [[str(r.view.layer), r.view.pooling, *figure_cells(r.figures)] for r in results]
+    print_table(f"{model}, each view, tune split", ["layer", "pooling", *FIGURE_HEADINGS], rows)
+
+
+def print_examples(result: Result, count: int) -> None:
+    """The most frequent query strings, right or wrong, with their closest distinct strings."""
+    for part, outcomes in zip(result.parts, result.outcomes, strict=True):
+        strings = [part.mentions[outcome.query].folded_text for outcome in outcomes]
+        shown = [outcomes[strings.index(text)] for text, _ in Counter(strings).most_common(count)]
+        rows = [[_one_line(part.mentions[o.query].text), _closest(part, o)] for o in shown]
+        title = "Synonyms found for the most frequent queries (* same gold concept)"
+        print_table(title, ["query", "closest strings"], rows)
+
+
+def _closest(part: GoldPart, outcome: Outcome) -> str:
+    labels: dict[str, str] = {}
+    for candidate in outcome.top.mentions:
+        mention = part.mentions[candidate]
+        mark = "*" if part.concepts[candidate] == part.concepts[outcome.query] else ""
+        labels.setdefault(mention.folded_text, _one_line(mention.text) + mark)
+    return "; ".join(list(labels.values())[:_CANDIDATES_SHOWN])
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
