@@ -1,0 +1,14 @@
+defaults:
+  - job
+  - model: null  # one that needs no training, in place of a checkpoint
+  - data: demo
+  - _self_
+
+checkpoint: null  # a model folder, or a .ckpt file
+split: tune  # or test
+
+hydra:
+  job:
+    name: evaluate
+  help:
+    header: "medsyn evaluate: rank a split, and write OUT/metrics.json and OUT/rankings.jsonl."

@@ -1,0 +1,42 @@
+# What train.yaml and evaluate.yaml share.
+
+# Left at null, these come from the model's best view on the tuning split.
+layer: null
+pooling: null  # avg or max
+
+out: outputs/${now:%Y-%m-%d_%H-%M-%S}
+cache: ${oc.env:MEDSYN_CACHE,'~/.cache/medsyn'}  # prepared corpora (patient text) and downloads
+examples: 0  # how many queries to print with the synonyms found for them
+
+hydra:
+  run:
+    dir: ${out}
+  sweep:
+    dir: ${out}
+  callbacks:
+    sweep_table:
+      _target_: medsyn.jobs.sweep.SweepTable
+  job_logging:
+    formatters:
+      console:
+        format: "%(message)s"
+    handlers:
+      console:
+        formatter: console
+    root:
+      level: WARNING
+    loggers:
+      medsyn:
+        level: INFO
+      pytorch_lightning:
+        level: WARNING
+  help:
+    template: |
+      ${hydra.help.header}
+      Set a key with key=value, and pick from a group with group=name.
+      With -m, key=a,b runs each value as a job in its own folder inside `out`.
+
+      == Groups ==
+      $APP_CONFIG_GROUPS
+      == Keys ==
+      $CONFIG

@@ -1,0 +1,5 @@
+_target_: medsyn.jobs.tracking.wandb_logger
+project: medsyn
+entity: null
+group: null
+offline: false

@@ -1,0 +1,111 @@
+"""One Hydra job: its settings, its folders, and the objects that its config names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import InstantiationException
+from hydra.types import RunMode
+from hydra.utils import instantiate
+from omegaconf import DictConfig, OmegaConf
+from pydantic import NonNegativeInt
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+from medsyn.data.files import DataFiles, SplitName
+from medsyn.eval.display import print_examples, print_figures
+from medsyn.eval.files import remove_result, write_result
+from medsyn.eval.scoring import Result
+from medsyn.models.interface import Model, UnknownViewError
+from medsyn.support.errors import UserError
+from medsyn.support.settings import Settings
+
+_PRESET_KEYS = ("root", "folder", "source")
+
+
+class Job(Settings):
+    """The keys that train.yaml and evaluate.yaml share, and where Hydra put the job."""
+
+    folder: Path
+    in_sweep: bool
+    cache: Path
+    layer: int | None
+    pooling: str | None
+    examples: NonNegativeInt
+
+    @classmethod
+    def start(cls, config: DictConfig) -> Self:
+        hydra = HydraConfig.get()
+        values = {key: config[key] for key in cls.model_fields if key in config}
+        values |= {
+            "folder": hydra.runtime.output_dir,
+            "in_sweep": hydra.mode == RunMode.MULTIRUN,
+            "cache": Path(str(config.cache)).expanduser(),
+        }
+        job = cls.parse(values)
+        if job.in_sweep:
+            remove_result(job.folder)  # an earlier sweep may have had another cell in this folder
+        return job
+
+    @property
+    def out(self) -> Path:
+        """The folder that all jobs of a sweep share."""
+        return self.folder.parent if self.in_sweep else self.folder
+
+    def skips(self, model: Model) -> bool:
+        """Whether this is a sweep's cell that the model lacks. Alone, such a job is an error."""
+        try:
+            model.view(self.layer, self.pooling)
+        except UnknownViewError as error:
+            if not self.in_sweep:
+                raise
+            print(f"Skipped: {error}")
+            return True
+        return False
+
+    def data_files(self, data: DictConfig) -> DataFiles:
+        """Settle a preset's `data.root`, which its paths are built from, and read the keys."""
+        if "root" in data:
+            data.root = str(self._root(data))
+        values = {key: value for key, value in plain(data).items() if key not in _PRESET_KEYS}
+        return DataFiles.parse(values, "data")
+
+    def report(self, result: Result, model: Model, split: SplitName) -> None:
+        write_result(result, self.folder, model.name, split)
+        print_figures(result, model.name, split)
+        if self.examples:
+            print_examples(result, self.examples)
+
+    def _root(self, data: DictConfig) -> Path:
+        if data.root is not None:
+            root = Path(str(data.root)).expanduser()
+            # So that one root can serve a sweep over presets.
+            return (
+                root / data.folder if "folder" in data and (root / data.folder).is_dir() else root
+            )
+        if "source" not in data:
+            raise UserError("This preset has no download. Set data.root to the corpus's folder.")
+        return Path(build(data.source, "data.source", cache=self.cache))
+
+
+def plain(config: DictConfig) -> dict[str, Any]:
+    values = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    assert isinstance(values, dict)
+    return {str(key): value for key, value in values.items()}
+
+
+def build(config: DictConfig, key: str, **extras: object) -> Any:
+    """Instantiate a config's `_target_`, which gets plain values, never a `DictConfig`."""
+    with settings_of(key):
+        factory = instantiate(config, _convert_="all", _partial_=True)
+        return factory(**extras)
+
+
+@contextmanager
+def settings_of(key: str) -> Iterator[None]:
+    """Turn a library's complaint about its arguments into advice on the config group `key`."""
+    try:
+        yield
+    except (InstantiationException, MisconfigurationException, TypeError, ValueError) as error:
+        raise UserError(f"Change the settings of {key}: {error}") from None

@@ -1,0 +1,8 @@
+"""The same as `medsyn train`."""
+
+import sys
+
+from medsyn.cli import main
+
+if __name__ == "__main__":
+    main(["train", *sys.argv[1:]])
