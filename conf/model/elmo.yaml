@@ -27,6 +27,7 @@ negatives: 8192
 
 # Training
 epochs: 10  # 0 leaves the weights untrained
+max_steps: -1  # stops sooner than `epochs`; -1 is no limit
 batch_tokens: 7680  # padding included; the reference has 128 rows of 20 on each of 3 GPUs
 optimizer: adagrad  # or adam
 learning_rate: 0.2

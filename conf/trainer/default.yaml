@@ -3,7 +3,7 @@ accelerator: auto
 devices: 1
 precision: 32-true
 max_epochs: ${oc.select:model.epochs,null}
-max_steps: -1
+max_steps: ${oc.select:model.max_steps,-1}
 max_time: null  # "DD:HH:MM:SS"
 val_check_interval: 1.0  # the share of an epoch between two scorings of the tuning split
 limit_val_batches: 50  # for perplexity only: ranking always uses the whole split

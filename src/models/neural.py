@@ -28,6 +28,7 @@ _WARMUP_SHARE = 0.02
 
 class NeuralSettings(Settings):
     epochs: NonNegativeInt
+    max_steps: int = Field(ge=-1)
     batch_tokens: int = Field(ge=MIN_BATCH_TOKENS)
     optimizer: Literal["adagrad", "adam"]
     learning_rate: PositiveFloat
