@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from medsyn.support.errors import UserError
+from medsyn.support.errors import UserError, exit_on_user_error
 
 _COMMANDS = {
     "train": ("medsyn.training", "train a model, save it, and score it on the tuning split"),
@@ -29,12 +29,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         commands.add_parser(name, help=summary)
     command = parser.parse_args(arguments[:1]).command
     try:
-        _run_with_hydra(_COMMANDS[command][0], arguments[1:])
-    except UserError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"error: {place}{error.strerror or error}. Check the path and the disk.")
+        with exit_on_user_error():
+            _run_with_hydra(_COMMANDS[command][0], arguments[1:])
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import hydra
 from omegaconf import DictConfig
 
 from medsyn.data.files import SplitName
 from medsyn.data.gold import read_split
 from medsyn.eval.scoring import score_views
-from medsyn.jobs.job import Job, build
+from medsyn.jobs.job import Job, build, command
 from medsyn.models.interface import Model, SelfTrainingModel
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model
@@ -19,7 +18,7 @@ class EvaluationJob(Job):
     split: SplitName
 
 
-@hydra.main(config_path="pkg://medsyn.conf", config_name="evaluate", version_base="1.3")
+@command("evaluate")
 def main(config: DictConfig) -> float | None:
     """Returns the MRR, for sweepers that optimise."""
     job = EvaluationJob.start(config)

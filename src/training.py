@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-import hydra
+from lightning_fabric.utilities.warnings import PossibleUserWarning
 from omegaconf import DictConfig
 from pydantic import Field, PositiveFloat
 from pytorch_lightning import Callback, Trainer, seed_everything
-from pytorch_lightning.callbacks import TQDMProgressBar
 from pytorch_lightning.loggers import Logger
-from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from medsyn.data.datamodule import NotesDataModule
 from medsyn.data.gold import GoldPart, read_split, read_split_notes
@@ -22,12 +20,12 @@ from medsyn.eval.display import print_views
 from medsyn.eval.files import remove_result
 from medsyn.eval.scoring import best_result, score_views, tuning_metrics
 from medsyn.jobs import checkpoints, tracking
-from medsyn.jobs.job import Job, build, plain, settings_of
+from medsyn.jobs.job import Job, build, command, plain, settings_of
+from medsyn.jobs.progress_bar import TrainingProgress
 from medsyn.models.interface import Model, SelfTrainingModel
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, require_replaceable, save_model
 from medsyn.support.errors import UserError
-from medsyn.support.progress import lightning_refresh_rate
 from medsyn.support.storage import fingerprint, lock
 
 log = logging.getLogger(__name__)
@@ -38,7 +36,7 @@ class TrainingJob(Job):
     checkpoint_minutes: PositiveFloat
 
 
-@hydra.main(config_path="pkg://medsyn.conf", config_name="train", version_base="1.3")
+@command("train")
 def main(config: DictConfig) -> float | None:
     """Returns the tuning MRR, for sweepers that optimise."""
     job = TrainingJob.start(config)
@@ -149,11 +147,13 @@ class _Training:
         callbacks: list[Callback] = [
             checkpoints.keep_last(checkpoint_folder, self.job.checkpoint_minutes)
         ]
+        options = plain(self.config.trainer)
         if self.tune:
             callbacks += [TuningCallback(self.tune), checkpoints.keep_best(checkpoint_folder)]
-        options = plain(self.config.trainer)
+        else:
+            options["limit_val_batches"] = 0
         if options.get("enable_progress_bar", True):
-            callbacks.append(TQDMProgressBar(lightning_refresh_rate()))
+            callbacks.append(TrainingProgress())
         with settings_of("trainer"):
             trainer = Trainer(
                 **options,
@@ -171,4 +171,5 @@ def _silence_lightning_advice() -> None:
     """It is meant for authors of training code, and users cannot act on it."""
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", "Checkpoint directory .* exists and is not empty")
+    warnings.filterwarnings("ignore", "Be aware that when using `ckpt_path`")
     warnings.filterwarnings("ignore", ".*LeafSpec.* is deprecated")

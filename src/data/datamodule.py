@@ -60,13 +60,23 @@ class NotesDataModule(LightningDataModule):
         )
 
     def train_dataloader(self) -> TrainingLoader:
+        return self._training_loader
+
+    # A schedule asks for the number of steps, which makes Lightning open the loader before it
+    # restores the loader's own state. It restores a DataModule's state earlier.
+    def state_dict(self) -> dict[str, int]:
+        return self._training_loader.state_dict()
+
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        self._training_loader.load_state_dict(state_dict)
+
+    @cached_property
+    def _training_loader(self) -> TrainingLoader:
         return TrainingLoader(self.corpus, self.batch_tokens, self._seed)
 
-    def val_dataloader(self) -> list[SentenceLoader]:
-        if not self._tuning_notes:
-            return []
+    def val_dataloader(self) -> SentenceLoader:
         texts = fingerprint([note.text for note in self._tuning_notes])
         prepare = partial(write_corpus, self._tuning_notes)
         corpus = Corpus(build_once(corpus_folder(self._cache, texts), prepare))
         # Shuffled once, so that `limit_val_batches` takes the same fair sample for every seed.
-        return [SentenceLoader(corpus, self.batch_tokens, seed=0)]
+        return SentenceLoader(corpus, self.batch_tokens, seed=0)

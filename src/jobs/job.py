@@ -1,27 +1,51 @@
 """One Hydra job: its settings, its folders, and the objects that its config names."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import wraps
 from pathlib import Path
 from typing import Any, Self
 
+import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
 from hydra.types import RunMode
 from hydra.utils import instantiate
+from lightning_fabric.utilities.exceptions import MisconfigurationException
 from omegaconf import DictConfig, OmegaConf
 from pydantic import NonNegativeInt
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from medsyn.data.files import DataFiles, SplitName
 from medsyn.eval.display import print_examples, print_figures
 from medsyn.eval.files import remove_result, write_result
 from medsyn.eval.scoring import Result
 from medsyn.models.interface import Model, UnknownViewError
-from medsyn.support.errors import UserError
+from medsyn.support.errors import UserError, exit_on_user_error
 from medsyn.support.settings import Settings
 
 _PRESET_KEYS = ("root", "folder", "source")
+
+_Task = Callable[[DictConfig], float | None]
+
+
+def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
+    """`hydra.main` for one of our configs."""
+
+    def decorate(task: _Task) -> Callable[[], None]:
+        @hydra.main(config_path="pkg://medsyn.conf", config_name=config_name, version_base="1.3")
+        @wraps(task)
+        def main(config: DictConfig) -> float | None:
+            # Hydra adds a line that names a failed job, which helps only in a sweep.
+            with nullcontext() if _in_sweep() else exit_on_user_error():
+                return task(config)
+
+        return main
+
+    return decorate
+
+
+def _in_sweep() -> bool:
+    return HydraConfig.get().mode == RunMode.MULTIRUN
 
 
 class Job(Settings):
@@ -36,11 +60,10 @@ class Job(Settings):
 
     @classmethod
     def start(cls, config: DictConfig) -> Self:
-        hydra = HydraConfig.get()
         values = {key: config[key] for key in cls.model_fields if key in config}
         values |= {
-            "folder": hydra.runtime.output_dir,
-            "in_sweep": hydra.mode == RunMode.MULTIRUN,
+            "folder": HydraConfig.get().runtime.output_dir,
+            "in_sweep": _in_sweep(),
             "cache": Path(str(config.cache)).expanduser(),
         }
         job = cls.parse(values)

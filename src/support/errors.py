@@ -1,5 +1,21 @@
 """The one exception that the command line shows without a traceback."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """A mistake in a file or a setting. The message names the place and the remedy."""
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    """End the command with one message and a non-zero status."""
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {place}{error.strerror or error}. Check the path and the disk.")

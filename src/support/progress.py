@@ -15,8 +15,3 @@ def progress(items: Iterable[T], label: str, unit: str, total: int | None = None
     return tqdm(
         items, label, total, leave=False, unit=f" {unit}", delay=seconds, mininterval=seconds
     )
-
-
-def lightning_refresh_rate() -> int:
-    """Batches between redraws of Lightning's bar."""
-    return 1 if sys.stderr.isatty() else 100

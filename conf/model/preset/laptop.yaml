@@ -1,5 +1,5 @@
 # @package model
-# Ends within half an hour on two cores, however large the corpus.
+# For a CPU. max_steps bounds the training time, however large the corpus.
 filters: [[1, 16], [2, 32], [3, 64], [4, 64], [5, 80]]
 num_highways: 1
 cell_dim: 256
@@ -7,7 +7,7 @@ projection_dim: 128
 max_vocabulary: 30000
 negatives: 1024
 epochs: 4
-max_steps: 5000
+max_steps: 3200
 batch_tokens: 1024
 optimizer: adam
 learning_rate: 0.004
