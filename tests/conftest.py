@@ -1,0 +1,73 @@
+import logging
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from helpers import train
+from medsyn.data.demo import write_demo
+from medsyn.data.files import PartFiles
+from medsyn.data.gold import read_part
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-skips", action="store_true", help="fail a test that skips, unless it needs a GPU"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and "gpu" not in item.keywords:
+        report.outcome, report.longrepr = "failed", f"Not allowed here. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """No test touches the user's cache or reaches wandb."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MEDSYN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("WANDB_MODE", "offline")
+        for name in ("WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("wandb")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def corpora(pytestconfig):
+    folder = Path(os.environ.get("MEDSYN_CORPORA", pytestconfig.rootpath / "../shared/corpora"))
+    if not folder.is_dir():
+        pytest.skip("needs the open corpora: set MEDSYN_CORPORA to their folder")
+    return folder.resolve()
+
+
+@pytest.fixture(autouse=True)
+def restore_logging():
+    """Hydra points the root logger at the output of the test that ran it."""
+    root = logging.getLogger()
+    handlers = root.handlers[:]
+    yield
+    root.handlers[:] = handlers
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """Looks up the `out` folder of a tiny model, which trains on the demo once. Read only."""
+    return cache(lambda name: train(name, tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    return write_demo(tmp_path_factory.mktemp("demo"), patients=30, seed=0)
+
+
+@pytest.fixture(scope="session")
+def demo_gold(demo):
+    return read_part("tune", PartFiles(paths=demo / "tune.jsonl"))

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import corpus_of
+from medsyn.data.batches import SentenceBatch, TrainingLoader, group_by_length
+
+
+def sentences_in(batches):
+    return [
+        [batch.words[token] for token in row[1 : length - 1]]
+        for batch in batches
+        for row, length in zip(batch.tokens, batch.lengths, strict=True)
+    ]
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return corpus_of(tmp_path, *(f"note n{n} " + "word " * (n % 7) for n in range(100)))
+
+
+def test_a_batch_holds_each_distinct_word_once():
+    batch = SentenceBatch.of([["no", "pain", "no"], ["pain"]])
+    assert sorted(batch.words) == ["</S>", "<S>", "no", "pain"]
+    assert sentences_in([batch]) == [["no", "pain", "no"], ["pain"]]
+
+
+@given(st.lists(st.integers(1, 126), max_size=200), st.integers(128, 2000))
+def test_batches_obey_the_token_budget_and_lose_no_sentence(lengths, budget):
+    lengths = np.array(lengths, dtype=np.int64)
+    groups = group_by_length(lengths, budget, np.random.default_rng(0))
+    assert sorted(index for group in groups for index in group) == list(range(len(lengths)))
+    assert all(len(group) * (lengths[group].max() + 2) <= budget for group in groups)
+    assert len(groups) == len(group_by_length(lengths, budget))
+
+
+def test_each_epoch_is_the_whole_corpus_in_a_new_seeded_order(corpus):
+    loader = TrainingLoader(corpus, batch_tokens=128, seed=1)
+    first, second = sentences_in(loader), sentences_in(loader)
+    assert sorted(first) == sorted(second) == sorted(corpus)
+    assert first != second
+    assert first == sentences_in(TrainingLoader(corpus, 128, seed=1))
+    assert first != sentences_in(TrainingLoader(corpus, 128, seed=2))
+
+
+def test_a_loader_goes_on_from_its_saved_place(corpus):
+    loader = TrainingLoader(corpus, batch_tokens=128, seed=1)
+    batches = iter(loader)
+    next(batches)
+    resumed = TrainingLoader(corpus, batch_tokens=128, seed=1)
+    resumed.load_state_dict(loader.state_dict())
+    rest = sentences_in(batches)
+    assert sentences_in(resumed)[: len(rest)] == rest

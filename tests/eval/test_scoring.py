@@ -1,0 +1,58 @@
+import pytest
+
+from helpers import gold_part, tiny_model
+from medsyn.data.files import PartFiles
+from medsyn.data.gold import GoldPart, read_part
+from medsyn.eval.scoring import score_views
+
+
+def trigram_figures(*parts):
+    model = tiny_model("ngram")
+    return score_views(model, model.views, parts)[0].figures
+
+
+@pytest.mark.parametrize(
+    ("file", "types", "expected"),
+    [
+        ("ncbi-disease/NCBIdevelopset_corpus.txt", None, [636, 0.482, 0.745, 0.423]),
+        ("ncbi-disease/NCBItestset_corpus.txt", None, [812, 0.459, 0.647, 0.400]),
+        ("bc5cdr/CDR_DevelopmentSet.PubTator.txt", "Disease", [3350, 0.444, 0.770, 0.363]),
+        ("bc5cdr/CDR_TestSet.PubTator.txt", "Disease", [3463, 0.434, 0.817, 0.344]),
+        ("bc5cdr-undefined/dev.jsonl.gz", None, [2777, 0.496, 0.821, 0.418]),
+        ("bc5cdr-undefined/test.jsonl.gz", None, [2850, 0.457, 0.832, 0.366]),
+        ("codiesp/dev.jsonl.gz", None, [2230, 0.486, 0.831, 0.390]),
+    ],
+)
+def test_trigrams_give_the_figures_of_independent_implementations(corpora, file, types, expected):
+    figures = trigram_figures(read_part("split", PartFiles(paths=corpora / file, types=types)))
+    assert [round(figures[key], 3) for key in ("n", "mrr", "coverage", "top1")] == expected
+
+
+def test_figures_worked_out_by_hand():
+    # No two strings share a trigram, so every score is 0 and the order of the notes decides.
+    part = gold_part(("aa", None), ("aa", None), ("bb", "B"), ("bb", "B"), ("cc", "B"))
+    figures = trigram_figures(part)
+    assert (figures["n"], figures["coverage"], figures["top1"]) == (3, 1, 0)
+    assert figures["mrr"] == figures["mrr_worst_ties"] == pytest.approx(1 / 3)
+    assert (figures["mrr_best_ties"], figures["mrr_collapsed"]) == (1, 1 / 2)
+    assert (figures["jw_top1"], figures["jw_top1_all"]) == (None, 0)
+
+
+def test_mrr_by_string_counts_a_repeated_query_once():
+    figures = trigram_figures(gold_part(("bb", "B"), ("bb", "B"), ("aa", None), ("cc", "B")))
+    assert figures["mrr"] == pytest.approx((1 / 2 + 1 / 2 + 1) / 3)
+    assert figures["mrr_by_string"] == pytest.approx((1 / 2 + 1) / 2)
+
+
+def test_the_interval_resamples_whole_concepts():
+    hits = [("gout", "A"), ("gouty", "A")] * 30
+    misses = [("xx", "B"), ("yy", "B")] * 30
+    assert trigram_figures(gold_part(*hits, *misses))["mrr_interval"] == [0, 1]
+
+
+def test_parts_are_ranked_apart_and_averaged(demo_gold):
+    other = gold_part(("gout", "A"), ("gouty", "A"))
+    other = GoldPart("other", other.notes, other.mentions, other.concepts)
+    alone, both = trigram_figures(demo_gold), trigram_figures(demo_gold, other)
+    assert both["parts"]["tune"] == alone["parts"]["tune"]
+    assert (both["n"], both["mrr"]) == (alone["n"] + 2, pytest.approx((alone["mrr"] + 1) / 2))

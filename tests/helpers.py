@@ -1,0 +1,116 @@
+"""Small real things for tests: marked-up notes, files, tiny models and the command itself."""
+
+import json
+import re
+
+import pytest
+import torch
+from hydra import compose, initialize_config_module
+
+from medsyn import cli
+from medsyn.data.corpus import Corpus, write_corpus
+from medsyn.data.gold import GoldPart
+from medsyn.data.records import Mention, Note
+from medsyn.data.vocabulary import Vocabulary
+from medsyn.jobs.job import build
+
+SMALL_DEMO = ["data=demo", "data.source.patients=30"]
+
+TINY = {
+    "ngram": [],
+    "word2vec": ["model.dim=16", "model.min_count=1"],
+    "elmo": [
+        "model.character_dim=4",
+        "model.filters=[[1,4],[2,4],[3,8]]",
+        "model.cell_dim=16",
+        "model.projection_dim=8",
+        "model.min_count=1",
+        "model.negatives=32",
+        "model.batch_tokens=512",
+        "model.learning_rate=0.02",
+        "model.epochs=2",
+    ],
+}
+"""For each model, the overrides that make it train in a second or two."""
+
+
+def marked(text, note_id="n", **fields):
+    """The mention in «guillemets», of which several make a discontiguous one."""
+    spans = [
+        (match.start() - 2 * index, match.end() - 2 * index - 2)
+        for index, match in enumerate(re.finditer("«[^»]*»", text))
+    ]
+    return Mention(Note(note_id, re.sub("[«»]", "", text), **fields), tuple(spans))
+
+
+def gold_part(*rows):
+    """From (string, concept) rows, each in a note of its own."""
+    mentions = [marked(f"«{text}»", f"n{index:04d}") for index, (text, _) in enumerate(rows)]
+    notes = tuple(mention.note for mention in mentions)
+    return GoldPart("tune", notes, tuple(mentions), tuple(concept for _, concept in rows))
+
+
+def gold_note(note_id, text, concept, **fields):
+    """A JSONL record with one marked mention."""
+    mention = marked(text)
+    mentions = [{"spans": mention.spans, "concept": concept, "type": "Disorder"}]
+    return {"id": note_id, "text": mention.note.text, "mentions": mentions, **fields}
+
+
+def write_jsonl(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    path.write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def corpus_of(folder, *texts):
+    folder.mkdir(parents=True, exist_ok=True)
+    write_corpus([Note(f"n{index}", text) for index, text in enumerate(texts)], folder)
+    return Corpus(folder)
+
+
+def compose_config(*overrides, name="train"):
+    with initialize_config_module("medsyn.conf", version_base="1.3"):
+        return compose(name, list(overrides))
+
+
+def tiny_model(name, *overrides):
+    torch.manual_seed(0)
+    return build(compose_config(f"model={name}", *TINY[name], *overrides).model, "model")
+
+
+def with_words(model, text):
+    """A neural model, made ready for use with the words of `text` as its vocabulary."""
+    model.set_vocabulary(Vocabulary.from_counts(dict.fromkeys(text.split(), 1), 1, None))
+    return model.eval()
+
+
+def medsyn(*arguments):
+    cli.main([str(argument) for argument in arguments])
+
+
+def train(name, out, *overrides):
+    medsyn("train", f"model={name}", *TINY[name], *SMALL_DEMO, f"out={out}", *overrides)
+    return out
+
+
+def refusal(*arguments):
+    """The message with which the command ends."""
+    with pytest.raises(SystemExit) as stop:
+        medsyn(*arguments)
+    assert stop.value.code.startswith("error: ")
+    return stop.value.code
+
+
+def metrics_in(folder):
+    return json.loads((folder / "metrics.json").read_bytes())
+
+
+def training_folder(out):
+    [folder] = (out / "training").glob("[!.]*")
+    return folder

@@ -1,0 +1,88 @@
+"""What every model promises. A new file in conf/model/ joins these tests by itself."""
+
+import csv
+import shutil
+from importlib import resources
+
+import numpy as np
+import pytest
+
+from helpers import marked, tiny_model, train, training_folder
+from medsyn.data.batches import SentenceLoader
+from medsyn.data.datamodule import NotesDataModule
+from medsyn.models.neural import NeuralModel
+from medsyn.models.store import load_model, save_model
+
+CONFIGS = (resources.files("medsyn.conf") / "model").iterdir()
+MODELS = sorted(file.name.removesuffix(".yaml") for file in CONFIGS if file.is_file())
+NEURAL = [name for name in MODELS if isinstance(tiny_model(name), NeuralModel)]
+
+
+@pytest.fixture(params=MODELS)
+def model(request, trained):
+    return load_model(trained(request.param) / "model")
+
+
+def scores(model, view, pool, queries=None):
+    """(queries, pool)"""
+    scorer = model.scorer(view, pool)
+    return scorer.score(pool if queries is None else queries)[:, scorer.columns]
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_the_loss_falls(name, tmp_path):
+    out = train(name, tmp_path, "data.tune=null", "model.epochs=4", "trainer.log_every_n_steps=1")
+    [log] = training_folder(out).rglob("metrics.csv")
+    rows = csv.DictReader(log.read_text().splitlines())
+    losses = [float(row["train/loss"]) for row in rows if row["train/loss"]]
+    quarter = len(losses) // 4
+    assert np.mean(losses[-quarter:]) < 0.95 * np.mean(losses[:quarter])
+
+
+@pytest.mark.parametrize("name", NEURAL)
+def test_every_parameter_gets_a_gradient(name, trained, demo, tmp_path):
+    model = load_model(trained(name) / "model").train()
+    corpus = NotesDataModule((demo / "notes.jsonl",), [], [], tmp_path).corpus
+    model.token_losses(next(iter(SentenceLoader(corpus, 512, seed=0)))).mean().backward()
+    parameters = model.named_parameters()
+    assert [name for name, p in parameters if p.grad is None or not p.grad.any()] == []
+
+
+def test_a_saved_and_moved_model_scores_the_same(model, demo_gold, tmp_path):
+    save_model(model, tmp_path / "saved")
+    moved = load_model(shutil.move(tmp_path / "saved", tmp_path / "moved"))
+    assert moved.view() == model.view()
+    for view in model.views:
+        expected = scores(model, view, demo_gold.mentions)
+        assert expected.std() > 0
+        np.testing.assert_array_equal(scores(moved, view, demo_gold.mentions), expected)
+
+
+def test_a_model_folder_holds_no_pickle(model, tmp_path):
+    save_model(model, tmp_path)
+    assert {file.suffix for file in tmp_path.rglob("*.*")} <= {".json", ".safetensors"}
+
+
+def test_scores_do_not_depend_on_order_batch_or_earlier_calls(model, demo_gold):
+    pool = demo_gold.mentions
+    for view in model.views:
+        expected = scores(model, view, pool)
+        np.testing.assert_array_equal(scores(model, view, pool), expected)
+        np.testing.assert_allclose(scores(model, view, pool[::-1])[::-1, ::-1], expected, atol=1e-5)
+        np.testing.assert_allclose(scores(model, view, pool[:3]), expected[:3, :3], atol=1e-5)
+        outsider = scores(model, view, pool[1:], queries=pool[:1])
+        np.testing.assert_allclose(outsider, expected[:1, 1:], atol=1e-5)
+
+
+def test_views_scored_together_equal_views_scored_alone(model, demo_gold):
+    pool = demo_gold.mentions
+    for view, scorer in zip(model.views, model.scorers(model.views, pool), strict=True):
+        together = scorer.score(pool)[:, scorer.columns]
+        np.testing.assert_allclose(together, scores(model, view, pool), atol=1e-5)
+
+
+def test_unseen_and_odd_text_gets_finite_scores(model):
+    texts = ["«Ménière»", "«<S>»", "«[**Name 1**]»", "«.»", f"«{'x' * 500}»", "«a»\n\n\n«b»"]
+    pool = [marked(text, f"n{index}") for index, text in enumerate(texts)]
+    for view in model.views:
+        assert np.isfinite(scores(model, view, pool)).all()

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from helpers import corpus_of, marked, tiny_model
+from medsyn.models.interface import View
+from medsyn.support.errors import UserError
+
+
+def fitted(corpus, *overrides, seed=0):
+    model = tiny_model("word2vec", *overrides)
+    model.fit(corpus, seed)
+    return model
+
+
+def embed(model, *texts, pooling="avg"):
+    return model.embed([marked(f"«{text}»") for text in texts], View(0, pooling))
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    lung = [f"oxygen eased the {word} when breathing" for word in ("SOB", "dyspnea")]
+    return corpus_of(tmp_path, *[*lung, "colchicine for gout in a toe"] * 300)
+
+
+def test_words_in_the_same_contexts_end_up_closest(corpus):
+    vectors = embed(fitted(corpus, "model.epochs=20"), "sob", "Dyspnea", "gout")
+    sob, dyspnea, gout = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    assert sob @ dyspnea > sob @ gout + 0.1
+
+
+def test_known_words_are_pooled_and_unknown_ones_skipped(corpus):
+    model = fitted(corpus)
+    words = embed(model, "gout", "toe")
+    np.testing.assert_allclose(embed(model, "gout zzz toe")[0], words.mean(axis=0), atol=1e-7)
+    np.testing.assert_array_equal(embed(model, "gout toe", pooling="max")[0], words.max(axis=0))
+    assert not embed(model, "zzz").any()
+
+
+def test_the_seed_fixes_the_vectors(corpus):
+    first, again, other = (embed(fitted(corpus, seed=seed), "gout") for seed in (0, 0, 1))
+    assert (first == again).all()
+    assert (first != other).any()
+
+
+def test_too_little_text_names_the_setting(tmp_path):
+    with pytest.raises(UserError, match=r"lower model\.min_count"):
+        fitted(corpus_of(tmp_path, "all different words"), "model.min_count=5")

@@ -1,0 +1,135 @@
+import csv
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from helpers import (
+    SMALL_DEMO,
+    TINY,
+    medsyn,
+    metrics_in,
+    refusal,
+    train,
+    training_folder,
+    write_jsonl,
+)
+from medsyn.models.elmo.module import Elmo
+
+
+def checkpoint(out, name):
+    return torch.load(training_folder(out) / "checkpoints" / f"{name}.ckpt", weights_only=True)
+
+
+def weights(out):
+    return load_file(out / "model" / "weights.safetensors")
+
+
+def logged(out):
+    [log] = training_folder(out).rglob("metrics.csv")
+    return list(csv.DictReader(log.read_text().splitlines()))
+
+
+def on_notes(folder, *texts):
+    notes = [{"id": index, "text": text} for index, text in enumerate(texts)]
+    path = write_jsonl(folder / "notes.jsonl", notes)
+    return ["train", *TINY["elmo"], "data=files", f"data.notes={path}", f"out={folder}"]
+
+
+def test_the_checkpoint_with_the_best_tuning_mrr_is_saved_and_the_last_kept(tmp_path):
+    train("elmo", tmp_path, "trainer.val_check_interval=2")
+    scorings = [row for row in logged(tmp_path) if row["tune/mrr"]]
+    for row in scorings:
+        views = [row[f"tune/L{n}_{pooling}/mrr"] for n in range(3) for pooling in ("avg", "max")]
+        assert row["tune/mrr"] == max(views, key=float)
+    best = max(scorings, key=lambda row: float(row["tune/mrr"]))
+    assert best is not scorings[-1], "the case must tell best from last"
+    assert metrics_in(tmp_path)["mrr"] == pytest.approx(float(best["tune/mrr"]))
+    assert checkpoint(tmp_path, "best")["global_step"] == int(best["step"]) + 1
+    assert checkpoint(tmp_path, "last")["global_step"] == int(scorings[-1]["step"]) + 1
+    torch.testing.assert_close(weights(tmp_path), dict(checkpoint(tmp_path, "best")["state_dict"]))
+
+
+def test_a_corpus_smaller_than_a_batch_trains_one_step_an_epoch_and_keeps_the_last(tmp_path):
+    medsyn(*on_notes(tmp_path, "No pain.", "", "\n\n"), "model.epochs=3")
+    assert checkpoint(tmp_path, "last")["global_step"] == 3
+    torch.testing.assert_close(weights(tmp_path), dict(checkpoint(tmp_path, "last")["state_dict"]))
+    assert not (tmp_path / "metrics.json").exists()
+
+
+def test_more_negatives_than_words_means_the_full_softmax_and_says_so(tmp_path, capsys):
+    medsyn(*on_notes(tmp_path, "No pain."), "model.negatives=8192")
+    assert (
+        "Using the full softmax: 8192 negatives would cover all 6 words" in capsys.readouterr().out
+    )
+    assert (tmp_path / "model").exists()
+
+
+def test_zero_epochs_give_the_untrained_control(tmp_path, trained):
+    train("elmo", tmp_path, "model.epochs=0")
+    assert not weights(tmp_path)["softmax.bias"].any()
+    assert weights(trained("elmo"))["softmax.bias"].any()
+    assert metrics_in(tmp_path)["n"] == metrics_in(trained("elmo"))["n"]
+
+
+def test_a_step_limit_is_announced_and_its_last_step_scored(tmp_path, capsys):
+    train("elmo", tmp_path, "model.max_steps=3")
+    assert "Training for 3 steps" in capsys.readouterr().out
+    assert checkpoint(tmp_path, "best")["global_step"] == 3
+
+
+@pytest.mark.parametrize("step", [3, 10, 11, 12])
+def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch, trained, step):
+    training_step = Elmo.training_step
+
+    def crash_at_step(self, batch):
+        if self.global_step == step:
+            raise MemoryError
+        return training_step(self, batch)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Elmo, "training_step", crash_at_step)
+        with pytest.raises(MemoryError):
+            train("elmo", tmp_path, "checkpoint_minutes=1e-7")
+    assert checkpoint(tmp_path, "last")["global_step"] == step
+    train("elmo", tmp_path)
+    for name in ("last", "best"):
+        resumed, whole = (checkpoint(out, name) for out in (tmp_path, trained("elmo")))
+        assert resumed["global_step"] == whole["global_step"]
+        torch.testing.assert_close(resumed["state_dict"], whole["state_dict"], rtol=0, atol=0)
+
+
+def test_a_loss_that_is_not_finite_stops_at_a_named_step(tmp_path):
+    message = refusal(*on_notes(tmp_path, "No pain."), "model.learning_rate=1e38", "model.epochs=9")
+    assert "The loss is not finite at step" in message
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_sweep_trains_each_model_once_and_scores_each_valid_cell(tmp_path, capsys):
+    grid = ["model=elmo,word2vec", "layer=0,1,2", "pooling=avg,max", "model.epochs=1"]
+    medsyn("train", "-m", *grid, *SMALL_DEMO, f"out={tmp_path}")
+    output = capsys.readouterr().out
+    assert (output.count("Training elmo in"), output.count("Training word2vec in")) == (1, 1)
+    assert output.count("Skipped: word2vec has no view") == 4
+    assert "model=word2vec layer=0 pooling=max" in output.split("Results in")[1]
+
+    results = [json.loads(path.read_bytes()) for path in tmp_path.glob("*/metrics.json")]
+    assert sorted((result["model"], result["layer"], result["pooling"]) for result in results) == [
+        (model, layer, pooling)
+        for model, layers in (("elmo", range(3)), ("word2vec", range(1)))
+        for layer in layers
+        for pooling in ("avg", "max")
+    ]
+
+
+def test_a_rerun_reuses_a_training_until_a_setting_changes(tmp_path, capsys):
+    for overrides, expected in [
+        ([], "Training word2vec in"),
+        (["pooling=max"], "Reusing"),
+        (["seed=1"], "Training word2vec in"),
+        (["model.window=2"], "Training word2vec in"),
+        (["data.source.seed=1"], "Training word2vec in"),
+    ]:
+        train("word2vec", tmp_path, *overrides)
+        assert expected in capsys.readouterr().out
