@@ -32,13 +32,13 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
     """`hydra.main` for one of our configs."""
 
     def decorate(task: _Task) -> Callable[[], None]:
-        @hydra.main(config_path="pkg://medsyn.conf", config_name=config_name, version_base="1.3")
         @wraps(task)
-        def main(config: DictConfig) -> float | None:
+        def run(config: DictConfig) -> float | None:
             # Hydra adds a line that names a failed job, which helps only in a sweep.
             with nullcontext() if _in_sweep() else exit_on_user_error():
                 return task(config)
 
+        main: Callable[[], None] = hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)
         return main
 
     return decorate
