@@ -1,7 +1,8 @@
 """Gold labels as the readers return them. They serve scoring only: models cannot import this."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from medsyn.data.records import Mention, Note
 
@@ -21,6 +22,13 @@ class AnnotatedNote:
     annotations: tuple[Annotation, ...]
     place: str
     """The file and line that it came from, for messages."""
+
+    def with_note(self, note: Note) -> Self:
+        """The same annotations, on a note with the same text."""
+        if note is self.note:
+            return self
+        moved = (replace(a, mention=Mention(note, a.mention.spans)) for a in self.annotations)
+        return replace(self, note=note, annotations=tuple(moved))
 
 
 def canonical_concept(identifier: str | None) -> str | None:

@@ -1,8 +1,8 @@
 """Batches of whole sentences under a token budget."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from medsyn.data.corpus import Corpus
+from medsyn.data.loader import Loader
 from medsyn.data.tokeniser import MAX_SENTENCE_WORDS
 
 SENTENCE_START, SENTENCE_END = "<S>", "</S>"
@@ -27,16 +28,26 @@ class SentenceBatch:
     """Each distinct word of the batch once, so that a model need encode it only once."""
     tokens: Tensor  # (sentences, positions), indices into `words`; padded on the right
     lengths: Tensor  # (sentences,), boundaries included
+    codes: list[tuple[str, ...]]
+    """The codes of each sentence's note."""
 
     @classmethod
-    def of(cls, sentences: Sequence[Sequence[str]]) -> Self:
+    def of(cls, sentences: Sequence[Sequence[str]], codes: Sequence[tuple[str, ...]] = ()) -> Self:
         ids: dict[str, int] = {}
         lengths = [len(sentence) + 2 for sentence in sentences]
         tokens = np.zeros((len(sentences), max(lengths)), dtype=np.int64)
         for row, sentence in zip(tokens, sentences, strict=True):
             wrapped = (SENTENCE_START, *sentence, SENTENCE_END)
             row[: len(wrapped)] = [ids.setdefault(word, len(ids)) for word in wrapped]
-        return cls(list(ids), torch.from_numpy(tokens), torch.tensor(lengths))
+        note_codes = list(codes) or [()] * len(sentences)
+        return cls(list(ids), torch.from_numpy(tokens), torch.tensor(lengths), note_codes)
+
+    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
+        return replace(
+            self,
+            tokens=self.tokens.to(device, non_blocking=non_blocking),
+            lengths=self.lengths.to(device, non_blocking=non_blocking),
+        )
 
 
 def group_by_length(
@@ -57,9 +68,7 @@ def group_by_length(
     return groups if rng is None else [groups[index] for index in rng.permutation(len(groups))]
 
 
-class SentenceLoader:
-    """One epoch over a corpus, in an order that follows from the seed and the epoch."""
-
+class SentenceLoader(Loader[SentenceBatch]):
     def __init__(self, corpus: Corpus, batch_tokens: int, seed: int) -> None:
         self._corpus, self._batch_tokens, self._seed = corpus, batch_tokens, seed
         self._num_batches = len(self._groups(epoch=0))
@@ -67,32 +76,11 @@ class SentenceLoader:
     def __len__(self) -> int:
         return self._num_batches
 
-    def __iter__(self) -> Iterator[SentenceBatch]:
-        return self.batches(epoch=0)
-
     def batches(self, epoch: int, start: int = 0) -> Iterator[SentenceBatch]:
         for group in self._groups(epoch)[start:]:
-            yield SentenceBatch.of([self._corpus[index] for index in group])
+            sentences = [self._corpus[index] for index in group]
+            yield SentenceBatch.of(sentences, self._corpus.codes_of(group))
 
     def _groups(self, epoch: int) -> list[NDArray[np.int64]]:
         rng = np.random.default_rng([self._seed, epoch])
         return group_by_length(self._corpus.sentence_lengths(), self._batch_tokens, rng)
-
-
-class TrainingLoader(SentenceLoader):
-    """Reshuffles every epoch. Lightning keeps its place in checkpoints, through `state_dict`."""
-
-    _served = 0
-
-    def __iter__(self) -> Iterator[SentenceBatch]:
-        # Goes on where the last pass stopped, which is mid-epoch after a resume.
-        epoch, start = divmod(self._served, len(self))
-        for batch in islice(chain(self.batches(epoch, start), self.batches(epoch + 1)), len(self)):
-            self._served += 1
-            yield batch
-
-    def state_dict(self) -> dict[str, int]:
-        return {"served": self._served}
-
-    def load_state_dict(self, state: dict[str, int]) -> None:
-        self._served = state["served"]

@@ -14,6 +14,8 @@ class Context(NamedTuple):
     sentence: tuple[str, ...]
     positions: tuple[int, ...]
     """Which words of the sentence the mention covers. Never empty."""
+    span: Span
+    """Where the sentence lies in the note."""
 
     @property
     def mention_words(self) -> tuple[str, ...]:
@@ -57,7 +59,8 @@ class _TokenisedNote:
             for position, (_, (start, end)) in enumerate(pieces)
             if any(start < last and first < end for first, last in fragments)
         )
-        return Context(tuple(word for word, _ in pieces), positions)
+        span = (self._starts[min(touched)], self._ends[max(touched)])
+        return Context(tuple(word for word, _ in pieces), positions, span)
 
     def _split(self, word: str, span: Span, edges: list[int]) -> list[tuple[str, Span]]:
         cuts = edges[bisect_right(edges, span[0]) : bisect_left(edges, span[1])]

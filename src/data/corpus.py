@@ -3,7 +3,9 @@
 tokens.bin          uint32   every token, as an index into words.json
 sentence_ends.bin   int64    where each sentence ends in tokens.bin
 note_ends.bin       int64    where each note ends in sentence_ends.bin
+note_codes.bin      uint32   each note's codes, as an index into code_sets.json
 words.json                   each distinct word with its count
+code_sets.json               each distinct list of codes, starting with the empty one
 """
 
 from array import array
@@ -21,21 +23,26 @@ from medsyn.data.tokeniser import TOKENISER_VERSION, tokenise
 from medsyn.support.progress import progress
 from medsyn.support.storage import fingerprint, read_json, write_json
 
-_LAYOUT_VERSION = 1
+_LAYOUT_VERSION = 2
 
 
 class Corpus:
-    """A sequence of sentences. Only the distinct words are held in memory."""
+    """A sequence of sentences. Only the distinct words and codes are held in memory."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._tokens = np.memmap(folder / "tokens.bin", np.uint32, mode="r")
         self._sentence_ends = np.memmap(folder / "sentence_ends.bin", np.int64, mode="r")
         self._note_ends = np.memmap(folder / "note_ends.bin", np.int64, mode="r")
+        self._note_codes = np.memmap(folder / "note_codes.bin", np.uint32, mode="r")
 
     @property
     def num_notes(self) -> int:
         return len(self._note_ends)
+
+    @property
+    def num_coded_notes(self) -> int:
+        return int(np.count_nonzero(self._note_codes))
 
     @property
     def num_tokens(self) -> int:
@@ -44,6 +51,21 @@ class Corpus:
     @cached_property
     def word_counts(self) -> dict[str, int]:
         return dict(read_json(self.folder / "words.json"))
+
+    def folded_word_counts(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for word, occurrences in self.word_counts.items():
+            counts[word.casefold()] += occurrences
+        return counts
+
+    @cached_property
+    def code_sets(self) -> list[tuple[str, ...]]:
+        return [tuple(codes) for codes in read_json(self.folder / "code_sets.json")]
+
+    def codes_of(self, sentences: NDArray[np.int64]) -> list[tuple[str, ...]]:
+        """The codes of each sentence's note."""
+        notes = np.searchsorted(self._note_ends, sentences, side="right")
+        return [self.code_sets[index] for index in self._note_codes[notes]]
 
     def sentence_lengths(self) -> NDArray[np.int64]:
         return np.diff(self._sentence_ends, prepend=0)
@@ -72,11 +94,13 @@ def write_corpus(notes: Iterable[Note], folder: Path) -> None:
     """Tokenise `notes` into `folder`, one at a time."""
     ids: dict[str, int] = defaultdict(count().__next__)
     counts: Counter[str] = Counter()
+    code_sets: dict[tuple[str, ...], int] = {(): 0}
     num_tokens = num_sentences = 0
     with (
         (folder / "tokens.bin").open("wb") as tokens,
         (folder / "sentence_ends.bin").open("wb") as sentence_ends,
         (folder / "note_ends.bin").open("wb") as note_ends,
+        (folder / "note_codes.bin").open("wb") as note_codes,
     ):
         for note in progress(notes, "Tokenising", "notes"):
             for words, _ in tokenise(note.text):
@@ -86,4 +110,6 @@ def write_corpus(notes: Iterable[Note], folder: Path) -> None:
                 tokens.write(array("I", map(ids.__getitem__, words)))
                 sentence_ends.write(array("q", [num_tokens]))
             note_ends.write(array("q", [num_sentences]))
+            note_codes.write(array("I", [code_sets.setdefault(note.codes, len(code_sets))]))
+    write_json(folder / "code_sets.json", list(code_sets))
     write_json(folder / "words.json", {word: counts[word] for word in ids})

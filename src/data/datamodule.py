@@ -1,66 +1,85 @@
-"""The one DataModule. It holds text only: no gold concept passes through it."""
+"""The one DataModule. It holds text and admissions: no gold concept passes through it."""
 
+import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 from pytorch_lightning import LightningDataModule
 
-from medsyn.data.batches import SentenceLoader, TrainingLoader
+from medsyn.data.admissions import admission_of, group_histories
 from medsyn.data.corpus import Corpus, corpus_folder, write_corpus
-from medsyn.data.records import Note
+from medsyn.data.files import DataFiles
+from medsyn.data.loader import Loader, TrainingLoader
+from medsyn.data.records import Admission, Note
+from medsyn.data.training_data import TrainingData
 from medsyn.data.training_notes import TrainingNotes, describe_left_out
 from medsyn.support.storage import build_once, fingerprint, read_json, write_json
 
+log = logging.getLogger(__name__)
+
 
 class NotesDataModule(LightningDataModule):
-    """Trains on `paths`, less the evaluation splits, and validates on the tuning split's text."""
+    """Trains on `files`, less the evaluation splits, and validates on the tuning split's notes."""
 
     def __init__(
         self,
-        paths: tuple[Path, ...],
+        files: DataFiles,
         tuning_notes: Sequence[Note],
         test_notes: Sequence[Note],
         cache: Path,
-        batch_tokens: int = 1024,
-        seed: int = 0,
     ) -> None:
         super().__init__()
-        self.batch_tokens = batch_tokens
-        self._notes = TrainingNotes(paths, [*tuning_notes, *test_notes])
-        self._tuning_notes = tuning_notes
+        self._notes = TrainingNotes(files, [*tuning_notes, *test_notes])
+        self._tuning = _TuningData(tuning_notes, cache) if tuning_notes else None
         self._cache = cache
-        self._seed = seed
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self._corpus_folder.name
 
     @cached_property
     def corpus(self) -> Corpus:
-        """The training text, prepared on first use unless the cache has it."""
-
         def prepare(folder: Path) -> None:
-            write_corpus(self._notes, folder)
-            write_json(folder / "left_out.json", self._notes.left_out)
+            left_out: Counter[str] = Counter()
+            write_corpus(self._notes.notes(left_out), folder)
+            write_json(folder / "left_out.json", left_out)
 
-        return Corpus(build_once(corpus_folder(self._cache, self._notes.fingerprint()), prepare))
-
-    @property
-    def fingerprint(self) -> str:
-        return self.corpus.folder.name
-
-    @property
-    def left_out(self) -> Counter[str]:
-        """How many notes were kept out of training, by reason."""
-        return Counter(read_json(self.corpus.folder / "left_out.json"))
-
-    def describe(self) -> str:
-        corpus = self.corpus
-        return (
-            f"{corpus.num_notes:,} notes, {len(corpus):,} sentences, {corpus.num_tokens:,} tokens. "
-            f"Notes left out: {describe_left_out(self.left_out)}."
+        corpus = Corpus(build_once(self._corpus_folder, prepare))
+        left_out = describe_left_out(Counter(read_json(corpus.folder / "left_out.json")))
+        log.info(
+            f"Training text: {corpus.num_notes:,} notes ({corpus.num_coded_notes:,} with codes), "
+            f"{len(corpus):,} sentences, {corpus.num_tokens:,} tokens. Notes left out: {left_out}."
         )
+        return corpus
 
-    def train_dataloader(self) -> TrainingLoader:
+    @cached_property
+    def histories(self) -> list[list[Admission]]:
+        left_out: set[str] = set()
+        histories = group_histories(self._notes.admissions(left_out))
+        log.info(
+            f"Training admissions: {sum(map(len, histories)):,} with codes, of {len(histories):,} "
+            f"patients. Left out for evaluation: {len(left_out):,}."
+        )
+        return histories
+
+    def serve(self, loader: Callable[[TrainingData, int], Loader[object]], seed: int) -> None:
+        """Batch the data as a model wants it."""
+        self._training_loader = TrainingLoader(loader(self, seed))
+        # Shuffled once, so that `limit_val_batches` takes the same fair sample for every seed.
+        self._tuning_loader = loader(self._tuning, 0) if self._tuning else None
+
+    @property
+    def validates(self) -> bool:
+        return bool(self._tuning_loader)
+
+    def train_dataloader(self) -> TrainingLoader[object]:
         return self._training_loader
+
+    def val_dataloader(self) -> Loader[object] | None:
+        return self._tuning_loader
 
     # A schedule asks for the number of steps, which makes Lightning open the loader before it
     # restores the loader's own state. It restores a DataModule's state earlier.
@@ -71,12 +90,21 @@ class NotesDataModule(LightningDataModule):
         self._training_loader.load_state_dict(state_dict)
 
     @cached_property
-    def _training_loader(self) -> TrainingLoader:
-        return TrainingLoader(self.corpus, self.batch_tokens, self._seed)
+    def _corpus_folder(self) -> Path:
+        return corpus_folder(self._cache, self._notes.fingerprint())
 
-    def val_dataloader(self) -> SentenceLoader:
-        texts = fingerprint([note.text for note in self._tuning_notes])
-        prepare = partial(write_corpus, self._tuning_notes)
-        corpus = Corpus(build_once(corpus_folder(self._cache, texts), prepare))
-        # Shuffled once, so that `limit_val_batches` takes the same fair sample for every seed.
-        return SentenceLoader(corpus, self.batch_tokens, seed=0)
+
+@dataclass
+class _TuningData:
+    notes: Sequence[Note]
+    cache: Path
+
+    @property
+    def corpus(self) -> Corpus:
+        content = fingerprint([(note.text, note.codes) for note in self.notes])
+        prepare = partial(write_corpus, self.notes)
+        return Corpus(build_once(corpus_folder(self.cache, content), prepare))
+
+    @property
+    def histories(self) -> list[list[Admission]]:
+        return group_histories(admission_of(note) for note in self.notes if note.codes)

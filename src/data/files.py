@@ -1,10 +1,13 @@
 """Which files hold the training notes and each evaluation split."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, model_validator
 
+from medsyn.data.readers.mimic import read_admissions
+from medsyn.data.records import Admission
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 
@@ -20,7 +23,8 @@ def _as_strings(value: Any) -> Any:
 
 def _as_paths(value: Any) -> Any:
     return [
-        Path(item).expanduser() if isinstance(item, str) else item for item in _as_strings(value)
+        Path(item).expanduser().absolute() if isinstance(item, str) else item
+        for item in _as_strings(value)
     ]
 
 
@@ -37,6 +41,8 @@ class PartFiles(Settings):
 
 class DataFiles(Settings):
     notes: _Paths = ()
+    admissions: _Paths = ()
+    caveat: str | None = None
     tune: dict[str, PartFiles] = {}  # noqa: RUF012 (pydantic copies defaults)
     test: dict[str, PartFiles] = {}  # noqa: RUF012
 
@@ -56,6 +62,10 @@ class DataFiles(Settings):
                 if part is not None
             }
         return config
+
+    @cached_property
+    def admissions_by_id(self) -> dict[str, Admission]:
+        return read_admissions(self.admissions)
 
     def parts(self, split: SplitName) -> dict[str, PartFiles]:
         return self.tune if split == "tune" else self.test

@@ -1,13 +1,14 @@
 """Evaluation splits, in an order that does not depend on the files' format or rows."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from medsyn.data.annotations import Annotation, canonical_concept
 from medsyn.data.files import DataFiles, PartFiles, SplitName, require_files
 from medsyn.data.readers import read_notes
-from medsyn.data.records import Mention, Note
+from medsyn.data.records import Admission, Mention, Note
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint
 
@@ -32,8 +33,17 @@ class GoldPart:
         return [index for index, concept in enumerate(self.concepts) if len(strings[concept]) > 1]
 
     @cached_property
+    def codes_reveal_concepts(self) -> bool:
+        """Whether most queries' concepts are among their notes' codes, as in CodiEsp."""
+        revealed = sum(
+            self.concepts[query] in map(canonical_concept, self.mentions[query].note.codes)
+            for query in self.queries
+        )
+        return revealed > len(self.queries) / 2
+
+    @cached_property
     def fingerprint(self) -> str:
-        notes = [(note.id, note.text, note.codes) for note in self.notes]
+        notes = [(note.id, note.text, note.codes, note.age, note.sex) for note in self.notes]
         mentions = [(mention.note.id, mention.spans) for mention in self.mentions]
         return fingerprint([self.name, notes, mentions, self.concepts])
 
@@ -43,7 +53,7 @@ def read_split(files: DataFiles, split: SplitName) -> list[GoldPart]:
     parts = []
     for name, part_files in files.parts(split).items():
         require_files(part_files.paths, f"data.{split}")
-        part = read_part(name, part_files)
+        part = read_part(name, part_files, files.admissions_by_id)
         if not part.queries:
             raise UserError(
                 f"{_names(part_files)}: none of the {len(part.mentions):,} mentions is a query. "
@@ -57,14 +67,16 @@ def read_split_notes(files: DataFiles, split: SplitName) -> list[Note]:
     """Only the notes of a split, for keeping them out of training."""
     paths = tuple(path for part in files.parts(split).values() for path in part.paths)
     require_files(paths, f"data.{split}")
-    return [annotated.note for path in paths for annotated in read_notes(path)]
+    return [item.note for path in paths for item in read_notes(path, files.admissions_by_id)]
 
 
-def read_part(name: str, files: PartFiles) -> GoldPart:
+def read_part(
+    name: str, files: PartFiles, admissions: Mapping[str, Admission] | None = None
+) -> GoldPart:
     notes: dict[str, Note] = {}
     annotations: list[Annotation] = []
     for path in files.paths:
-        for annotated in read_notes(path):
+        for annotated in read_notes(path, admissions):
             if notes.setdefault(annotated.note.id, annotated.note) != annotated.note:
                 raise UserError(
                     f"{annotated.place}: a different note already has the id "

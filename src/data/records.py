@@ -1,6 +1,7 @@
-"""Notes and mentions: all that a model ever sees. Neither carries a gold concept."""
+"""Notes, admissions and mentions: all that a model ever sees. None carries a gold concept."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from medsyn.support.errors import UserError
 
@@ -19,6 +20,16 @@ class Note:
     codes: tuple[str, ...] = ()
     date: str | None = None
     category: str | None = None
+    age: float | None = None
+    sex: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    id: str
+    patient: str | None
+    codes: tuple[str, ...]
+    date: datetime | None = None
     age: float | None = None
     sex: str | None = None
 

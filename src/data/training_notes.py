@@ -1,63 +1,83 @@
-"""Streams the notes that a model may train on, and counts those that it may not."""
+"""Streams the notes and admissions that a model may train on, and counts those that it may not."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
-from medsyn.data.files import require_files
+from medsyn.data.admissions import admission_of
+from medsyn.data.files import DataFiles, require_files
 from medsyn.data.readers import read_notes
-from medsyn.data.records import Note
+from medsyn.data.readers.mimic import table_files
+from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 from medsyn.support.storage import file_sha256, fingerprint
 
 
 class TrainingNotes:
-    """The notes in `paths`, less the notes and patients of the evaluation splits."""
+    """What `files` offers for training, less all that belongs to the evaluation splits."""
 
-    def __init__(self, paths: tuple[Path, ...], evaluation_notes: Iterable[Note]) -> None:
-        if not paths:
-            raise UserError("This model trains on notes. Set data.notes to a file or a list.")
-        require_files(paths, "data.notes")
-        self.paths = paths
-        self.left_out: Counter[str] = Counter()
-        """How many notes the latest pass left out, by reason."""
+    def __init__(self, files: DataFiles, evaluation_notes: Iterable[Note]) -> None:
+        require_files(files.notes, "data.notes")
+        self._files = files
         held_out = list(evaluation_notes)
         self._ids = {note.id for note in held_out}
-        self._texts = {_text_digest(note) for note in held_out}
+        self._texts = {_text_digest(note) for note in held_out if note.text.strip()}
         self._patients = {note.patient for note in held_out if note.patient is not None}
+        self._admissions = {note.admission for note in held_out if note.admission is not None}
 
     def fingerprint(self) -> str:
         """Depends on what the files hold, not on their names or dates."""
-        held_out = [sorted(values) for values in (self._ids, self._texts, self._patients)]
-        return fingerprint([[file_sha256(path) for path in self.paths], held_out])
+        paths = [*self._files.notes, *table_files(self._files.admissions)]
+        held_out = map(sorted, (self._ids, self._texts, self._patients, self._admissions))
+        return fingerprint([[file_sha256(path) for path in paths], *held_out])
 
-    def __iter__(self) -> Iterator[Note]:
-        self.left_out = Counter()
+    def notes(self, left_out: Counter[str]) -> Iterator[Note]:
+        """The notes with text. The others are counted in `left_out`, by reason."""
+        if not self._files.notes:
+            raise UserError("This model trains on notes. Set data.notes to a file or a list.")
         kept = 0
-        for path in self.paths:
-            for annotated in read_notes(path):
-                if reason := self._reason_to_leave_out(annotated.note):
-                    self.left_out[reason] += 1
-                else:
-                    kept += 1
-                    yield annotated.note
+        for note in self._all_notes():
+            if reason := self._reason_against(note) if note.text.strip() else "empty":
+                left_out[reason] += 1
+            else:
+                kept += 1
+                yield note
         if not kept:
             raise UserError(
-                f"{', '.join(map(str, self.paths))}: no text to train on "
-                f"(notes left out: {describe_left_out(self.left_out)}). "
+                f"{', '.join(map(str, self._files.notes))}: no text to train on "
+                f"(notes left out: {describe_left_out(left_out)}). "
                 "Set data.notes to notes with text, of patients outside data.tune and data.test."
             )
 
-    def _reason_to_leave_out(self, note: Note) -> str | None:
-        if not note.text.strip():
-            return "empty"
+    def admissions(self, left_out: set[str]) -> Iterator[Admission]:
+        """From the tables and the notes, with repeats. The others' ids go into `left_out`."""
+        tables = self._files.admissions_by_id
+        candidates = [
+            (item, self._is_of_evaluation(item.patient, item.id)) for item in tables.values()
+        ]
+        candidates += [
+            (admission_of(note), self._reason_against(note) is not None)
+            for note in self._all_notes()
+            if note.codes and note.admission not in tables
+        ]
+        left_out.update(admission.id for admission, is_held_out in candidates if is_held_out)
+        return (admission for admission, _ in candidates if admission.id not in left_out)
+
+    def _all_notes(self) -> Iterator[Note]:
+        for path in self._files.notes:
+            for annotated in read_notes(path, self._files.admissions_by_id):
+                yield annotated.note
+
+    def _reason_against(self, note: Note) -> str | None:
         # The text as well as the id, since an annotated copy of a note is often renamed.
         if note.id in self._ids or _text_digest(note) in self._texts:
             return "in an evaluation split"
-        if note.patient in self._patients:
+        if self._is_of_evaluation(note.patient, note.admission):
             return "of an evaluation patient"
         return None
+
+    def _is_of_evaluation(self, patient: str | None, admission: str | None) -> bool:
+        return patient in self._patients or admission in self._admissions
 
 
 def describe_left_out(counts: Counter[str]) -> str:

@@ -10,6 +10,15 @@ class UserError(Exception):
 
 
 @contextmanager
+def blame(place: str) -> Iterator[None]:
+    """Put `place` in front of any `UserError` raised in the block."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{place}: {error}") from None
+
+
+@contextmanager
 def exit_on_user_error() -> Iterator[None]:
     """End the command with one message and a non-zero status."""
     try:

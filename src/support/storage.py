@@ -67,6 +67,14 @@ def lock(path: Path) -> FileLock:
     return FileLock(_sibling(path, "lock"))
 
 
+def link_or_copy(source: str, target: str) -> None:
+    """For files that are never changed in place. Some file systems have no hard links."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
 def write_json(path: Path, value: Any) -> None:
     with atomic_text(path) as file:
         json.dump(value, file, ensure_ascii=False, indent=2, allow_nan=False)

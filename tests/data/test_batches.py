@@ -4,7 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import corpus_of
-from medsyn.data.batches import SentenceBatch, TrainingLoader, group_by_length
+from medsyn.data.batches import SentenceBatch, SentenceLoader, group_by_length
+from medsyn.data.corpus import Corpus, write_corpus
+from medsyn.data.loader import TrainingLoader
+from medsyn.data.records import Note
 
 
 def sentences_in(batches):
@@ -36,19 +39,34 @@ def test_batches_obey_the_token_budget_and_lose_no_sentence(lengths, budget):
 
 
 def test_each_epoch_is_the_whole_corpus_in_a_new_seeded_order(corpus):
-    loader = TrainingLoader(corpus, batch_tokens=128, seed=1)
+    loader = TrainingLoader(SentenceLoader(corpus, batch_tokens=128, seed=1))
     first, second = sentences_in(loader), sentences_in(loader)
     assert sorted(first) == sorted(second) == sorted(corpus)
     assert first != second
-    assert first == sentences_in(TrainingLoader(corpus, 128, seed=1))
-    assert first != sentences_in(TrainingLoader(corpus, 128, seed=2))
+    assert first == sentences_in(TrainingLoader(SentenceLoader(corpus, 128, seed=1)))
+    assert first != sentences_in(TrainingLoader(SentenceLoader(corpus, 128, seed=2)))
 
 
 def test_a_loader_goes_on_from_its_saved_place(corpus):
-    loader = TrainingLoader(corpus, batch_tokens=128, seed=1)
+    loader = TrainingLoader(SentenceLoader(corpus, batch_tokens=128, seed=1))
     batches = iter(loader)
     next(batches)
-    resumed = TrainingLoader(corpus, batch_tokens=128, seed=1)
+    resumed = TrainingLoader(SentenceLoader(corpus, batch_tokens=128, seed=1))
     resumed.load_state_dict(loader.state_dict())
     rest = sentences_in(batches)
     assert sentences_in(resumed)[: len(rest)] == rest
+
+
+def test_each_sentence_comes_with_its_own_notes_codes(tmp_path):
+    notes = [
+        Note("1", "a. a.", codes=("A",)),
+        Note("2", ""),
+        Note("3", "none"),
+        Note("4", "b", codes=("B",)),
+    ]
+    write_corpus(notes, tmp_path)
+    [batch] = SentenceLoader(Corpus(tmp_path), 128, seed=0)
+    found = {
+        words[0]: codes for words, codes in zip(sentences_in([batch]), batch.codes, strict=True)
+    }
+    assert found == {"a": ("A",), "none": (), "b": ("B",)}

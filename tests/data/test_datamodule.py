@@ -3,6 +3,7 @@ import pytest
 
 from helpers import write_jsonl
 from medsyn.data.datamodule import NotesDataModule
+from medsyn.data.files import DataFiles
 from medsyn.data.records import Note
 from medsyn.support.errors import UserError
 
@@ -18,14 +19,16 @@ TUNE, TEST = [Note("tuned", "A copy")], [Note("tested", "Has gout", patient="p2"
 
 
 def datamodule(folder, notes=NOTES, name="notes.jsonl", tune=TUNE):
-    return NotesDataModule((write_jsonl(folder / name, notes),), tune, TEST, folder / "cache")
+    files = DataFiles(notes=write_jsonl(folder / name, notes))
+    return NotesDataModule(files, tune, TEST, folder / "cache")
 
 
-def test_evaluation_notes_and_patients_are_left_out_and_counted(tmp_path):
+def test_evaluation_notes_and_patients_are_left_out_and_counted(tmp_path, caplog):
+    caplog.set_level("INFO", "medsyn")
     data = datamodule(tmp_path)
     assert list(data.corpus) == [["No", "pain", "."], ["No", "fever", "."], ["Feels", "well"]]
-    assert data.describe() == (
-        "2 notes, 3 sentences, 8 tokens. Notes left out: "
+    assert caplog.messages[-1] == (
+        "Training text: 2 notes (0 with codes), 3 sentences, 8 tokens. Notes left out: "
         "1 empty, 2 in an evaluation split, 1 of an evaluation patient."
     )
 
@@ -43,5 +46,23 @@ def test_the_corpus_is_memory_mapped_and_cached_by_content(tmp_path):
 def test_a_failed_preparation_leaves_nothing_to_trust(tmp_path):
     for _ in range(2):
         with pytest.raises(UserError, match="line 7"):
-            datamodule(tmp_path, [*NOTES, {"id": "no text"}]).describe()
+            len(datamodule(tmp_path, [*NOTES, {"id": "no text"}]).corpus)
     assert not list((tmp_path / "cache").rglob("tokens.bin"))
+
+
+def test_admissions_come_from_notes_codes_in_order_of_time_less_evaluation_patients(tmp_path):
+    rows = [
+        ("p1", "late", "3 March 2101", ["C"]),
+        ("p1", "early", "2100-12-01", ["B"]),
+        ("p1", "early", "2100/12/2", ["A", "B"]),
+        ("p1", "uncoded", "2100-01-01", []),
+        ("p2", "tested", "2100-01-01", ["X"]),
+        (None, None, None, ["D"]),
+        (None, None, None, ["E"]),
+    ]
+    keys = ("patient", "admission", "date", "codes")
+    notes = [
+        {"id": n, "text": "", **dict(zip(keys, row, strict=True))} for n, row in enumerate(rows)
+    ]
+    codes = [[item.codes for item in history] for history in datamodule(tmp_path, notes).histories]
+    assert codes == [[("D",)], [("E",)], [("A", "B"), ("C",)]]

@@ -1,15 +1,12 @@
 """The embedded demo corpus. Its notes are synthetic: figures on them say nothing about quality."""
 
 import json
-import logging
 import random
 from pathlib import Path
 
 from medsyn.data.demo.notes import patient_notes
 from medsyn.support.errors import UserError
 from medsyn.support.storage import build_once, fingerprint
-
-log = logging.getLogger(__name__)
 
 _MIN_PATIENTS = 30
 
@@ -22,7 +19,6 @@ def write_demo(cache: Path, patients: int, seed: int) -> Path:
     """
     if patients < _MIN_PATIENTS:
         raise UserError(f"Set data.source.patients to {_MIN_PATIENTS} or more.")
-    log.info("The demo notes are synthetic: figures on them say nothing about quality.")
     rng = random.Random(seed)
     lines: dict[str, list[str]] = {"notes": [], "tune": [], "test": []}
     for number in range(patients):

@@ -1,7 +1,6 @@
 """The native format: one JSON object a line, one note an object."""
 
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,19 +9,17 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, model_validato
 from pydantic_core import from_json
 
 from medsyn.data.annotations import AnnotatedNote, Annotation, canonical_concept
-from medsyn.data.readers.lines import blame, read_lines
+from medsyn.data.readers.identifiers import tidy_identifier
+from medsyn.data.readers.lines import read_lines
 from medsyn.data.records import Mention, Note, Span
-from medsyn.support.errors import UserError
+from medsyn.support.errors import UserError, blame
 from medsyn.support.settings import first_problem
 
 _EXAMPLE = '{"id": "n1", "text": "No SOB.", "mentions": [{"spans": [[3, 6]], "concept": "C1"}]}'
 
 
 def _as_identifier(value: Any) -> Any:
-    """123, 123.0 and "123.0" are one id: data frames write all three."""
-    if isinstance(value, int | float | str):
-        return re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip())
-    return value
+    return tidy_identifier(value) if isinstance(value, int | float | str) else value
 
 
 def _as_code(value: Any) -> Any:

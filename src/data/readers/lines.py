@@ -5,18 +5,17 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from medsyn.support.errors import UserError
 
 
-def read_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Yield the place (file and line number) and the text of each line that is not blank."""
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, start=1):
-                if not line.isspace():
-                    yield f"{path}, line {number}", line.removesuffix("\n")
+            yield file
     except UnicodeDecodeError:
         raise UserError(
             f"{path} is not UTF-8 text. Save it as UTF-8, or end its name in .gz if it is gzipped."
@@ -27,10 +26,9 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
         ) from None
 
 
-@contextmanager
-def blame(place: str) -> Iterator[None]:
-    """Put `place` in front of any `UserError` raised in the block."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{place}: {error}") from None
+def read_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Yield the place (file and line number) and the text of each line that is not blank."""
+    with open_text(path) as file:
+        for number, line in enumerate(file, start=1):
+            if not line.isspace():
+                yield f"{path}, line {number}", line.removesuffix("\n")

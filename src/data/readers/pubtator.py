@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from medsyn.data.annotations import AnnotatedNote, Annotation, canonical_concept
-from medsyn.data.readers.lines import blame, read_lines
+from medsyn.data.readers.lines import read_lines
 from medsyn.data.records import Mention, Note
-from medsyn.support.errors import UserError
+from medsyn.support.errors import UserError, blame
 
 log = logging.getLogger(__name__)
 
