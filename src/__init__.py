@@ -1,1 +1,25 @@
 """medsyn learns from unlabelled clinical notes which phrases mean the same."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from medsyn.data.records import Mention, Note
+    from medsyn.models.store import load_model
+    from medsyn.support.errors import UserError
+
+__all__ = ["Mention", "Note", "UserError", "load_model"]
+
+_HOMES = {
+    "Mention": "data.records",
+    "Note": "data.records",
+    "UserError": "support.errors",
+    "load_model": "models.store",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `medsyn --help` does not wait for torch."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'medsyn' has no attribute {name!r}")
+    return getattr(import_module(f"medsyn.{_HOMES[name]}"), name)

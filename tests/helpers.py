@@ -1,7 +1,9 @@
 """Small real things for tests: marked-up notes, files, tiny models and the command itself."""
 
+import csv
 import json
 import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -16,21 +18,27 @@ from medsyn.jobs.job import build
 
 SMALL_DEMO = ["data=demo", "data.source.patients=30"]
 
-TINY = {
+TINY_BERT = Path(__file__).parent / "stored/folder-1/bert/encoder"
+"""Random weights, three layers, 32 positions, and a cased vocabulary of letters."""
+
+_LANGUAGE = ["min_count=1", "batch_tokens=512", "learning_rate=0.02", "epochs=2"]
+_ELMO = [*_LANGUAGE, "character_dim=4", "filters=[[1,4],[2,4],[3,8]]", "negatives=32"]
+_ELMO += ["cell_dim=16", "projection_dim=8"]
+_CONTEXT2VEC = [*_LANGUAGE, "input_dim=8", "dim=8"]
+_MED2VEC = ["code_dim=6", "visit_dim=6", "batch_admissions=16", "learning_rate=0.05", "epochs=4"]
+_FUSED = [f"med2vec.{setting}" for setting in _MED2VEC]
+_TINY = {
     "ngram": [],
-    "word2vec": ["model.dim=16", "model.min_count=1"],
-    "elmo": [
-        "model.character_dim=4",
-        "model.filters=[[1,4],[2,4],[3,8]]",
-        "model.cell_dim=16",
-        "model.projection_dim=8",
-        "model.min_count=1",
-        "model.negatives=32",
-        "model.batch_tokens=512",
-        "model.learning_rate=0.02",
-        "model.epochs=2",
-    ],
+    "word2vec": ["dim=16", "min_count=1"],
+    "med2vec": _MED2VEC,
+    "context2vec": _CONTEXT2VEC,
+    "context2vec_med2vec": _CONTEXT2VEC + _FUSED,
+    "elmo": _ELMO,
+    "elmo_med2vec_in": _ELMO + _FUSED,
+    "elmo_med2vec_out": _ELMO + _FUSED,
+    "bert": [f"pretrained={TINY_BERT}"],
 }
+TINY = {name: [f"model.{setting}" for setting in settings] for name, settings in _TINY.items()}
 """For each model, the overrides that make it train in a second or two."""
 
 
@@ -86,7 +94,7 @@ def tiny_model(name, *overrides):
 
 def with_words(model, text):
     """A neural model, made ready for use with the words of `text` as its vocabulary."""
-    model.set_vocabulary(Vocabulary.from_counts(dict.fromkeys(text.split(), 1), 1, None))
+    model.build({"words": Vocabulary.from_counts(dict.fromkeys(text.split(), 1), 1, None).words})
     return model.eval()
 
 
@@ -111,6 +119,11 @@ def metrics_in(folder):
     return json.loads((folder / "metrics.json").read_bytes())
 
 
-def training_folder(out):
-    [folder] = (out / "training").glob("[!.]*")
+def training_folder(out, name="elmo"):
+    [folder] = (out / "training").glob(f"{name}-*")
     return folder
+
+
+def logged(out, name="elmo"):
+    [log] = training_folder(out, name).rglob("metrics.csv")
+    return list(csv.DictReader(log.read_text().splitlines()))

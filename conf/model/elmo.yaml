@@ -1,11 +1,16 @@
-# Choose a size with model/preset=laptop, small or original. The values here are the reference's.
+# The values here are the paper's (preset=original). The default preset overrides some of them.
 defaults:
   - _self_
-  - preset: laptop
+  - optional /preset/elmo@_here_: ${preset}
 
 _target_: medsyn.models.elmo.module.Elmo
 
+# An options.json and a weights.hdf5 to start from. Their sizes replace those below.
+options: null
+weights: null
+
 # Word encoder
+inputs: characters  # or words: a table in place of the convolutions
 character_dim: 16
 max_characters: 50  # bytes a word, with its two markers
 filters: [[1, 32], [2, 32], [3, 64], [4, 128], [5, 256], [6, 512], [7, 1024]]  # [width, count]

@@ -1,7 +1,7 @@
 """What ranking, the tuning callback and the lexicon know about a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, get_args
 
@@ -25,6 +25,11 @@ class View(NamedTuple):
 
     def __str__(self) -> str:
         return f"layer={self.layer} pooling={self.pooling}"
+
+    @property
+    def key(self) -> str:
+        """For the names of files and logged metrics."""
+        return f"L{self.layer}_{self.pooling}"
 
 
 class UnknownViewError(UserError):
@@ -50,9 +55,27 @@ class Model(ABC):
     """A subclass takes the keys of `conf/model/<name>.yaml` as keyword arguments."""
 
     name: ClassVar[str]
+    label: ClassVar[str]
+    reads_codes: ClassVar[bool] = False
     settings: Settings
+    prerequisites: tuple["Model | Path", ...] = ()
+    """Models to train, or to open, and then hand to `adopt` before this one trains."""
     tuned_view: View | None = None
     """The view that was chosen when the model was saved."""
+
+    @property
+    def title(self) -> str:
+        """The label, with any setting that makes this another system in the paper's eyes."""
+        return self.label
+
+    @property
+    def family(self) -> str:
+        """Of the systems in a family, the best on the tuning split goes on to the test split."""
+        return self.title
+
+    @property
+    def needs_training(self) -> bool:
+        return False
 
     @property
     @abstractmethod
@@ -62,8 +85,17 @@ class Model(ABC):
     @abstractmethod
     def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer: ...
 
-    def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> list[Scorer]:
-        return [self.scorer(view, pool) for view in views]
+    def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> Iterator[Scorer]:
+        """One at a time, since each may be large."""
+        for view in views:
+            yield self.scorer(view, pool)
+
+    def origin(self) -> str | None:
+        """A hash of any pretrained weights that the model starts from."""
+        return None
+
+    def adopt(self, prerequisite: "Model") -> None:  # noqa: B027 (few models have one)
+        """Take what is needed from a trained prerequisite."""
 
     def save_state(self, folder: Path) -> None:  # noqa: B027 (a model may have no state)
         """Write what was learned into `folder`, without pickles."""
@@ -89,6 +121,10 @@ class Model(ABC):
 
 class SelfTrainingModel(Model):
     """A model that learns from notes with a loop of its own, not with Lightning."""
+
+    @property
+    def needs_training(self) -> bool:
+        return True
 
     @abstractmethod
     def fit(self, corpus: Corpus, seed: int) -> None: ...

@@ -14,9 +14,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.optim import Optimizer
 
-from medsyn.data.batches import MIN_BATCH_TOKENS
-from medsyn.data.corpus import Corpus
-from medsyn.data.vocabulary import Vocabulary
+from medsyn.data.loader import Loader
+from medsyn.data.training_data import TrainingData
 from medsyn.models.vectors import VectorModel
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
@@ -25,27 +24,42 @@ from medsyn.support.storage import read_json, write_json
 CHECKPOINT_FORMAT = 1
 _WARMUP_SHARE = 0.02
 
+Vocabularies = dict[str, list[str]]
+"""The names of the rows of each of a model's tables, such as "words" or "codes"."""
+
 
 class NeuralSettings(Settings):
     epochs: NonNegativeInt
     max_steps: int = Field(ge=-1)
-    batch_tokens: int = Field(ge=MIN_BATCH_TOKENS)
-    optimizer: Literal["adagrad", "adam"]
+    optimizer: Literal["adadelta", "adagrad", "adam"]
     learning_rate: PositiveFloat
     schedule: Literal["constant", "linear"]
     max_gradient_norm: PositiveFloat | None
 
 
 class NeuralModel(VectorModel, LightningModule):
+    """It has no layers until `build`, since their sizes depend on the data."""
+
     settings: NeuralSettings
-    vocabulary: Vocabulary
+    vocabularies: Vocabularies
 
     @abstractmethod
-    def choose_vocabulary(self, corpus: Corpus) -> Vocabulary: ...
+    def prepare(self, data: TrainingData) -> None:
+        """Choose the vocabularies and `build`."""
 
-    def set_vocabulary(self, vocabulary: Vocabulary) -> None:
-        """Extend this to build the layers whose size depends on the vocabulary."""
-        self.vocabulary = vocabulary
+    def build(self, vocabularies: Vocabularies) -> None:
+        """Extend this to create the layers."""
+        self.vocabularies = vocabularies
+
+    @abstractmethod
+    def loader(self, data: TrainingData, seed: int) -> Loader[object]: ...
+
+    @abstractmethod
+    def loss(self, batch: Any) -> Tensor: ...
+
+    @property
+    def needs_training(self) -> bool:
+        return True
 
     @contextmanager
     def inference(self) -> Iterator[None]:
@@ -58,14 +72,17 @@ class NeuralModel(VectorModel, LightningModule):
         finally:
             self.train(was_training)
 
+    def training_step(self, batch: Any) -> Tensor:
+        loss = self.loss(batch)
+        self.log("train/loss", loss, prog_bar=True)
+        return loss
+
+    def validation_step(self, batch: Any) -> None:
+        # Batches are about equally large, so they count equally.
+        self.log("tune/loss", self.loss(batch), batch_size=1)
+
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        rate = self.settings.learning_rate
-        optimizer: Optimizer
-        if self.settings.optimizer == "adagrad":
-            # ELMo's value. From torch's 0, the first step would move every weight by the full rate.
-            optimizer = torch.optim.Adagrad(self.parameters(), rate, initial_accumulator_value=1.0)
-        else:
-            optimizer = torch.optim.Adam(self.parameters(), rate, fused=True)
+        optimizer = self._optimizer()
         if self.settings.schedule == "constant":
             return optimizer
         steps = max(1, self.trainer.estimated_stepping_batches)
@@ -84,17 +101,17 @@ class NeuralModel(VectorModel, LightningModule):
 
     def on_before_backward(self, loss: Tensor) -> None:
         if not loss.isfinite():
-            raise UserError(
-                f"The loss is not finite at step {self.global_step}; earlier checkpoints are "
-                "intact. Lower model.learning_rate or model.max_gradient_norm."
-            )
+            raise self._diverged("The loss is")
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        # A finite loss can still have an infinite gradient, whose result must replace nothing.
+        if not all(parameter.isfinite().all() for parameter in self.parameters()):
+            raise self._diverged("The weights are")
         checkpoint["medsyn"] = {
             "format": CHECKPOINT_FORMAT,
             "model": self.name,
             "settings": self.settings.model_dump(mode="json"),
-            "vocabulary": self.vocabulary.words,
+            "vocabularies": self.vocabularies,
             "random_state": torch.get_rng_state(),
         }
 
@@ -102,9 +119,26 @@ class NeuralModel(VectorModel, LightningModule):
         torch.set_rng_state(checkpoint["medsyn"]["random_state"])
 
     def save_state(self, folder: Path) -> None:
-        write_json(folder / "vocabulary.json", self.vocabulary.words)
+        write_json(folder / "vocabulary.json", self.vocabularies)
         save_file(self.state_dict(), folder / "weights.safetensors")
 
     def load_state(self, folder: Path) -> None:
-        self.set_vocabulary(Vocabulary(read_json(folder / "vocabulary.json")))
+        self.build(read_json(folder / "vocabulary.json"))
         self.load_state_dict(load_file(folder / "weights.safetensors"))
+
+    def _optimizer(self) -> Optimizer:
+        rate = self.settings.learning_rate
+        match self.settings.optimizer:
+            case "adadelta":  # Med2vec's decay
+                return torch.optim.Adadelta(self.parameters(), rate, rho=0.95)
+            case "adagrad":
+                # ELMo's value. From torch's 0, the first step moves every weight by the full rate.
+                return torch.optim.Adagrad(self.parameters(), rate, initial_accumulator_value=1.0)
+            case "adam":
+                return torch.optim.Adam(self.parameters(), rate, fused=True)
+
+    def _diverged(self, what_is: str) -> UserError:
+        return UserError(
+            f"{what_is} not finite at step {self.global_step}; earlier checkpoints are intact. "
+            "Lower model.learning_rate or model.max_gradient_norm."
+        )

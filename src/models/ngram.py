@@ -22,10 +22,19 @@ class NgramSettings(Settings):
 
 class Ngram(Model):
     name = "ngram"
+    label = "Character n-grams"
     settings: NgramSettings
 
     def __init__(self, **settings: object) -> None:
         self.settings = NgramSettings.parse(settings, "model")
+
+    @property
+    def title(self) -> str:
+        return f"Character {self.settings.n}-grams"
+
+    @property
+    def family(self) -> str:
+        return self.label
 
     @property
     def views(self) -> Sequence[View]:

@@ -1,6 +1,7 @@
 """Saves and opens models. Opening one unpickles nothing and runs no code that it names."""
 
 import pickle
+import shutil
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,18 @@ import yaml
 from hydra.utils import get_class
 from pydantic import BaseModel, ValidationError
 
-from medsyn.data.vocabulary import Vocabulary
 from medsyn.models.interface import Model, Pooling, View
 from medsyn.models.neural import CHECKPOINT_FORMAT, NeuralModel
 from medsyn.support.errors import UserError
-from medsyn.support.storage import atomic_folder, file_sha256, files_in, read_json, write_json
+from medsyn.support.storage import (
+    atomic_folder,
+    file_sha256,
+    files_in,
+    fingerprint,
+    link_or_copy,
+    read_json,
+    write_json,
+)
 
 FOLDER_FORMAT = 1
 MANIFEST = "medsyn.json"
@@ -51,6 +59,14 @@ def save_model(model: Model, folder: Path) -> None:
         write_json(partial / MANIFEST, manifest.model_dump())
 
 
+def copy_model(source: Path, folder: Path, view: View) -> None:
+    """The model at `source` in another view. The two share their files where the disk can."""
+    require_replaceable(folder)
+    with atomic_folder(folder) as partial:
+        shutil.copytree(source, partial, copy_function=link_or_copy, dirs_exist_ok=True)
+        write_json(partial / MANIFEST, read_json(source / MANIFEST) | view._asdict())
+
+
 def require_replaceable(folder: Path) -> None:
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     if not is_free and not (folder / MANIFEST).exists():
@@ -59,27 +75,38 @@ def require_replaceable(folder: Path) -> None:
         )
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path | str) -> Model:
     """Open a model folder, or a training checkpoint (.ckpt), on the CPU."""
-    if not path.exists():
-        raise UserError(f"{path} does not exist. Name the model folder of a training: OUT/model.")
-    return _load_folder(path) if path.is_dir() else _load_checkpoint(path)
+    return _load_checkpoint(Path(path)) if Path(path).is_file() else _load_folder(Path(path))
 
 
-def _load_folder(folder: Path) -> Model:
+def model_fingerprint(path: Path) -> str:
+    """Of the settings and weights, whatever the view."""
+    if path.is_file():
+        return file_sha256(path)
+    return fingerprint(_read_manifest(path).model_dump(exclude={"layer", "pooling"}))
+
+
+def _read_manifest(folder: Path) -> _Manifest:
+    if not folder.exists():
+        raise UserError(f"{folder} does not exist. Name the model folder of a training: OUT/model.")
     if not (folder / MANIFEST).is_file():
         remedy = f"Use {folder / 'model'}." if (folder / "model" / MANIFEST).exists() else _RESTORE
         raise UserError(f"{folder} is not a whole model folder: it has no {MANIFEST}. {remedy}")
     try:
         fields = read_json(folder / MANIFEST)
         _require_format(fields["format"], FOLDER_FORMAT, folder)
-        manifest = _Manifest.model_validate(fields)
+        return _Manifest.model_validate(fields)
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{folder / MANIFEST} is damaged. {_RESTORE}") from None
+
+
+def _load_folder(folder: Path) -> Model:
+    manifest = _read_manifest(folder)
     for name, expected in manifest.sha256.items():
         if not (folder / name).is_file() or file_sha256(folder / name) != expected:
             raise UserError(f"{folder / name} is missing or damaged. {_RESTORE}")
-    model = _construct(manifest, folder)
+    model = construct_model(manifest.model, manifest.settings, folder)
     try:
         model.load_state(folder)
         model.tuned_view = model.view(*View(manifest.layer, manifest.pooling))
@@ -97,9 +124,9 @@ def _load_checkpoint(path: Path) -> Model:
         raise UserError(
             f"{path} is not a whole medsyn checkpoint. Name a model folder or a .ckpt file."
         ) from None
-    model = _construct(header, path)
+    model = construct_model(header.model, header.settings, path)
     assert isinstance(model, NeuralModel)
-    model.set_vocabulary(Vocabulary(checkpoint["medsyn"]["vocabulary"]))
+    model.build(checkpoint["medsyn"]["vocabularies"])
     model.load_state_dict(checkpoint["state_dict"])
     return model
 
@@ -109,15 +136,15 @@ def _require_format(found: int, supported: int, path: Path) -> None:
         raise UserError(f"{path} has format {found}, from a newer medsyn. Upgrade medsyn.")
 
 
-def _construct(header: _Header, path: Path) -> Model:
-    """The class comes from the installed configs; a stored model only picks one by name."""
+def construct_model(name: str, settings: dict[str, Any], path: Path) -> Model:
+    """The class comes from the installed configs; what `path` holds only picks one by name."""
     configs = {file.name: file for file in (resources.files("medsyn.conf") / "model").iterdir()}
-    config = configs.get(f"{header.model}.yaml")
+    config = configs.get(f"{name}.yaml")
     if config is None:
-        raise UserError(f"{path} holds the unknown model {header.model!r}. Upgrade medsyn.")
+        raise UserError(f"{path} holds the unknown model {name!r}. Upgrade medsyn.")
     model_class = get_class(yaml.safe_load(config.read_bytes())["_target_"])
     try:
-        model: Model = model_class(**header.settings)
+        model: Model = model_class(**settings)
     except UserError:
         raise UserError(f"The settings stored in {path} are damaged. {_RESTORE}") from None
     return model

@@ -1,6 +1,5 @@
 """The Word2vec baseline: gensim's skip-gram with negative sampling, pooled over a mention."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from medsyn.data.contexts import find_contexts
 from medsyn.data.corpus import Corpus
 from medsyn.data.records import Mention
 from medsyn.models.interface import POOLINGS, SelfTrainingModel, View
-from medsyn.models.vectors import VectorModel, Vectors, pool_words
+from medsyn.models.vectors import VectorModel, Vectors, pool_known_words
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.support.settings import Settings
@@ -33,6 +32,7 @@ class Word2vecSettings(Settings):
 
 class Word2vec(VectorModel, SelfTrainingModel):
     name = "word2vec"
+    label = "Word2vec"
     settings: Word2vecSettings
 
     def __init__(self, **settings: object) -> None:
@@ -46,9 +46,7 @@ class Word2vec(VectorModel, SelfTrainingModel):
 
     def fit(self, corpus: Corpus, seed: int) -> None:
         settings = self.settings
-        counts: Counter[str] = Counter()
-        for word, count in corpus.word_counts.items():
-            counts[self._key(word)] += count
+        counts = corpus.folded_word_counts() if settings.lowercase else corpus.word_counts
         if max(counts.values()) < settings.min_count:
             raise UserError(
                 f"No word occurs {settings.min_count} times in the training notes. "
@@ -70,14 +68,9 @@ class Word2vec(VectorModel, SelfTrainingModel):
         self._ids, self._vectors = dict(trainer.wv.key_to_index), trainer.wv.vectors
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
-        """Unknown words are skipped; a mention with no known word gets zeros."""
-        pooling = self.view(*view).pooling
-        vectors = np.zeros((len(mentions), self.settings.dim), dtype=np.float32)
-        for vector, context in zip(vectors, find_contexts(mentions), strict=True):
-            keys = map(self._key, context.mention_words)
-            if rows := [self._ids[key] for key in keys if key in self._ids]:
-                vector[:] = pool_words(self._vectors[rows], pooling)
-        return vectors
+        keys = (map(self._key, context.mention_words) for context in find_contexts(mentions))
+        rows = [[self._ids[key] for key in each if key in self._ids] for each in keys]
+        return pool_known_words(self._vectors, rows, self.view(*view).pooling)
 
     def save_state(self, folder: Path) -> None:
         write_json(folder / "vocabulary.json", sorted(self._ids, key=self._ids.__getitem__))

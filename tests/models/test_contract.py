@@ -1,15 +1,14 @@
 """What every model promises. A new file in conf/model/ joins these tests by itself."""
 
-import csv
 import shutil
 from importlib import resources
 
 import numpy as np
 import pytest
 
-from helpers import marked, tiny_model, train, training_folder
-from medsyn.data.batches import SentenceLoader
+from helpers import logged, marked, tiny_model, train
 from medsyn.data.datamodule import NotesDataModule
+from medsyn.data.files import DataFiles
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, save_model
 
@@ -31,10 +30,8 @@ def scores(model, view, pool, queries=None):
 
 @pytest.mark.parametrize("name", NEURAL)
 def test_the_loss_falls(name, tmp_path):
-    out = train(name, tmp_path, "data.tune=null", "model.epochs=4", "trainer.log_every_n_steps=1")
-    [log] = training_folder(out).rglob("metrics.csv")
-    rows = csv.DictReader(log.read_text().splitlines())
-    losses = [float(row["train/loss"]) for row in rows if row["train/loss"]]
+    out = train(name, tmp_path, "data.tune=null", "model.epochs=6", "trainer.log_every_n_steps=1")
+    losses = [float(row["train/loss"]) for row in logged(out, name) if row["train/loss"]]
     quarter = len(losses) // 4
     assert np.mean(losses[-quarter:]) < 0.95 * np.mean(losses[:quarter])
 
@@ -42,8 +39,8 @@ def test_the_loss_falls(name, tmp_path):
 @pytest.mark.parametrize("name", NEURAL)
 def test_every_parameter_gets_a_gradient(name, trained, demo, tmp_path):
     model = load_model(trained(name) / "model").train()
-    corpus = NotesDataModule((demo / "notes.jsonl",), [], [], tmp_path).corpus
-    model.token_losses(next(iter(SentenceLoader(corpus, 512, seed=0)))).mean().backward()
+    data = NotesDataModule(DataFiles(notes=demo / "notes.jsonl"), [], [], tmp_path)
+    model.loss(next(iter(model.loader(data, seed=0)))).backward()
     parameters = model.named_parameters()
     assert [name for name, p in parameters if p.grad is None or not p.grad.any()] == []
 
@@ -83,6 +80,7 @@ def test_views_scored_together_equal_views_scored_alone(model, demo_gold):
 
 def test_unseen_and_odd_text_gets_finite_scores(model):
     texts = ["«Ménière»", "«<S>»", "«[**Name 1**]»", "«.»", f"«{'x' * 500}»", "«a»\n\n\n«b»"]
-    pool = [marked(text, f"n{index}") for index, text in enumerate(texts)]
+    texts.append("«\u200b»")
+    pool = [marked(text, f"n{index}", codes=("unseen",)) for index, text in enumerate(texts)]
     for view in model.views:
         assert np.isfinite(scores(model, view, pool)).all()

@@ -1,4 +1,3 @@
-# @package model
 # For a CPU. max_steps bounds the training time, however large the corpus.
 filters: [[1, 16], [2, 32], [3, 64], [4, 64], [5, 80]]
 num_highways: 1

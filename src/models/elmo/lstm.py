@@ -21,6 +21,9 @@ class LstmState(NamedTuple):
 class ProjectedLstm(nn.Module):
     """Weights keep the reference's layout: row vectors; gates input, candidate, forget, output."""
 
+    start_hidden: Tensor
+    start_cell: Tensor
+
     def __init__(self, input_dim: int, architecture: Architecture) -> None:
         super().__init__()
         cell_dim, projection_dim = architecture.cell_dim, architecture.projection_dim
@@ -32,11 +35,13 @@ class ProjectedLstm(nn.Module):
         self.hidden_weight = _glorot(projection_dim, 4 * cell_dim, gate_fans)
         self.bias = nn.Parameter(torch.zeros(2, 1, 4 * cell_dim))
         self.projection = _glorot(cell_dim, projection_dim, cell_dim + projection_dim)
+        # Zeros, except with imported weights.
+        self.register_buffer("start_hidden", torch.zeros(2, 1, projection_dim))
+        self.register_buffer("start_cell", torch.zeros(2, 1, cell_dim))
 
-    def zero_state(self, sentences: int) -> LstmState:
-        _, cell_dim, projection_dim = self.projection.shape
-        zeros = self.projection.new_zeros
-        return LstmState(zeros(2, sentences, projection_dim), zeros(2, sentences, cell_dim))
+    def start_state(self, sentences: int) -> LstmState:
+        shape = (-1, sentences, -1)
+        return LstmState(self.start_hidden.expand(shape), self.start_cell.expand(shape))
 
     def forward(
         self, inputs: Tensor, lengths: Tensor, state: LstmState | None = None
@@ -44,12 +49,12 @@ class ProjectedLstm(nn.Module):
         """(2, positions, sentences, input_dim) -> (2, positions, sentences, projection_dim)
 
         Given a `state`, starts from it and also returns the state at each sentence's end.
-        Otherwise starts from zeros. Outputs past a sentence's end mean nothing.
+        Otherwise starts from `start_state`. Outputs past a sentence's end mean nothing.
         """
         _, positions, sentences, _ = inputs.shape
         # All positions in one large product, outside the loop.
         from_inputs = torch.baddbmm(self.bias, inputs.flatten(1, 2), self.input_weight)
-        current = state or self.zero_state(sentences)
+        current = state or self.start_state(sentences)
         outputs = []
         for position, gates in enumerate(
             from_inputs.unflatten(1, (positions, sentences)).unbind(1)

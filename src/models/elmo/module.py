@@ -1,73 +1,122 @@
 """ELMo as a LightningModule.
 
-It trains on whole sentences from a zero state, with both directions on one batch. The reference
+It trains on whole sentences from a fixed state, with both directions on one batch. The reference
 carries state along two separately shuffled streams; docs/models.md gives the reasons.
 """
 
 import logging
 from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar, Literal
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from medsyn.data.batches import SentenceBatch
-from medsyn.data.contexts import find_contexts
-from medsyn.data.corpus import Corpus
 from medsyn.data.records import Mention
 from medsyn.data.vocabulary import Vocabulary
+from medsyn.models.codes import CodeSets
 from medsyn.models.elmo.bilm import BiLm
-from medsyn.models.elmo.embedding import embed_contexts
+from medsyn.models.elmo.embedding import MentionEmbedder
+from medsyn.models.elmo.reference import ReferenceFiles
 from medsyn.models.elmo.settings import ElmoSettings
 from medsyn.models.elmo.softmax import SampledSoftmax
+from medsyn.models.elmo.word_encoder import WordEncoder
+from medsyn.models.elmo.word_table import WordTable
 from medsyn.models.interface import POOLINGS, View
-from medsyn.models.neural import NeuralModel
+from medsyn.models.language import LanguageModel
+from medsyn.models.neural import Vocabularies
 from medsyn.models.perplexity import Perplexity
 from medsyn.models.vectors import Vectors
+from medsyn.support.errors import UserError
 
 log = logging.getLogger(__name__)
 
+_Place = Literal["input", "output"]
 
-class Elmo(NeuralModel):
+
+class Elmo(LanguageModel):
+    """`options` and `weights` name files of the reference implementation to start from."""
+
     name = "elmo"
+    label = "ELMo"
+    code_pooling = "max"
+    codes_enter: ClassVar[_Place | None] = None
     settings: ElmoSettings
 
-    def __init__(self, **settings: object) -> None:
+    def __init__(
+        self, options: str | None = None, weights: str | None = None, **settings: object
+    ) -> None:
         super().__init__()
+        self._reference = ReferenceFiles.named(options, weights)
+        if self._reference:
+            settings |= self._reference.architecture().model_dump()
         self.settings = ElmoSettings.parse(settings, "model")
-        self.bilm = BiLm(self.settings)
         self.perplexity = Perplexity()
+        if self._reference and self.settings.inputs == "words":
+            raise UserError("Imported weights read characters. Set model.inputs=characters.")
+        if not self.needs_training:
+            self.build({"words": Vocabulary.from_counts({}, 1, None).words})
+
+    @property
+    def title(self) -> str:
+        return self.label + (", word inputs" if self.settings.inputs == "words" else "")
 
     @property
     def views(self) -> Sequence[View]:
         layers = range(self.settings.num_layers + 1)
         return [View(layer, pooling) for layer in layers for pooling in POOLINGS]
 
-    def choose_vocabulary(self, corpus: Corpus) -> Vocabulary:
-        settings = self.settings
-        return Vocabulary.from_counts(
-            corpus.word_counts, settings.min_count, settings.max_vocabulary
-        )
+    @property
+    def needs_training(self) -> bool:
+        return self._reference is None
 
-    def set_vocabulary(self, vocabulary: Vocabulary) -> None:
-        super().set_vocabulary(vocabulary)
-        settings = self.settings
-        self.softmax = SampledSoftmax(len(vocabulary), settings.projection_dim, settings.negatives)
+    def origin(self) -> str | None:
+        return self._reference.fingerprint() if self._reference else None
+
+    def build(self, vocabularies: Vocabularies) -> None:
+        super().build(vocabularies)
+        settings, dim = self.settings, self.settings.projection_dim
+        reads_words = settings.inputs == "words"
+        encoder = WordTable(self.vocabulary, dim) if reads_words else WordEncoder(settings)
+        self.bilm = BiLm(settings, encoder, self._code_dim("input"))
+        self.softmax = SampledSoftmax(
+            len(self.vocabulary), dim + self._code_dim("output"), settings.negatives
+        )
+        if self._reference:
+            self._reference.load_into(self.bilm, settings)
+
+    def export(self, folder: Path) -> None:
+        """Write options.json and weights.hdf5, for allennlp and bilm-tf."""
+        if self.settings.inputs == "words" or self.codes_enter == "input":
+            raise UserError(
+                f"The reference format cannot hold {self.title}: its LSTMs read characters' "
+                "encodings only. Export elmo or elmo_med2vec_out."
+            )
+        files = ReferenceFiles(folder / "options.json", folder / "weights.hdf5")
+        files.write(self.bilm, self.settings)
+
+    def loss(self, batch: SentenceBatch) -> Tensor:
+        return self.token_losses(batch).mean()
 
     def token_losses(self, batch: SentenceBatch) -> Tensor:
         """(2, targets): the forward and the backward loss for each word and closing boundary."""
         # Each distinct word is encoded once. That is exact, as the encoder has no dropout.
         words = functional.embedding(batch.tokens, self.bilm.word_encoder(batch.words))
-        top = self.bilm.dropout(self.bilm(words, batch.lengths).layers[-1])
-        forward, backward = top.chunk(2, dim=-1)  # each (sentences, positions, projection_dim)
+        output = self.bilm(words, batch.lengths, self._codes("input", batch.codes))
+        # Each (sentences, positions, projection_dim)
+        forward, backward = self.bilm.dropout(output.layers[-1]).chunk(2, dim=-1)
 
         ids = torch.tensor(self.vocabulary.ids(batch.words), device=self.device)[batch.tokens]
         # For each pair of neighbours, the left one predicts the right one, and the reverse.
         pairs = torch.arange(1, ids.shape[1], device=self.device) < batch.lengths[:, None]
+        codes = self._codes("output", batch.codes).repeat_interleave(batch.lengths - 1, dim=0)
+        directions = [(forward[:, :-1], ids[:, 1:]), (backward[:, 1:], ids[:, :-1])]
         return torch.stack(
             [
-                self.softmax(forward[:, :-1][pairs], ids[:, 1:][pairs]),
-                self.softmax(backward[:, 1:][pairs], ids[:, :-1][pairs]),
+                self.softmax(torch.cat([hidden[pairs], codes], dim=1), targets[pairs])
+                for hidden, targets in directions
             ]
         )
 
@@ -80,23 +129,27 @@ class Elmo(NeuralModel):
             )
 
     def training_step(self, batch: SentenceBatch) -> Tensor:
-        loss = self.token_losses(batch).mean()
-        self.log("train/loss", loss, prog_bar=True)
-        return loss * self.settings.loss_scale
+        return super().training_step(batch) * self.settings.loss_scale
 
     def validation_step(self, batch: SentenceBatch) -> None:
-        self.perplexity.update(self.token_losses(batch))
-        self.log("tune/perplexity", self.perplexity, prog_bar=True, batch_size=len(batch.lengths))
+        losses = self.token_losses(batch)
+        self.perplexity.update(losses)
+        self.log("tune/loss", losses.mean(), batch_size=losses.shape[1])
+        self.log("tune/perplexity", self.perplexity, prog_bar=True, batch_size=losses.shape[1])
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         return self.embed_views(mentions, [view])[0]
 
     def embed_views(self, mentions: Sequence[Mention], views: Sequence[View]) -> list[Vectors]:
+        codes = self.note_codes if self.codes_enter == "input" else None
         with self.inference():
-            return embed_contexts(
-                self.bilm,
-                find_contexts(mentions),
-                [self.view(*view) for view in views],
-                dim=2 * self.settings.projection_dim,
-                batch_tokens=self.settings.batch_tokens,
-            )
+            embedder = MentionEmbedder(self.bilm, codes, self.settings.batch_tokens)
+            return embedder.embed(mentions, [self.view(*view) for view in views])
+
+    def _code_dim(self, place: _Place) -> int:
+        return self.settings.code_dim if self.codes_enter == place else 0
+
+    def _codes(self, place: _Place, code_sets: CodeSets) -> Tensor:
+        """(sentences, code_dim) where the codes enter, and (sentences, 0) elsewhere."""
+        codes: Tensor = self.note_codes(code_sets)
+        return codes[:, : self._code_dim(place)]

@@ -1,10 +1,10 @@
-"""ELMo's settings. conf/model/elmo.yaml explains each; conf/model/preset/ holds the sizes."""
+"""ELMo's settings. conf/model/elmo.yaml explains each; conf/preset/ holds the sizes."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from medsyn.models.neural import NeuralSettings
+from medsyn.models.language import LanguageSettings
 from medsyn.support.settings import Settings
 
 
@@ -28,8 +28,6 @@ class Architecture(Settings):
         return self
 
 
-class ElmoSettings(Architecture, NeuralSettings):
-    min_count: PositiveInt
-    max_vocabulary: int | None = Field(ge=4)
-    negatives: PositiveInt
+class ElmoSettings(Architecture, LanguageSettings):
+    inputs: Literal["characters", "words"]
     loss_scale: PositiveFloat

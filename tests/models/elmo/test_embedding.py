@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import marked, tiny_model
+from helpers import marked, tiny_model, with_words
 from medsyn.data.batches import SentenceBatch
 from medsyn.data.records import Mention, Note
 from medsyn.models.interface import View
@@ -10,7 +10,7 @@ from medsyn.models.interface import View
 
 @pytest.fixture
 def model():
-    return tiny_model("elmo")
+    return with_words(tiny_model("elmo"), "pain").train()
 
 
 def record_inputs(module):
@@ -21,7 +21,7 @@ def record_inputs(module):
 
 def test_vectors_are_the_same_across_calls_orders_and_batch_sizes(model, demo_gold):
     mentions = demo_gold.mentions
-    small_batches = tiny_model("elmo", "model.batch_tokens=128")
+    small_batches = with_words(tiny_model("elmo", "model.batch_tokens=128"), "pain")
     for view in model.views:
         expected = model.embed(mentions, view)
         for found in (

@@ -4,6 +4,7 @@ import torch
 from helpers import compose_config, tiny_model, with_words
 from medsyn.data.batches import SentenceBatch
 from medsyn.jobs.job import build
+from medsyn.models.store import load_model
 
 WORDS = "no chest pain or fever today"
 
@@ -20,15 +21,21 @@ def losses(model, *sentences):
 @pytest.mark.parametrize(("preset", "count"), [("small", 13_593_296), ("original", 93_600_848)])
 def test_presets_have_the_published_sizes(preset, count):
     with torch.device("meta"):
-        model = build(compose_config(f"model/preset={preset}").model, "model")
+        model = with_words(build(compose_config(f"preset={preset}").model, "model"), WORDS)
     assert sum(parameter.numel() for parameter in model.bilm.parameters()) == count
     assert (model.settings.optimizer, model.settings.negatives) == ("adagrad", 8192)
 
 
-def test_neither_direction_can_see_its_target(model):
+@pytest.mark.parametrize("name", ["elmo", "elmo_med2vec_in", "elmo_med2vec_out", "word inputs"])
+def test_neither_direction_can_see_its_target(name, trained):
+    if name == "word inputs":
+        model = with_words(tiny_model("elmo", "model.inputs=words"), WORDS)
+    else:
+        model = load_model(trained(name) / "model").eval()
     # Only then do the chances of all the words that could fill a place add up to one.
-    sentences = [f"no {word} today" for word in model.vocabulary.words]
-    forward, backward = losses(model, *sentences).unflatten(1, (len(sentences), 4))
+    sentences = [["no", word, "today"] for word in model.vocabulary.words]
+    batch = SentenceBatch.of(sentences, [("4280",)] * len(sentences))
+    forward, backward = model.token_losses(batch).unflatten(1, (len(sentences), 4))
     assert (-forward[:, 1]).exp().sum().item() == pytest.approx(1, abs=1e-5)
     assert (-backward[:, 2]).exp().sum().item() == pytest.approx(1, abs=1e-5)
 
@@ -48,3 +55,25 @@ def test_trimming_the_filler_changes_no_word_vector(model):
     encoder = model.bilm.word_encoder
     untrimmed = torch.tensor([[258, *b"gout", 259] + [260] * 44])
     torch.testing.assert_close(encoder(["gout"]), encoder.encode_characters(untrimmed))
+
+
+@torch.no_grad()
+def test_the_loss_is_the_mean_over_both_directions_predictions(model):
+    words = ["<S>", "no", "pain", "</S>"]
+    top = model.bilm(model.bilm.word_encoder(words)[None], torch.tensor([4])).layers[2][0]
+
+    def surprise(state, word):
+        logits = model.softmax.weight @ state + model.softmax.bias
+        return logits.logsumexp(0) - logits[model.vocabulary.words.index(word)]
+
+    forward = [surprise(top[place, :8], words[place + 1]) for place in (0, 1, 2)]
+    backward = [surprise(top[place, 8:], words[place - 1]) for place in (1, 2, 3)]
+    expected = sum(forward + backward) / 6
+    torch.testing.assert_close(model.loss(SentenceBatch.of([["no", "pain"]])), expected)
+
+
+def test_with_word_inputs_unknown_words_cannot_be_told_apart(model):
+    table = with_words(tiny_model("elmo", "model.inputs=words"), WORDS).bilm.word_encoder
+    assert torch.equal(*table(["gout", "podagra"]))
+    assert not torch.equal(*table(["pain", "fever"]))
+    assert not torch.equal(*model.bilm.word_encoder(["gout", "podagra"]))

@@ -1,0 +1,8 @@
+# @package _global_
+# A control with random weights.
+defaults:
+  - /model/context2vec@model
+  - _self_
+
+model:
+  epochs: 0

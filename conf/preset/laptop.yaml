@@ -1,0 +1,1 @@
+# Sizes and optimisers for a CPU. They are in the folders beside this file.

@@ -1,0 +1,1 @@
+# The published small ELMo. The other models are as in `original`.

@@ -1,0 +1,1 @@
+"""Pretrained transformer encoders, as they are."""

@@ -1,0 +1,95 @@
+"""BERT and its kin: a mention's vector pools its wordpieces at one layer. Nothing is trained."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch.nn.utils.rnn import pad_sequence
+
+from medsyn.data.batches import group_by_length
+from medsyn.data.records import Mention
+from medsyn.models.bert.pretrained import Pretrained
+from medsyn.models.bert.windows import Pieces, find_windows
+from medsyn.models.interface import POOLINGS, View
+from medsyn.models.vectors import VectorModel, Vectors
+from medsyn.support.progress import progress
+from medsyn.support.settings import Settings
+
+_BATCH_PIECES = 2048
+
+
+class BertSettings(Settings):
+    pretrained: str
+    lowercase: bool | None
+    max_length: int | None = Field(ge=8)
+    pieces: Pieces
+
+
+class Bert(VectorModel):
+    name = "bert"
+    label = "BERT"
+    settings: BertSettings
+
+    def __init__(self, **settings: object) -> None:
+        self.settings = BertSettings.parse(settings, "model")
+        self._encoder = Pretrained(self.settings.pretrained, self.settings.lowercase)
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({Path(self.settings.pretrained).name})"
+
+    @property
+    def views(self) -> Sequence[View]:
+        """Layer k is the output of block k, and layer 0 the embeddings. The paper's L1 leads."""
+        layers = [*range(1, self._encoder.config.num_hidden_layers + 1), 0]
+        return [View(layer, pooling) for layer in layers for pooling in POOLINGS]
+
+    def origin(self) -> str:
+        return self._encoder.fingerprint()
+
+    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        return self.embed_views(mentions, [view])[0]
+
+    def embed_views(self, mentions: Sequence[Mention], views: Sequence[View]) -> list[Vectors]:
+        encoder, views = self._encoder, [self.view(*view) for view in views]
+        max_length = min(encoder.max_length, self.settings.max_length or encoder.max_length)
+        windows = find_windows(mentions, encoder.tokenizer, max_length, self.settings.pieces)
+        sequences = sorted(windows)
+        lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
+        pools = [_Pool(len(mentions), encoder.config.hidden_size, view) for view in views]
+        for group in progress(group_by_length(lengths, _BATCH_PIECES), "Embedding", "batches"):
+            rows = [torch.tensor(sequences[index]) for index in group]
+            ids = pad_sequence(rows, True, padding_value=encoder.tokenizer.pad_token_id or 0)
+            mask = torch.arange(ids.shape[1]) < torch.from_numpy(lengths[group])[:, None]
+            states = encoder.hidden_states(ids, mask.long(), max(view.layer for view in views))
+            for pool in pools:
+                for index, pieces in zip(group, states[pool.view.layer].numpy(), strict=True):
+                    for mention, positions in windows[sequences[index]]:
+                        pool.add(mention, pieces[positions])
+        return [pool.vectors for pool in pools]
+
+    def save_state(self, folder: Path) -> None:
+        self.settings = self.settings.model_copy(update={"lowercase": self._encoder.lowercase})
+        self._encoder.save(folder / "encoder")
+
+    def load_state(self, folder: Path) -> None:
+        self._encoder = Pretrained(str(folder.absolute() / "encoder"), self.settings.lowercase)
+
+
+class _Pool:
+    """Pools a mention's pieces as they come, since they may lie in several windows."""
+
+    def __init__(self, mentions: int, dim: int, view: View) -> None:
+        self.view = view
+        self.vectors: Vectors = np.zeros((mentions, dim), dtype=np.float32)
+        self._counts = [0] * mentions
+
+    def add(self, mention: int, pieces: Vectors) -> None:
+        seen, earlier = self._counts[mention], self.vectors[mention]
+        if self.view.pooling == "avg":
+            earlier[:] = (seen * earlier + pieces.sum(axis=0)) / (seen + len(pieces))
+        else:
+            earlier[:] = np.vstack([earlier, pieces] if seen else [pieces]).max(axis=0)
+        self._counts[mention] += len(pieces)

@@ -1,0 +1,135 @@
+"""Opens a transformers encoder by hub name or folder, with its casing and length settled."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from medsyn.support.errors import UserError
+from medsyn.support.storage import file_sha256, files_in, fingerprint
+
+# An uncased vocabulary has capitals only in tokens such as [CLS].
+_CASED_SHARE = 0.01
+
+
+class Pretrained:
+    """Loads each part on first use. It runs no code that the model names."""
+
+    def __init__(self, source: str, lowercase: bool | None) -> None:
+        folder = Path(source).expanduser()
+        self._source = str(folder) if folder.is_dir() else source
+        self._lowercase = lowercase
+
+    @cached_property
+    def config(self) -> Any:
+        config = self._open(AutoConfig)
+        if config.is_encoder_decoder or not hasattr(config, "max_position_embeddings"):
+            raise UserError(f"{self._source} is not a BERT-like encoder. Change model.pretrained.")
+        return config
+
+    @cached_property
+    def network(self) -> Any:
+        return self._open(AutoModel, dtype=torch.float32).eval()
+
+    @cached_property
+    def lowercase(self) -> bool:
+        """From the vocabulary unless it was set: tokeniser configs are often missing or wrong."""
+        tokenizer = self._open(AutoTokenizer)
+        pieces = tokenizer.get_vocab().keys() - set(tokenizer.all_special_tokens)
+        if not pieces:
+            raise UserError(
+                f"{self._source} has no tokeniser. Add its vocab.txt or tokenizer.json."
+            )
+        is_cased = sum(piece != piece.lower() for piece in pieces) > _CASED_SHARE * len(pieces)
+        if self._lowercase is False and not is_cased:
+            raise UserError(f"{self._source} knows no capitals. Set model.lowercase=true.")
+        return bool(self._lowercase) or not is_cased
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        tokenizer = self._open(AutoTokenizer, do_lower_case=self.lowercase)
+        if (tokenizer.tokenize("AS") == tokenizer.tokenize("as")) != self.lowercase:
+            raise UserError(
+                f"The tokeniser of {self._source} cannot change its casing. "
+                f"Set model.lowercase={str(not self.lowercase).lower()}."
+            )
+        return tokenizer
+
+    @cached_property
+    def max_length(self) -> int:
+        """From the model, since a tokeniser without a config claims a limit of 1e30."""
+        table = getattr(getattr(self.network, "embeddings", None), "position_embeddings", None)
+        padding = getattr(table, "padding_idx", None)  # RoBERTa's positions start after it
+        return int(self.config.max_position_embeddings - (0 if padding is None else padding + 1))
+
+    def fingerprint(self) -> str:
+        if (folder := Path(self._source)).is_dir():
+            files = (file for file in files_in(folder) if file.parent == folder)
+            return fingerprint([file_sha256(file) for file in files])
+        return str(getattr(self.config, "_commit_hash", None))
+
+    def save(self, folder: Path) -> None:
+        with _quiet():
+            self.network.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+
+    @torch.inference_mode()
+    def hidden_states(self, ids: Tensor, mask: Tensor, depth: int) -> list[Tensor]:
+        """Layers 0 to `depth`, each (sequences, positions, dim). Higher ones are not computed."""
+        inputs = {"input_ids": ids, "attention_mask": mask}
+        if depth >= len(self._blocks):
+            return list(self.network(**inputs, output_hidden_states=True).hidden_states)
+        states: list[Tensor] = []
+
+        def keep_input(_: nn.Module, arguments: tuple[Tensor, ...], named: dict[str, Any]) -> None:
+            states.append(arguments[0] if arguments else named["hidden_states"])
+            if len(states) > depth:
+                raise _DeepEnoughError
+
+        with ExitStack() as hooks, suppress(_DeepEnoughError):
+            for block in self._blocks:
+                hooks.enter_context(block.register_forward_pre_hook(keep_input, with_kwargs=True))
+            self.network(**inputs)
+        return states
+
+    @cached_property
+    def _blocks(self) -> list[nn.Module]:
+        """Empty for models that share one block, which then always run to the top."""
+        lists = (module for module in self.network.modules() if isinstance(module, nn.ModuleList))
+        return next(
+            (list(each) for each in lists if len(each) == self.config.num_hidden_layers), []
+        )
+
+    def _open(self, kind: Any, **options: object) -> Any:
+        try:
+            with _quiet():
+                return kind.from_pretrained(self._source, trust_remote_code=False, **options)
+        except (OSError, ValueError, SafetensorError) as error:
+            raise UserError(
+                f"Could not open the pretrained model {self._source} "
+                f"({str(error).strip().splitlines()[0].rstrip('.')}). Set model.pretrained to a "
+                "Hugging Face name that this machine can download, or to a folder with the model."
+            ) from None
+
+
+class _DeepEnoughError(Exception):
+    """Leaves a forward pass, for which transformers has no setting."""
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """transformers lists the pretraining heads that an encoder does not use."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity(logging.ERROR)
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)

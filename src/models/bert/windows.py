@@ -1,0 +1,60 @@
+"""Finds each mention's wordpieces, in a stretch of its sentence that the encoder can take."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+from medsyn.data.contexts import find_contexts
+from medsyn.data.records import Mention
+
+Pieces = Literal["mention", "all", "first"]
+
+Windows = dict[tuple[int, ...], list[tuple[int, list[int]]]]
+"""For each distinct sequence of ids, the mentions in it with the positions to pool."""
+
+
+def find_windows(
+    mentions: Sequence[Mention], tokenizer: Any, max_length: int, pieces: Pieces
+) -> Windows:
+    @lru_cache(maxsize=1)
+    def encode(text: str) -> tuple[list[int], list[int], list[int], list[tuple[int, int]]]:
+        encoding = tokenizer(text, return_offsets_mapping=True, split_special_tokens=True)
+        own = [index for index, part in enumerate(encoding.sequence_ids()) if part is not None]
+        start, end = (own[0], own[-1] + 1) if own else (0, 0)
+        ids = encoding["input_ids"]
+        return ids[:start], ids[start:end], ids[end:], encoding["offset_mapping"][start:end]
+
+    windows: Windows = defaultdict(list)
+    for index, (mention, context) in enumerate(zip(mentions, find_contexts(mentions), strict=True)):
+        offset, end = context.span
+        opening, ids, closing, offsets = encode(_one_line(mention.note.text[offset:end]))
+        covered = [
+            position
+            for position, (first, last) in enumerate(offsets)
+            if any(first + offset < stop and start < last + offset for start, stop in mention.spans)
+        ]
+        width = max_length - len(opening) - len(closing)
+        for start, run in _runs(covered, len(ids), width):
+            window = (*opening, *ids[start : start + width], *closing)
+            positions = {
+                "mention": [len(opening) + position - start for position in run],
+                "all": list(range(len(window))),
+                "first": [0],
+            }
+            windows[window].append((index, positions[pieces]))
+    return windows
+
+
+def _runs(covered: list[int], length: int, width: int) -> Iterator[tuple[int, list[int]]]:
+    """Each window's start, with the pieces it is centred on. One, unless they lie far apart."""
+    while covered:
+        run = [position for position in covered if position - covered[0] < width]
+        spare = width - (run[-1] - run[0] + 1)
+        yield max(0, min(run[0] - spare // 2, length - width)), run
+        covered = covered[len(run) :]
+
+
+def _one_line(text: str) -> str:
+    """At equal length, so that offsets hold."""
+    return text.replace("\r", " ").replace("\n", " ")

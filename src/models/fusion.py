@@ -1,0 +1,82 @@
+"""The language models that also read Med2vec's vectors for the codes of a note's admission."""
+
+from pathlib import Path
+
+import torch
+
+from medsyn.data.training_data import TrainingData
+from medsyn.models.context2vec.module import Context2vec
+from medsyn.models.elmo.module import Elmo
+from medsyn.models.interface import Model
+from medsyn.models.language import LanguageModel
+from medsyn.models.med2vec.module import Med2vec
+from medsyn.models.neural import Vocabularies
+from medsyn.support.errors import UserError
+
+
+class _Fusion(LanguageModel):
+    """`med2vec` is a trained model's folder, or a Med2vec for the run to train first."""
+
+    reads_codes = True
+
+    def __init__(self, med2vec: Model | str | None = None, **settings: object) -> None:
+        super().__init__(**settings)
+        if isinstance(med2vec, Model):
+            self.prerequisites = (med2vec,)
+        elif med2vec is not None:
+            self.prerequisites = (Path(str(med2vec)).expanduser(),)
+        elif not self.settings.code_dim:
+            raise UserError("Set model.med2vec to the folder of a trained Med2vec, or leave it.")
+
+    @property
+    def needs_training(self) -> bool:
+        return True
+
+    def adopt(self, prerequisite: Model) -> None:
+        if not isinstance(prerequisite, Med2vec):
+            raise UserError(
+                f"model.med2vec holds a {prerequisite.name} model. Name one from model=med2vec."
+            )
+        self._known_codes = prerequisite.codes
+        self._code_vectors = torch.from_numpy(prerequisite.code_vectors(self._known_codes))
+        self.settings = self.settings.model_copy(update={"code_dim": self._code_vectors.shape[1]})
+
+    def choose_vocabularies(self, data: TrainingData) -> Vocabularies:
+        if set(self._known_codes).isdisjoint(
+            code for codes in data.corpus.code_sets for code in codes
+        ):
+            raise UserError(
+                "No training note has a code that Med2vec knows. Give the notes `codes`, spelled "
+                "as Med2vec's were, or an `admission` that data.admissions lists."
+            )
+        return super().choose_vocabularies(data) | {"codes": self._known_codes}
+
+    def prepare(self, data: TrainingData) -> None:
+        super().prepare(data)
+        self.note_codes.table.copy_(self._code_vectors)
+
+
+class Context2vecMed2vec(_Fusion, Context2vec):
+    """The MLP reads the mean code vector beside the two LSTMs' states."""
+
+    name = "context2vec_med2vec"
+    label = "Context2vec + Med2vec"
+
+
+class ElmoMed2vecIn(_Fusion, Elmo):
+    """Each direction's first LSTM reads [word; codes], which is also layer 0."""
+
+    name = "elmo_med2vec_in"
+    label = "ELMo + Med2vec In"
+    codes_enter = "input"
+
+
+class ElmoMed2vecOut(_Fusion, Elmo):
+    """The softmax reads [one direction's state; codes], so embedding needs no codes.
+
+    The paper prints [forward; backward; codes], but each direction has read the other's target.
+    """
+
+    name = "elmo_med2vec_out"
+    label = "ELMo + Med2vec Out"
+    codes_enter = "output"

@@ -1,0 +1,1 @@
+"""Med2vec (Choi et al. 2016): vectors for codes and admissions, learned without text."""

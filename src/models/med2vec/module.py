@@ -1,0 +1,145 @@
+"""Med2vec as a LightningModule. It ranks a mention by its note's codes, whatever its words."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveInt
+from torch import Tensor
+
+from medsyn.data.admissions import AdmissionBatch, AdmissionLoader
+from medsyn.data.records import Admission, Mention, Note
+from medsyn.data.training_data import TrainingData
+from medsyn.models.codes import known_rows, pool_rows
+from medsyn.models.interface import View
+from medsyn.models.med2vec.network import Med2vecNetwork
+from medsyn.models.neural import NeuralModel, NeuralSettings, Vocabularies
+from medsyn.models.vectors import Vectors
+from medsyn.support.errors import UserError
+
+_VISIT_LAYER = 1
+_NOTES_AT_ONCE = 1024
+
+
+class Med2vecSettings(NeuralSettings):
+    code_dim: PositiveInt
+    visit_dim: PositiveInt
+    window: PositiveInt
+    demographics: bool
+    group_labels: Literal["icd9", "icd10"] | None
+    l2: NonNegativeFloat
+    batch_admissions: int = Field(ge=2)
+
+
+class Med2vec(NeuralModel):
+    name = "med2vec"
+    label = "Med2vec"
+    reads_codes = True
+    settings: Med2vecSettings
+
+    def __init__(self, **settings: object) -> None:
+        super().__init__()
+        self.settings = Med2vecSettings.parse(settings, "model")
+
+    @property
+    def views(self) -> Sequence[View]:
+        return [View(0, "avg"), View(0, "max"), View(_VISIT_LAYER, "avg")]
+
+    @property
+    def codes(self) -> list[str]:
+        return self.vocabularies["codes"]
+
+    def code_vectors(self, codes: Sequence[str]) -> Vectors:
+        """(codes, code_dim), none of them negative. An unknown code raises `KeyError`."""
+        rows = [self._code_rows[code] for code in codes]
+        return self.network.code_vectors()[rows].numpy(force=True)
+
+    def prepare(self, data: TrainingData) -> None:
+        codes = {code for history in data.histories for item in history for code in item.codes}
+        if not codes:
+            raise UserError(
+                "Med2vec trains on admissions' codes, and there are none. Give the notes in "
+                "data.notes `codes`, or set data.admissions to MIMIC-III's tables."
+            )
+        self.build({"codes": sorted(codes), "labels": sorted(set(map(self._label_of, codes)))})
+
+    def build(self, vocabularies: Vocabularies) -> None:
+        super().build(vocabularies)
+        self._code_rows = {code: row for row, code in enumerate(vocabularies["codes"])}
+        label_rows = {label: row for row, label in enumerate(vocabularies["labels"])}
+        self._label_rows = {code: label_rows[self._label_of(code)] for code in self._code_rows}
+        self.network = Med2vecNetwork(
+            len(self._code_rows),
+            len(label_rows),
+            self.settings.code_dim,
+            self.settings.visit_dim,
+            demographics=3 if self.settings.demographics else 0,
+        )
+
+    def loader(self, data: TrainingData, seed: int) -> AdmissionLoader:
+        return AdmissionLoader(data.histories, self.settings.batch_admissions, seed)
+
+    def loss(self, batch: AdmissionBatch) -> Tensor:
+        network, admissions = self.network, batch.admissions
+        codes = self._multi_hot(admissions, self._code_rows, len(self.codes))
+        labels = self._multi_hot(admissions, self._label_rows, network.output.out_features)
+        visits = network(codes, self._demographics(admissions))
+        return (
+            network.visit_loss(visits, labels, batch.patients, self.settings.window)
+            + network.code_loss(codes)
+            + self.settings.l2 * network.code_weight.square().sum()
+        )
+
+    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        """Layer 0 pools code vectors; layer 1 is the visit vector. No known code gives zeros."""
+        layer, pooling = self.view(*view)
+        # Once for each distinct input, so that equal ones tie exactly.
+        inputs = {self._input_of(mention.note): mention.note for mention in mentions}
+        notes = [inputs[key] for key in sorted(inputs)]
+        with self.inference():
+            if layer == _VISIT_LAYER:
+                vectors = self._visit_vectors(notes)
+            else:
+                bags = known_rows([note.codes for note in notes], self._code_rows)
+                vectors = pool_rows(self.network.code_vectors(), bags, pooling)
+        rows = {key: row for row, key in enumerate(sorted(inputs))}
+        order = [rows[self._input_of(mention.note)] for mention in mentions]
+        return np.asarray(vectors[order].numpy(force=True), dtype=np.float32)
+
+    def _visit_vectors(self, notes: Sequence[Note]) -> Tensor:
+        vectors = torch.zeros(len(notes), self.settings.visit_dim, device=self.device)
+        for start in range(0, len(notes), _NOTES_AT_ONCE):
+            chunk = notes[start : start + _NOTES_AT_ONCE]
+            codes = self._multi_hot(chunk, self._code_rows, len(self.codes))
+            visits = self.network(codes, self._demographics(chunk))
+            vectors[start : start + len(chunk)] = visits * codes.any(dim=1, keepdim=True)
+        return vectors
+
+    def _input_of(self, note: Note) -> tuple[tuple[int, ...], tuple[float, ...]]:
+        return tuple(known_rows([note.codes], self._code_rows)[0]), self._age_and_sex(note)
+
+    def _label_of(self, code: str) -> str:
+        """The code, or its category: three characters, and four for ICD-9's E codes."""
+        if self.settings.group_labels is None:
+            return code
+        plain = code.replace(".", "").upper()
+        return plain[:4] if self.settings.group_labels == "icd9" and plain[:1] == "E" else plain[:3]
+
+    def _multi_hot(
+        self, visits: Sequence[Admission | Note], rows: dict[str, int], width: int
+    ) -> Tensor:
+        multi_hot = np.zeros((len(visits), width), dtype=np.float32)
+        for row, bag in zip(multi_hot, known_rows([v.codes for v in visits], rows), strict=True):
+            row[bag] = 1
+        return torch.from_numpy(multi_hot).to(self.device)
+
+    def _demographics(self, visits: Sequence[Admission | Note]) -> Tensor:
+        return torch.tensor([self._age_and_sex(visit) for visit in visits], device=self.device)
+
+    def _age_and_sex(self, visit: Admission | Note) -> tuple[float, ...]:
+        """Age in centuries, to be on the scale of the other inputs. What is unknown is 0."""
+        if not self.settings.demographics:
+            return ()
+        sex = (visit.sex or "").upper()
+        return (visit.age or 0) / 100, float(sex in ("F", "FEMALE")), float(sex in ("M", "MALE"))

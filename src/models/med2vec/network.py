@@ -1,0 +1,59 @@
+"""Med2vec's network and its two losses."""
+
+import torch
+from torch import Tensor, nn
+
+_LOG_FLOOR = 1e-8
+
+
+class Med2vecNetwork(nn.Module):
+    def __init__(
+        self, codes: int, labels: int, code_dim: int, visit_dim: int, demographics: int
+    ) -> None:
+        super().__init__()
+        self.code_weight = nn.Parameter(torch.empty(codes, code_dim))
+        self.code_bias = nn.Parameter(torch.empty(code_dim))
+        self.visit = nn.Linear(code_dim + demographics, visit_dim)
+        self.output = nn.Linear(visit_dim, labels)
+        for parameter in self.parameters():
+            bound = 0.01 if parameter.ndim == 2 else 0.0
+            nn.init.uniform_(parameter, -bound, bound)
+
+    def code_vectors(self) -> Tensor:
+        """(codes, code_dim). The stored weights can be negative; the vectors cannot."""
+        return self.code_weight.relu()
+
+    def forward(self, multi_hot: Tensor, demographics: Tensor) -> Tensor:
+        """(visits, codes), (visits, demographics) -> (visits, visit_dim)"""
+        from_codes = (multi_hot @ self.code_weight + self.code_bias).relu()
+        visits: Tensor = self.visit(torch.cat([from_codes, demographics], dim=1)).relu()
+        return visits
+
+    def code_loss(self, multi_hot: Tensor) -> Tensor:
+        """Each code predicts each other code of its visit. The mean over those pairs, or 0."""
+        present = multi_hot.any(dim=0).nonzero()[:, 0]
+        # (present, present): how many visits each two codes share
+        pairs = (multi_hot[:, present].T @ multi_hot[:, present]).fill_diagonal_(0)
+        vectors = self.code_vectors()
+        log_chances = (vectors[present] @ vectors.T).log_softmax(dim=1)[:, present]
+        return -(pairs * log_chances).sum() / pairs.sum().clamp(min=1)
+
+    def visit_loss(self, visits: Tensor, labels: Tensor, patients: Tensor, window: int) -> Tensor:
+        """Each visit predicts the `labels` of the same patient's visits up to `window` away.
+
+        As in the reference, this is a binary cross-entropy on a softmax.
+        """
+        chances = self.output(visits).softmax(dim=1)  # (visits, labels)
+        if_present, if_absent = (chances + _LOG_FLOOR).log(), (1 - chances + _LOG_FLOOR).log()
+
+        def surprise(sources: slice, targets: slice) -> Tensor:
+            wanted = labels[targets]
+            return -torch.where(wanted > 0, if_present[sources], if_absent[sources]).sum(dim=1)
+
+        losses = []
+        for offset in range(1, window + 1):
+            earlier, later = slice(None, -offset), slice(offset, None)
+            neighbours = patients[earlier] == patients[later]
+            both_ways = surprise(earlier, later) + surprise(later, earlier)
+            losses.append((both_ways * neighbours).sum() / neighbours.sum().clamp(min=1))
+        return torch.stack(losses).sum()
