@@ -56,7 +56,7 @@ def _prepare(corpora: Path, scratch: Path) -> tuple[Corpus, Corpus]:
     # The third part is the second with sentences removed.
     parts = [part for part in read_split(files, "test") if part.name != "undefined"]
     write_corpus((note for part in parts for note in part.notes), scratch)
-    return NotesDataModule(files.notes, tune, test, scratch).corpus, Corpus(scratch)
+    return NotesDataModule(files, tune, test, scratch).corpus, Corpus(scratch)
 
 
 def _elmo_perplexity(model: Elmo, held_out: Corpus) -> float:

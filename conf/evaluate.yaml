@@ -1,6 +1,7 @@
 defaults:
   - job
   - model: null  # one that needs no training, in place of a checkpoint
+  - preset: laptop  # below `model`, which names it: Hydra resolves this list from the end
   - data: demo
   - _self_
 

@@ -4,6 +4,11 @@
 layer: null
 pooling: null  # avg or max
 
+# Other ways to read a model. None of them needs another training.
+with_sentence: true  # false shows the model each mention's string alone
+with_codes: true  # false hides the notes' codes while ranking
+whiten: false  # true centres and decorrelates the vectors of the pool being ranked
+
 out: outputs/${now:%Y-%m-%d_%H-%M-%S}
 cache: ${oc.env:MEDSYN_CACHE,'~/.cache/medsyn'}  # prepared corpora (patient text) and downloads
 examples: 0  # how many queries to print with the synonyms found for them

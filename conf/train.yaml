@@ -1,6 +1,7 @@
 defaults:
   - job
   - model: elmo
+  - preset: laptop  # below `model`, which names it: Hydra resolves this list from the end
   - data: demo
   - trainer: default
   - logger: csv

@@ -7,10 +7,11 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 
 from medsyn.support.errors import UserError, exit_on_user_error
 
-_COMMANDS = {
+_HYDRA_COMMANDS = {
     "train": ("medsyn.training", "train a model, save it, and score it on the tuning split"),
     "evaluate": ("medsyn.evaluation", "rank an evaluation split with a model"),
 }
@@ -18,21 +19,43 @@ _COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        with exit_on_user_error():
+            if arguments and arguments[0] in _HYDRA_COMMANDS:
+                _run_with_hydra(_HYDRA_COMMANDS[arguments[0]][0], arguments[1:])
+            else:
+                options = vars(_parser().parse_args(arguments))
+                module, function = options.pop("run")
+                getattr(import_module(module), function)(**options)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="medsyn",
         description="Learn from unlabelled clinical notes which phrases mean the same.",
         epilog="`medsyn COMMAND --help` lists a command's settings.",
     )
     parser.add_argument("--version", action="version", version=version("medsyn"))
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, (_, summary) in _COMMANDS.items():
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (_, summary) in _HYDRA_COMMANDS.items():
         commands.add_parser(name, help=summary)
-    command = parser.parse_args(arguments[:1]).command
-    try:
-        with exit_on_user_error():
-            _run_with_hydra(_COMMANDS[command][0], arguments[1:])
-    except KeyboardInterrupt:
-        sys.exit(130)
+
+    def add(name: str, summary: str, module: str, function: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(run=(module, function))
+        return command
+
+    summary = "write the paper's tables, tests and figure for a sweep, into SWEEP/report"
+    report = add("report", summary, "medsyn.reporting", "report")
+    report.add_argument("sweep", metavar="SWEEP", type=Path, help="the `out` folder of a sweep")
+
+    summary = "write an ELMo as options.json and weights.hdf5, for allennlp and bilm-tf"
+    export = add("export-elmo", summary, "medsyn.exporting", "export_elmo")
+    export.add_argument("model", metavar="MODEL", type=Path, help="a model folder")
+    export.add_argument("--out", metavar="FOLDER", type=Path, required=True)
+    return parser
 
 
 def _run_with_hydra(module: str, arguments: list[str]) -> None:

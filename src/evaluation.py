@@ -6,10 +6,10 @@ from omegaconf import DictConfig
 
 from medsyn.data.files import SplitName
 from medsyn.data.gold import read_split
+from medsyn.eval.record import flatten
 from medsyn.eval.scoring import score_views
-from medsyn.jobs.job import Job, build, command
-from medsyn.models.interface import Model, SelfTrainingModel
-from medsyn.models.neural import NeuralModel
+from medsyn.jobs.job import Job, Source, build, command, plain
+from medsyn.models.interface import Model
 from medsyn.models.store import load_model
 from medsyn.support.errors import UserError
 
@@ -22,29 +22,30 @@ class EvaluationJob(Job):
 def main(config: DictConfig) -> float | None:
     """Returns the MRR, for sweepers that optimise."""
     job = EvaluationJob.start(config)
-    model = _model(config)
+    model, source = _model(config)
     if job.skips(model):
         return None
-    parts = read_split(job.data_files(config.data), job.split)
+    files = job.data_files(config.data)
+    parts = read_split(files, job.split)
     if not parts:
         raise UserError(f"There is no {job.split} split. Set data.{job.split}, or change split.")
-    [result] = score_views(model, [model.view(job.layer, job.pooling)], parts)
-    job.report(result, model, job.split)
-    return float(result.figures["mrr"])
+    [result] = score_views(model, [model.view(job.layer, job.pooling)], parts, job.reading)
+    return job.report(result, model, source, files, job.split)
 
 
-def _model(config: DictConfig) -> Model:
+def _model(config: DictConfig) -> tuple[Model, Source]:
     if (config.checkpoint is None) == (config.get("model") is None):
         raise UserError(
             "Give one of checkpoint=OUT/model, for a trained model, "
-            "and model=ngram, for one that needs no training."
+            "and model=ngram or model=bert, which need no training."
         )
     if config.checkpoint is not None:
-        return load_model(Path(str(config.checkpoint)).expanduser())
+        path = Path(str(config.checkpoint)).expanduser()
+        return load_model(path), Source(path.absolute(), {"checkpoint": str(config.checkpoint)})
     model: Model = build(config.model, "model")
-    if isinstance(model, NeuralModel | SelfTrainingModel):
+    if model.needs_training:
         raise UserError(
             f"{model.name} needs training. Run `medsyn train model={model.name} out=OUT`, "
             "then evaluate with checkpoint=OUT/model in place of model."
         )
-    return model
+    return model, Source(None, flatten(plain(config.model), "model"))

@@ -59,5 +59,6 @@ def test_the_scripts_print_that_message_and_nothing_else(script, tmp_path, pytes
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr == (
-        "error: absent.jsonl does not exist. Correct data.tune, or data.root for a preset.\n"
+        f"error: {tmp_path}/absent.jsonl does not exist. "
+        "Correct data.tune, or data.root for a preset.\n"
     )

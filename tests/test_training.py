@@ -1,4 +1,3 @@
-import csv
 import json
 
 import pytest
@@ -8,6 +7,7 @@ from safetensors.torch import load_file
 from helpers import (
     SMALL_DEMO,
     TINY,
+    logged,
     medsyn,
     metrics_in,
     refusal,
@@ -24,11 +24,6 @@ def checkpoint(out, name):
 
 def weights(out):
     return load_file(out / "model" / "weights.safetensors")
-
-
-def logged(out):
-    [log] = training_folder(out).rglob("metrics.csv")
-    return list(csv.DictReader(log.read_text().splitlines()))
 
 
 def on_notes(folder, *texts):

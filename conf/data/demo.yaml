@@ -1,4 +1,5 @@
-# Synthetic notes, generated on first use. Figures on them say nothing about quality.
+# Generated on first use.
+caveat: "The demo notes are synthetic: figures on them say nothing about quality."
 root: null
 source:
   _target_: medsyn.data.demo.write_demo

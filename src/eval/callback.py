@@ -25,7 +25,6 @@ class TuningCallback(Callback):
         if trainer.sanity_checking:
             return
         assert isinstance(pl_module, Model)
-        for name, value in tuning_metrics(
-            score_views(pl_module, pl_module.views, self._parts)
-        ).items():
+        results = score_views(pl_module, pl_module.views, self._parts)
+        for name, value in tuning_metrics({r.view: r.figures for r in results}).items():
             pl_module.log(name, value, prog_bar=name == "tune/mrr")

@@ -1,47 +1,53 @@
-"""Writes a result as metrics.json and rankings.jsonl. The second holds patient text."""
+"""The files of a job's result. rankings.jsonl holds patient text."""
 
 import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from medsyn.data.gold import GoldPart
+from medsyn.eval.outcome_file import write_outcomes
 from medsyn.eval.ranking import Outcome
+from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text, write_json
 
-METRICS, RANKINGS = "metrics.json", "rankings.jsonl"
+METRICS, RANKINGS, OUTCOMES, RECORD = "metrics.json", "rankings.jsonl", "outcomes.npz", "job.json"
 
 
-def write_result(result: Result, folder: Path, model: str, split: str) -> None:
+def write_result(result: Result, record: JobRecord, folder: Path) -> None:
     """metrics.json comes last, so a folder that has it is finished."""
     remove_result(folder)
     with atomic_text(folder / RANKINGS) as file:
         for part, outcomes in zip(result.parts, result.outcomes, strict=True):
-            mentions = _describe_mentions(part)
-            for outcome in progress(outcomes, "Writing", "queries"):
-                file.write(json.dumps(_row(part, mentions, outcome), ensure_ascii=False) + "\n")
-    labels = {"model": model, "split": split, **result.view._asdict()}
-    write_json(folder / METRICS, labels | result.figures)
+            file.writelines(_ranking_lines(part, outcomes))
+    write_outcomes(result.outcomes, folder / OUTCOMES)
+    write_json(folder / RECORD, record.model_dump(mode="json"))
+    labels = {"model": record.model, "split": record.split, "optimistic": record.optimistic}
+    write_json(folder / METRICS, labels | result.view._asdict() | result.figures)
 
 
 def remove_result(folder: Path) -> None:
-    for name in (METRICS, RANKINGS):
+    for name in (METRICS, RANKINGS, OUTCOMES, RECORD):
         (folder / name).unlink(missing_ok=True)
 
 
-def _describe_mentions(part: GoldPart) -> list[dict[str, Any]]:
-    return [
-        {"text": mention.text, "note": mention.note.id, "spans": mention.spans, "concept": concept}
-        for mention, concept in zip(part.mentions, part.concepts, strict=True)
+def _ranking_lines(part: GoldPart, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    # A mention is in many rankings, so its fields are serialised once.
+    fields = [
+        _json({"text": item.text, "note": item.note.id, "spans": item.spans, "concept": concept})[
+            1:-1
+        ]
+        for item, concept in zip(part.mentions, part.concepts, strict=True)
     ]
+    for outcome in progress(outcomes, "Writing", "queries"):
+        top = zip(outcome.top.mentions.tolist(), outcome.top.scores.tolist(), strict=True)
+        candidates = ", ".join(f'{{{fields[index]}, "score": {score:.7f}}}' for index, score in top)
+        yield (
+            f'{{"part": {_json(part.name)}, "query": {{{fields[outcome.query]}}}, '
+            f'"rank": {_json(outcome.rank or None)}, "candidates": [{candidates}]}}\n'
+        )
 
 
-def _row(part: GoldPart, mentions: list[dict[str, Any]], outcome: Outcome) -> dict[str, Any]:
-    candidates = zip(outcome.top.mentions.tolist(), outcome.top.scores.tolist(), strict=True)
-    return {
-        "part": part.name,
-        "query": mentions[outcome.query],
-        "rank": outcome.rank or None,
-        "candidates": [mentions[index] | {"score": round(score, 7)} for index, score in candidates],
-    }
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,12 +1,13 @@
 """Scores a model's views on an evaluation split."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from medsyn.data.gold import GoldPart
 from medsyn.eval.ranking import Outcome, rank_queries
 from medsyn.eval.summary import Figures, summarise
 from medsyn.models.interface import Model, Scorer, View
+from medsyn.models.reading import Reading
 from medsyn.support.progress import progress
 
 
@@ -19,26 +20,29 @@ class Result:
     figures: Figures
 
 
-def score_views(model: Model, views: Sequence[View], parts: Sequence[GoldPart]) -> list[Result]:
+def score_views(
+    model: Model, views: Sequence[View], parts: Sequence[GoldPart], reading: Reading | None = None
+) -> list[Result]:
+    reading = reading or Reading()
     outcomes: dict[View, list[list[Outcome]]] = {view: [] for view in views}
     for part in parts:
-        for view, scorer in zip(views, model.scorers(views, part.mentions), strict=True):
+        for view, scorer in zip(views, reading.scorers(model, views, part.mentions), strict=True):
             outcomes[view].append(_rank(scorer, part))
     return [Result(view, parts, outcomes[view], summarise(parts, outcomes[view])) for view in views]
 
 
-def best_result(results: Sequence[Result]) -> Result:
+def best_view(figures: Mapping[View, Figures]) -> View:
     """By MRR. A tie goes to the earlier view."""
-    return max(results, key=lambda result: result.figures["mrr"])
+    return max(figures, key=lambda view: figures[view]["mrr"])
 
 
-def tuning_metrics(results: Sequence[Result], prefix: str = "tune") -> dict[str, float]:
+def tuning_metrics(figures: Mapping[View, Figures], prefix: str = "tune") -> dict[str, float]:
     """The numbers that loggers get, under the same names for every model."""
-    metrics = {f"{prefix}/mrr": best_result(results).figures["mrr"]}
-    for result in results:
-        view = f"{prefix}/L{result.view.layer}_{result.view.pooling}"
-        metrics |= {f"{view}/{key}": result.figures[key] for key in ("mrr", "coverage", "top1")}
-    return metrics
+    return {f"{prefix}/mrr": figures[best_view(figures)]["mrr"]} | {
+        f"{prefix}/{view.key}/{key}": figures[view][key]
+        for view in figures
+        for key in ("mrr", "coverage", "top1")
+    }
 
 
 def _rank(scorer: Scorer, part: GoldPart) -> list[Outcome]:

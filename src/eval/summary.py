@@ -19,29 +19,22 @@ from medsyn.eval.metrics import (
     reciprocal_ranks,
 )
 from medsyn.eval.ranking import Outcome
-
-_RESAMPLES = 2000
+from medsyn.eval.significance import bootstrap_interval
 
 Figures = dict[str, Any]
 
 
 def summarise(parts: Sequence[GoldPart], outcomes: Sequence[Sequence[Outcome]]) -> Figures:
     """The figures of a split: the mean over its parts, with each part's own under `parts`."""
-    rng = np.random.default_rng(0)
-    by_part: dict[str, Figures] = {}
-    resampled = []
-    for part, part_outcomes in zip(parts, outcomes, strict=True):
-        by_part[part.name] = _figures(part, part_outcomes)
-        resampled.append(_resample_mrr(part, part_outcomes))
+    by_part = {part.name: _figures(part, own) for part, own in zip(parts, outcomes, strict=True)}
     overall = {
         key: _combine(key, [figures[key] for figures in by_part.values()])
         for key in by_part[parts[0].name]
     }
-    for figures, samples in zip(by_part.values(), resampled, strict=True):
-        figures["mrr_interval"] = _interval(samples)
-    # Shuffled apart, since each part was resampled from the same seed.
-    jointly = np.mean([rng.permutation(samples) for samples in resampled], axis=0)
-    return overall | {"mrr_interval": _interval(jointly), "parts": by_part}
+    values = [_reciprocal_ranks(own) for own in outcomes]
+    for part, part_values in zip(parts, values, strict=True):
+        by_part[part.name]["mrr_interval"] = list(bootstrap_interval([part], [part_values]))
+    return overall | {"mrr_interval": list(bootstrap_interval(parts, values)), "parts": by_part}
 
 
 def _figures(part: GoldPart, outcomes: Sequence[Outcome]) -> Figures:
@@ -54,7 +47,8 @@ def _figures(part: GoldPart, outcomes: Sequence[Outcome]) -> Figures:
     firsts = [part.mentions[outcome.top.mentions[0]].folded_text for outcome in outcomes]
     pairs = list(zip(queries, firsts, strict=True))
     correct_pairs = [pair for pair, o in zip(pairs, outcomes, strict=True) if o.rank == 1]
-    totals, counts = _reciprocal_ranks_by(queries, outcomes)
+    strings = np.unique(queries, return_inverse=True)[1]
+    by_string = np.bincount(strings, _reciprocal_ranks(outcomes)) / np.bincount(strings)
     return {
         "n": len(outcomes),
         "mrr": _measure(MeanReciprocalRank, ranks),
@@ -62,7 +56,7 @@ def _figures(part: GoldPart, outcomes: Sequence[Outcome]) -> Figures:
         "top1": _measure(TopOneAccuracy, ranks),
         "jw_top1": _measure(MeanJaroWinkler, correct_pairs),
         "jw_top1_all": _measure(MeanJaroWinkler, pairs),
-        "mrr_by_string": float(np.mean(totals / counts)),
+        "mrr_by_string": float(by_string.mean()),
         "mrr_collapsed": mrr([outcome.collapsed_rank for outcome in outcomes]),
         "mrr_other_notes": mrr(other_notes),
         "n_other_notes": len(other_notes),
@@ -86,24 +80,5 @@ def _combine(key: str, values: list[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def _resample_mrr(part: GoldPart, outcomes: Sequence[Outcome]) -> NDArray[np.float64]:
-    """Bootstrap by concept, because the queries of one concept succeed or fail together."""
-    concepts = [str(part.concepts[outcome.query]) for outcome in outcomes]
-    totals, counts = _reciprocal_ranks_by(concepts, outcomes)
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(totals), size=len(totals)) for _ in range(_RESAMPLES))
-    return np.array([totals[draw].sum() / counts[draw].sum() for draw in draws])
-
-
-def _reciprocal_ranks_by(
-    keys: list[str], outcomes: Sequence[Outcome]
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """The sum and the number of reciprocal ranks for each key, in order of first appearance."""
-    ids: dict[str, int] = {}
-    groups = [ids.setdefault(key, len(ids)) for key in keys]
-    values = reciprocal_ranks(torch.tensor([outcome.rank for outcome in outcomes])).numpy()
-    return np.bincount(groups, weights=values).astype(np.float64), np.bincount(groups)
-
-
-def _interval(samples: NDArray[np.float64]) -> list[float]:
-    return [float(np.percentile(samples, percent)) for percent in (2.5, 97.5)]
+def _reciprocal_ranks(outcomes: Sequence[Outcome]) -> NDArray[np.float64]:
+    return reciprocal_ranks(torch.tensor([outcome.rank for outcome in outcomes])).numpy()

@@ -1,10 +1,11 @@
 """One Hydra job: its settings, its folders, and the objects that its config names."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import wraps
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -18,10 +19,15 @@ from pydantic import NonNegativeInt
 from medsyn.data.files import DataFiles, SplitName
 from medsyn.eval.display import print_examples, print_figures
 from medsyn.eval.files import remove_result, write_result
+from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
 from medsyn.models.interface import Model, UnknownViewError
+from medsyn.models.reading import Reading
+from medsyn.models.store import model_fingerprint
 from medsyn.support.errors import UserError, exit_on_user_error
 from medsyn.support.settings import Settings
+
+log = logging.getLogger(__name__)
 
 _PRESET_KEYS = ("root", "folder", "source")
 
@@ -48,6 +54,14 @@ def _in_sweep() -> bool:
     return HydraConfig.get().mode == RunMode.MULTIRUN
 
 
+class Source(NamedTuple):
+    """Where a job's model came from. See `JobRecord`."""
+
+    path: Path | None
+    choices: dict[str, Any]
+    seed: int | None = None
+
+
 class Job(Settings):
     """The keys that train.yaml and evaluate.yaml share, and where Hydra put the job."""
 
@@ -56,6 +70,9 @@ class Job(Settings):
     cache: Path
     layer: int | None
     pooling: str | None
+    with_sentence: bool
+    with_codes: bool
+    whiten: bool
     examples: NonNegativeInt
 
     @classmethod
@@ -76,10 +93,15 @@ class Job(Settings):
         """The folder that all jobs of a sweep share."""
         return self.folder.parent if self.in_sweep else self.folder
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(**self.model_dump(include=set(Reading.model_fields)))
+
     def skips(self, model: Model) -> bool:
         """Whether this is a sweep's cell that the model lacks. Alone, such a job is an error."""
         try:
             model.view(self.layer, self.pooling)
+            self.reading.check(model)
         except UnknownViewError as error:
             if not self.in_sweep:
                 raise
@@ -92,13 +114,38 @@ class Job(Settings):
         if "root" in data:
             data.root = str(self._root(data))
         values = {key: value for key, value in plain(data).items() if key not in _PRESET_KEYS}
-        return DataFiles.parse(values, "data")
+        files = DataFiles.parse(values, "data")
+        if files.caveat:
+            log.info(files.caveat)
+        return files
 
-    def report(self, result: Result, model: Model, split: SplitName) -> None:
-        write_result(result, self.folder, model.name, split)
-        print_figures(result, model.name, split)
+    def report(
+        self, result: Result, model: Model, source: Source, files: DataFiles, split: SplitName
+    ) -> float:
+        """Write and print the result. Returns its MRR."""
+        revealing = any(part.codes_reveal_concepts for part in result.parts)
+        record = JobRecord(
+            model=model.name,
+            title=model.title + self.reading.suffix,
+            family=model.family + self.reading.suffix,
+            untrained=getattr(model.settings, "epochs", None) == 0 and model.origin() is None,
+            optimistic=model.reads_codes and self.with_codes and revealing,
+            choices=source.choices,
+            seed=source.seed,
+            reading=self.reading,
+            model_path=source.path,
+            weights=model_fingerprint(self.folder / source.path) if source.path else model.origin(),
+            data=files,
+            split=split,
+            parts=[part.fingerprint for part in result.parts],
+        )
+        write_result(result, record, self.folder)
+        print_figures(result, record.title, split)
+        if record.optimistic:
+            log.warning("Optimistic: the model uses codes that derive from the gold concepts.")
         if self.examples:
             print_examples(result, self.examples)
+        return float(result.figures["mrr"])
 
     def _root(self, data: DictConfig) -> Path:
         if data.root is not None:

@@ -1,4 +1,4 @@
-"""A Hydra callback that ends a sweep with one table of its results."""
+"""Hydra callbacks that end a sweep: with a table of its results, or with the whole report."""
 
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from medsyn.eval.display import FIGURE_HEADINGS, figure_cells, print_table
 from medsyn.eval.files import METRICS
+from medsyn.eval.report.page import write_report
+from medsyn.support.errors import exit_on_user_error
 from medsyn.support.storage import read_json
 
 
@@ -25,3 +27,9 @@ class SweepTable(Callback):
             rows.append([job.name, " ".join(varied), *figure_cells(read_json(job / METRICS))])
         if rows:
             print_table(f"Results in {sweep}", ["job", "settings", *FIGURE_HEADINGS], rows)
+
+
+class SweepReport(Callback):
+    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        with exit_on_user_error():
+            print(f"Wrote {write_report(Path(str(config.hydra.sweep.dir)))}")

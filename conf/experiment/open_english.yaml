@@ -1,0 +1,22 @@
+# @package _global_
+# The paper's study on open English text, sized for two cores. Set data.root.
+# Its evaluation notes have no codes, so Med2vec alone has nothing to rank by.
+defaults:
+  - /study@_global_
+  - override /data: open
+
+bert: google-bert/bert-base-cased
+trainer:
+  max_steps: 1000
+
+hydra:
+  sweeper:
+    params:
+      model: >-
+        word2vec, variant/bigram, ngram, variant/fourgram,
+        context2vec, context2vec_med2vec,
+        elmo, elmo_med2vec_in, elmo_med2vec_out, bert,
+        variant/elmo_words, variant/elmo_no_sentence,
+        variant/word2vec_untrained, variant/context2vec_untrained, variant/elmo_untrained
+      layer: 0, 1, 2, 4, 8, 12
+      pooling: avg, max

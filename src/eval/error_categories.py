@@ -1,0 +1,60 @@
+"""Sorts a wrong top-1 candidate into the five categories of the paper's Table 4, by spelling.
+
+The paper's authors read their errors. These rules only approximate that, and use no word list.
+"""
+
+import re
+from enum import StrEnum
+from itertools import product
+
+from rapidfuzz.distance import Postfix, Prefix
+
+_SHORTEST_STEM = 4
+_LONGEST_ENDING = 3
+_SHORTEST_CONTENT_WORD = 3
+_LONGEST_ABBREVIATION = 6
+
+
+class ErrorCategory(StrEnum):
+    WORD_OVERLAP = "Synonym overlap"
+    ABBREVIATION = "Abbreviation"
+    LEXICAL_OVERLAP = "Morphological or lexical overlap"
+    NO_RELATION = "No relation"
+    SIMILAR_CONCEPTS = "Similar concepts"
+
+
+def categorise(query: str, candidate: str) -> ErrorCategory:
+    """The first rule that applies."""
+    ours, theirs = (re.findall(r"\w+", text.casefold()) for text in (query, candidate))
+    if ours and len(ours) == len(theirs) and all(map(_same_stem, sorted(ours), sorted(theirs))):
+        return ErrorCategory.SIMILAR_CONCEPTS
+    if any(len(word) >= _SHORTEST_CONTENT_WORD for word in {*ours} & {*theirs}):
+        return ErrorCategory.WORD_OVERLAP
+    if _is_abbreviation(query) or _is_abbreviation(candidate):
+        return ErrorCategory.ABBREVIATION
+    if any(_share_an_affix(*pair) for pair in product(ours, theirs)):
+        return ErrorCategory.LEXICAL_OVERLAP
+    return ErrorCategory.NO_RELATION
+
+
+def _same_stem(first: str, second: str) -> bool:
+    shorter, longer = sorted((first, second), key=len)
+    ending = len(longer) - len(shorter)
+    inflects = len(shorter) >= _SHORTEST_STEM and ending <= _LONGEST_ENDING
+    return longer.startswith(shorter) and (ending == 0 or inflects)
+
+
+def _is_abbreviation(text: str) -> bool:
+    """One short word, with two capitals or no vowel."""
+    if len(text) > _LONGEST_ABBREVIATION or len(text.split()) > 1:
+        return False
+    return (
+        sum(map(str.isupper, text)) >= 2
+        or re.fullmatch(r"(?i)[b-df-hj-np-tv-xz]+", text) is not None
+    )
+
+
+def _share_an_affix(first: str, second: str) -> bool:
+    return (
+        max(Prefix.similarity(first, second), Postfix.similarity(first, second)) >= _SHORTEST_STEM
+    )

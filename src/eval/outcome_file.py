@@ -1,0 +1,45 @@
+"""A result's outcomes as arrays: small, quick to read back, and free of text."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from medsyn.data.gold import GoldPart
+from medsyn.eval.ranking import Outcome
+from medsyn.models.search import Ranking
+from medsyn.support.storage import atomic_file
+
+_NO_RANK = -1
+
+
+def write_outcomes(outcomes: Sequence[Sequence[Outcome]], path: Path) -> None:
+    flat = [outcome for part in outcomes for outcome in part]
+    ranks = [
+        (
+            *(o.query, o.rank, o.best_tie_rank, o.worst_tie_rank, o.collapsed_rank),
+            _NO_RANK if o.other_notes_rank is None else o.other_notes_rank,
+        )
+        for o in flat
+    ]
+    with atomic_file(path) as partial, partial.open("wb") as file:
+        np.savez(
+            file,
+            ranks=np.array(ranks, dtype=np.int32),
+            ends=np.cumsum([len(outcome.top.mentions) for outcome in flat]),
+            mentions=np.concatenate([outcome.top.mentions for outcome in flat]).astype(np.int32),
+            scores=np.concatenate([outcome.top.scores for outcome in flat]),
+        )
+
+
+def read_outcomes(path: Path, parts: Sequence[GoldPart]) -> list[list[Outcome]]:
+    with np.load(path) as arrays:
+        ranks, cuts = arrays["ranks"].tolist(), arrays["ends"][:-1]
+        mentions = np.split(arrays["mentions"].astype(np.int64), cuts)
+        tops = map(Ranking, mentions, np.split(arrays["scores"], cuts))
+    flat = (
+        Outcome(query, top, rank, best, worst, collapsed, None if other == _NO_RANK else other)
+        for (query, rank, best, worst, collapsed, other), top in zip(ranks, tops, strict=True)
+    )
+    return [list(islice(flat, len(part.queries))) for part in parts]

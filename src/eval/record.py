@@ -1,0 +1,56 @@
+"""job.json: what a job scored, so that a report can label it and open its model and data again."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from medsyn.data.files import DataFiles, SplitName
+from medsyn.models.interface import Model
+from medsyn.models.reading import Reading
+from medsyn.models.store import construct_model, load_model, model_fingerprint
+from medsyn.support.errors import UserError
+
+RECORD_FORMAT = 1
+
+
+class JobRecord(BaseModel):
+    format: int = RECORD_FORMAT
+    model: str
+    title: str
+    family: str
+    untrained: bool
+    optimistic: bool
+    """Whether the model uses codes that derive from the gold concepts."""
+    choices: dict[str, Any]
+    """Everything but the seed that shaped the weights, under the keys that the user would type."""
+    seed: int | None
+    reading: Reading
+    model_path: Path | None
+    """From the job's folder. None for a model that follows from its settings."""
+    weights: str | None
+    data: DataFiles
+    split: SplitName
+    parts: list[str]
+    """The fingerprint of each part of the split."""
+
+    def open_model(self, folder: Path) -> Model:
+        if self.model_path is None:
+            settings = {key.removeprefix("model."): value for key, value in self.choices.items()}
+            del settings["_target_"]
+            return construct_model(self.model, settings, folder)
+        path = folder / self.model_path
+        model = load_model(path)
+        if model_fingerprint(path) != self.weights:
+            raise UserError(f"{path} has changed since {folder} scored it. Run the sweep again.")
+        return model
+
+
+def flatten(values: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """{"a": {"b": 1}} -> {"prefix.a.b": 1}"""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        name = f"{prefix}.{key}"
+        flat |= flatten(value, name) if isinstance(value, Mapping) else {name: value}
+    return flat

@@ -1,0 +1,1 @@
+"""`medsyn report`: the paper's tables, tests and figure from a sweep."""

@@ -1,0 +1,135 @@
+"""A sweep's finished jobs, gathered into the cells of a table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.eval.files import METRICS, RECORD
+from medsyn.eval.ranking import Outcome
+from medsyn.eval.record import RECORD_FORMAT, JobRecord
+from medsyn.eval.scoring import Result
+from medsyn.eval.summary import Figures
+from medsyn.models.interface import View
+from medsyn.support.errors import UserError
+from medsyn.support.storage import fingerprint, read_json
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    record: JobRecord
+    figures: Figures
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One system in one view, with a run for each seed."""
+
+    label: str
+    view: View
+    runs: Sequence[Run]
+    outcomes: Sequence[Sequence[Sequence[Outcome]]] = ()
+    """By run and part. Loaded only for the cells that are compared."""
+
+    @property
+    def record(self) -> JobRecord:
+        return self.runs[0].record
+
+    def with_results(self, results: Sequence[Result]) -> Self:
+        runs = [replace(run, figures=r.figures) for run, r in zip(self.runs, results, strict=True)]
+        return replace(self, runs=runs, outcomes=[result.outcomes for result in results])
+
+    def mean(self, key: str, part: str | None = None) -> float | None:
+        figures = [run.figures["parts"][part] if part else run.figures for run in self.runs]
+        values = [each[key] for each in figures if each[key] is not None]
+        return fmean(values) if values else None
+
+    @property
+    def mrr(self) -> float:
+        return fmean(run.figures["mrr"] for run in self.runs)
+
+    @property
+    def mrr_spread(self) -> float | None:
+        return stdev(run.figures["mrr"] for run in self.runs) if len(self.runs) > 1 else None
+
+    def ranks(self) -> list[NDArray[np.int64]]:
+        """For each part, (runs, queries)."""
+        by_part = zip(*self.outcomes, strict=True)
+        return [np.array([[outcome.rank for outcome in run] for run in part]) for part in by_part]
+
+    def reciprocal_ranks(self) -> list[NDArray[np.float64]]:
+        """For each part, each query's mean over the runs."""
+        return [((ranks > 0) / ranks.clip(min=1)).mean(axis=0) for ranks in self.ranks()]
+
+
+def read_cells(sweep: Path) -> list[Cell]:
+    """In the order of the sweep's systems, then by view."""
+    systems: dict[str, dict[View, dict[int | None, Run]]] = defaultdict(lambda: defaultdict(dict))
+    for run in _read_runs(sweep):
+        system = fingerprint(run.record.model_dump(mode="json", include={"choices", "reading"}))
+        view = View(run.figures["layer"], run.figures["pooling"])
+        systems[system][view].setdefault(run.record.seed, run)
+    by_system = [
+        [Cell("", view, list(runs.values())) for view, runs in sorted(views.items())]
+        for views in systems.values()
+    ]
+    records = [cells[0].record for cells in by_system]
+    return [
+        replace(cell, label=_label(cell.record, records)) for cells in by_system for cell in cells
+    ]
+
+
+def best_of_each_family(cells: Sequence[Cell]) -> list[Cell]:
+    """By MRR. A tie goes to the earlier cell."""
+    families: dict[str, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        if not cell.record.untrained:
+            families[cell.record.family].append(cell)
+    return [max(family, key=lambda cell: cell.mrr) for family in families.values()]
+
+
+def _read_runs(sweep: Path) -> list[Run]:
+    if not sweep.is_dir():
+        raise UserError(f"{sweep} is not a folder. Name the `out` of a sweep.")
+    folders = [path.parent for path in (*sweep.glob(METRICS), *sweep.glob(f"*/{METRICS}"))]
+    folders.sort(key=lambda folder: (len(folder.name), folder.name))
+    runs = [run for run in map(_read_run, folders) if run.record.split == "tune"]
+    if not runs:
+        raise UserError(
+            f"{sweep} holds no finished job on a tuning split. Name the `out` of a sweep that "
+            "had data.tune."
+        )
+    for run in runs:
+        if run.record.parts != runs[0].record.parts:
+            raise UserError(
+                f"{runs[0].folder} and {run.folder} ranked different tuning splits, which one "
+                "table cannot compare. Give each dataset's sweep its own `out`."
+            )
+    return runs
+
+
+def _read_run(folder: Path) -> Run:
+    try:
+        fields = read_json(folder / RECORD)
+        if fields["format"] > RECORD_FORMAT:
+            raise UserError(f"{folder} was written by a newer medsyn. Upgrade medsyn.")
+        return Run(folder, JobRecord.model_validate(fields), read_json(folder / METRICS))
+    except (ValueError, KeyError, FileNotFoundError):
+        raise UserError(f"{folder} has a damaged {RECORD} or {METRICS}. Run it again.") from None
+
+
+def _label(record: JobRecord, records: Sequence[JobRecord]) -> str:
+    """The title, with the choices that tell it from other systems of that title."""
+    peers = [r for r in records if (r.title, r.untrained) == (record.title, record.untrained)]
+    differences = [
+        f"{key}={value}"
+        for key, value in record.choices.items()
+        if any(peer.choices.get(key) != value for peer in peers)
+    ]
+    return ", ".join([record.title, *(["untrained"] if record.untrained else []), *differences])

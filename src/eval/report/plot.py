@@ -1,0 +1,114 @@
+"""The paper's Figure 4: a labelled t-SNE plot of a sample of mention strings."""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.manifold import TSNE
+
+from medsyn.data.gold import GoldPart
+from medsyn.eval.report.cells import Cell
+from medsyn.eval.report.scores import name_of
+from medsyn.eval.report.table import shown
+from medsyn.models.vectors import VectorModel
+
+WIDTH, HEIGHT = 1100, 760
+_MARGIN = 24
+_LETTER_WIDTH, _LINE_HEIGHT = 6.4, 13
+_LONGEST_LABEL = 36
+
+_SHARE, _FEWEST, _MOST = 0.05, 50, 80
+_STRINGS_A_CONCEPT = 4
+_FEWEST_TO_PLOT = 5
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    label: str
+    label_x: float
+    label_y: float
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    concepts: list[list[Point]]
+
+
+def plot_cell(cell: Cell, part: GoldPart) -> Plot | None:
+    """None if the system has no vectors of its own, or too few."""
+    run, reading = cell.runs[0], cell.record.reading
+    model = run.record.open_model(run.folder)
+    if not isinstance(model, VectorModel) or reading.whiten:
+        return None
+    sample = np.array(_sample(part))
+    vectors = model.embed([reading.shown(part.mentions[index]) for index in sample], cell.view)
+    known = vectors.any(axis=1)
+    sample, vectors = sample[known], vectors[known]
+    if len(np.unique(vectors, axis=0)) < _FEWEST_TO_PLOT:
+        return None
+    perplexity = min(10, (len(sample) - 1) / 3)
+    tsne = TSNE(
+        perplexity=perplexity, metric="cosine", method="exact", init="random", random_state=0
+    )
+    places = tsne.fit_transform(vectors)
+    size = np.array([WIDTH, HEIGHT]) - 2 * _MARGIN
+    places = _MARGIN + size * (places - places.min(axis=0)) / np.ptp(places, axis=0)
+
+    concepts: dict[str | None, list[Point]] = defaultdict(list)
+    taken = [_Box(x - 4, y - 4, 8, 8) for x, y in places.tolist()]
+    for index, (x, y) in zip(sample, places.tolist(), strict=True):
+        concepts[part.concepts[index]].append(_labelled(x, y, part.mentions[index].text, taken))
+    return Plot(
+        f"{name_of(cell)}, layer {cell.view.layer}, {cell.view.pooling}", [*concepts.values()]
+    )
+
+
+def _sample(part: GoldPart) -> list[int]:
+    """About 5% of the distinct strings, as in the paper; by concept, so that synonyms show."""
+    firsts = {part.mentions[query].folded_text: query for query in reversed(part.queries)}
+    concepts: dict[str | None, list[int]] = defaultdict(list)
+    for query in sorted(firsts.values()):
+        concepts[part.concepts[query]].append(query)
+    strings = len({mention.folded_text for mention in part.mentions})
+    wanted = min(_MOST, max(_FEWEST, _SHARE * strings))
+    sample: list[int] = []
+    for queries in random.Random(0).sample(list(concepts.values()), len(concepts)):
+        if len(sample) < wanted:
+            sample += queries[:_STRINGS_A_CONCEPT]
+    return sample
+
+
+class _Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def overlaps(self, other: "_Box") -> bool:
+        return (
+            -self.width < self.left - other.left < other.width
+            and -self.height < self.top - other.top < other.height
+        )
+
+    def fits(self) -> bool:
+        return 0 <= self.left <= WIDTH - self.width and 0 <= self.top <= HEIGHT - self.height
+
+
+def _labelled(x: float, y: float, text: str, taken: list[_Box]) -> Point:
+    """Puts the label in the nearest free place beside its point, and marks that as taken."""
+    label = shown(text)
+    if len(label) > _LONGEST_LABEL:
+        label = label[: _LONGEST_LABEL - 1] + "…"
+    width = _LETTER_WIDTH * len(label)
+    boxes = [
+        _Box(left, y + (lines - 0.5) * _LINE_HEIGHT, width, _LINE_HEIGHT)
+        for lines in sorted(range(-4, 5), key=abs)
+        for left in (x + 6, x - 6 - width)
+    ]
+    box = min(filter(_Box.fits, boxes), key=lambda box: sum(map(box.overlaps, taken)))
+    taken.append(box)
+    return Point(x, y, label, box.left, box.top + _LINE_HEIGHT - 3)

@@ -1,0 +1,146 @@
+"""The tables of scores: the paper's Tables 1 and 2, the controls, and the tests between systems."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from medsyn.data.gold import GoldPart
+from medsyn.eval.report.cells import Cell
+from medsyn.eval.report.study import Study
+from medsyn.eval.report.table import PValue, Table, Value
+from medsyn.eval.significance import bootstrap_interval, z_test
+
+OPTIMISTIC = "†"
+
+
+def name_of(cell: Cell) -> str:
+    return cell.label + (f" {OPTIMISTIC}" if cell.record.optimistic else "")
+
+
+def tuning_table(study: Study) -> Table:
+    cells = [cell for cell in study.cells if not cell.record.untrained]
+    chosen = {(cell.label, cell.view) for cell in study.chosen}
+    return Table(
+        "table1",
+        "Table 1: every system on the tuning split",
+        f"{_sizes(study.tune)} The best of each family is chosen for the test split.",
+        [
+            _system(cell)
+            | _scores(cell, study.tune)
+            | {"Chosen": "yes" if (cell.label, cell.view) in chosen else ""}
+            for cell in cells
+        ],
+        highlighted={row for row, cell in enumerate(cells) if (cell.label, cell.view) in chosen},
+    )
+
+
+def chosen_table(study: Study) -> Table:
+    split, parts, cells = study.compared
+    rows = []
+    for cell in cells:
+        low, high = bootstrap_interval(parts, cell.reciprocal_ranks())
+        interval: dict[str, Value] = {"MRR": cell.mrr, "95% low": low, "95% high": high}
+        rows.append(
+            _system(cell) | interval | _scores(cell, parts) | {"JW top-1": cell.mean("jw_top1")}
+        )
+    note = f"{_sizes(parts)} JW is the mean Jaro-Winkler similarity of correct top-1 pairs."
+    if not study.test:
+        note += " There is no test split, so these figures gain from having been chosen."
+    return Table("table2", f"Table 2: the best of each family on the {split} split", note, rows)
+
+
+def significance_table(study: Study) -> Table:
+    split, parts, cells = study.compared
+    first = max(range(len(cells)), key=lambda index: study.chosen[index].mrr, default=0)
+    rows = []
+    for index, part in enumerate(parts):
+        for other in cells[:first] + cells[first + 1 :]:
+            ours, theirs = cells[first], other
+            gains = ours.reciprocal_ranks()[index] - theirs.reciprocal_ranks()[index]
+            low, high = bootstrap_interval([part], [gains])
+            row: dict[str, Value] = {
+                "Part": part.name if len(parts) > 1 else None,
+                "Leader": name_of(ours),
+                "Against": name_of(theirs),
+                "MRR gain": float(gains.mean()),
+                "95% low": low,
+                "95% high": high,
+            }
+            for key, heading in (("top1", "Top-1"), ("coverage", "Coverage")):
+                rates = [cell.mean(key, part.name) or 0.0 for cell in (ours, theirs)]
+                row[f"{heading} gain"] = rates[0] - rates[1]
+                row[f"{heading} p"] = PValue(z_test(rates[0], rates[1], len(part.queries)))
+            rows.append(row)
+    return Table(
+        "significance",
+        f"The leader against the others on the {split} split",
+        "The leader has the best tuning MRR. The p-values are from the paper's two-sided z-test, "
+        "which takes repeated mentions as independent. The paired bootstrap interval resamples "
+        "whole concepts, and is the better guide.",
+        rows,
+    )
+
+
+def pairs_table(study: Study) -> Table:
+    split, parts, cells = study.compared
+    return Table(
+        "pairs",
+        f"Every pair on the {split} split",
+        "The first system's MRR less the second's, with a paired bootstrap interval.",
+        [
+            {"System": name_of(first), "Against": name_of(second)} | _gain(first, second, parts)
+            for first, second in combinations(cells, 2)
+        ],
+        folded=True,
+    )
+
+
+def controls_table(study: Study) -> Table:
+    pairs = [
+        (study.with_outcomes(cell), study.with_outcomes(control))
+        for control in study.cells
+        for cell in study.cells
+        if control.record.untrained
+        and not cell.record.untrained
+        and (cell.record.title, cell.view) == (control.record.title, control.view)
+    ]
+    return Table(
+        "controls",
+        "Untrained controls on the tuning split",
+        "Random weights already match spellings, so only the gain over them shows learning.",
+        [
+            _system(cell)
+            | {"MRR": cell.mrr, "Untrained": control.mrr}
+            | _gain(cell, control, study.tune)
+            for cell, control in pairs
+        ],
+    )
+
+
+def _system(cell: Cell) -> dict[str, Value]:
+    return {"System": name_of(cell), "Layer": cell.view.layer, "Pooling": cell.view.pooling}
+
+
+def _scores(cell: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
+    scores: dict[str, Value] = {
+        "MRR": cell.mrr,
+        "SD over seeds": cell.mrr_spread,
+        "Seeds": len(cell.runs) if len(cell.runs) > 1 else None,
+        "Coverage": cell.mean("coverage"),
+        "Top-1": cell.mean("top1"),
+    }
+    if len(parts) > 1:
+        scores |= {f"MRR {part.name}": cell.mean("mrr", part.name) for part in parts}
+    return scores
+
+
+def _gain(first: Cell, second: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
+    pairs = zip(first.reciprocal_ranks(), second.reciprocal_ranks(), strict=True)
+    low, high = bootstrap_interval(parts, [ours - theirs for ours, theirs in pairs])
+    return {"MRR gain": first.mrr - second.mrr, "95% low": low, "95% high": high}
+
+
+def _sizes(parts: Sequence[GoldPart]) -> str:
+    if len(parts) == 1:
+        return f"{len(parts[0].queries):,} queries."
+    sizes = ", ".join(f"{part.name} ({len(part.queries):,} queries)" for part in parts)
+    return f"Means over {sizes}."

@@ -1,0 +1,94 @@
+"""The tables about strings: how alike gold synonyms are, and what the top-1 errors look like."""
+
+from collections import Counter, defaultdict
+from statistics import fmean
+
+from rapidfuzz.distance import JaroWinkler
+
+from medsyn.data.gold import GoldPart
+from medsyn.eval.error_categories import ErrorCategory, categorise
+from medsyn.eval.report.cells import Cell
+from medsyn.eval.report.scores import name_of
+from medsyn.eval.report.study import Study
+from medsyn.eval.report.table import Table, Value
+
+_EXAMPLES = 3
+
+_Errors = dict[ErrorCategory, Counter[tuple[str, str]]]
+
+
+def synonym_similarity_table(study: Study) -> Table:
+    return Table(
+        "synonym_similarity",
+        "How alike the gold synonyms are spelled",
+        "The mean Jaro-Winkler similarity between a query and all its gold synonyms. Where JW "
+        "top-1 is far above it, a system finds mostly the look-alikes.",
+        [
+            {"Split": split, "Part": part.name, "Mean JW": mean_synonym_similarity(part)}
+            for split, parts in (("tuning", study.tune), ("test", study.test))
+            for part in parts
+        ],
+    )
+
+
+def mean_synonym_similarity(part: GoldPart) -> float:
+    strings: dict[str | None, Counter[str]] = defaultdict(Counter)
+    for query in part.queries:
+        strings[part.concepts[query]][part.mentions[query].folded_text] += 1
+    means, weights = [], []
+    for counts in strings.values():
+        for string, count in counts.items():
+            others = [other for other in counts if other != string]
+            similarities = [JaroWinkler.similarity(string, other) for other in others]
+            means.append(fmean(similarities, [counts[other] for other in others]))
+            weights.append(count)
+    return fmean(means, weights)
+
+
+def error_tables(study: Study) -> list[Table]:
+    shares: list[dict[str, Value]] = []
+    examples: list[dict[str, Value]] = []
+    leader = max(study.chosen, key=lambda cell: cell.mrr, default=None)
+    for cell in study.chosen:
+        errors = _errors(cell, study.tune)
+        total = sum(pairs.total() for pairs in errors.values())
+        row: dict[str, Value] = {"System": name_of(cell), "Errors": total}
+        for kind, pairs in errors.items():
+            row[kind.value] = pairs.total() / total if total else None
+        shares.append(row)
+        examples += [
+            {
+                "System": name_of(cell),
+                "Category": kind.value,
+                "Query": query,
+                "Top-1": top,
+                "Times": times,
+            }
+            for kind, pairs in errors.items()
+            for (query, top), times in pairs.most_common(_EXAMPLES)
+        ]
+    of_leader = [row for row in examples if leader and row["System"] == name_of(leader)]
+    note = (
+        "Sorted by rule into the paper's categories, from the first seed. Similar concepts: the "
+        "same words but for endings. Synonym overlap: a shared word. Abbreviation: either side is "
+        "one. Lexical overlap: four letters shared at the start or end of a word."
+    )
+    frequent = "The most frequent errors of each category."
+    return [
+        Table("errors", "Top-1 errors on the tuning split", note, shares),
+        Table("leader_errors", "Examples of the leader's errors", frequent, of_leader),
+        Table("error_examples", "Examples for every system", frequent, examples, folded=True),
+    ]
+
+
+def _errors(cell: Cell, parts: list[GoldPart]) -> _Errors:
+    pairs = Counter(
+        (part.mentions[outcome.query].text, part.mentions[outcome.top.mentions[0]].text)
+        for part, outcomes in zip(parts, cell.outcomes[0], strict=True)
+        for outcome in outcomes
+        if outcome.rank != 1
+    )
+    errors: _Errors = {category: Counter() for category in ErrorCategory}
+    for pair, times in pairs.items():
+        errors[categorise(*pair)][pair] = times
+    return errors

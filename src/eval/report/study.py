@@ -1,0 +1,74 @@
+"""What a report needs beyond the sweep's own results: outcomes to compare, and test scores."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from medsyn.data.gold import GoldPart, read_split
+from medsyn.eval.files import OUTCOMES
+from medsyn.eval.outcome_file import read_outcomes
+from medsyn.eval.report.cells import Cell, Run, best_of_each_family, read_cells
+from medsyn.eval.saved_results import SavedResults
+from medsyn.eval.scoring import Result, score_views
+from medsyn.support.errors import UserError
+from medsyn.support.storage import fingerprint
+
+log = logging.getLogger(__name__)
+
+
+class Study:
+    def __init__(self, sweep: Path) -> None:
+        self._sweep = sweep
+        self.cells = read_cells(sweep)
+        record = self.cells[0].record
+        self.caveat = record.data.caveat
+        self.tune = read_split(record.data, "tune")
+        self.test = read_split(record.data, "test")
+        if [part.fingerprint for part in self.tune] != record.parts:
+            paths = ", ".join(
+                str(path) for part in record.data.tune.values() for path in part.paths
+            )
+            raise UserError(f"{paths}: changed since the sweep ranked it. Run the sweep again.")
+
+    @cached_property
+    def chosen(self) -> list[Cell]:
+        """The best cell of each family on the tuning split."""
+        return [self.with_outcomes(cell) for cell in best_of_each_family(self.cells)]
+
+    @cached_property
+    def tested(self) -> list[Cell]:
+        """The chosen cells on the test split. No other cell ever sees it."""
+        return [
+            cell.with_results([self._on_test(cell, run) for run in cell.runs])
+            for cell in (self.chosen if self.test else [])
+        ]
+
+    @property
+    def compared(self) -> tuple[str, Sequence[GoldPart], list[Cell]]:
+        """The split on which the chosen cells are tested against each other."""
+        return ("test", self.test, self.tested) if self.test else ("tuning", self.tune, self.chosen)
+
+    def with_outcomes(self, cell: Cell) -> Cell:
+        return cell.with_results(
+            [
+                Result(
+                    cell.view,
+                    self.tune,
+                    read_outcomes(run.folder / OUTCOMES, self.tune),
+                    run.figures,
+                )
+                for run in cell.runs
+            ]
+        )
+
+    def _on_test(self, cell: Cell, run: Run) -> Result:
+        def score() -> list[Result]:
+            log.info("Scoring %s, %s, on the test split", cell.label, cell.view)
+            model = run.record.open_model(run.folder)
+            return score_views(model, [cell.view], self.test, run.record.reading)
+
+        inputs = run.record.model_dump(mode="json", include={"choices", "weights", "reading"})
+        key = fingerprint([inputs, cell.view, [part.fingerprint for part in self.test]])
+        folder = self._sweep / "test" / f"{run.record.model}-{key}"
+        return SavedResults(folder, self.test, score).result(cell.view)

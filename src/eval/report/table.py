@@ -1,0 +1,75 @@
+"""A table, and its forms as CSV and Markdown. Users' text stays text in both."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+Value = str | int | float | None
+
+
+class PValue(float):
+    """Shown with two significant digits, not three decimals."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The stem of its files."""
+    title: str
+    note: str
+    rows: Sequence[dict[str, Value]]
+    highlighted: Collection[int] = ()
+    folded: bool = False
+    """Whether the page shows it only on a click."""
+
+    @property
+    def headings(self) -> list[str]:
+        """Of the columns that hold anything."""
+        return [key for key in self.rows[0] if any(row[key] is not None for row in self.rows)]
+
+    def is_numeric(self, heading: str) -> bool:
+        return not any(isinstance(row[heading], str) for row in self.rows)
+
+    def to_csv(self) -> str:
+        text = io.StringIO()
+        writer, headings = csv.writer(text), self.headings
+        writer.writerow(map(_for_spreadsheet, headings))
+        writer.writerows([_for_spreadsheet(row[key]) for key in headings] for row in self.rows)
+        return text.getvalue()
+
+    def to_markdown(self, caveats: Sequence[str]) -> str:
+        headings = self.headings
+        rule = ["---:" if self.is_numeric(heading) else "---" for heading in headings]
+        body = [[_for_markdown(row[heading]) for heading in headings] for row in self.rows]
+        lines = [
+            f"| {' | '.join(row)} |" for row in [list(map(_for_markdown, headings)), rule, *body]
+        ]
+        notes = map(_for_markdown, [self.note, *caveats])
+        return "\n\n".join([f"## {self.title}", *notes, "\n".join(lines)]) + "\n"
+
+
+def shown(value: Value) -> str:
+    match value:
+        case None:
+            return ""
+        case PValue():
+            return "<0.001" if value < 0.001 else f"{value:.2g}"
+        case float():
+            return f"{value:z.3f}"
+        case int():
+            return f"{value:,}"
+        case str():
+            return " ".join("".join(char if char.isprintable() else " " for char in value).split())
+
+
+def _for_spreadsheet(value: Value) -> Value:
+    if not isinstance(value, str):
+        return float(f"{value:.6g}") if isinstance(value, float) else value
+    text = shown(value)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
+def _for_markdown(value: Value) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", shown(value))

@@ -1,0 +1,33 @@
+"""Results that are computed once, for all jobs of a sweep and for its reruns."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from medsyn.data.gold import GoldPart
+from medsyn.eval.outcome_file import read_outcomes, write_outcomes
+from medsyn.eval.scoring import Result
+from medsyn.eval.summary import Figures
+from medsyn.models.interface import View
+from medsyn.support.storage import build_once, read_json, write_json
+
+
+class SavedResults:
+    """What `score` returns, from `folder` if that exists."""
+
+    def __init__(
+        self, folder: Path, parts: Sequence[GoldPart], score: Callable[[], Sequence[Result]]
+    ) -> None:
+        def save(partial: Path) -> None:
+            results = score()
+            for result in results:
+                write_outcomes(result.outcomes, partial / f"{result.view.key}.npz")
+            write_json(partial / "figures.json", [(r.view, r.figures) for r in results])
+
+        self._folder, self._parts = build_once(folder, save), parts
+        self.figures: dict[View, Figures] = {
+            View(*view): figures for view, figures in read_json(folder / "figures.json")
+        }
+
+    def result(self, view: View) -> Result:
+        outcomes = read_outcomes(self._folder / f"{view.key}.npz", self._parts)
+        return Result(view, self._parts, outcomes, self.figures[view])

@@ -1,0 +1,109 @@
+"""The trainings in one `out` folder. Each is done once, however many jobs ask for it."""
+
+import logging
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from omegaconf import DictConfig
+from pytorch_lightning import seed_everything
+from pytorch_lightning.loggers import Logger
+
+from medsyn.eval.display import print_views
+from medsyn.eval.saved_results import SavedResults
+from medsyn.eval.scoring import Result, score_views, tuning_metrics
+from medsyn.jobs import tracking
+from medsyn.jobs.fitting import Fitting
+from medsyn.jobs.job import build
+from medsyn.models.interface import Model, SelfTrainingModel
+from medsyn.models.neural import NeuralModel
+from medsyn.models.reading import Reading
+from medsyn.models.store import load_model, model_fingerprint, save_model
+from medsyn.support.storage import fingerprint, lock
+
+log = logging.getLogger(__name__)
+
+
+def learns(model: Model) -> bool:
+    return isinstance(model, NeuralModel | SelfTrainingModel)
+
+
+@dataclass
+class Trainings:
+    root: Path
+    fitting: Fitting
+    logger_config: DictConfig
+
+    def once(self, model: Model, is_prerequisite: bool = False) -> Path:
+        """The folder of the model's finished training, which holds it as `model`."""
+        prerequisites = [
+            needed if isinstance(needed, Path) else self.once(needed, True) / "model"
+            for needed in model.prerequisites
+        ]
+        folder = self.root / f"{model.name}-{self._fingerprint(model, prerequisites)}"
+        with lock(folder):
+            if (folder / "model").exists():
+                log.info("Reusing the finished training in %s", folder)
+            elif learns(model):
+                log.info("Training %s in %s", model.name, folder)
+                for path in prerequisites:
+                    model.adopt(load_model(path))
+                self._train_with_logger(model, folder, is_prerequisite)
+            else:
+                save_model(model, folder / "model")
+        return folder
+
+    def tuning_results(self, folder: Path, reading: Reading) -> SavedResults:
+        """All views at once, because they share most of the work."""
+        tune = self.fitting.tune
+
+        def score() -> list[Result]:
+            model = load_model(folder / "model")
+            results = score_views(model, model.views, tune, reading)
+            if len(results) > 1:
+                print_views(results, model.title + reading.suffix)
+            return results
+
+        key = fingerprint([reading.model_dump(), [part.fingerprint for part in tune]])
+        return SavedResults(folder / "tune" / key, tune, score)
+
+    def _fingerprint(self, model: Model, prerequisites: list[Path]) -> str:
+        """Of everything that shapes the weights, and so not of the layer or the pooling."""
+        fitting = self.fitting
+        inputs: list[object] = [
+            version("medsyn"),
+            model.settings.model_dump(mode="json"),
+            model.origin(),
+        ]
+        if learns(model):
+            inputs += [
+                fitting.data.fingerprint,
+                fitting.seed,
+                *map(model_fingerprint, prerequisites),
+            ]
+        if isinstance(model, NeuralModel):
+            inputs += [fitting.trainer_options, [part.fingerprint for part in fitting.tune]]
+        return fingerprint(inputs)
+
+    def _train_with_logger(self, model: Model, folder: Path, is_prerequisite: bool) -> None:
+        folder.mkdir(exist_ok=True)
+        logger: Logger = build(self.logger_config, "logger", save_dir=folder)
+        logger.log_hyperparams(tracking.shareable_settings(model, self.fitting.seed))
+        try:
+            steps = self._train(model, folder, logger)
+            if self.fitting.tune and not is_prerequisite:
+                figures = self.tuning_results(folder, Reading()).figures
+                logger.log_metrics(tuning_metrics(figures, prefix="best"), steps)
+        finally:
+            tracking.close(logger, succeeded=(folder / "model").exists())
+
+    def _train(self, model: Model, folder: Path, logger: Logger) -> int:
+        # Here, so that it makes no difference whether a prerequisite was trained or reused.
+        seed_everything(self.fitting.seed, verbose=False)
+        steps = 0
+        if isinstance(model, NeuralModel):
+            model, steps = self.fitting.fit(model, folder, logger)
+        elif isinstance(model, SelfTrainingModel):
+            model.fit(self.fitting.data.corpus, self.fitting.seed)
+        save_model(model, folder / "model")
+        return steps

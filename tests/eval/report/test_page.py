@@ -1,0 +1,144 @@
+import csv
+import re
+import shutil
+from statistics import fmean, stdev
+
+import pytest
+from rapidfuzz.distance import JaroWinkler
+
+from helpers import (
+    SMALL_DEMO,
+    TINY_BERT,
+    gold_note,
+    gold_part,
+    medsyn,
+    metrics_in,
+    refusal,
+    write_jsonl,
+)
+from medsyn.eval.report.spelling import mean_synonym_similarity
+
+MODELS = "model=word2vec,variant/word2vec_untrained,variant/bigram,ngram"
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    out = tmp_path_factory.mktemp("sweep")
+    medsyn("train", "-m", MODELS, "pooling=avg,max", "seed=0,1", *SMALL_DEMO, f"out={out}")
+    medsyn("report", out)
+    return out
+
+
+def table(sweep, name):
+    with (sweep / "report" / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_table_1_has_each_cell_with_its_mean_and_spread_over_seeds(sweep):
+    rows = table(sweep, "table1")
+    assert [(row["System"], row["Pooling"], row["Seeds"]) for row in rows] == [
+        ("Word2vec", "avg", "2"),
+        ("Word2vec", "max", "2"),
+        ("Character 2-grams", "avg", ""),
+        ("Character 3-grams", "avg", ""),
+    ]
+    seeds = [metrics_in(sweep / job)["mrr"] for job in "01"]
+    assert float(rows[0]["MRR"]) == pytest.approx(fmean(seeds), abs=1e-6)
+    assert float(rows[0]["SD over seeds"]) == pytest.approx(stdev(seeds), abs=1e-6)
+
+
+def test_only_each_familys_best_on_tuning_is_scored_on_test(sweep, tmp_path):
+    tuned, tested = table(sweep, "table1"), table(sweep, "table2")
+    best = [max(rows, key=lambda row: float(row["MRR"])) for rows in (tuned[:2], tuned[2:])]
+    assert [(r["System"], r["Pooling"]) for r in tested] == [
+        (r["System"], r["Pooling"]) for r in best
+    ]
+    assert len(list((sweep / "test").glob("[!.]*"))) == 3  # two seeds of Word2vec, and one n-gram
+
+    n = re.search(r"\d", tested[1]["System"])[0]
+    medsyn("evaluate", "model=ngram", f"model.n={n}", "split=test", *SMALL_DEMO, f"out={tmp_path}")
+    assert float(tested[1]["MRR"]) == pytest.approx(metrics_in(tmp_path)["mrr"], abs=1e-6)
+
+    [comparison] = table(sweep, "significance")
+    scores = {row["System"]: float(row["MRR"]) for row in tested}
+    gain = scores[comparison["Leader"]] - scores[comparison["Against"]]
+    assert float(comparison["MRR gain"]) == pytest.approx(gain, abs=1e-5)
+    assert float(comparison["95% low"]) < gain < float(comparison["95% high"])
+
+
+def test_controls_stand_beside_their_trained_twins(sweep):
+    first, _ = table(sweep, "controls")
+    untrained = fmean(metrics_in(sweep / job)["mrr"] for job in "45")
+    assert (first["System"], float(first["Untrained"])) == (
+        "Word2vec",
+        pytest.approx(untrained, abs=1e-6),
+    )
+
+
+def test_each_top_1_error_has_one_category(sweep):
+    row = table(sweep, "errors")[0]
+    pooling = table(sweep, "table2")[0]["Pooling"]
+    metrics = metrics_in(sweep / {"avg": "0", "max": "2"}[pooling])
+    assert int(row["Errors"]) == round(metrics["n"] * (1 - metrics["top1"]))
+    assert sum(map(float, list(row.values())[2:])) == pytest.approx(1, abs=1e-5)
+
+
+def test_the_page_is_self_contained_and_marks_what_is_not_ours(sweep):
+    page = (sweep / "report/index.html").read_text(encoding="utf-8")
+    assert not re.search(r"https?:|src=|<script|<link", page)
+    assert "The demo notes are synthetic" in page
+    assert "from other data" in page
+    assert page.count("<circle") > 10
+    assert len(table(sweep, "paper_table1")) == 32
+    assert "| Word2vec | 0 | avg |" in (sweep / "report/table1.md").read_text(encoding="utf-8")
+
+
+def test_a_moved_sweep_reports_again_without_scoring_again(sweep, tmp_path, caplog):
+    moved = shutil.copytree(sweep, tmp_path / "moved")
+    shutil.rmtree(moved / "report")
+    medsyn("report", moved)
+    assert "Scoring" not in caplog.text
+    assert table(moved, "table2") == table(sweep, "table2")
+
+
+def test_users_text_stays_text_and_other_choices_show_in_labels(tmp_path):
+    strings = ["<script>x", "=1+1", "a|b*", "@cmd", "</svg>y", "-2+3"]
+    notes = [gold_note(str(n), f"«{text}»", f"C{n % 3}") for n, text in enumerate(strings)]
+    data = ["data=files", f"data.tune={write_jsonl(tmp_path / 'tune.jsonl', notes)}"]
+    bert = ["model=bert", f"model.pretrained={TINY_BERT}", "model.pieces=mention,all"]
+    medsyn("evaluate", "-m", *bert, *data, f"out={tmp_path}/out")
+    medsyn("report", tmp_path / "out")
+
+    page = (tmp_path / "out/report/index.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;x</text>" in page
+    assert "<script" not in page
+    assert "There is no test split" in page
+    cells = {cell for row in table(tmp_path / "out", "error_examples") for cell in row.values()}
+    assert cells & {"'=1+1", "'@cmd", "'-2+3"}
+    assert not cells & {"=1+1", "@cmd", "-2+3"}
+    markdown = (tmp_path / "out/report/error_examples.md").read_text(encoding="utf-8")
+    assert not re.search(r"(?<!\\)[<*]", markdown)
+    assert table(tmp_path / "out", "table1")[1]["System"] == "BERT (encoder), model.pieces=all"
+
+
+def test_a_sweep_that_cannot_be_reported_says_why(tmp_path):
+    assert "is not a folder" in refusal("report", tmp_path / "absent")
+    assert "holds no finished job" in refusal("report", tmp_path)
+    medsyn("train", "-m", "model=ngram", *SMALL_DEMO, "data.source.seed=0,1", f"out={tmp_path}/two")
+    assert "different tuning splits" in refusal("report", tmp_path / "two")
+
+    notes = [gold_note("1", "«a»", "A"), gold_note("2", "«b»", "A"), gold_note("3", "«c»", "A")]
+    tune = write_jsonl(tmp_path / "tune.jsonl", notes)
+    medsyn("train", "model=ngram", "data=files", f"data.tune={tune}", f"out={tmp_path}/one")
+    write_jsonl(tune, notes[:2])
+    assert "changed since the sweep" in refusal("report", tmp_path / "one")
+
+
+def test_synonym_similarity_is_a_mean_over_queries_of_a_mean_over_their_synonyms():
+    part = gold_part(("gout", "A"), ("gout", "A"), ("gouty", "A"), ("podagra", "A"), ("x", "B"))
+    strings = ["gout", "gout", "gouty", "podagra"]
+    expected = fmean(
+        fmean(JaroWinkler.similarity(query, other) for other in strings if other != query)
+        for query in strings
+    )
+    assert mean_synonym_similarity(part) == pytest.approx(expected)

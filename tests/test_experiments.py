@@ -1,0 +1,65 @@
+"""The studies in conf/experiment/."""
+
+import csv
+
+import pytest
+from hydra import compose, initialize_config_module
+
+from helpers import SMALL_DEMO, TINY_BERT, compose_config, medsyn
+from medsyn.jobs.job import build
+
+
+def systems(experiment):
+    """Each model of a study, as its job would build it."""
+    with initialize_config_module("medsyn.conf", version_base="1.3"):
+        config = compose("train", [f"experiment={experiment}"], return_hydra_config=True)
+    for name in config.hydra.sweeper.params.model.split(","):
+        job = compose_config(f"experiment={experiment}", f"model={name.strip()}")
+        yield name.strip(), build(job.model, "model")
+
+
+def test_the_paper_study_has_the_papers_sizes_and_epochs():
+    models = dict(systems("paper"))
+    settings = {name: model.settings for name, model in models.items()}
+    for name in ("elmo", "elmo_med2vec_in", "elmo_med2vec_out", "variant/elmo_words"):
+        elmo = settings[name]
+        assert (elmo.cell_dim, elmo.projection_dim, elmo.epochs, elmo.max_steps) == (
+            4096,
+            512,
+            10,
+            -1,
+        )
+    fused = "variant/context2vec_med2vec_6_epochs"
+    assert [(settings[n].dim, settings[n].epochs) for n in ("context2vec", fused)] == [
+        (600, 10),
+        (600, 6),
+    ]
+    assert models[fused].prerequisites[0].settings == settings["med2vec"]
+    assert (settings["med2vec"].code_dim, settings["word2vec"].dim) == (200, 600)
+    assert settings["bert"].pretrained == "emilyalsentzer/Bio_ClinicalBERT"
+
+
+@pytest.mark.parametrize("experiment", ["paper", "open_english", "open_codiesp"])
+def test_a_study_has_every_system_of_the_papers_table_1(experiment, pytestconfig):
+    published = (pytestconfig.rootpath / "src/eval/report/published.csv").read_text().splitlines()
+    titles = {model.title.split(" (")[0] for _, model in systems(experiment)}
+    assert titles > {row["System"] for row in csv.DictReader(published)}
+
+
+def test_a_study_is_one_command_and_a_rerun_trains_and_ranks_nothing(tmp_path, capsys):
+    models = "model=bert,elmo,variant/elmo_no_sentence"
+    grid = [models, "layer=1,4", "pooling=avg", "trainer.max_steps=2", f"bert={TINY_BERT}"]
+    command = ["train", "experiment=open_english", *grid, *SMALL_DEMO, f"out={tmp_path}"]
+    medsyn(*command)
+    assert capsys.readouterr().out.count("Training elmo in") == 1
+    table = (tmp_path / "report/table1.csv").read_text(encoding="utf-8")
+    assert [row[0] for row in csv.reader(table.splitlines()[1:])] == [
+        "BERT (encoder)",
+        "ELMo",
+        "ELMo, no sentence",
+    ]
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.glob("t*/**/*.npz")}
+    medsyn(*command)
+    assert "Training elmo in" not in capsys.readouterr().out
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("t*/**/*.npz")} == written
+    assert (tmp_path / "report/table1.csv").read_text(encoding="utf-8") == table
