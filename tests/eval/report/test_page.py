@@ -142,3 +142,19 @@ def test_synonym_similarity_is_a_mean_over_queries_of_a_mean_over_their_synonyms
         for query in strings
     )
     assert mean_synonym_similarity(part) == pytest.approx(expected)
+
+
+def test_a_job_that_an_earlier_release_stored_is_still_reported(
+    tmp_path, monkeypatch, pytestconfig
+):
+    # The sample names its gold file by a relative path.
+    monkeypatch.chdir(
+        shutil.copytree(pytestconfig.rootpath / "tests/stored/job-1", tmp_path / "job")
+    )
+    medsyn("report", ".")
+    [row] = table(tmp_path / "job", "table2")
+    assert (row["System"], float(row["MRR"])) == (
+        "Character 3-grams",
+        pytest.approx(2 / 3, abs=1e-5),
+    )
+    assert table(tmp_path / "job", "errors")[0]["Errors"] == "2"
