@@ -5,5 +5,10 @@ defaults:
   - override /data: demo
 
 model:
-  epochs: 6
+  filters: [[2, 16], [3, 32], [4, 32]]
+  cell_dim: 64
+  projection_dim: 48
+  epochs: 5
+  batch_tokens: 512
+  learning_rate: 0.01
 examples: 12
