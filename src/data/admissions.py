@@ -29,6 +29,14 @@ def complete_note(note: Note, admissions: Mapping[str, Admission]) -> Note:
     )
 
 
+def collect_codes(note: Note, admissions: dict[str, Admission]) -> None:
+    """Add a note's codes to its admission's, for the notes of it that have none."""
+    if note.admission is not None and note.codes:
+        known = admissions[note.admission].codes if note.admission in admissions else ()
+        codes = tuple(sorted({*known, *note.codes}))
+        admissions[note.admission] = Admission(note.admission, note.patient, codes)
+
+
 def admission_of(note: Note) -> Admission:
     """A note that names no admission stands for one of its own."""
     with blame(f"Note {note.id!r}"):

@@ -35,6 +35,7 @@ class NotesDataModule(LightningDataModule):
         self._notes = TrainingNotes(files, [*tuning_notes, *test_notes])
         self._tuning = _TuningData(tuning_notes, cache) if tuning_notes else None
         self._cache = cache
+        self.held_out = frozenset(note.digest() for note in (*tuning_notes, *test_notes))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -59,9 +60,10 @@ class NotesDataModule(LightningDataModule):
     def histories(self) -> list[list[Admission]]:
         left_out: set[str] = set()
         histories = group_histories(self._notes.admissions(left_out))
+        admissions = sum(map(len, histories))
         log.info(
-            f"Training admissions: {sum(map(len, histories)):,} with codes, of {len(histories):,} "
-            f"patients. Left out for evaluation: {len(left_out):,}."
+            f"Training admissions: {admissions:,} with codes; {admissions - len(histories):,} "
+            f"follow another of their patient. Left out for evaluation: {len(left_out):,}."
         )
         return histories
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from medsyn.data.admissions import collect_codes, complete_note
 from medsyn.data.annotations import Annotation, canonical_concept
 from medsyn.data.files import DataFiles, PartFiles, SplitName, require_files
 from medsyn.data.readers import read_notes
@@ -75,14 +76,17 @@ def read_part(
 ) -> GoldPart:
     notes: dict[str, Note] = {}
     annotations: list[Annotation] = []
-    for path in files.paths:
-        for annotated in read_notes(path, admissions):
-            if notes.setdefault(annotated.note.id, annotated.note) != annotated.note:
-                raise UserError(
-                    f"{annotated.place}: a different note already has the id "
-                    f"{annotated.note.id!r}. Give each note its own id."
-                )
-            annotations += annotated.annotations
+    as_read = [annotated for path in files.paths for annotated in read_notes(path, admissions)]
+    coded: dict[str, Admission] = {}
+    for annotated in as_read:
+        collect_codes(annotated.note, coded)
+    for annotated in (item.with_note(complete_note(item.note, coded)) for item in as_read):
+        if notes.setdefault(annotated.note.id, annotated.note) != annotated.note:
+            raise UserError(
+                f"{annotated.place}: a different note already has the id "
+                f"{annotated.note.id!r}. Give each note its own id."
+            )
+        annotations += annotated.annotations
 
     # A span that is labelled twice is one mention; differing labels make a composite concept.
     labels: dict[Mention, list[str]] = defaultdict(list)

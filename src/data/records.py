@@ -1,5 +1,6 @@
 """Notes, admissions and mentions: all that a model ever sees. None carries a gold concept."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -22,6 +23,10 @@ class Note:
     category: str | None = None
     age: float | None = None
     sex: str | None = None
+
+    def digest(self) -> str:
+        """Equal for notes with the same text, white space aside."""
+        return hashlib.sha256("".join(self.text.split()).encode()).hexdigest()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,24 @@
 """Streams the notes and admissions that a model may train on, and counts those that it may not."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
 
-from medsyn.data.admissions import admission_of
+from medsyn.data.admissions import admission_of, collect_codes, complete_note
 from medsyn.data.files import DataFiles, require_files
 from medsyn.data.readers import read_notes
 from medsyn.data.readers.mimic import table_files
 from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 from medsyn.support.storage import file_sha256, fingerprint
+
+
+class _Survey(NamedTuple):
+    patients: set[str]
+    admissions: set[str]
+    """These two belong to the evaluation splits."""
+    coded: dict[str, Admission]
 
 
 class TrainingNotes:
@@ -21,7 +29,7 @@ class TrainingNotes:
         self._files = files
         held_out = list(evaluation_notes)
         self._ids = {note.id for note in held_out}
-        self._texts = {_text_digest(note) for note in held_out if note.text.strip()}
+        self._texts = {note.digest() for note in held_out if note.text.strip()}
         self._patients = {note.patient for note in held_out if note.patient is not None}
         self._admissions = {note.admission for note in held_out if note.admission is not None}
 
@@ -41,7 +49,7 @@ class TrainingNotes:
                 left_out[reason] += 1
             else:
                 kept += 1
-                yield note
+                yield complete_note(note, self._survey.coded)
         if not kept:
             raise UserError(
                 f"{', '.join(map(str, self._files.notes))}: no text to train on "
@@ -68,21 +76,32 @@ class TrainingNotes:
             for annotated in read_notes(path, self._files.admissions_by_id):
                 yield annotated.note
 
+    @cached_property
+    def _survey(self) -> _Survey:
+        """What one note tells about others, from a pass before any of them is used."""
+        survey = _Survey(set(self._patients), set(self._admissions), {})
+        for note in self._all_notes():
+            # Gold files often name no patient, but the training copy of a gold note does.
+            if self._is_evaluation_note(note) or note.admission in self._admissions:
+                survey.patients.update(filter(None, [note.patient]))
+                survey.admissions.update(filter(None, [note.admission]))
+            collect_codes(note, survey.coded)
+        return survey
+
     def _reason_against(self, note: Note) -> str | None:
-        # The text as well as the id, since an annotated copy of a note is often renamed.
-        if note.id in self._ids or _text_digest(note) in self._texts:
+        if self._is_evaluation_note(note):
             return "in an evaluation split"
         if self._is_of_evaluation(note.patient, note.admission):
             return "of an evaluation patient"
         return None
 
+    def _is_evaluation_note(self, note: Note) -> bool:
+        # The text as well as the id, since an annotated copy of a note is often renamed.
+        return note.id in self._ids or note.digest() in self._texts
+
     def _is_of_evaluation(self, patient: str | None, admission: str | None) -> bool:
-        return patient in self._patients or admission in self._admissions
+        return patient in self._survey.patients or admission in self._survey.admissions
 
 
 def describe_left_out(counts: Counter[str]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in sorted(counts.items())) or "none"
-
-
-def _text_digest(note: Note) -> str:
-    return hashlib.sha256("".join(note.text.split()).encode()).hexdigest()

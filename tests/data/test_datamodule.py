@@ -3,7 +3,8 @@ import pytest
 
 from helpers import write_jsonl
 from medsyn.data.datamodule import NotesDataModule
-from medsyn.data.files import DataFiles
+from medsyn.data.files import DataFiles, PartFiles
+from medsyn.data.gold import read_part
 from medsyn.data.records import Note
 from medsyn.support.errors import UserError
 
@@ -66,3 +67,24 @@ def test_admissions_come_from_notes_codes_in_order_of_time_less_evaluation_patie
     ]
     codes = [[item.codes for item in history] for history in datamodule(tmp_path, notes).histories]
     assert codes == [[("D",)], [("E",)], [("A", "B"), ("C",)]]
+
+
+def test_a_gold_note_without_a_patient_has_the_patient_of_its_training_copy(tmp_path):
+    notes = [
+        {"id": "earlier", "text": "Same patient", "patient": "p9", "codes": ["A"]},
+        {"id": "copy", "text": "A copy", "patient": "p9"},
+        {"id": "other", "text": "Kept", "patient": "p1", "codes": ["B"]},
+    ]
+    data = datamodule(tmp_path, notes)
+    assert list(data.corpus) == [["Kept"]]
+    assert [admission.codes for [admission] in data.histories] == [("B",)]
+
+
+def test_a_note_without_codes_gets_those_of_its_admission(tmp_path):
+    notes = [
+        {"id": "1", "text": "First", "admission": "a"},
+        {"id": "2", "text": "Second", "admission": "a", "codes": ["4280"]},
+    ]
+    assert datamodule(tmp_path, notes).corpus.codes_of(np.arange(2)) == [("4280",)] * 2
+    gold = read_part("tune", PartFiles(paths=tmp_path / "notes.jsonl"))
+    assert [note.codes for note in gold.notes] == [("4280",)] * 2
