@@ -69,6 +69,10 @@ def _run_with_hydra(module: str, arguments: list[str]) -> None:
         import_module(module).main()
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(str(error).split("Config search path:")[0].strip()) from None
+    except ValueError as error:
+        if not str(error).startswith("Config group override"):
+            raise
+        raise UserError("A group such as logger needs a name, not null. See --help.") from None
 
 
 def _quote_if_needed(argument: str) -> str:

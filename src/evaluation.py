@@ -1,17 +1,21 @@
 """`medsyn evaluate`: rank an evaluation split with a saved model, or one that needs no training."""
 
+import logging
 from pathlib import Path
 
 from omegaconf import DictConfig
 
 from medsyn.data.files import SplitName
-from medsyn.data.gold import read_split
+from medsyn.data.gold import GoldPart, read_split
 from medsyn.eval.record import flatten
 from medsyn.eval.scoring import score_views
-from medsyn.jobs.job import Job, Source, build, command, plain
+from medsyn.jobs.command import command
+from medsyn.jobs.job import Job, Source, build, plain
 from medsyn.models.interface import Model
 from medsyn.models.store import load_model
 from medsyn.support.errors import UserError
+
+log = logging.getLogger(__name__)
 
 
 class EvaluationJob(Job):
@@ -29,8 +33,21 @@ def main(config: DictConfig) -> float | None:
     parts = read_split(files, job.split)
     if not parts:
         raise UserError(f"There is no {job.split} split. Set data.{job.split}, or change split.")
+    _warn_if_not_held_out(model, parts, job.split)
     [result] = score_views(model, [model.view(job.layer, job.pooling)], parts, job.reading)
     return job.report(result, model, source, files, job.split)
+
+
+def _warn_if_not_held_out(model: Model, parts: list[GoldPart], split: SplitName) -> None:
+    if model.held_out is None:
+        return
+    notes = [note for part in parts for note in part.notes]
+    if count := sum(note.digest() not in model.held_out for note in notes):
+        log.warning(
+            f"Warning: the model's training was not told of {count:,} of these {len(notes):,} "
+            "notes. If it read them or their patients' other notes, the figures are optimistic: "
+            f"train with this data.{split}."
+        )
 
 
 def _model(config: DictConfig) -> tuple[Model, Source]:

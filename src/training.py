@@ -13,8 +13,9 @@ from medsyn.data.gold import read_split, read_split_notes
 from medsyn.eval.files import remove_result
 from medsyn.eval.record import flatten
 from medsyn.eval.scoring import best_view
+from medsyn.jobs.command import command
 from medsyn.jobs.fitting import Fitting
-from medsyn.jobs.job import Job, Source, build, command, plain
+from medsyn.jobs.job import Job, Source, build, plain
 from medsyn.jobs.trainings import Trainings, learns
 from medsyn.models.interface import Model
 from medsyn.models.neural import NeuralModel
@@ -38,12 +39,12 @@ def main(config: DictConfig) -> float | None:
     require_replaceable(job.folder / "model")
     files = job.data_files(config.data)
     fitting = _fitting(job, config, files, model)
-    trainings = Trainings(job.out / "training", fitting, config.logger)
+    trainings = Trainings(job.out / "training", fitting, config.logger, job.in_sweep)
     training = trainings.once(model)
 
     results = trainings.tuning_results(training, job.reading) if fitting.tune else None
-    model.tuned_view = best_view(results.figures) if results else None
-    view = model.view(job.layer, job.pooling)
+    views = model.matching_views(job.layer, job.pooling)
+    view = best_view({view: results.figures[view] for view in views}) if results else views[0]
     remove_result(job.folder)  # it would describe the model that is about to be replaced
     copy_model(training / "model", job.folder / "model", view)
     log.info("Saved the model to %s", job.folder / "model")
@@ -71,5 +72,5 @@ def _choices(config: DictConfig, fitting: Fitting, model: Model) -> dict[str, An
     if learns(model):
         choices["data"] = fitting.data.fingerprint
     if isinstance(model, NeuralModel):
-        choices |= flatten(fitting.trainer_options, "trainer")
+        choices |= flatten(fitting.options_that_matter, "trainer")
     return choices

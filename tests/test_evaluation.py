@@ -6,6 +6,7 @@ from helpers import (
     medsyn,
     metrics_in,
     read_jsonl,
+    train,
     training_folder,
     write_jsonl,
 )
@@ -56,3 +57,13 @@ def test_odd_paths_work_and_users_text_is_printed_as_text(tmp_path, capsys):
     assert "[bold]gout[/]*" in output
     assert "\x1b" not in output
     assert metrics_in(folder)["mrr"] == 1
+
+
+@pytest.mark.parametrize("name", ["word2vec", "elmo"])
+def test_a_split_that_training_was_not_told_of_gets_a_warning(name, trained, tmp_path, capsys):
+    untold = train(name, tmp_path, "data.test=null", "model.epochs=0")
+    for out, warns in ((trained(name), False), (untold, True)):
+        medsyn(
+            "evaluate", f"checkpoint={out}/model", "split=test", *SMALL_DEMO, f"out={tmp_path}/o"
+        )
+        assert ("was not told of 6 of these 6 notes" in capsys.readouterr().out) == warns

@@ -5,17 +5,21 @@ import csv
 import pytest
 from hydra import compose, initialize_config_module
 
-from helpers import SMALL_DEMO, TINY_BERT, compose_config, medsyn
+from helpers import SMALL_DEMO, TINY_BERT, compose_config, medsyn, refusal, write_jsonl
 from medsyn.jobs.job import build
+
+
+def grid(experiment):
+    with initialize_config_module("medsyn.conf", version_base="1.3"):
+        config = compose("train", [f"experiment={experiment}"], return_hydra_config=True)
+    return {key: values.split(", ") for key, values in config.hydra.sweeper.params.items()}
 
 
 def systems(experiment):
     """Each model of a study, as its job would build it."""
-    with initialize_config_module("medsyn.conf", version_base="1.3"):
-        config = compose("train", [f"experiment={experiment}"], return_hydra_config=True)
-    for name in config.hydra.sweeper.params.model.split(","):
-        job = compose_config(f"experiment={experiment}", f"model={name.strip()}")
-        yield name.strip(), build(job.model, "model")
+    for name in grid(experiment)["model"]:
+        job = compose_config(f"experiment={experiment}", f"model={name}")
+        yield name, build(job.model, "model")
 
 
 def test_the_paper_study_has_the_papers_sizes_and_epochs():
@@ -40,16 +44,20 @@ def test_the_paper_study_has_the_papers_sizes_and_epochs():
 
 
 @pytest.mark.parametrize("experiment", ["paper", "open_english", "open_codiesp"])
-def test_a_study_has_every_system_of_the_papers_table_1(experiment, pytestconfig):
+def test_a_study_has_every_row_of_the_papers_table_1(experiment, pytestconfig):
     published = (pytestconfig.rootpath / "src/eval/report/published.csv").read_text().splitlines()
     titles = {model.title.split(" (")[0] for _, model in systems(experiment)}
-    assert titles > {row["System"] for row in csv.DictReader(published)}
+    swept = grid(experiment)
+    for row in csv.DictReader(published):
+        assert row["System"] in titles
+        assert (row["Layer"] or "0") in swept["layer"]
+        assert (row["Pooling"] or "avg") in swept["pooling"]
 
 
 def test_a_study_is_one_command_and_a_rerun_trains_and_ranks_nothing(tmp_path, capsys):
     models = "model=bert,elmo,variant/elmo_no_sentence"
-    grid = [models, "layer=1,4", "pooling=avg", "trainer.max_steps=2", f"bert={TINY_BERT}"]
-    command = ["train", "experiment=open_english", *grid, *SMALL_DEMO, f"out={tmp_path}"]
+    cells = [models, "layer=1,4", "pooling=avg", "trainer.max_steps=2", f"bert={TINY_BERT}"]
+    command = ["train", "experiment=open_english", *cells, *SMALL_DEMO, f"out={tmp_path}"]
     medsyn(*command)
     assert capsys.readouterr().out.count("Training elmo in") == 1
     table = (tmp_path / "report/table1.csv").read_text(encoding="utf-8")
@@ -63,3 +71,21 @@ def test_a_study_is_one_command_and_a_rerun_trains_and_ranks_nothing(tmp_path, c
     assert "Training elmo in" not in capsys.readouterr().out
     assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("t*/**/*.npz")} == written
     assert (tmp_path / "report/table1.csv").read_text(encoding="utf-8") == table
+
+
+def test_a_model_that_fails_is_tried_once_and_named_and_the_rest_is_reported(tmp_path, capsys):
+    cells = ["model=word2vec,ngram", "layer=0", "pooling=avg,max"]
+    notes = write_jsonl(tmp_path / "notes.jsonl", [{"id": "x", "text": "too little"}])
+    data = [*SMALL_DEMO, f"data.notes={notes}", f"out={tmp_path}"]
+    message = refusal("train", "experiment=open_english", *cells, *data)
+    assert message.startswith("error: Job 0, 1 failed: No word occurs 5 times")
+    assert capsys.readouterr().out.count("Training word2vec in") == 1
+    page = (tmp_path / "report/index.html").read_text(encoding="utf-8")
+    assert "Job 0, 1 failed" in page
+    assert "<td>Character 3-grams</td>" in page
+
+    write_jsonl(notes, [{"id": "x", "text": "word " * 9}])
+    medsyn("train", "experiment=open_english", "model=word2vec", "layer=0", "pooling=avg", *data)
+    table = (tmp_path / "report/table1.csv").read_text(encoding="utf-8")
+    assert "Word2vec" in table
+    assert "grams" not in table, "a job of the earlier sweep is not part of this one"

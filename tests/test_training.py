@@ -15,6 +15,7 @@ from helpers import (
     training_folder,
     write_jsonl,
 )
+from medsyn import load_model
 from medsyn.models.elmo.module import Elmo
 
 
@@ -128,3 +129,35 @@ def test_a_rerun_reuses_a_training_until_a_setting_changes(tmp_path, capsys):
     ]:
         train("word2vec", tmp_path, *overrides)
         assert expected in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "trainer.val_check_interval=800",
+        "trainer.precision=bf16-mixed",
+        "+trainer.gradient_clip_val=9",
+    ],
+)
+def test_ordinary_trainer_settings_suit_a_model_and_its_prerequisite(tmp_path, setting):
+    train("elmo_med2vec_in", tmp_path, "trainer.max_steps=2", setting)
+    assert metrics_in(tmp_path)["mrr"] > 0
+
+
+def test_with_only_a_layer_or_a_pooling_given_the_best_view_that_fits_is_taken(tmp_path):
+    def view_and_mrr(*given):
+        metrics = metrics_in(train("med2vec", tmp_path, *given))
+        return metrics["layer"], metrics["pooling"], metrics["mrr"]
+
+    assert view_and_mrr("layer=1")[:2] == (1, "avg")
+    assert view_and_mrr("pooling=max")[:2] == (0, "max")
+    both = [view_and_mrr("layer=0", f"pooling={pooling}") for pooling in ("avg", "max")]
+    assert view_and_mrr("layer=0") == max(both, key=lambda found: found[2])
+    assert load_model(tmp_path / "model").view(layer=1) == (1, "avg")
+
+
+def test_no_steps_mark_a_control_and_display_settings_cause_no_second_training(tmp_path):
+    for shown in ("true", "false"):
+        train("elmo", tmp_path, "trainer.max_steps=0", f"trainer.enable_progress_bar={shown}")
+    assert training_folder(tmp_path).exists()
+    assert json.loads((tmp_path / "job.json").read_bytes())["untrained"]

@@ -1,6 +1,7 @@
 """The files of a job's result. rankings.jsonl holds patient text."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from medsyn.eval.outcome_file import write_outcomes
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
+from medsyn.support.errors import message_of
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text, write_json
 
 METRICS, RANKINGS, OUTCOMES, RECORD = "metrics.json", "rankings.jsonl", "outcomes.npz", "job.json"
+ERROR = "error.txt"
 
 
 def write_result(result: Result, record: JobRecord, folder: Path) -> None:
@@ -28,8 +31,27 @@ def write_result(result: Result, record: JobRecord, folder: Path) -> None:
 
 
 def remove_result(folder: Path) -> None:
-    for name in (METRICS, RANKINGS, OUTCOMES, RECORD):
+    for name in (METRICS, RANKINGS, OUTCOMES, RECORD, ERROR):
         (folder / name).unlink(missing_ok=True)
+
+
+def write_failure(error: Exception, folder: Path) -> None:
+    with atomic_text(folder / ERROR) as file:
+        file.write(message_of(error))
+
+
+def read_failures(sweep: Path) -> list[str]:
+    """Each distinct error of a sweep, with the jobs that it ended."""
+    jobs: dict[str, list[str]] = defaultdict(list)
+    for job in jobs_with(ERROR, sweep):
+        jobs[(job / ERROR).read_text(encoding="utf-8")].append(job.name)
+    return [f"Job {', '.join(names)} failed: {message}" for message, names in jobs.items()]
+
+
+def jobs_with(file: str, sweep: Path) -> list[Path]:
+    """The numbered folders of a sweep that hold `file`, in order."""
+    jobs = (path.parent for path in sweep.glob(f"*/{file}") if path.parent.name.isdecimal())
+    return sorted(jobs, key=lambda job: int(job.name))
 
 
 def _ranking_lines(part: GoldPart, outcomes: Sequence[Outcome]) -> Iterator[str]:

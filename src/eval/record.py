@@ -13,6 +13,7 @@ from medsyn.models.store import construct_model, load_model, model_fingerprint
 from medsyn.support.errors import UserError
 
 RECORD_FORMAT = 1
+_LENGTH_OF_TRAINING = {"model.epochs", "model.max_steps", "trainer.max_epochs", "trainer.max_steps"}
 
 
 class JobRecord(BaseModel):
@@ -39,12 +40,20 @@ class JobRecord(BaseModel):
         if self.model_path is None:
             settings = {key.removeprefix("model."): value for key, value in self.choices.items()}
             del settings["_target_"]
-            return construct_model(self.model, settings, folder)
-        path = folder / self.model_path
-        model = load_model(path)
-        if model_fingerprint(path) != self.weights:
-            raise UserError(f"{path} has changed since {folder} scored it. Run the sweep again.")
+            model = construct_model(self.model, settings, folder)
+            weights = model.origin()
+        else:
+            model = load_model(folder / self.model_path)
+            weights = model_fingerprint(folder / self.model_path)
+        if weights != self.weights:
+            raise UserError(f"The model that {folder} scored has changed since. Run it again.")
         return model
+
+    def is_control_of(self, other: "JobRecord") -> bool:
+        """Whether this is `other` in all but the length of its training, which is none."""
+        keys = (self.choices.keys() | other.choices.keys()) - _LENGTH_OF_TRAINING
+        same = all(self.choices.get(key) == other.choices.get(key) for key in keys)
+        return same and self.reading == other.reading and self.untrained and not other.untrained
 
 
 def flatten(values: Mapping[str, Any], prefix: str) -> dict[str, Any]:

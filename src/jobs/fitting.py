@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lightning_fabric.utilities.exceptions import MisconfigurationException
 from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.loggers import Logger
@@ -24,6 +25,8 @@ from medsyn.support.errors import UserError
 
 log = logging.getLogger(__name__)
 
+_DISPLAY = ("enable_model_summary", "enable_progress_bar", "log_every_n_steps")
+
 
 @dataclass
 class Fitting:
@@ -32,6 +35,11 @@ class Fitting:
     trainer_options: dict[str, Any]
     checkpoint_minutes: float
     seed: int
+
+    @property
+    def options_that_matter(self) -> dict[str, Any]:
+        """Those of the trainer that can change the weights."""
+        return {key: value for key, value in self.trainer_options.items() if key not in _DISPLAY}
 
     def fit(self, model: NeuralModel, folder: Path, logger: Logger) -> tuple[Model, int]:
         """Returns the checkpoint with the best tuning MRR, or else the last, and the step count."""
@@ -43,7 +51,7 @@ class Fitting:
         trainer = self._trainer(model, folder, logger)
         if last.exists():
             log.info("Resuming from %s", last)
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), settings_of("trainer", MisconfigurationException):
             _silence_lightning_advice()
             trainer.fit(
                 model,
@@ -59,6 +67,9 @@ class Fitting:
         limits = {"max_epochs": model.settings.epochs, "max_steps": model.settings.max_steps}
         with settings_of("trainer"):
             options |= {key: _tighter(limit, options.get(key)) for key, limit in limits.items()}
+        if isinstance(interval := options.get("val_check_interval"), int):
+            # One value serves a sweep's models and their prerequisites, whose epochs differ.
+            options["val_check_interval"] = min(interval, len(self.data.train_dataloader()))
         kept_in = folder / "checkpoints"
         callbacks: list[Callback] = [checkpoints.keep_last(kept_in, self.checkpoint_minutes)]
         if self.data.validates:

@@ -1,16 +1,12 @@
 """One Hydra job: its settings, its folders, and the objects that its config names."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from functools import wraps
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import hydra
-from hydra.core.hydra_config import HydraConfig
 from hydra.errors import InstantiationException
-from hydra.types import RunMode
 from hydra.utils import instantiate
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from omegaconf import DictConfig, OmegaConf
@@ -18,40 +14,19 @@ from pydantic import NonNegativeInt
 
 from medsyn.data.files import DataFiles, SplitName
 from medsyn.eval.display import print_examples, print_figures
-from medsyn.eval.files import remove_result, write_result
+from medsyn.eval.files import write_result
 from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
+from medsyn.jobs.command import in_sweep, job_folder
 from medsyn.models.interface import Model, UnknownViewError
 from medsyn.models.reading import Reading
 from medsyn.models.store import model_fingerprint
-from medsyn.support.errors import UserError, exit_on_user_error
+from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _PRESET_KEYS = ("root", "folder", "source")
-
-_Task = Callable[[DictConfig], float | None]
-
-
-def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
-    """`hydra.main` for one of our configs."""
-
-    def decorate(task: _Task) -> Callable[[], None]:
-        @wraps(task)
-        def run(config: DictConfig) -> float | None:
-            # Hydra adds a line that names a failed job, which helps only in a sweep.
-            with nullcontext() if _in_sweep() else exit_on_user_error():
-                return task(config)
-
-        main: Callable[[], None] = hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)
-        return main
-
-    return decorate
-
-
-def _in_sweep() -> bool:
-    return HydraConfig.get().mode == RunMode.MULTIRUN
 
 
 class Source(NamedTuple):
@@ -79,14 +54,11 @@ class Job(Settings):
     def start(cls, config: DictConfig) -> Self:
         values = {key: config[key] for key in cls.model_fields if key in config}
         values |= {
-            "folder": HydraConfig.get().runtime.output_dir,
-            "in_sweep": _in_sweep(),
+            "folder": job_folder(),
+            "in_sweep": in_sweep(),
             "cache": Path(str(config.cache)).expanduser(),
         }
-        job = cls.parse(values)
-        if job.in_sweep:
-            remove_result(job.folder)  # an earlier sweep may have had another cell in this folder
-        return job
+        return cls.parse(values)
 
     @property
     def out(self) -> Path:
@@ -128,8 +100,8 @@ class Job(Settings):
             model=model.name,
             title=model.title + self.reading.suffix,
             family=model.family + self.reading.suffix,
-            untrained=getattr(model.settings, "epochs", None) == 0 and model.origin() is None,
-            optimistic=model.reads_codes and self.with_codes and revealing,
+            untrained=_took_no_step(model, source) and model.origin() is None,
+            optimistic=model.reads_codes and revealing,
             choices=source.choices,
             seed=source.seed,
             reading=self.reading,
@@ -159,6 +131,11 @@ class Job(Settings):
         return Path(build(data.source, "data.source", cache=self.cache))
 
 
+def _took_no_step(model: Model, source: Source) -> bool:
+    limits = [getattr(model.settings, key, None) for key in ("epochs", "max_steps")]
+    return 0 in limits + [source.choices.get(f"trainer.max_{key}") for key in ("epochs", "steps")]
+
+
 def plain(config: DictConfig) -> dict[str, Any]:
     values = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     assert isinstance(values, dict)
@@ -173,9 +150,10 @@ def build(config: DictConfig, key: str, **extras: object) -> Any:
 
 
 @contextmanager
-def settings_of(key: str) -> Iterator[None]:
+def settings_of(key: str, *only: type[Exception]) -> Iterator[None]:
     """Turn a library's complaint about its arguments into advice on the config group `key`."""
+    complaints = only or (InstantiationException, MisconfigurationException, TypeError, ValueError)
     try:
         yield
-    except (InstantiationException, MisconfigurationException, TypeError, ValueError) as error:
+    except complaints as error:
         raise UserError(f"Change the settings of {key}: {error}") from None

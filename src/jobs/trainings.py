@@ -10,6 +10,7 @@ from pytorch_lightning import seed_everything
 from pytorch_lightning.loggers import Logger
 
 from medsyn.eval.display import print_views
+from medsyn.eval.files import ERROR, write_failure
 from medsyn.eval.saved_results import SavedResults
 from medsyn.eval.scoring import Result, score_views, tuning_metrics
 from medsyn.jobs import tracking
@@ -19,6 +20,7 @@ from medsyn.models.interface import Model, SelfTrainingModel
 from medsyn.models.neural import NeuralModel
 from medsyn.models.reading import Reading
 from medsyn.models.store import load_model, model_fingerprint, save_model
+from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint, lock
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ class Trainings:
     root: Path
     fitting: Fitting
     logger_config: DictConfig
+    in_sweep: bool
 
     def once(self, model: Model, is_prerequisite: bool = False) -> Path:
         """The folder of the model's finished training, which holds it as `model`."""
@@ -44,10 +47,14 @@ class Trainings:
         with lock(folder):
             if (folder / "model").exists():
                 log.info("Reusing the finished training in %s", folder)
+            elif self.in_sweep and (folder / ERROR).exists():
+                raise UserError((folder / ERROR).read_text(encoding="utf-8"))
             elif learns(model):
                 log.info("Training %s in %s", model.name, folder)
-                for path in prerequisites:
-                    model.adopt(load_model(path))
+                model.held_out = self.fitting.data.held_out
+                for prerequisite in map(load_model, prerequisites):
+                    model.adopt(prerequisite)
+                    model.held_out &= prerequisite.held_out or frozenset()
                 self._train_with_logger(model, folder, is_prerequisite)
             else:
                 save_model(model, folder / "model")
@@ -82,7 +89,7 @@ class Trainings:
                 *map(model_fingerprint, prerequisites),
             ]
         if isinstance(model, NeuralModel):
-            inputs += [fitting.trainer_options, [part.fingerprint for part in fitting.tune]]
+            inputs += [fitting.options_that_matter, [part.fingerprint for part in fitting.tune]]
         return fingerprint(inputs)
 
     def _train_with_logger(self, model: Model, folder: Path, is_prerequisite: bool) -> None:
@@ -94,16 +101,21 @@ class Trainings:
             if self.fitting.tune and not is_prerequisite:
                 figures = self.tuning_results(folder, Reading()).figures
                 logger.log_metrics(tuning_metrics(figures, prefix="best"), steps)
+        except Exception as error:
+            if self.in_sweep:  # so that the model's other cells do not try again
+                write_failure(error, folder)
+            raise
         finally:
             tracking.close(logger, succeeded=(folder / "model").exists())
 
     def _train(self, model: Model, folder: Path, logger: Logger) -> int:
         # Here, so that it makes no difference whether a prerequisite was trained or reused.
         seed_everything(self.fitting.seed, verbose=False)
-        steps = 0
+        kept, steps = model, 0
         if isinstance(model, NeuralModel):
-            model, steps = self.fitting.fit(model, folder, logger)
+            kept, steps = self.fitting.fit(model, folder, logger)
+            kept.held_out = model.held_out
         elif isinstance(model, SelfTrainingModel):
             model.fit(self.fitting.data.corpus, self.fitting.seed)
-        save_model(model, folder / "model")
+        save_model(kept, folder / "model")
         return steps

@@ -62,6 +62,8 @@ class Model(ABC):
     """Models to train, or to open, and then hand to `adopt` before this one trains."""
     tuned_view: View | None = None
     """The view that was chosen when the model was saved."""
+    held_out: frozenset[str] | None = None
+    """Digests of the evaluation notes that training left out. None if that does not apply."""
 
     @property
     def title(self) -> str:
@@ -106,17 +108,26 @@ class Model(ABC):
     def view(self, layer: int | None = None, pooling: str | None = None) -> View:
         """Look a view up. What is left out comes from the tuned view, or else the first."""
         default = self.tuned_view or self.views[0]
-        layer = default.layer if layer is None else layer
-        pooling = default.pooling if pooling is None else pooling
-        for view in self.views:
-            if view == (layer, pooling):
-                return view
-        layers = ",".join(dict.fromkeys(str(view.layer) for view in self.views))
-        poolings = ",".join(dict.fromkeys(view.pooling for view in self.views))
-        raise UnknownViewError(
-            f"{self.name} has no view layer={layer} pooling={pooling}. "
-            f"Choose from layer={layers} and pooling={poolings}."
+        return max(
+            self.matching_views(layer, pooling),
+            key=lambda view: (view.layer == default.layer) + (view.pooling == default.pooling),
         )
+
+    def matching_views(self, layer: int | None, pooling: str | None) -> list[View]:
+        """At least one. None matches anything."""
+        views = [v for v in self.views if layer in (None, v.layer) and pooling in (None, v.pooling)]
+        if views:
+            return views
+        given = {"layer": layer, "pooling": pooling}
+        wanted = " ".join(f"{key}={value}" for key, value in given.items() if value is not None)
+        layers = sorted({view.layer for view in self.views})
+        if layer in layers:
+            poolings = ",".join(view.pooling for view in self.views if view.layer == layer)
+            choices = f"pooling={poolings}"
+        else:
+            poolings = ",".join(sorted({view.pooling for view in self.views}))
+            choices = f"layer={','.join(map(str, layers))} and pooling={poolings}"
+        raise UnknownViewError(f"{self.name} has no view {wanted}. Choose from {choices}.")
 
 
 class SelfTrainingModel(Model):

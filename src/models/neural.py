@@ -97,7 +97,8 @@ class NeuralModel(VectorModel, LightningModule):
         gradient_clip_val: float | None = None,
         gradient_clip_algorithm: str | None = None,
     ) -> None:
-        self.clip_gradients(optimizer, self.settings.max_gradient_norm, "norm")
+        limit = gradient_clip_val or self.settings.max_gradient_norm
+        self.clip_gradients(optimizer, limit, gradient_clip_algorithm or "norm")
 
     def on_before_backward(self, loss: Tensor) -> None:
         if not loss.isfinite():
@@ -135,7 +136,9 @@ class NeuralModel(VectorModel, LightningModule):
                 # ELMo's value. From torch's 0, the first step moves every weight by the full rate.
                 return torch.optim.Adagrad(self.parameters(), rate, initial_accumulator_value=1.0)
             case "adam":
-                return torch.optim.Adam(self.parameters(), rate, fused=True)
+                # Under mixed precision, Lightning cannot clip a fused optimiser's gradients.
+                fused = "mixed" not in self.trainer.precision
+                return torch.optim.Adam(self.parameters(), rate, fused=fused)
 
     def _diverged(self, what_is: str) -> UserError:
         return UserError(

@@ -40,6 +40,7 @@ class _Manifest(_Header):
     layer: int
     pooling: Pooling
     sha256: dict[str, str]
+    held_out: list[str] | None = None
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -54,6 +55,7 @@ def save_model(model: Model, folder: Path) -> None:
             settings=model.settings.model_dump(mode="json"),
             layer=view.layer,
             pooling=view.pooling,
+            held_out=None if model.held_out is None else sorted(model.held_out),
             sha256={f.relative_to(partial).as_posix(): file_sha256(f) for f in files_in(partial)},
         )
         write_json(partial / MANIFEST, manifest.model_dump())
@@ -84,7 +86,7 @@ def model_fingerprint(path: Path) -> str:
     """Of the settings and weights, whatever the view."""
     if path.is_file():
         return file_sha256(path)
-    return fingerprint(_read_manifest(path).model_dump(exclude={"layer", "pooling"}))
+    return fingerprint(_read_manifest(path).model_dump(exclude={"layer", "pooling", "held_out"}))
 
 
 def _read_manifest(folder: Path) -> _Manifest:
@@ -107,6 +109,7 @@ def _load_folder(folder: Path) -> Model:
         if not (folder / name).is_file() or file_sha256(folder / name) != expected:
             raise UserError(f"{folder / name} is missing or damaged. {_RESTORE}")
     model = construct_model(manifest.model, manifest.settings, folder)
+    model.held_out = None if manifest.held_out is None else frozenset(manifest.held_out)
     try:
         model.load_state(folder)
         model.tuned_view = model.view(*View(manifest.layer, manifest.pooling))

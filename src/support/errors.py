@@ -23,8 +23,12 @@ def exit_on_user_error() -> Iterator[None]:
     """End the command with one message and a non-zero status."""
     try:
         yield
-    except UserError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {message_of(error)}")
+
+
+def message_of(error: Exception) -> str:
+    if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"error: {place}{error.strerror or error}. Check the path and the disk.")
+        return f"{place}{error.strerror or error}. Check the path and the disk."
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"

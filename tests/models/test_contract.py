@@ -9,6 +9,7 @@ import pytest
 from helpers import logged, marked, tiny_model, train
 from medsyn.data.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
+from medsyn.jobs.trainings import Trainings
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, save_model
 
@@ -45,14 +46,23 @@ def test_every_parameter_gets_a_gradient(name, trained, demo, tmp_path):
     assert [name for name, p in parameters if p.grad is None or not p.grad.any()] == []
 
 
-def test_a_saved_and_moved_model_scores_the_same(model, demo_gold, tmp_path):
-    save_model(model, tmp_path / "saved")
-    moved = load_model(shutil.move(tmp_path / "saved", tmp_path / "moved"))
-    assert moved.view() == model.view()
+@pytest.mark.parametrize("name", MODELS)
+def test_a_saved_and_moved_model_scores_as_it_did_in_memory(name, demo_gold, tmp_path, monkeypatch):
+    in_memory, once = [], Trainings.once
+    monkeypatch.setattr(Trainings, "once", lambda *args: in_memory.append(args[1]) or once(*args))
+    out = train(name, tmp_path / "out", "data.tune=null", "trainer.max_steps=3")
+    model, moved = in_memory[0], load_model(shutil.move(out / "model", tmp_path / "moved"))
+    shutil.rmtree(out)
     for view in model.views:
         expected = scores(model, view, demo_gold.mentions)
         assert expected.std() > 0
         np.testing.assert_array_equal(scores(moved, view, demo_gold.mentions), expected)
+
+
+@pytest.mark.parametrize("name", ["word2vec", "med2vec", "context2vec", "elmo"])
+def test_an_untrained_control_has_random_vectors_in_every_view(name, demo_gold, tmp_path):
+    control = load_model(train(name, tmp_path, "model.epochs=0", "data.tune=null") / "model")
+    assert all(scores(control, view, demo_gold.mentions).std() > 0 for view in control.views)
 
 
 def test_a_model_folder_holds_no_pickle(model, tmp_path):

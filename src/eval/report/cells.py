@@ -106,10 +106,11 @@ def _read_runs(sweep: Path) -> list[Run]:
             "had data.tune."
         )
     for run in runs:
-        if run.record.parts != runs[0].record.parts:
+        first = runs[0].record
+        if (run.record.parts, run.record.data.test) != (first.parts, first.data.test):
             raise UserError(
-                f"{runs[0].folder} and {run.folder} ranked different tuning splits, which one "
-                "table cannot compare. Give each dataset's sweep its own `out`."
+                f"{runs[0].folder} and {run.folder} have different tuning or test splits, which "
+                "one table cannot compare. Give each dataset's sweep its own `out`."
             )
     return runs
 

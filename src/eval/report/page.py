@@ -4,6 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from medsyn.eval.files import read_failures
 from medsyn.eval.report import plot, scores, spelling
 from medsyn.eval.report.published import published_tables
 from medsyn.eval.report.study import Study
@@ -34,6 +35,7 @@ def write_report(sweep: Path) -> Path:
     best_first = progress(sorted(study.chosen, key=lambda cell: -cell.mrr), "Plotting", "systems")
     plots = list(filter(None, (plot.plot_cell(cell, study.tune[0]) for cell in best_first)))
     caveats = [study.caveat] if study.caveat else []
+    caveats += read_failures(sweep)
     if any(cell.record.optimistic for cell in study.cells):
         caveats.append(_OPTIMISTIC)
 

@@ -99,9 +99,7 @@ def controls_table(study: Study) -> Table:
         (study.with_outcomes(cell), study.with_outcomes(control))
         for control in study.cells
         for cell in study.cells
-        if control.record.untrained
-        and not cell.record.untrained
-        and (cell.record.title, cell.view) == (control.record.title, control.view)
+        if control.view == cell.view and control.record.is_control_of(cell.record)
     ]
     return Table(
         "controls",

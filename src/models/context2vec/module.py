@@ -59,6 +59,9 @@ class Context2vec(LanguageModel):
         counts = self.word_counts(data.corpus)
         totals = np.bincount(self.vocabulary.ids(counts), list(counts.values()))
         self.network.noise.copy_(torch.from_numpy(totals**_NOISE_POWER))
+        if self.settings.epochs == 0:
+            # Training starts the targets at zero, which as a control would rank by tie order.
+            torch.nn.init.normal_(self.network.targets)
 
     def build(self, vocabularies: Vocabularies) -> None:
         super().build(vocabularies)

@@ -1,5 +1,6 @@
 """Med2vec as a LightningModule. It ranks a mention by its note's codes, whatever its words."""
 
+import logging
 from collections.abc import Sequence
 from typing import Literal
 
@@ -17,6 +18,8 @@ from medsyn.models.med2vec.network import Med2vecNetwork
 from medsyn.models.neural import NeuralModel, NeuralSettings, Vocabularies
 from medsyn.models.vectors import Vectors
 from medsyn.support.errors import UserError
+
+log = logging.getLogger(__name__)
 
 _VISIT_LAYER = 1
 _NOTES_AT_ONCE = 1024
@@ -62,6 +65,8 @@ class Med2vec(NeuralModel):
                 "Med2vec trains on admissions' codes, and there are none. Give the notes in "
                 "data.notes `codes`, or set data.admissions to MIMIC-III's tables."
             )
+        if all(len(history) == 1 for history in data.histories):
+            log.warning("No patient has two admissions: only layer 0 of Med2vec will learn.")
         self.build({"codes": sorted(codes), "labels": sorted(set(map(self._label_of, codes)))})
 
     def build(self, vocabularies: Vocabularies) -> None:

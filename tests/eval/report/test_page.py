@@ -125,7 +125,7 @@ def test_a_sweep_that_cannot_be_reported_says_why(tmp_path):
     assert "is not a folder" in refusal("report", tmp_path / "absent")
     assert "holds no finished job" in refusal("report", tmp_path)
     medsyn("train", "-m", "model=ngram", *SMALL_DEMO, "data.source.seed=0,1", f"out={tmp_path}/two")
-    assert "different tuning splits" in refusal("report", tmp_path / "two")
+    assert "different tuning or test splits" in refusal("report", tmp_path / "two")
 
     notes = [gold_note("1", "«a»", "A"), gold_note("2", "«b»", "A"), gold_note("3", "«c»", "A")]
     tune = write_jsonl(tmp_path / "tune.jsonl", notes)
@@ -158,3 +158,23 @@ def test_a_job_that_an_earlier_release_stored_is_still_reported(
         pytest.approx(2 / 3, abs=1e-5),
     )
     assert table(tmp_path / "job", "errors")[0]["Errors"] == "2"
+
+
+def test_each_system_is_compared_with_the_control_of_its_own_size(tmp_path):
+    models = ["model=word2vec,variant/word2vec_untrained", "model.dim=4,8", "pooling=avg"]
+    medsyn("train", "-m", *models, *SMALL_DEMO, f"out={tmp_path}")
+    medsyn("report", tmp_path)
+    rows = table(tmp_path, "controls")
+    assert [row["System"] for row in rows] == ["Word2vec, model.dim=4", "Word2vec, model.dim=8"]
+    expected = [metrics_in(tmp_path / job)["mrr"] for job in "23"]
+    assert [float(row["Untrained"]) for row in rows] == pytest.approx(expected, abs=1e-6)
+
+
+def test_weights_that_changed_after_the_sweep_are_refused(tmp_path):
+    encoder = shutil.copytree(TINY_BERT, tmp_path / "encoder")
+    medsyn(
+        "evaluate", "model=bert", f"model.pretrained={encoder}", *SMALL_DEMO, f"out={tmp_path}/o"
+    )
+    weights = encoder / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-1] + b"?")
+    assert "has changed since" in refusal("report", tmp_path / "o")

@@ -43,7 +43,7 @@ def test_it_trains_on_the_real_mimic_demo_tables_with_no_notes(corpora, tmp_path
     data = ["data=files", f"data.admissions={corpora}/mimic3-demo", "trainer.log_every_n_steps=1"]
     options = ["model.demographics=true", "model.group_labels=icd9", "model.batch_admissions=129"]
     medsyn("train", "model=med2vec", f"preset={preset}", *data, *options, f"out={tmp_path}")
-    assert "129 with codes, of 100 patients" in capsys.readouterr().out
+    assert "129 with codes; 29 follow another" in capsys.readouterr().out
     losses = [float(row["train/loss"]) for row in logged(tmp_path, "med2vec")]
     assert losses[-1] < losses[0]
     assert {"0389", "V5861", "E8497"} < set(load_model(tmp_path / "model").codes)
