@@ -19,11 +19,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.records import Note
-from medsyn.data.tokeniser import TOKENISER_VERSION, tokenise
+from medsyn.data.tokeniser import TOKENISER_VERSION, chunk_words, equal_parts, sentence_chunks
 from medsyn.support.progress import progress
 from medsyn.support.storage import fingerprint, read_json, write_json
 
-_LAYOUT_VERSION = 2
+_LAYOUT_VERSION = 3
+_ID_BYTES = 4
+_CHUNKS_KEPT = 2_000_000
 
 
 class Corpus:
@@ -39,10 +41,6 @@ class Corpus:
     @property
     def num_notes(self) -> int:
         return len(self._note_ends)
-
-    @property
-    def num_coded_notes(self) -> int:
-        return int(np.count_nonzero(self._note_codes))
 
     @property
     def num_tokens(self) -> int:
@@ -90,12 +88,16 @@ def corpus_folder(cache: Path, notes_fingerprint: str) -> Path:
     return cache / "corpora" / fingerprint([_LAYOUT_VERSION, TOKENISER_VERSION, notes_fingerprint])
 
 
-def write_corpus(notes: Iterable[Note], folder: Path) -> None:
-    """Tokenise `notes` into `folder`, one at a time."""
-    ids: dict[str, int] = defaultdict(count().__next__)
-    counts: Counter[str] = Counter()
+def write_corpus(notes: Iterable[Note], folder: Path, drop_repeats: bool = False) -> int:
+    """Tokenise `notes` into `folder`, one at a time. Returns how many sentences were dropped.
+
+    A repeat is a sentence that its patient already has, as in text that was copied forward.
+    Notes without a patient count as one patient's.
+    """
+    encoder = _ChunkEncoder()
     code_sets: dict[tuple[str, ...], int] = {(): 0}
-    num_tokens = num_sentences = 0
+    seen: set[int] = set()
+    num_tokens = num_sentences = num_repeats = 0
     with (
         (folder / "tokens.bin").open("wb") as tokens,
         (folder / "sentence_ends.bin").open("wb") as sentence_ends,
@@ -103,13 +105,43 @@ def write_corpus(notes: Iterable[Note], folder: Path) -> None:
         (folder / "note_codes.bin").open("wb") as note_codes,
     ):
         for note in progress(notes, "Tokenising", "notes"):
-            for words, _ in tokenise(note.text):
-                counts.update(words)
-                num_tokens += len(words)
-                num_sentences += 1
-                tokens.write(array("I", map(ids.__getitem__, words)))
-                sentence_ends.write(array("q", [num_tokens]))
+            for chunks in sentence_chunks(note.text):
+                ids = b"".join(map(encoder.__getitem__, chunks))
+                if drop_repeats and ids:
+                    if (key := hash((note.patient, ids))) in seen:
+                        num_repeats += 1
+                        continue
+                    seen.add(key)
+                ends = [num_tokens + end for _, end in equal_parts(len(ids) // _ID_BYTES)]
+                tokens.write(ids)
+                sentence_ends.write(array("q", ends))
+                num_tokens += len(ids) // _ID_BYTES
+                num_sentences += len(ends)
             note_ends.write(array("q", [num_sentences]))
             note_codes.write(array("I", [code_sets.setdefault(note.codes, len(code_sets))]))
     write_json(folder / "code_sets.json", list(code_sets))
-    write_json(folder / "words.json", {word: counts[word] for word in ids})
+    counts = _count_ids(folder / "tokens.bin", len(encoder.ids))
+    write_json(folder / "words.json", dict(zip(encoder.ids, counts, strict=True)))
+    return num_repeats
+
+
+class _ChunkEncoder(dict[str, bytes]):
+    """From a run of visible characters to its words' ids. Most runs recur, so they are kept."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ids: dict[str, int] = defaultdict(count().__next__)
+
+    def __missing__(self, chunk: str) -> bytes:
+        if len(self) >= _CHUNKS_KEPT:
+            self.clear()
+        self[chunk] = array("I", map(self.ids.__getitem__, chunk_words(chunk))).tobytes()
+        return self[chunk]
+
+
+def _count_ids(path: Path, distinct: int) -> list[int]:
+    counts = np.zeros(distinct, dtype=np.int64)
+    with path.open("rb") as file:
+        while block := file.read(2**24):
+            counts += np.bincount(np.frombuffer(block, np.uint32), minlength=distinct)
+    return list(counts.tolist())

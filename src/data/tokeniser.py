@@ -42,18 +42,37 @@ class Sentence(NamedTuple):
 
 def tokenise(text: str) -> Iterator[Sentence]:
     """The sentences of `text`, none of them empty."""
-    # At equal length, so that offsets hold; a mark's dots and line breaks then end no sentence.
-    masked = _MIMIC_MARK.sub(lambda mark: "_" * len(mark[0]), text)
+    masked = _mask(text)
     for start, end in sentence_spans(masked):
         matches = list(_WORD.finditer(masked, start, end))
-        for first, last in _equal_parts(len(matches)):
+        for first, last in equal_parts(len(matches)):
             part = matches[first:last]
-            words = [
-                REDACTED if (word := match[0]).startswith(REDACTED) else word for match in part
-            ]
-            yield Sentence(tuple(words), tuple([match.span() for match in part]))
+            yield Sentence(tuple(map(_word, part)), tuple(match.span() for match in part))
 
 
-def _equal_parts(length: int) -> Iterator[tuple[int, int]]:
+def sentence_chunks(text: str) -> Iterator[list[str]]:
+    """Each sentence split at white space only, for callers that need no offsets.
+
+    `chunk_words` and `equal_parts` then give what `tokenise` does, since no word spans two chunks.
+    """
+    masked = _mask(text)
+    return (masked[start:end].split() for start, end in sentence_spans(masked))
+
+
+def chunk_words(chunk: str) -> Iterator[str]:
+    return map(_word, _WORD.finditer(chunk))
+
+
+def equal_parts(length: int) -> Iterator[tuple[int, int]]:
+    """Where a sentence of `length` words is cut, so that no part is too long."""
     parts = -(-length // MAX_SENTENCE_WORDS)
     return pairwise([0, *(length * part // parts for part in range(1, parts + 1))])
+
+
+def _mask(text: str) -> str:
+    # At equal length, so that offsets hold; a mark's dots and line breaks then end no sentence.
+    return _MIMIC_MARK.sub(lambda mark: "_" * len(mark[0]), text)
+
+
+def _word(match: re.Match[str]) -> str:
+    return REDACTED if match[0].startswith(REDACTED) else match[0]

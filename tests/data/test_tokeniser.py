@@ -1,7 +1,10 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers import corpus_of
 from medsyn.data.tokeniser import MAX_SENTENCE_WORDS, REDACTED, tokenise
 
 clinical_text = st.lists(
@@ -55,3 +58,12 @@ def test_each_visible_character_is_in_one_word_at_its_offsets(text):
             covered += range(start, end)
     assert covered == sorted(set(covered))
     assert set(covered) >= {index for index, char in enumerate(text) if not char.isspace()}
+
+
+@given(st.lists(clinical_text, max_size=3))
+def test_the_prepared_corpus_has_the_tokenisers_sentences_and_counts(tmp_path_factory, texts):
+    texts.append("word " * 300)
+    corpus = corpus_of(tmp_path_factory.mktemp("corpus"), *texts)
+    expected = [list(sentence.words) for text in texts for sentence in tokenise(text)]
+    assert list(corpus) == expected
+    assert corpus.word_counts == Counter(word for words in expected for word in words)
