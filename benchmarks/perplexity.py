@@ -21,7 +21,7 @@ from medsyn.data.batches import SENTENCE_END, SENTENCE_START, SentenceLoader
 from medsyn.data.corpus import Corpus, write_corpus
 from medsyn.data.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
-from medsyn.data.gold import read_split, read_split_notes
+from medsyn.data.splits import read_split
 from medsyn.data.vocabulary import Vocabulary
 from medsyn.jobs.job import plain
 from medsyn.models.elmo.module import Elmo
@@ -52,7 +52,9 @@ def _prepare(corpora: Path, scratch: Path) -> tuple[Corpus, Corpus]:
         config = compose("train", ["data=open"])
     config.data.root = str(corpora)
     files = DataFiles.parse({k: v for k, v in plain(config.data).items() if k != "root"})
-    tune, test = read_split_notes(files, "tune"), read_split_notes(files, "test")
+    tune, test = (
+        [n for part in read_split(files, s) for n in part.notes] for s in ("tune", "test")
+    )
     # The third part is the second with sentences removed.
     parts = [part for part in read_split(files, "test") if part.name != "undefined"]
     write_corpus((note for part in parts for note in part.notes), scratch)

@@ -1,10 +1,12 @@
 """The `medsyn` command. It imports a subcommand only to run it, so that help is instant."""
 
 import argparse
+import io
 import os
 import re
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +21,8 @@ _HYDRA_COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for terminals that lack a note's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with exit_on_user_error():
             if arguments and arguments[0] in _HYDRA_COMMANDS:
@@ -46,6 +50,14 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=(module, function))
         return command
+
+    summary = "show the format and the counts of some files, and what would be skipped"
+    inspect = add("inspect", summary, "medsyn.inspection", "inspect")
+    inspect.add_argument("paths", metavar="PATH", type=Path, nargs="+", help="files or folders")
+    inspect.add_argument("--encoding", metavar="NAME", help="as data.encoding")
+    repeated = partial(inspect.add_argument, action="append", default=[])
+    repeated("--column", metavar="ROLE=NAME", help="as data.columns.ROLE=NAME")
+    repeated("--type", dest="types", metavar="NAME", help="as data.types")
 
     summary = "write the paper's tables, tests and figure for a sweep, into SWEEP/report"
     report = add("report", summary, "medsyn.reporting", "report")

@@ -6,7 +6,8 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from medsyn.data.files import SplitName
-from medsyn.data.gold import GoldPart, read_split
+from medsyn.data.gold import GoldPart
+from medsyn.data.splits import read_split
 from medsyn.eval.record import flatten
 from medsyn.eval.scoring import score_views
 from medsyn.jobs.command import command

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat
 
 from medsyn.data.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
-from medsyn.data.gold import read_split, read_split_notes
+from medsyn.data.splits import read_split
 from medsyn.eval.files import remove_result
 from medsyn.eval.record import flatten
 from medsyn.eval.scoring import best_view
@@ -58,10 +58,11 @@ def main(config: DictConfig) -> float | None:
 
 def _fitting(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model) -> Fitting:
     tune = read_split(files, "tune")
+    test = read_split(files, "test", to_score=False)
     data = NotesDataModule(
         files if learns(model) else DataFiles(),
         tuning_notes=[note for part in tune for note in part.notes],
-        test_notes=read_split_notes(files, "test"),
+        test_notes=[note for part in test for note in part.notes],
         cache=job.cache,
     )
     return Fitting(data, tune, plain(config.trainer), job.checkpoint_minutes, job.seed)

@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from helpers import train
+from helpers import read_gold, train
 from medsyn.data.demo import write_demo
-from medsyn.data.files import PartFiles
-from medsyn.data.gold import read_part
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -70,4 +68,4 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_gold(demo):
-    return read_part("tune", PartFiles(paths=demo / "tune.jsonl"))
+    return read_gold(demo / "share/train", notes=demo / "mimic", link_admissions=True)

@@ -11,8 +11,12 @@ from hydra import compose, initialize_config_module
 
 from medsyn import cli
 from medsyn.data.corpus import Corpus, write_corpus
+from medsyn.data.files import DataFiles
 from medsyn.data.gold import GoldPart
+from medsyn.data.readers.documents import Tally
 from medsyn.data.records import Mention, Note
+from medsyn.data.splits import read_split
+from medsyn.data.training_notes import TrainingNotes
 from medsyn.data.vocabulary import Vocabulary
 from medsyn.jobs.job import build
 
@@ -74,6 +78,28 @@ def write_jsonl(path, records):
 
 def read_jsonl(path):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def write_files(folder, files):
+    """From names to text or bytes, written as they are."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def read_gold(paths, **keys):
+    [part] = read_split(DataFiles(tune=paths, **keys), "tune", to_score=False)
+    return part
+
+
+def mentions_of(part):
+    pairs = zip(part.mentions, part.concepts, strict=True)
+    return [(mention.note.id, mention.text, concept) for mention, concept in pairs]
+
+
+def training_notes(paths, tally=None, **keys):
+    return list(TrainingNotes(DataFiles(notes=paths, **keys), []).notes(tally or Tally()))
 
 
 def corpus_of(folder, *texts):

@@ -26,7 +26,7 @@ def files(tmp_path, monkeypatch, trained):
     [
         ("train data=files data.notes=absent.jsonl", "absent.jsonl does not exist"),
         ("train data=files data.notes=empty.jsonl", "empty.jsonl: no text to train on"),
-        ("train data=files data.notes=blank.jsonl", "notes left out: 1 empty"),
+        ("train data=files data.notes=blank.jsonl", "skipped 1 note(s) without text"),
         ("train data=files", "Set data.notes"),
         ("train data=open", "Set data.root"),
         ("train data=ncbi data.root=nowhere", "NCBIdevelopset_corpus.txt does not exist"),
@@ -40,7 +40,7 @@ def files(tmp_path, monkeypatch, trained):
         ("train logger=null", "needs a name"),
         ("train model=med2vec layer=1 pooling=max", "Choose from pooling=avg."),
         ("train out=empty.jsonl", "empty.jsonl"),
-        ("evaluate model=ngram data=files data.tune=lonely.jsonl", "mentions is a query"),
+        ("evaluate model=ngram data=files data.tune=lonely.jsonl", "no mention is a query"),
         ("evaluate model=ngram data=files", "There is no tune split"),
         ("evaluate model=ngram split=dev", "split: input should be 'tune' or 'test'"),
         ("evaluate model=elmo", "elmo needs training"),

@@ -1,4 +1,8 @@
 # BC5CDR's diseases (Li et al. 2016). Without data.root it is downloaded.
+defaults:
+  - files
+  - _self_
+
 root: null
 folder: bc5cdr  # used if data.root holds it
 source:

@@ -1,8 +1,34 @@
-# Your own files: JSONL or PubTator, plain or gzipped. Each key takes a path or a list.
+# Your own data. Each of the first four keys takes a file, a folder or a list of them.
 notes: null
-admissions: null  # MIMIC-III's ADMISSIONS, DIAGNOSES_ICD and PATIENTS, or their folder
+admissions: null  # tables of diagnoses, admissions and patients, unless they lie among the notes
 # A split may also map names to paths, or to {paths: ..., types: ...}. Each is then ranked apart.
 tune: null
 test: null
-types: null  # mention types to keep; null keeps all
+
+# Reading
+encoding: null  # of files that are not UTF-8 or UTF-16; null is Windows-1252
+columns:  # of a table of notes; null recognises the usual names
+  id: null
+  text: null
+  patient: null
+  admission: null
+  codes: null
+  date: null
+  category: null
+  age: null
+  sex: null
+
+# Training notes
+categories: null  # to keep; null keeps all
+sample: 1.0  # the share to keep, drawn by note id
+drop_repeats: false  # true drops a sentence that its patient already has
+
+# Gold mentions
+types: null  # to keep; null keeps all
+on_mismatch: stop  # or skip: a mention that does not fit its note is then counted and left out
+link_admissions: false  # true finds a gold note's admission among its patient's notes
+mrsty: null  # UMLS's MRSTY.RRF, to keep only concepts of these semantic types:
+# the Disorder group, with Body Substance and Mental Process
+semantic_types: [T019, T020, T033, T037, T046, T047, T048, T049, T050, T184, T190, T191, T031, T041]
+
 caveat: null  # a warning to show with every figure on these data

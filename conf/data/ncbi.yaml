@@ -1,4 +1,8 @@
 # NCBI Disease (Doğan, Leaman & Lu 2014). Without data.root it is downloaded.
+defaults:
+  - files
+  - _self_
+
 root: null
 folder: ncbi-disease  # used if data.root holds it
 source:
@@ -14,4 +18,3 @@ source:
 notes: ${data.root}/NCBItrainset_corpus.txt
 tune: ${data.root}/NCBIdevelopset_corpus.txt
 test: ${data.root}/NCBItestset_corpus.txt
-types: null

@@ -1,4 +1,8 @@
 # Open English text, with three benchmarks that are ranked apart: see docs/data.md.
+defaults:
+  - files
+  - _self_
+
 root: null
 notes:
   - ${data.root}/text/medquad.jsonl.gz
@@ -17,4 +21,3 @@ test:
     paths: ${data.root}/bc5cdr/CDR_TestSet.PubTator.txt
     types: [Disease]
   undefined: ${data.root}/bc5cdr-undefined/test.jsonl.gz
-types: null

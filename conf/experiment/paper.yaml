@@ -3,7 +3,7 @@
 defaults:
   - /study@_global_
   - override /preset: original
-  - override /data: files
+  - override /data: paper
 
 bert: emilyalsentzer/Bio_ClinicalBERT
 

@@ -1,18 +1,11 @@
-"""Admissions as patients' histories, and batches of them."""
+"""Joins notes with their admissions, and admissions into patients' histories."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
-import torch
-from torch import Tensor
-
-from medsyn.data.dates import parse_date
-from medsyn.data.loader import Loader
+from medsyn.data.dates import parse_dates
 from medsyn.data.records import Admission, Note
-from medsyn.support.errors import blame
 
 
 def complete_note(note: Note, admissions: Mapping[str, Admission]) -> Note:
@@ -37,12 +30,13 @@ def collect_codes(note: Note, admissions: dict[str, Admission]) -> None:
         admissions[note.admission] = Admission(note.admission, note.patient, codes)
 
 
-def admission_of(note: Note) -> Admission:
-    """A note that names no admission stands for one of its own."""
-    with blame(f"Note {note.id!r}"):
-        date = parse_date(note.date) if note.date else None
-    admission = note.admission or f"note {note.id}"
-    return Admission(admission, note.patient, note.codes, date, note.age, note.sex)
+def admissions_of(notes: Sequence[Note]) -> list[Admission]:
+    """One for each note. A note that names no admission stands for one of its own."""
+    dates = parse_dates([(f"Note {note.id!r}", note.date) for note in notes])
+    return [
+        Admission(n.admission or f"note {n.id}", n.patient, n.codes, date, n.age, n.sex)
+        for n, date in zip(notes, dates, strict=True)
+    ]
 
 
 def group_histories(admissions: Iterable[Admission]) -> list[list[Admission]]:
@@ -64,30 +58,3 @@ def group_histories(admissions: Iterable[Admission]) -> list[list[Admission]]:
         if all(admission.date for admission in history):
             history.sort(key=lambda admission: (admission.date, admission.id))
     return [histories[owner] for owner in sorted(histories)]
-
-
-@dataclass
-class AdmissionBatch:
-    admissions: list[Admission]
-    """A patient's admissions are next to each other, in order of time."""
-    patients: Tensor  # (admissions,), equal for those of one patient
-
-    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
-        return replace(self, patients=self.patients.to(device, non_blocking=non_blocking))
-
-
-class AdmissionLoader(Loader[AdmissionBatch]):
-    """Shuffles the patients and cuts their admissions into batches of one size."""
-
-    def __init__(self, histories: Sequence[Sequence[Admission]], size: int, seed: int) -> None:
-        self._histories, self._size, self._seed = histories, size, seed
-
-    def __len__(self) -> int:
-        return -(-sum(map(len, self._histories)) // self._size)
-
-    def batches(self, epoch: int, start: int = 0) -> Iterator[AdmissionBatch]:
-        order = np.random.default_rng([self._seed, epoch]).permutation(len(self._histories))
-        rows = [(item, patient) for patient in order.tolist() for item in self._histories[patient]]
-        for first in range(start * self._size, len(rows), self._size):
-            admissions, patients = zip(*rows[first : first + self._size], strict=True)
-            yield AdmissionBatch(list(admissions), torch.tensor(patients))

@@ -6,7 +6,7 @@ from typing import Self
 
 from medsyn.data.records import Mention, Note
 
-_NO_CONCEPT = {"CUI-LESS", "-1", "-"}
+_NO_CONCEPT = {"CUI-LESS", "-1", "-", "NULL", "NONE"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,8 @@ class AnnotatedNote:
 
 def canonical_concept(identifier: str | None) -> str | None:
     """One spelling for a concept: `mesh:b + A` gives `A|B`, and `A|-1` no concept at all."""
-    parts = re.split(r"[|+]", (identifier or "").upper())
-    ids = {part.strip().removeprefix("MESH:").strip() for part in parts} - {""}
+    parts = re.split(r"[|+,]", (identifier or "").upper())
+    ids = {re.sub("^(MESH|UMLS):", "", part.strip()).strip() for part in parts} - {""}
     if not ids or ids & _NO_CONCEPT:
         return None
     return "|".join(sorted(ids))

@@ -1,7 +1,6 @@
 """The one DataModule. It holds text and admissions: no gold concept passes through it."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -9,13 +8,13 @@ from pathlib import Path
 
 from pytorch_lightning import LightningDataModule
 
-from medsyn.data.admissions import admission_of, group_histories
+from medsyn.data.admissions import admissions_of, group_histories
 from medsyn.data.corpus import Corpus, corpus_folder, write_corpus
 from medsyn.data.files import DataFiles
 from medsyn.data.loader import Loader, TrainingLoader
 from medsyn.data.records import Admission, Note
 from medsyn.data.training_data import TrainingData
-from medsyn.data.training_notes import TrainingNotes, describe_left_out
+from medsyn.data.training_notes import TrainingNotes
 from medsyn.support.storage import build_once, fingerprint, read_json, write_json
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ class NotesDataModule(LightningDataModule):
         super().__init__()
         self._notes = TrainingNotes(files, [*tuning_notes, *test_notes])
         self._tuning = _TuningData(tuning_notes, cache) if tuning_notes else None
-        self._cache = cache
+        self._files, self._cache = files, cache
         self.held_out = frozenset(note.digest() for note in (*tuning_notes, *test_notes))
 
     @cached_property
@@ -44,16 +43,16 @@ class NotesDataModule(LightningDataModule):
     @cached_property
     def corpus(self) -> Corpus:
         def prepare(folder: Path) -> None:
-            left_out: Counter[str] = Counter()
-            write_corpus(self._notes.notes(left_out), folder)
-            write_json(folder / "left_out.json", left_out)
+            tally = self._files.new_tally()
+            repeats = write_corpus(self._notes.notes(tally), folder, self._files.drop_repeats)
+            tally.skipped["repeated sentence(s)"] += repeats
+            corpus = Corpus(folder)
+            sizes = (f"{len(corpus):,} sentences", f"{corpus.num_tokens:,} tokens")
+            write_json(folder / "summary.json", tally.describe(*sizes))
 
         corpus = Corpus(build_once(self._corpus_folder, prepare))
-        left_out = describe_left_out(Counter(read_json(corpus.folder / "left_out.json")))
-        log.info(
-            f"Training text: {corpus.num_notes:,} notes ({corpus.num_coded_notes:,} with codes), "
-            f"{len(corpus):,} sentences, {corpus.num_tokens:,} tokens. Notes left out: {left_out}."
-        )
+        summary = read_json(corpus.folder / "summary.json")
+        log.info("Training notes%s: %s", self._files.beside_published("notes"), summary)
         return corpus
 
     @cached_property
@@ -109,4 +108,4 @@ class _TuningData:
 
     @property
     def histories(self) -> list[list[Admission]]:
-        return group_histories(admission_of(note) for note in self.notes if note.codes)
+        return group_histories(admissions_of([note for note in self.notes if note.codes]))

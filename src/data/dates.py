@@ -1,28 +1,44 @@
-"""Dates, in the spellings that can be read in only one way."""
+"""Dates, in any spelling that can be read in only one way."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from dateutil import parser
 
 from medsyn.support.errors import UserError
 
-_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)|\d{8}(?!\d)")
-_MONTH_AND_YEAR = re.compile(r"(?=.*[A-Za-z]{3}[a-z]*\.?[ ,/-])(?=.*\d{4})(?!\d+[-/.]\d)")
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)")
+_YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.]\d{4}(?!\d)")
+_MONTH_AND_YEAR = re.compile(
+    r"\d{1,2}\W*[A-Za-z]{3,}\W*\d{4}|[A-Za-z]{3,}\W+\d{1,2}\W+\d{4}|\d{4}\W[A-Za-z]{3}"
+)
+_MONTHS = 12
 
 
-def parse_date(text: str) -> datetime:
+def parse_dates(cells: Sequence[tuple[str, str | None]]) -> list[datetime | None]:
+    """Parse a column, given as places and texts. One 25/12/2150 settles every 01/02/2150."""
+    pairs = [match.groups() for _, text in cells if (match := _YEAR_LAST.match(text or ""))]
+    day_first, month_first = (any(int(pair[i]) > _MONTHS for pair in pairs) for i in (0, 1))
+    order = day_first if day_first != month_first else None
+    return [_parse(place, text, order) if text else None for place, text in cells]
+
+
+def _parse(place: str, text: str, day_first: bool | None) -> datetime:
     """A time zone is dropped, so that all dates compare."""
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(text).replace(tzinfo=None)
-    except ValueError:
-        pass
-    if not (_YEAR_FIRST.match(text) or _MONTH_AND_YEAR.match(text)):
+    year_last = _YEAR_LAST.match(text) is not None
+    is_settled = year_last and day_first is not None
+    if not (is_settled or _YEAR_FIRST.match(text) or _MONTH_AND_YEAR.match(text)):
         raise UserError(
-            f"the date {text!r} does not show which part is the day, month or year. "
+            f"{place}: the date {text!r} does not show which part is the day, month or year. "
             "Write dates as 2164-10-23."
         )
     try:
-        return parser.parse(text, default=datetime(1, 1, 1), ignoretz=True)
+        return parser.parse(
+            text, default=datetime(1, 1, 1), dayfirst=year_last and day_first, ignoretz=True
+        )
     except (ValueError, OverflowError):
-        raise UserError(f"{text!r} is not a date. Write dates as 2164-10-23.") from None
+        raise UserError(f"{place}: {text!r} is not a date. Write dates as 2164-10-23.") from None

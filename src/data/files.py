@@ -1,12 +1,20 @@
-"""Which files hold the training notes and each evaluation split."""
+"""Which files hold the training notes and each evaluation split, and what to keep of them."""
 
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from medsyn.data.readers.mimic import read_admissions
+from medsyn.data.readers.admission_tables import (
+    holds_diagnoses,
+    is_named_as_admission_table,
+    read_admissions,
+)
+from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.formats import Found, find_sources, list_files
+from medsyn.data.readers.options import ReadOptions
+from medsyn.data.readers.text_file import TextFile
 from medsyn.data.records import Admission
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
@@ -29,22 +37,32 @@ def _as_paths(value: Any) -> Any:
 
 
 _Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_paths)]
-_Types = Annotated[tuple[str, ...], BeforeValidator(_as_strings)]
+_Strings = Annotated[tuple[str, ...], BeforeValidator(_as_strings)]
 
 
 class PartFiles(Settings):
     """Gold files whose mentions are ranked against each other."""
 
     paths: _Paths
-    types: _Types = ()
+    types: _Strings = ()
 
 
-class DataFiles(Settings):
+class DataFiles(ReadOptions):
+    """conf/data/files.yaml explains each key."""
+
     notes: _Paths = ()
     admissions: _Paths = ()
-    caveat: str | None = None
     tune: dict[str, PartFiles] = {}  # noqa: RUF012 (pydantic copies defaults)
     test: dict[str, PartFiles] = {}  # noqa: RUF012
+    categories: _Strings = ()
+    sample: float = Field(default=1, gt=0, le=1)
+    drop_repeats: bool = False
+    mrsty: _Paths = ()
+    semantic_types: _Strings = ()
+    link_admissions: bool = False
+    published: dict[Literal["notes", "tune", "test"], PositiveInt] = {}  # noqa: RUF012
+    caveat: str | None = None
+    cache: Path | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -63,18 +81,50 @@ class DataFiles(Settings):
             }
         return config
 
-    @cached_property
-    def admissions_by_id(self) -> dict[str, Admission]:
-        return read_admissions(self.admissions)
-
     def parts(self, split: SplitName) -> dict[str, PartFiles]:
         return self.tune if split == "tune" else self.test
 
+    def find(self, paths: tuple[Path, ...], key: str) -> Found:
+        return find_sources(paths, _remedy(key), self)
 
-def require_files(paths: tuple[Path, ...], key: str) -> None:
-    """Check all of them now, so that a typing mistake in the last costs no time."""
-    for path in paths:
-        if path.is_dir():
-            raise UserError(f"{path} is a folder. Name its files, as in {key}=[a.jsonl,b.jsonl].")
-        if not path.is_file():
-            raise UserError(f"{path} does not exist. Correct {key}, or data.root for a preset.")
+    @cached_property
+    def training_sources(self) -> Found:
+        found = self.find(self.notes, "notes")
+        found.require_columns(self)
+        return found
+
+    @cached_property
+    def admission_tables(self) -> list[Path]:
+        """Those of `admissions`, or else any that lie among the notes."""
+        paths = self.admissions or tuple(path for path in self.notes if path.exists())
+        files = list_files(paths, _remedy("admissions"))
+        tables = [f for f in files if f in self.admissions or is_named_as_admission_table(f)]
+        if self.admissions and not tables:
+            raise UserError(f"{paths[0]} holds no DIAGNOSES_ICD or CONDITION_OCCURRENCE table.")
+        if not self.admissions and not any(
+            holds_diagnoses(TextFile(t, self.encoding)) for t in tables
+        ):
+            return []
+        return [table for table in tables if table.with_suffix("") not in tables]
+
+    @property
+    def admissions_by_id(self) -> dict[str, Admission]:
+        return self._admissions[0]
+
+    def new_tally(self) -> Tally:
+        """With the admission tables counted already."""
+        tables = self._admissions[1]
+        return Tally(tables.formats.copy(), tables.skipped.copy())
+
+    def beside_published(self, key: Literal["notes", "tune", "test"]) -> str:
+        return f" (the paper has {self.published[key]:,})" if key in self.published else ""
+
+    @cached_property
+    def _admissions(self) -> tuple[dict[str, Admission], Tally]:
+        tally = Tally()
+        tables = [TextFile(path, self.encoding) for path in self.admission_tables]
+        return read_admissions(tables, tally), tally
+
+
+def _remedy(key: str) -> str:
+    return f"data.{key}, or data.root for a preset"

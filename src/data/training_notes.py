@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from medsyn.data.admissions import admission_of, collect_codes, complete_note
-from medsyn.data.files import DataFiles, require_files
-from medsyn.data.readers import read_notes
-from medsyn.data.readers.mimic import table_files
+from medsyn.data.admissions import admissions_of, collect_codes, complete_note
+from medsyn.data.files import DataFiles
+from medsyn.data.readers.dataset import read_notes
+from medsyn.data.readers.documents import Tally
 from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
 from medsyn.support.storage import file_sha256, fingerprint
+
+_SETTINGS = {"encoding", "columns", "categories", "sample", "drop_repeats"}
 
 
 class _Survey(NamedTuple):
@@ -19,89 +23,120 @@ class _Survey(NamedTuple):
     admissions: set[str]
     """These two belong to the evaluation splits."""
     coded: dict[str, Admission]
+    categories: Counter[str]
+    traced: set[str]
+    """The ids and digests of the training notes that gave an evaluation note its patient."""
 
 
 class TrainingNotes:
     """What `files` offers for training, less all that belongs to the evaluation splits."""
 
     def __init__(self, files: DataFiles, evaluation_notes: Iterable[Note]) -> None:
-        require_files(files.notes, "data.notes")
-        self._files = files
+        self._files, self._found = files, files.training_sources
+        self._categories = {_category_key(category) for category in files.categories}
         held_out = list(evaluation_notes)
+        self._without_patient = [note for note in held_out if note.patient is None]
         self._ids = {note.id for note in held_out}
         self._texts = {note.digest() for note in held_out if note.text.strip()}
         self._patients = {note.patient for note in held_out if note.patient is not None}
         self._admissions = {note.admission for note in held_out if note.admission is not None}
 
     def fingerprint(self) -> str:
-        """Depends on what the files hold, not on their names or dates."""
-        paths = [*self._files.notes, *table_files(self._files.admissions)]
+        """Depends on what the files hold, not on where they are or their dates."""
+        contents = [(s.note_id, file_sha256(s.path)) for s in self._found.sources if s.documents]
+        tables = [file_sha256(path) for path in self._files.admission_tables]
         held_out = map(sorted, (self._ids, self._texts, self._patients, self._admissions))
-        return fingerprint([[file_sha256(path) for path in paths], *held_out])
+        return fingerprint([contents, tables, self._files.model_dump(include=_SETTINGS), *held_out])
 
-    def notes(self, left_out: Counter[str]) -> Iterator[Note]:
-        """The notes with text. The others are counted in `left_out`, by reason."""
+    def notes(self, tally: Tally) -> Iterator[Note]:
         if not self._files.notes:
-            raise UserError("This model trains on notes. Set data.notes to a file or a list.")
-        kept = 0
-        for note in self._all_notes():
-            if reason := self._reason_against(note) if note.text.strip() else "empty":
-                left_out[reason] += 1
+            raise UserError("This model trains on notes. Set data.notes to files or folders.")
+        self._require_categories()
+        for note in self._all_notes(tally):
+            if reason := self._reason_against(note) if note.text.strip() else "without text":
+                tally.skipped[f"note(s) {reason}"] += 1
             else:
-                kept += 1
-                yield complete_note(note, self._survey.coded)
-        if not kept:
+                completed = complete_note(note, self._survey.coded)
+                tally.count(completed)
+                yield completed
+        tally.warnings += self._gaps_in_holding_out(tally)
+        if not tally.notes:
             raise UserError(
-                f"{', '.join(map(str, self._files.notes))}: no text to train on "
-                f"(notes left out: {describe_left_out(left_out)}). "
-                "Set data.notes to notes with text, of patients outside data.tune and data.test."
+                f"{', '.join(map(str, self._files.notes))}: no text to train on. Set data.notes to "
+                f"notes of patients outside data.tune and data.test. Found {tally.describe()}"
             )
 
     def admissions(self, left_out: set[str]) -> Iterator[Admission]:
         """From the tables and the notes, with repeats. The others' ids go into `left_out`."""
         tables = self._files.admissions_by_id
-        candidates = [
-            (item, self._is_of_evaluation(item.patient, item.id)) for item in tables.values()
-        ]
-        candidates += [
-            (admission_of(note), self._reason_against(note) is not None)
-            for note in self._all_notes()
-            if note.codes and note.admission not in tables
-        ]
-        left_out.update(admission.id for admission, is_held_out in candidates if is_held_out)
-        return (admission for admission, _ in candidates if admission.id not in left_out)
+        coded = (n for n in self._all_notes(Tally()) if n.codes and n.admission not in tables)
+        flagged = [(replace(note, text=""), self._is_evaluation_note(note)) for note in coded]
+        from_notes = admissions_of([note for note, _ in flagged])
+        left_out.update(
+            a.id for a, (_, is_gold) in zip(from_notes, flagged, strict=True) if is_gold
+        )
+        candidates = [*tables.values(), *from_notes]
+        left_out.update(a.id for a in candidates if self._is_of_evaluation(a.patient, a.id))
+        return (admission for admission in candidates if admission.id not in left_out)
 
-    def _all_notes(self) -> Iterator[Note]:
-        for path in self._files.notes:
-            for annotated in read_notes(path, self._files.admissions_by_id):
-                yield annotated.note
+    def _all_notes(self, tally: Tally) -> Iterator[Note]:
+        return read_notes(self._found, self._files.admissions_by_id, tally)
 
     @cached_property
     def _survey(self) -> _Survey:
         """What one note tells about others, from a pass before any of them is used."""
-        survey = _Survey(set(self._patients), set(self._admissions), {})
-        for note in self._all_notes():
+        survey = _Survey(set(self._patients), set(self._admissions), {}, Counter(), set())
+        for note in progress(self._all_notes(Tally()), "Reading", "notes"):
             # Gold files often name no patient, but the training copy of a gold note does.
             if self._is_evaluation_note(note) or note.admission in self._admissions:
                 survey.patients.update(filter(None, [note.patient]))
                 survey.admissions.update(filter(None, [note.admission]))
+                survey.traced.update([note.id, note.digest()] if note.patient else [])
             collect_codes(note, survey.coded)
+            survey.categories[note.category or "none"] += 1
         return survey
+
+    def _gaps_in_holding_out(self, tally: Tally) -> Iterator[str]:
+        if self._patients and not tally.patients:
+            yield (
+                "the training notes name no patient, so evaluation patients' other notes may be "
+                "among them. Set data.columns.patient."
+            )
+        traced = self._survey.traced
+        unknown = sum(traced.isdisjoint([n.id, n.digest()]) for n in self._without_patient)
+        if unknown and tally.patients:
+            yield (
+                f"{unknown:,} evaluation note(s) have no known patient, so their patients' other "
+                "notes may be among these. Give them a `patient`."
+            )
+
+    def _require_categories(self) -> None:
+        present = self._survey.categories
+        known = set(map(_category_key, present))
+        if unknown := [name for name in self._files.categories if _category_key(name) not in known]:
+            found = ", ".join(f"{name} ({count:,})" for name, count in present.most_common(30))
+            raise UserError(
+                f"No note has the category {unknown[0]}. Set data.categories from: {found}."
+            )
 
     def _reason_against(self, note: Note) -> str | None:
         if self._is_evaluation_note(note):
             return "in an evaluation split"
         if self._is_of_evaluation(note.patient, note.admission):
             return "of an evaluation patient"
+        if self._categories and _category_key(note.category or "none") not in self._categories:
+            return "of another category"
+        if int(fingerprint(note.id), 16) >= self._files.sample * 2**64:
+            return "outside the sample"
         return None
 
     def _is_evaluation_note(self, note: Note) -> bool:
         # The text as well as the id, since an annotated copy of a note is often renamed.
-        return note.id in self._ids or note.digest() in self._texts
+        return note.id in self._ids or (bool(self._texts) and note.digest() in self._texts)
 
     def _is_of_evaluation(self, patient: str | None, admission: str | None) -> bool:
         return patient in self._survey.patients or admission in self._survey.admissions
 
 
-def describe_left_out(counts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {reason}" for reason, count in sorted(counts.items())) or "none"
+def _category_key(category: str) -> str:
+    return " ".join(category.replace("_", " ").casefold().split())

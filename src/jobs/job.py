@@ -86,7 +86,7 @@ class Job(Settings):
         if "root" in data:
             data.root = str(self._root(data))
         values = {key: value for key, value in plain(data).items() if key not in _PRESET_KEYS}
-        files = DataFiles.parse(values, "data")
+        files = DataFiles.parse(values | {"cache": self.cache.absolute()}, "data")
         if files.caveat:
             log.info(files.caveat)
         return files

@@ -51,7 +51,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def build_once(path: Path, build: Callable[[Path], None]) -> Path:
+def build_once(path: Path, build: Callable[[Path], object]) -> Path:
     """Fill the folder `path` with `build`, unless this or another process already has."""
     if not path.exists():
         with lock(path):

@@ -1,11 +1,16 @@
+import multiprocessing
+import os
+import signal
+from itertools import islice
+
 import numpy as np
 import pytest
 
-from helpers import write_jsonl
+from helpers import read_gold, write_jsonl
 from medsyn.data.datamodule import NotesDataModule
-from medsyn.data.files import DataFiles, PartFiles
-from medsyn.data.gold import read_part
+from medsyn.data.files import DataFiles
 from medsyn.data.records import Note
+from medsyn.data.training_notes import TrainingNotes
 from medsyn.support.errors import UserError
 
 NOTES = [
@@ -29,8 +34,14 @@ def test_evaluation_notes_and_patients_are_left_out_and_counted(tmp_path, caplog
     data = datamodule(tmp_path)
     assert list(data.corpus) == [["No", "pain", "."], ["No", "fever", "."], ["Feels", "well"]]
     assert caplog.messages[-1] == (
-        "Training text: 2 notes (0 with codes), 3 sentences, 8 tokens. Notes left out: "
-        "1 empty, 2 in an evaluation split, 1 of an evaluation patient."
+        "Training notes: 2 notes, 1 patients, 0 codes, 3 sentences, 8 tokens\n"
+        "  read 1 file(s) of JSONL notes\n"
+        "  skipped 2 note(s) in an evaluation split\n"
+        "  skipped 1 note(s) of an evaluation patient\n"
+        "  skipped 1 note(s) without text\n"
+        "  kept 2 note(s) without codes\n"
+        "Warning: 1 evaluation note(s) have no known patient, so their patients' other notes may "
+        "be among these. Give them a `patient`."
     )
 
 
@@ -86,5 +97,40 @@ def test_a_note_without_codes_gets_those_of_its_admission(tmp_path):
         {"id": "2", "text": "Second", "admission": "a", "codes": ["4280"]},
     ]
     assert datamodule(tmp_path, notes).corpus.codes_of(np.arange(2)) == [("4280",)] * 2
-    gold = read_part("tune", PartFiles(paths=tmp_path / "notes.jsonl"))
+    gold = read_gold(tmp_path / "notes.jsonl")
     assert [note.codes for note in gold.notes] == [("4280",)] * 2
+
+
+def test_a_sentence_that_its_patient_already_has_can_be_dropped(tmp_path):
+    rows = [("p1", "No pain. Eats."), ("p1", "No\npain. Walks."), ("p3", "No pain.")]
+    notes = [{"id": n, "patient": patient, "text": text} for n, (patient, text) in enumerate(rows)]
+    path = write_jsonl(tmp_path / "notes.jsonl", notes)
+    for drop, firsts in ((False, "No Eats No Walks No"), (True, "No Eats Walks No")):
+        corpus = NotesDataModule(DataFiles(notes=path, drop_repeats=drop), [], [], tmp_path).corpus
+        assert [words[0] for words in corpus] == firsts.split()
+
+
+def test_a_killed_preparation_leaves_nothing_that_a_later_run_trusts(tmp_path):
+    notes = [{"id": n, "text": f"Note {n} is here. " * 50} for n in range(200)]
+    files = DataFiles(notes=write_jsonl(tmp_path / "notes.jsonl", notes))
+
+    def prepare_and_die_halfway():
+        def notes_until_killed(self, tally):
+            yield from islice(whole(self, tally), 100)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+        whole, TrainingNotes.notes = TrainingNotes.notes, notes_until_killed
+        len(NotesDataModule(files, [], [], tmp_path).corpus)
+
+    process = multiprocessing.get_context("fork").Process(target=prepare_and_die_halfway)
+    process.start()
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
+    assert [file.stat().st_size > 0 for file in tmp_path.rglob("tokens.bin")] == [True]
+    assert NotesDataModule(files, [], [], tmp_path).corpus.num_tokens == 200 * 50 * 5
+
+
+def test_training_notes_without_patients_get_a_warning_if_the_gold_has_them(tmp_path, caplog):
+    caplog.set_level("INFO", "medsyn")
+    assert datamodule(tmp_path, [{"id": "1", "text": "Whose?"}]).corpus.num_notes == 1
+    assert "Set data.columns.patient" in caplog.text

@@ -1,8 +1,7 @@
 import pytest
 
-from helpers import gold_part, tiny_model
-from medsyn.data.files import PartFiles
-from medsyn.data.gold import GoldPart, read_part
+from helpers import gold_part, read_gold, tiny_model
+from medsyn.data.gold import GoldPart
 from medsyn.eval.scoring import score_views
 
 
@@ -24,7 +23,7 @@ def trigram_figures(*parts):
     ],
 )
 def test_trigrams_give_the_figures_of_independent_implementations(corpora, file, types, expected):
-    figures = trigram_figures(read_part("split", PartFiles(paths=corpora / file, types=types)))
+    figures = trigram_figures(read_gold(corpora / file, types=types))
     assert [round(figures[key], 3) for key in ("n", "mrr", "coverage", "top1")] == expected
 
 
@@ -56,3 +55,15 @@ def test_parts_are_ranked_apart_and_averaged(demo_gold):
     alone, both = trigram_figures(demo_gold), trigram_figures(demo_gold, other)
     assert both["parts"]["tune"] == alone["parts"]["tune"]
     assert (both["n"], both["mrr"]) == (alone["n"] + 2, pytest.approx((alone["mrr"] + 1) / 2))
+
+
+@pytest.mark.parametrize(
+    ("pubtator", "other", "types"),
+    [
+        ("ncbi-disease/NCBIdevelopset_corpus.txt", "ncbi-disease/brat-develop", None),
+        ("bc5cdr/CDR_DevelopmentSet.PubTator.txt", "bc5cdr/CDR_DevelopmentSet.BioC.xml", "Disease"),
+    ],
+)
+def test_one_corpus_in_two_formats_gives_identical_figures(corpora, pubtator, other, types):
+    first, second = (read_gold(corpora / path, types=types) for path in (pubtator, other))
+    assert trigram_figures(first) == trigram_figures(second)

@@ -1,36 +1,36 @@
 """The embedded demo corpus. Its notes are synthetic: figures on them say nothing about quality."""
 
-import json
 import random
 from pathlib import Path
 
+from medsyn.data.demo.layouts import mimic_tables, share_files
 from medsyn.data.demo.notes import patient_notes
 from medsyn.support.errors import UserError
 from medsyn.support.storage import build_once, fingerprint
 
-_MIN_PATIENTS = 30
+_MIN_PATIENTS, _MAX_PATIENTS = 30, 9_999
 
 
 def write_demo(cache: Path, patients: int, seed: int) -> Path:
-    """A folder with notes.jsonl, tune.jsonl and test.jsonl.
+    """A folder with mimic/, share/train/ and share/test/, as the paper's own data would lie.
 
     As at a hospital, the notes are everyone's and unlabelled, and a tenth of the patients are
     annotated for each split. Training has to leave those out.
     """
-    if patients < _MIN_PATIENTS:
-        raise UserError(f"Set data.source.patients to {_MIN_PATIENTS} or more.")
+    if not _MIN_PATIENTS <= patients <= _MAX_PATIENTS:
+        raise UserError(f"Set data.source.patients between {_MIN_PATIENTS} and {_MAX_PATIENTS}.")
     rng = random.Random(seed)
-    lines: dict[str, list[str]] = {"notes": [], "tune": [], "test": []}
-    for number in range(patients):
-        split = {0: "tune", 1: "test"}.get(number % 10)
-        for note in patient_notes(f"p{number:04d}", rng):
-            if split:
-                lines[split].append(json.dumps(note))
-            del note["mentions"]
-            lines["notes"].append(json.dumps(note))
+    notes = [note for number in range(patients) for note in patient_notes(10_000 + number, rng)]
+    folders = {
+        "mimic": mimic_tables(notes),
+        "share/train": share_files((n for n in notes if n["patient"] % 10 == 0), as_knowtator=True),
+        "share/test": share_files((n for n in notes if n["patient"] % 10 == 1), as_knowtator=False),
+    }
 
-    def write(folder: Path) -> None:
-        for name, rows in lines.items():
-            (folder / f"{name}.jsonl").write_text("\n".join(rows) + "\n", encoding="utf-8")
+    def write(root: Path) -> None:
+        for folder, files in folders.items():
+            for name, text in files.items():
+                (root / folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (root / folder / name).write_text(text, encoding="utf-8", newline="")
 
-    return build_once(cache / "demo" / fingerprint(lines), write)
+    return build_once(cache / "demo" / fingerprint(folders), write)

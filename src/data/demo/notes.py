@@ -33,7 +33,7 @@ _LINE_WIDTH = 64
 _TYPO_RATE = 0.04
 
 
-def patient_notes(patient: str, rng: random.Random) -> Iterator[dict[str, Any]]:
+def patient_notes(patient: int, rng: random.Random) -> Iterator[dict[str, Any]]:
     """A patient's notes. Two conditions are chronic, and so link one admission to the next."""
     chronic = rng.sample(CONDITIONS, 2)
     age, sex = rng.randint(25, 89), rng.choice("FM")
@@ -44,9 +44,9 @@ def patient_notes(patient: str, rng: random.Random) -> Iterator[dict[str, Any]]:
         for index, category in enumerate(rng.sample(_CATEGORIES, rng.randint(1, 2))):
             text, mentions = _write_note(category, conditions, rng)
             yield {
-                "id": f"{patient}-a{stay}-n{index}",
+                "id": (patient % 10_000) * 100 + stay * 10 + index,
                 "patient": patient,
-                "admission": f"{patient}-a{stay}",
+                "admission": patient * 10 + stay,
                 "date": day.isoformat(),
                 "category": category,
                 "age": age,

@@ -9,7 +9,7 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor
 
-from medsyn.data.admissions import AdmissionBatch, AdmissionLoader
+from medsyn.data.admission_batches import AdmissionBatch, AdmissionLoader
 from medsyn.data.records import Admission, Mention, Note
 from medsyn.data.training_data import TrainingData
 from medsyn.models.codes import known_rows, pool_rows
@@ -128,8 +128,11 @@ class Med2vec(NeuralModel):
         """The code, or its category: three characters, and four for ICD-9's E codes."""
         if self.settings.group_labels is None:
             return code
-        plain = code.replace(".", "").upper()
-        return plain[:4] if self.settings.group_labels == "icd9" and plain[:1] == "E" else plain[:3]
+        system, colon, plain = code.replace(".", "").upper().rpartition(":")
+        if system not in ("", "ICD10"):
+            return code
+        is_icd9 = self.settings.group_labels == "icd9" and not system
+        return system + colon + plain[: 4 if is_icd9 and plain[:1] == "E" else 3]
 
     def _multi_hot(
         self, visits: Sequence[Admission | Note], rows: dict[str, int], width: int

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from helpers import tiny_model
-from medsyn.data.admissions import AdmissionBatch
+from medsyn.data.admission_batches import AdmissionBatch
 from medsyn.data.records import Admission
 
 CODES = ["4280", "4281", "E8497", "V10"]

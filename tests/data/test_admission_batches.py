@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medsyn.data.admissions import AdmissionLoader
+from medsyn.data.admission_batches import AdmissionLoader
 from medsyn.data.records import Admission
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from helpers import gold_note, gold_part, write_jsonl
+from helpers import compose_config, gold_note, gold_part, mentions_of, read_gold, write_jsonl
 from medsyn.data.files import DataFiles
-from medsyn.data.gold import read_split
+from medsyn.data.splits import read_split
 from medsyn.support.errors import UserError
 
 NOTES = [gold_note("9", "«SOB» today", "C1"), gold_note("10", "No «dyspnea»", "C1")]
@@ -50,3 +50,15 @@ def test_a_split_may_name_parts_with_their_own_types():
     files = DataFiles(tune={"a": "a.jsonl", "b": {"paths": ["b", "c"], "types": "X"}}, types="Y")
     parts = {name: (len(part.paths), part.types) for name, part in files.tune.items()}
     assert parts == {"a": (1, ("Y",)), "b": (2, ("X",))}
+
+
+def test_the_semantic_type_filter_keeps_its_types_and_mentions_without_a_concept(tmp_path):
+    concepts = ["C1", "C2", "C3", "C4", "CUI-less", "C2+C1"]
+    notes = [gold_note(str(n), "«a»", concept) for n, concept in enumerate(concepts)]
+    mrsty = tmp_path / "MRSTY.RRF"
+    mrsty.write_text("C1|T047|B2|Disease|AT1|256|\nC2|T121|A1|Drug|AT2||\nC3|T121|\nC3|T041|\n")
+    types = list(compose_config("data=paper").data.semantic_types)
+    part = read_gold(write_jsonl(tmp_path / "a.jsonl", notes), mrsty=mrsty, semantic_types=types)
+    assert [concept for _, _, concept in mentions_of(part)] == ["C1", "C3", None, "C1|C2"]
+    with pytest.raises(UserError, match="line 1: not a row of MRSTY"):
+        read_gold(tmp_path / "a.jsonl", mrsty=tmp_path / "a.jsonl")

@@ -1,0 +1,33 @@
+"""Ids and missing values, as databases, data frames and spreadsheets write them."""
+
+import re
+from collections.abc import Mapping
+
+from medsyn.support.errors import UserError
+
+_MISSING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n"}
+_ID_ROLES = ("id", "note", "patient", "admission", "concept")
+
+
+def is_missing(value: object) -> bool:
+    if isinstance(value, str):
+        return value.strip().lower() in _MISSING
+    return value is None or value != value
+
+
+def tidy_identifier(value: object) -> str | None:
+    """123, 123.0 and "123.0" are one id."""
+    return None if is_missing(value) else re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip())
+
+
+def tidy_patient(patient: str | None) -> str | None:
+    """Without leading zeros, which one file may have kept and another lost."""
+    return patient and re.sub(r"^0+(?=\d+$)", "", patient)
+
+
+def require_unrounded_ids(place: str, row: Mapping[str, object]) -> None:
+    for role in _ID_ROLES:
+        if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", str(row.get(role)).strip()):
+            raise UserError(
+                f"{place}: a spreadsheet has rounded an id to {row[role]}. Use the original file."
+            )

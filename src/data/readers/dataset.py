@@ -1,0 +1,87 @@
+"""The notes behind a list of paths, joined with their mentions and their admissions."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from medsyn.data.admissions import complete_note
+from medsyn.data.annotations import AnnotatedNote
+from medsyn.data.readers.alignment import annotate, with_line_feeds
+from medsyn.data.readers.documents import Document, Label, Tally
+from medsyn.data.readers.formats import Found, Source
+from medsyn.data.readers.options import ReadOptions
+from medsyn.data.readers.text_file import MAX_NOTE_CHARACTERS, too_long
+from medsyn.data.readers.text_notes import note_name
+from medsyn.data.records import Admission, Note
+from medsyn.support.errors import UserError
+
+
+def read_notes(found: Found, admissions: Mapping[str, Admission], tally: Tally) -> Iterator[Note]:
+    """For training: annotations are not even read."""
+    for _, document in _documents(found, admissions, tally):
+        note = document.note
+        yield replace(note, text=with_line_feeds(note.text)) if "\r" in note.text else note
+
+
+def read_annotated(
+    found: Found,
+    admissions: Mapping[str, Admission],
+    options: ReadOptions,
+    tally: Tally,
+    whole_tables: bool = False,
+) -> Iterator[AnnotatedNote]:
+    standoff = _standoff_labels(found, tally)
+    unused = set(standoff)
+    for source, document in _documents(found, admissions, tally):
+        if labels := standoff.get(document.note.id):
+            unused.discard(document.note.id)
+            document = document._replace(labels=[*document.labels, *labels])
+        elif standoff and source.columns and not (document.labels or whole_tables):
+            # The annotated notes are often a few rows of a whole hospital's table.
+            tally.skipped["note(s) of a table that no annotation names"] += 1
+            continue
+        yield annotate(document, options, tally)
+    if unused and options.on_mismatch == "stop":
+        name = min(unused)
+        raise UserError(
+            f"{standoff[name][0].place}: the note {name!r} is not among the given files. Add the "
+            "notes to the split's paths; data.on_mismatch=skip leaves such mentions out."
+        )
+    tally.skipped["mention(s) of a missing note"] += sum(len(standoff[name]) for name in unused)
+
+
+def _documents(
+    found: Found, admissions: Mapping[str, Admission], tally: Tally
+) -> Iterator[tuple[Source, Document]]:
+    tally.skipped.update(found.skipped)
+    for source in found.sources:
+        if source.documents:
+            tally.formats[source.format] += 1
+            for document in source.documents(tally):
+                if len(document.note.text) > MAX_NOTE_CHARACTERS:
+                    raise too_long(document.place)
+                yield source, document._replace(note=complete_note(document.note, admissions))
+
+
+def _standoff_labels(found: Found, tally: Tally) -> dict[str, list[Label]]:
+    """By note id. Of text files with one name, a label belongs to the one nearest its own file."""
+    namesakes: dict[str, list[Source]] = defaultdict(list)
+    for source in found.sources:
+        if source.note_id:
+            namesakes[note_name(source.path.name)].append(source)
+    labels: dict[str, list[Label]] = defaultdict(list)
+    for source in found.sources:
+        if source.labels:
+            tally.formats[source.format] += 1
+            for name, label in source.labels(tally):
+                labels[_nearest(source.path, namesakes[name]) or name].append(label)
+    return dict(labels)
+
+
+def _nearest(path: Path, texts: list[Source]) -> str | None:
+    shared = [len(set(path.parents) & set(text.path.parents)) for text in texts]
+    nearest = [text for text, count in zip(texts, shared, strict=True) if count == max(shared)]
+    if len(nearest) > 1:
+        raise UserError(f"{path} fits both {nearest[0].path} and {nearest[1].path}. Leave one out.")
+    return nearest[0].note_id if nearest else None

@@ -1,0 +1,69 @@
+"""What the format readers return, before offsets are checked, and the count of what they saw."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from medsyn.data.records import Note, Span
+from medsyn.support.errors import UserError
+
+
+class Label(NamedTuple):
+    place: str
+    spans: Sequence[Span]
+    concept: str | None
+    type: str | None = None
+    quote: str | None = None
+
+
+class Document(NamedTuple):
+    place: str
+    note: Note
+    labels: Sequence[Label] = ()
+    exact: bool = False
+    """Whether the offsets can only be those of the characters of `note.text` as it stands."""
+
+
+class StandoffLabel(NamedTuple):
+    """A label in a file of its own."""
+
+    note: str
+    """The id of its note, or the name of the note's file without any suffix."""
+    label: Label
+
+
+@dataclass
+class Tally:
+    formats: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Keys read on after a number: "note(s) flagged as errors"."""
+    remarks: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+    notes: int = 0
+    patients: set[str] = field(default_factory=set)
+    codes: set[str] = field(default_factory=set)
+
+    def count(self, note: Note) -> None:
+        self.notes += 1
+        self.codes.update(note.codes)
+        if note.patient is not None:
+            self.patients.add(note.patient)
+        if not note.codes:
+            self.remarks["note(s) without codes"] += 1
+
+    def describe(self, *counts: str) -> str:
+        """The same few lines for `inspect`, training and evaluation."""
+        sizes = {"notes": self.notes, "patients": len(self.patients), "codes": len(self.codes)}
+        lines = [", ".join([*(f"{size:,} {noun}" for noun, size in sizes.items()), *counts])]
+        files = Counter({f"file(s) of {name}": count for name, count in self.formats.items()})
+        for heading, items in (("read", files), ("skipped", self.skipped), ("kept", self.remarks)):
+            lines += [f"  {heading} {count:,} {what}" for what, count in sorted((+items).items())]
+        return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
+
+
+def parse_offset(text: object, place: str) -> int:
+    digits = str(text).strip().removesuffix(".0")
+    if not digits.isdecimal():
+        raise UserError(f"{place}: an offset is missing or is not a whole number. Correct it.")
+    return int(digits)

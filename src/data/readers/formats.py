@@ -1,0 +1,196 @@
+"""Finds the files behind the user's paths, and recognises the format of each from its content."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from medsyn.data.readers import (
+    bioc,
+    brat,
+    knowtator,
+    note_rows,
+    pipes,
+    pubtator,
+    span_rows,
+    text_notes,
+)
+from medsyn.data.readers.admission_tables import is_admission_table, is_named_as_admission_table
+from medsyn.data.readers.columns import SPANS, column_key
+from medsyn.data.readers.documents import Document, StandoffLabel, Tally
+from medsyn.data.readers.options import ReadOptions
+from medsyn.data.readers.table import is_json, open_table
+from medsyn.data.readers.text_file import TextFile
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+
+_TEXT = {".txt", ".text"}
+_TABLES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json"}
+_IN_FOLDERS = _TEXT | _TABLES | {".xml", ".ann", ".pipe", ".norm", ".pubtator"}
+_UNPACK = {".zip", ".tar", ".tgz", ".bz2", ".7z"}
+_CONVERT = {".xlsx", ".xls", ".docx", ".doc", ".pdf", ".rtf"}
+_PAPERWORK = re.compile(r"(readme|licen[sc]e|sha\d+sums|checksum)|.*file_list\.", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    format: str
+    documents: Callable[[Tally], Iterator[Document]] | None = None
+    labels: Callable[[Tally], Iterator[StandoffLabel]] | None = None
+    columns: Sequence[str] = ()
+    """Of a table of notes."""
+    note_id: str | None = None
+    """Of a file that is one note."""
+
+
+@dataclass
+class Found:
+    sources: list[Source] = field(default_factory=list)
+    admission_tables: list[Path] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def require_columns(self, options: ReadOptions) -> None:
+        """Each column that the user named has to be in some table of notes."""
+        names = [name for source in self.sources for name in source.columns]
+        for name in options.columns.values():
+            if names and column_key(name) not in map(column_key, names):
+                raise UserError(f"The notes' table has no column {name}. {_its_columns(names)}")
+
+
+def list_files(paths: Sequence[Path], key: str) -> list[Path]:
+    """Checks all of them now, so that a typing mistake in the last costs no time."""
+    files: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path} does not exist. Correct {key}.")
+        files += _files_under(path, set()) if path.is_dir() else [path]
+    return list(dict.fromkeys(files))
+
+
+def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Without hidden ones. Unlike `rglob`, it follows links to folders."""
+    visited.add(folder.resolve())
+    for path in sorted(folder.glob("[!.]*")):
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in visited:
+            yield from _files_under(path, visited)
+
+
+def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Found:
+    """A file that the user named must be readable. In a folder, others are skipped and counted."""
+    files, found = list_files(paths, key), Found()
+    exports = {file.parent for file in files if is_named_as_admission_table(file)}
+    present = set(files)
+    for path in progress(files, "Recognising", "files"):
+        file, was_named = TextFile(path, options.encoding), path in paths
+        if not was_named and (reason := _reason_to_pass_over(file, exports, present)):
+            found.skipped[reason] += 1
+        elif file.suffix in _UNPACK | _CONVERT:
+            remedy = "Unpack it" if file.suffix in _UNPACK else "Save it as CSV or plain text"
+            raise UserError(f"{path}: medsyn does not read {file.suffix} files. {remedy} first.")
+        elif file.suffix != ".parquet" and not file.head.strip():
+            found.skipped["empty file(s)"] += 1
+        elif source := _annotations(file) or _notes(file, options):
+            found.sources.append(source)
+        elif (was_named or is_named_as_admission_table(path)) and is_admission_table(file):
+            found.admission_tables.append(path)
+        elif file.suffix in _TEXT and not (was_named and (_is_tabbed(file) or is_json(file))):
+            found.sources.append(Source(path, "plain text"))
+        elif was_named or file.suffix in (".pipe", ".norm"):
+            raise _unrecognised(file, options)
+        else:
+            found.skipped[f"{file.suffix} file(s) with no known layout or column of text"] += 1
+    found.sources = _with_note_ids(found.sources, options)
+    return found
+
+
+def _reason_to_pass_over(file: TextFile, exports: set[Path], present: set[Path]) -> str | None:
+    if file.suffix not in _IN_FOLDERS:
+        return f"file(s) of another kind ({file.suffix or 'no suffix'})"
+    if _PAPERWORK.match(file.path.name):
+        return "readme, licence, checksum or list file(s)"
+    if file.suffix not in _TABLES and file.path.parent in exports and not _is_tabbed(file):
+        return "loose file(s) among a database's tables"
+    if file.path.suffix.lower() == ".gz" and file.path.with_suffix("") in present:
+        return "gzipped file(s) that are also there unpacked"
+    return None
+
+
+def _annotations(file: TextFile) -> Source | None:
+    source = partial(Source, file.path)
+    if file.suffix != ".parquet":
+        if bioc.is_xml(file.head):
+            return source("BioC XML", partial(bioc.read_xml, file))
+        if bioc.is_json(file.head):
+            return source("BioC JSON", partial(bioc.read_json, file))
+        if knowtator.recognises(file.head):
+            return source("Knowtator XML", labels=partial(knowtator.read, file))
+        if file.suffix == ".ann":
+            return source("brat", labels=partial(brat.read, file))
+        if not is_json(file) and pubtator.recognises(file.head):
+            return source("PubTator", lambda tally: pubtator.read(file))
+        if layout := pipes.layout_of(file.head):
+            return source(f"{layout} mentions", labels=partial(pipes.read, file))
+    table = open_table(file, SPANS)
+    if {"note", "start", "end", "concept"} <= table.columns.keys():
+        return source(f"{table.container} mentions", labels=partial(span_rows.read, table))
+    return None
+
+
+def _notes(file: TextFile, options: ReadOptions) -> Source | None:
+    table = open_table(file, note_rows.note_roles(options))
+    if "text" not in table.columns:
+        return None
+    if file.suffix in _TEXT and table.container != "JSONL":
+        # A note may well hold a small table of its own.
+        is_near_the_top = table.columns["text"] in "".join(file.head.split("\n")[:3])
+        if not (is_near_the_top and {"id", "patient"} & table.columns.keys()):
+            return None
+    read = partial(note_rows.read, table, file.path.name)
+    return Source(file.path, f"{table.container} notes", read, columns=table.names)
+
+
+def _with_note_ids(sources: list[Source], options: ReadOptions) -> list[Source]:
+    """A text file's id is its name, with as many of its folders as make that unique."""
+    texts = [source.path for source in sources if source.format == "plain text"]
+    ids = {path: text_notes.note_name(path.name) for path in texts}
+    for depth in range(2, max((len(path.parts) for path in texts), default=0)):
+        taken = Counter(ids.values())
+        ids |= {path: f"{path.parts[-depth]}/{id_}" for path, id_ in ids.items() if taken[id_] > 1}
+
+    def reader(path: Path) -> Callable[[Tally], Iterator[Document]]:
+        return lambda tally: text_notes.read(TextFile(path, options.encoding), ids[path])
+
+    return [
+        replace(source, documents=reader(source.path), note_id=ids[source.path])
+        if source.path in ids
+        else source
+        for source in sources
+    ]
+
+
+def _is_tabbed(file: TextFile) -> bool:
+    """As a spreadsheet saves tab-separated text."""
+    tabs = [line.count("\t") for line in file.head.split("\n")[:5] if line.strip()]
+    return len(tabs) > 1 and len(set(tabs)) == 1 and tabs[0] > 0
+
+
+def _unrecognised(file: TextFile, options: ReadOptions) -> UserError:
+    table = open_table(file, note_rows.note_roles(options))
+    if table.container != "CSV" or file.suffix == ".csv":
+        return UserError(
+            f"{file.path}: no column of text is recognised. Name it with data.columns.text=NAME. "
+            + _its_columns(table.names)
+        )
+    return UserError(
+        f"{file.path}: the format is not recognised. Give a table or JSONL with a `text` column, "
+        "a folder of .txt files, or one of the gold formats in the manual."
+    )
+
+
+def _its_columns(names: Sequence[str]) -> str:
+    return f"Its columns are: {', '.join(name[:30] for name in list(dict.fromkeys(names))[:30])}."

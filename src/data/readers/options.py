@@ -1,0 +1,29 @@
+"""What a user can say about how files are read."""
+
+import codecs
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator
+
+from medsyn.support.settings import Settings
+
+NoteRole = Literal["id", "text", "patient", "admission", "codes", "date", "category", "age", "sex"]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError("is no encoding that Python knows, such as utf-8 or cp1252") from None
+
+
+def _named_columns(columns: Any) -> Any:
+    if isinstance(columns, dict):
+        return {role: str(name) for role, name in columns.items() if name is not None}
+    return columns
+
+
+class ReadOptions(Settings):
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    columns: Annotated[dict[NoteRole, str], BeforeValidator(_named_columns)] = {}  # noqa: RUF012
+    on_mismatch: Literal["stop", "skip"] = "stop"
