@@ -14,8 +14,9 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 demo: install
 	$(BIN)/python train.py experiment=demo out=outputs/demo
 
+# One thread, so that seeded results do not depend on the number of cores.
 test: lint
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_FLAGS)
 
 lint: install
 	$(BIN)/ruff check .
