@@ -50,6 +50,7 @@ class _Discounted:
 
 def _estimate_discounts(counts: Counter[tuple[int, int]]) -> list[float]:
     """For counts of 1, 2, and 3 or more."""
-    seen = Counter(counts.values())
+    # At least one of each, since a tiny vocabulary has no rare pairs.
+    seen = Counter(counts.values()) | Counter(range(1, 5))
     scale = seen[1] / (seen[1] + 2 * seen[2])
     return [min(n, max(0.1, n - (n + 1) * scale * seen[n + 1] / seen[n])) for n in (1, 2, 3)]

@@ -15,3 +15,8 @@ def test_probabilities_add_up_to_one(previous):
     sentences = np.random.default_rng(0).zipf(1.4, (300, 10)).clip(max=299).tolist()
     model = KneserNeyBigram(sentences, vocabulary_size=300)
     assert sum(model.probability(previous, word) for word in range(300)) == pytest.approx(1)
+
+
+def test_a_vocabulary_without_rare_pairs_still_gives_probabilities():
+    model = KneserNeyBigram([[0, 1, 0]] * 9, vocabulary_size=2)
+    assert model.probability(0, 0) + model.probability(0, 1) == pytest.approx(1)
