@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.records import Note
-from medsyn.data.tokeniser import TOKENISER_VERSION, chunk_words, equal_parts, sentence_chunks
+from medsyn.data.tokeniser import TOKENISER_VERSION, chunk_words, part_ends, sentence_chunks
 from medsyn.support.progress import progress
 from medsyn.support.storage import fingerprint, read_json, write_json
 
@@ -105,6 +105,7 @@ def write_corpus(notes: Iterable[Note], folder: Path, drop_repeats: bool = False
         (folder / "note_codes.bin").open("wb") as note_codes,
     ):
         for note in progress(notes, "Tokenising", "notes"):
+            note_ids, ends = bytearray(), array("q")
             for chunks in sentence_chunks(note.text):
                 ids = b"".join(map(encoder.__getitem__, chunks))
                 if drop_repeats and ids:
@@ -112,11 +113,13 @@ def write_corpus(notes: Iterable[Note], folder: Path, drop_repeats: bool = False
                         num_repeats += 1
                         continue
                     seen.add(key)
-                ends = [num_tokens + end for _, end in equal_parts(len(ids) // _ID_BYTES)]
-                tokens.write(ids)
-                sentence_ends.write(array("q", ends))
-                num_tokens += len(ids) // _ID_BYTES
-                num_sentences += len(ends)
+                length = len(ids) // _ID_BYTES
+                note_ids += ids
+                ends.fromlist(part_ends(num_tokens, length))
+                num_tokens += length
+            num_sentences += len(ends)
+            tokens.write(note_ids)
+            sentence_ends.write(ends)
             note_ends.write(array("q", [num_sentences]))
             note_codes.write(array("I", [code_sets.setdefault(note.codes, len(code_sets))]))
     write_json(folder / "code_sets.json", list(code_sets))
@@ -135,8 +138,8 @@ class _ChunkEncoder(dict[str, bytes]):
     def __missing__(self, chunk: str) -> bytes:
         if len(self) >= _CHUNKS_KEPT:
             self.clear()
-        self[chunk] = array("I", map(self.ids.__getitem__, chunk_words(chunk))).tobytes()
-        return self[chunk]
+        self[chunk] = ids = array("I", [self.ids[word] for word in chunk_words(chunk)]).tobytes()
+        return ids
 
 
 def _count_ids(path: Path, distinct: int) -> list[int]:

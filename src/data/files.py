@@ -18,6 +18,7 @@ from medsyn.data.readers.text_file import TextFile
 from medsyn.data.records import Admission
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
+from medsyn.support.storage import file_sha256
 
 SplitName = Literal["tune", "test"]
 
@@ -106,6 +107,15 @@ class DataFiles(ReadOptions):
         ):
             return []
         return [table for table in tables if table.with_suffix("") not in tables]
+
+    @cached_property
+    def training_hashes(self) -> tuple[list[tuple[str | None, str]], list[str]]:
+        """Of each file of notes, with its note's id if it is one note, and of each table."""
+        sources = [source for source in self.training_sources.sources if source.documents]
+        return (
+            [(source.note_id, file_sha256(source.path)) for source in sources],
+            [file_sha256(path) for path in self.admission_tables],
+        )
 
     @property
     def admissions_by_id(self) -> dict[str, Admission]:

@@ -13,8 +13,9 @@ from medsyn.data.files import DataFiles
 from medsyn.data.readers.dataset import read_notes
 from medsyn.data.readers.documents import Tally
 from medsyn.data.records import Note
+from medsyn.data.tokeniser import mask_redactions
 from medsyn.support.progress import progress
-from medsyn.support.storage import build_once, file_sha256, fingerprint, read_json, write_json
+from medsyn.support.storage import build_once, fingerprint, read_json, write_json
 
 _ENOUGH_OVERLAP = 0.5
 
@@ -30,9 +31,8 @@ def link_admissions(notes: Sequence[Note], files: DataFiles) -> dict[str, str]:
     def write(folder: Path) -> None:
         write_json(folder / "links.json", _link(unlinked, files))
 
-    paths = [*(source.path for source in files.training_sources.sources), *files.admission_tables]
     reports = [(note.id, note.patient, note.digest()) for note in unlinked]
-    key = fingerprint([reports, files.columns, *map(file_sha256, paths)])
+    key = fingerprint([reports, files.columns, files.training_hashes])
     return dict(read_json(build_once(files.cache / "links" / key, write) / "links.json"))
 
 
@@ -60,5 +60,5 @@ def _link(notes: list[Note], files: DataFiles) -> dict[str, str]:
 
 def _phrases(text: str) -> set[tuple[str, ...]]:
     """Runs of three words, without numbers or de-identification marks."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?s)\[\*\*.{0,200}?\*\*\]", " ", text).casefold())
+    words = re.findall(r"[^\W\d_]+", mask_redactions(text).casefold())
     return set(zip(words, words[1:], words[2:], strict=False))

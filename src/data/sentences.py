@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 from medsyn.data.records import Span
 
-_CANDIDATE = re.compile(r"""(?P<stop>[.!?]["')\]\u201d\u2019]?)\s+|\n\s*""")
-_LAST_WORD = re.compile(r"[\w./]*\Z")
+# A stop and white space, or a line break. Opening with one set lets `re` skip ahead quickly.
+_CANDIDATE = re.compile(r"""[.!?\n](?:(?<=\n)\s*|(?P<closer>["')\]\u201d\u2019])?\s+)""")
+_WORD_BACKWARDS = re.compile(r"[\w./]*")
 _LIST_ITEM = re.compile(r"(?:[-*#\u2022]+|\d{1,2}[.)])[ \t]")
 _HEADING = re.compile(r"[A-Z][A-Za-z/&]*(?: [A-Za-z/&]+){0,4}:(?!\d)")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
@@ -44,17 +45,18 @@ def _line_ends(text: str, gap: re.Match[str]) -> bool:
     end = gap.start() - text.endswith("\r", 0, gap.start())
     earliest = end - _SHORTEST_WRAPPED_LINE
     is_short = earliest < 0 or "\n" in text[earliest:end]
-    return is_short and not gap["stop"] and text[gap.end()].isupper()
+    return is_short and gap[0][0] == "\n" and text[gap.end()].isupper()
 
 
 def _stop_ends(text: str, gap: re.Match[str], sentence_start: int) -> bool:
-    if gap["stop"] != ".":
-        return gap["stop"] is not None
-    last = _LAST_WORD.search(text, max(0, gap.start() - _LONGEST_ABBREVIATION), gap.start())
+    stop = gap.start()
+    if text[stop] != "." or gap["closer"]:
+        return text[stop] != "\n"
+    last = _WORD_BACKWARDS.match(text[max(0, stop - _LONGEST_ABBREVIATION) : stop][::-1])
     assert last is not None
-    word, following = last[0], text[gap.end()]
+    word, following = last[0][::-1], text[gap.end()]
     if word.isdigit():
-        numbers_a_list = len(word) <= 2 and not text[sentence_start : last.start()].strip()
+        numbers_a_list = len(word) <= 2 and not text[sentence_start : stop - len(word)].strip()
         splits_a_decimal = following.isdigit() and not _LIST_ITEM.match(text, gap.end())
         return not numbers_a_list and not splits_a_decimal
     if word in _LEADING:

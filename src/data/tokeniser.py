@@ -4,7 +4,7 @@ Every character that is not white space belongs to exactly one word. Case is kep
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -42,10 +42,10 @@ class Sentence(NamedTuple):
 
 def tokenise(text: str) -> Iterator[Sentence]:
     """The sentences of `text`, none of them empty."""
-    masked = _mask(text)
+    masked = mask_redactions(text)
     for start, end in sentence_spans(masked):
         matches = list(_WORD.finditer(masked, start, end))
-        for first, last in equal_parts(len(matches)):
+        for first, last in pairwise([0, *part_ends(0, len(matches))]):
             part = matches[first:last]
             yield Sentence(tuple(map(_word, part)), tuple(match.span() for match in part))
 
@@ -53,24 +53,26 @@ def tokenise(text: str) -> Iterator[Sentence]:
 def sentence_chunks(text: str) -> Iterator[list[str]]:
     """Each sentence split at white space only, for callers that need no offsets.
 
-    `chunk_words` and `equal_parts` then give what `tokenise` does, since no word spans two chunks.
+    `chunk_words` and `part_ends` then give what `tokenise` does, since no word spans two chunks.
     """
-    masked = _mask(text)
+    masked = mask_redactions(text)
     return (masked[start:end].split() for start, end in sentence_spans(masked))
 
 
-def chunk_words(chunk: str) -> Iterator[str]:
-    return map(_word, _WORD.finditer(chunk))
+def chunk_words(chunk: str) -> Iterable[str]:
+    return [chunk] if chunk.isalpha() else map(_word, _WORD.finditer(chunk))
 
 
-def equal_parts(length: int) -> Iterator[tuple[int, int]]:
-    """Where a sentence of `length` words is cut, so that no part is too long."""
+def part_ends(start: int, length: int) -> list[int]:
+    """Where a sentence of `length` words from `start` is cut, so that no part is too long."""
     parts = -(-length // MAX_SENTENCE_WORDS)
-    return pairwise([0, *(length * part // parts for part in range(1, parts + 1))])
+    if parts == 1:
+        return [start + length]
+    return [start + length * part // parts for part in range(1, parts + 1)]
 
 
-def _mask(text: str) -> str:
-    # At equal length, so that offsets hold; a mark's dots and line breaks then end no sentence.
+def mask_redactions(text: str) -> str:
+    """At equal length, so that offsets hold; a mark's dots and line breaks then end no sentence."""
     return _MIMIC_MARK.sub(lambda mark: "_" * len(mark[0]), text)
 
 

@@ -13,7 +13,7 @@ from medsyn.data.readers.documents import Tally
 from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
-from medsyn.support.storage import file_sha256, fingerprint
+from medsyn.support.storage import fingerprint
 
 _SETTINGS = {"encoding", "columns", "categories", "sample", "drop_repeats"}
 
@@ -21,7 +21,8 @@ _SETTINGS = {"encoding", "columns", "categories", "sample", "drop_repeats"}
 class _Survey(NamedTuple):
     patients: set[str]
     admissions: set[str]
-    """These two belong to the evaluation splits."""
+    copies: set[int]
+    """These three belong to the evaluation splits. Copies of their notes are known by position."""
     coded: dict[str, Admission]
     categories: Counter[str]
     traced: set[str]
@@ -43,17 +44,16 @@ class TrainingNotes:
 
     def fingerprint(self) -> str:
         """Depends on what the files hold, not on where they are or their dates."""
-        contents = [(s.note_id, file_sha256(s.path)) for s in self._found.sources if s.documents]
-        tables = [file_sha256(path) for path in self._files.admission_tables]
+        settings = self._files.model_dump(include=_SETTINGS)
         held_out = map(sorted, (self._ids, self._texts, self._patients, self._admissions))
-        return fingerprint([contents, tables, self._files.model_dump(include=_SETTINGS), *held_out])
+        return fingerprint([*self._files.training_hashes, settings, *held_out])
 
     def notes(self, tally: Tally) -> Iterator[Note]:
         if not self._files.notes:
             raise UserError("This model trains on notes. Set data.notes to files or folders.")
         self._require_categories()
-        for note in self._all_notes(tally):
-            if reason := self._reason_against(note) if note.text.strip() else "without text":
+        for position, note in enumerate(self._all_notes(tally)):
+            if reason := self._reason_against(position, note):
                 tally.skipped[f"note(s) {reason}"] += 1
             else:
                 completed = complete_note(note, self._survey.coded)
@@ -85,10 +85,12 @@ class TrainingNotes:
     @cached_property
     def _survey(self) -> _Survey:
         """What one note tells about others, from a pass before any of them is used."""
-        survey = _Survey(set(self._patients), set(self._admissions), {}, Counter(), set())
-        for note in progress(self._all_notes(Tally()), "Reading", "notes"):
+        survey = _Survey(set(self._patients), set(self._admissions), set(), {}, Counter(), set())
+        for position, note in enumerate(progress(self._all_notes(Tally()), "Reading", "notes")):
+            if self._is_evaluation_note(note):
+                survey.copies.add(position)
             # Gold files often name no patient, but the training copy of a gold note does.
-            if self._is_evaluation_note(note) or note.admission in self._admissions:
+            if position in survey.copies or note.admission in self._admissions:
                 survey.patients.update(filter(None, [note.patient]))
                 survey.admissions.update(filter(None, [note.admission]))
                 survey.traced.update([note.id, note.digest()] if note.patient else [])
@@ -119,8 +121,10 @@ class TrainingNotes:
                 f"No note has the category {unknown[0]}. Set data.categories from: {found}."
             )
 
-    def _reason_against(self, note: Note) -> str | None:
-        if self._is_evaluation_note(note):
+    def _reason_against(self, position: int, note: Note) -> str | None:
+        if not note.text.strip():
+            return "without text"
+        if position in self._survey.copies:
             return "in an evaluation split"
         if self._is_of_evaluation(note.patient, note.admission):
             return "of an evaluation patient"

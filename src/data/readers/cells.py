@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from medsyn.support.errors import UserError
 
 _MISSING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n"}
+_ENOUGH_TO_TELL = 1 + max(map(len, _MISSING))  # a cell may be a whole note
 _ID_ROLES = ("id", "note", "patient", "admission", "concept")
 
 
 def is_missing(value: object) -> bool:
     if isinstance(value, str):
-        return value.strip().lower() in _MISSING
+        return value.strip()[:_ENOUGH_TO_TELL].lower() in _MISSING
     return value is None or value != value
 
 
