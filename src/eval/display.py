@@ -13,6 +13,7 @@ from medsyn.data.gold import GoldPart
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.scoring import Result
 from medsyn.eval.summary import Figures
+from medsyn.support.text import one_line
 
 FIGURE_HEADINGS = ("n", "MRR", "95% interval", "coverage", "top-1", "JW top-1")
 _CANDIDATES_SHOWN = 3
@@ -54,7 +55,7 @@ def print_examples(result: Result, count: int) -> None:
     for part, outcomes in zip(result.parts, result.outcomes, strict=True):
         strings = [part.mentions[outcome.query].folded_text for outcome in outcomes]
         shown = [outcomes[strings.index(text)] for text, _ in Counter(strings).most_common(count)]
-        rows = [[_one_line(part.mentions[o.query].text), _closest(part, o)] for o in shown]
+        rows = [[one_line(part.mentions[o.query].text), _closest(part, o)] for o in shown]
         title = "Synonyms found for the most frequent queries (* same gold concept)"
         print_table(title, ["query", "closest strings"], rows)
 
@@ -64,9 +65,5 @@ def _closest(part: GoldPart, outcome: Outcome) -> str:
     for candidate in outcome.top.mentions:
         mention = part.mentions[candidate]
         mark = "*" if part.concepts[candidate] == part.concepts[outcome.query] else ""
-        labels.setdefault(mention.folded_text, _one_line(mention.text) + mark)
+        labels.setdefault(mention.folded_text, one_line(mention.text) + mark)
     return "; ".join(list(labels.values())[:_CANDIDATES_SHOWN])
-
-
-def _one_line(text: str) -> str:
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split())

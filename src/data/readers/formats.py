@@ -26,6 +26,7 @@ from medsyn.data.readers.text_file import TextFile
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 
+_PLAIN_TEXT = "plain text"
 _TEXT = {".txt", ".text"}
 _TABLES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json"}
 _IN_FOLDERS = _TEXT | _TABLES | {".xml", ".ann", ".pipe", ".norm", ".pubtator"}
@@ -99,7 +100,7 @@ def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Found
         elif (was_named or is_named_as_admission_table(path)) and is_admission_table(file):
             found.admission_tables.append(path)
         elif file.suffix in _TEXT and not (was_named and (_is_tabbed(file) or is_json(file))):
-            found.sources.append(Source(path, "plain text"))
+            found.sources.append(Source(path, _PLAIN_TEXT))
         elif was_named or file.suffix in (".pipe", ".norm"):
             raise _unrecognised(file, options)
         else:
@@ -156,7 +157,7 @@ def _notes(file: TextFile, options: ReadOptions) -> Source | None:
 
 def _with_note_ids(sources: list[Source], options: ReadOptions) -> list[Source]:
     """A text file's id is its name, with as many of its folders as make that unique."""
-    texts = [source.path for source in sources if source.format == "plain text"]
+    texts = [source.path for source in sources if source.format == _PLAIN_TEXT]
     ids = {path: text_notes.note_name(path.name) for path in texts}
     for depth in range(2, max((len(path.parts) for path in texts), default=0)):
         taken = Counter(ids.values())

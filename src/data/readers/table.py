@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, islice, pairwise
@@ -12,14 +12,13 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from medsyn.data.readers.cells import (
-    is_missing,
-)
+from medsyn.data.readers.cells import is_missing
 from medsyn.data.readers.columns import Roles, match_columns
 from medsyn.data.readers.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
 from medsyn.support.errors import UserError
 
 _DELIMITERS = ",;\t|"
+_TSV_DELIMITERS = "\t;,"
 _LINES_ABOVE_HEADER = 20
 _PARQUET_ROWS_AT_ONCE = 256
 
@@ -100,26 +99,24 @@ def _parquet(file: TextFile, roles: Roles) -> Table:
     except ModuleNotFoundError:
         raise UserError(f"{file.path}: Parquet needs pyarrow. Run `pip install pyarrow`.") from None
 
-    def read(wanted: list[str] | None) -> Iterator[Any]:
+    @contextmanager
+    def opened() -> Iterator[Any]:
         try:
             with file.open_bytes() as raw, parquet.ParquetFile(raw) as table:
-                if wanted is None:
-                    yield from table.schema_arrow.names
-                    return
-                for batch in table.iter_batches(_PARQUET_ROWS_AT_ONCE, columns=wanted):
-                    yield from batch.to_pylist()
+                yield table
         except ArrowException:
             raise UserError(f"{file.path} is not a whole Parquet file. Copy it again.") from None
 
     def rows() -> Rows:
-        for number, row in enumerate(read(sorted(set(columns.values()))), start=1):
-            if not all(map(is_missing, row.values())):
-                yield (
-                    f"{file.path}, row {number}",
-                    {role: row[name] for role, name in columns.items()},
-                )
+        with opened() as table:
+            batches = table.iter_batches(_PARQUET_ROWS_AT_ONCE, columns=sorted({*columns.values()}))
+            for number, row in enumerate((r for b in batches for r in b.to_pylist()), start=1):
+                if not all(map(is_missing, row.values())):
+                    cells = {role: row[name] for role, name in columns.items()}
+                    yield f"{file.path}, row {number}", cells
 
-    names = list(read(None))
+    with opened() as table:
+        names = table.schema_arrow.names
     columns = match_columns(names, roles)
     return Table("Parquet", names, columns, rows)
 
@@ -129,7 +126,7 @@ def _delimited(file: TextFile, roles: Roles) -> Table:
     candidates = [
         (number, delimiter, [cell.strip().strip('"') for cell in line.split(delimiter)], line)
         for number, line in enumerate(file.head.split("\n")[: _LINES_ABOVE_HEADER + 1], start=1)
-        for delimiter in (_DELIMITERS[::-1][1:] if file.suffix == ".tsv" else _DELIMITERS)
+        for delimiter in (_TSV_DELIMITERS if file.suffix == ".tsv" else _DELIMITERS)
     ]
 
     def fit(candidate: tuple[int, str, list[str], str]) -> tuple[int, ...]:

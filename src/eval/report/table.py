@@ -6,6 +6,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from medsyn.support.text import one_line
+
 Value = str | int | float | None
 
 
@@ -61,7 +63,7 @@ def shown(value: Value) -> str:
         case int():
             return f"{value:,}"
         case str():
-            return " ".join("".join(char if char.isprintable() else " " for char in value).split())
+            return one_line(value)
 
 
 def _for_spreadsheet(value: Value) -> Value:

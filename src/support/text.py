@@ -1,0 +1,6 @@
+"""Users' text, made safe to show."""
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, or control characters that a terminal would obey."""
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
