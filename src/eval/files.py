@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from medsyn.data.gold import GoldPart
@@ -10,6 +11,7 @@ from medsyn.eval.outcome_file import write_outcomes
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
+from medsyn.models.reasons import Why
 from medsyn.support.errors import message_of
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text, write_json
@@ -64,11 +66,20 @@ def _ranking_lines(part: GoldPart, outcomes: Sequence[Outcome]) -> Iterator[str]
     ]
     for outcome in progress(outcomes, "Writing", "queries"):
         top = zip(outcome.top.mentions.tolist(), outcome.top.scores.tolist(), strict=True)
-        candidates = ", ".join(f'{{{fields[index]}, "score": {score:.7f}}}' for index, score in top)
+        candidates = ", ".join(
+            f'{{{fields[index]}, "score": {score:.7f}{_why_fields(why)}}}'
+            for (index, score), why in zip(top, outcome.why.tolist(), strict=True)
+        )
         yield (
             f'{{"part": {_json(part.name)}, "query": {{{fields[outcome.query]}}}, '
             f'"rank": {_json(outcome.rank or None)}, "candidates": [{candidates}]}}\n'
         )
+
+
+@cache
+def _why_fields(bits: int) -> str:
+    why = Why(bits)
+    return f', "reasons": {_json(why.reasons)}, "relation": "{why.relation}"' if bits else ""
 
 
 def _json(value: object) -> str:

@@ -30,6 +30,7 @@ def write_outcomes(outcomes: Sequence[Sequence[Outcome]], path: Path) -> None:
             ends=np.cumsum([len(outcome.top.mentions) for outcome in flat]),
             mentions=np.concatenate([outcome.top.mentions for outcome in flat]).astype(np.int32),
             scores=np.concatenate([outcome.top.scores for outcome in flat]),
+            why=np.concatenate([outcome.why for outcome in flat]),
         )
 
 
@@ -38,8 +39,11 @@ def read_outcomes(path: Path, parts: Sequence[GoldPart]) -> list[list[Outcome]]:
         ranks, cuts = arrays["ranks"].tolist(), arrays["ends"][:-1]
         mentions = np.split(arrays["mentions"].astype(np.int64), cuts)
         tops = map(Ranking, mentions, np.split(arrays["scores"], cuts))
+        whys = np.split(arrays.get("why", np.zeros(len(arrays["scores"]), np.uint8)), cuts)
     flat = (
-        Outcome(query, top, rank, best, worst, collapsed, None if other == _NO_RANK else other)
-        for (query, rank, best, worst, collapsed, other), top in zip(ranks, tops, strict=True)
+        Outcome(query, top, why, rank, best, worst, collapsed, None if other == _NO_RANK else other)
+        for (query, rank, best, worst, collapsed, other), top, why in zip(
+            ranks, tops, whys, strict=True
+        )
     )
     return [list(islice(flat, len(part.queries))) for part in parts]

@@ -20,6 +20,8 @@ class Outcome:
 
     query: int
     top: Ranking
+    why: NDArray[np.uint8]
+    """A `Why` for each of `top`."""
     rank: int
     best_tie_rank: int
     worst_tie_rank: int
@@ -36,12 +38,14 @@ def rank_queries(
     judge = _Judge(part, k)
     search = Search(scorer, part.mentions)
     for queries, row in search.rows(part.queries, block_scores):
-        shortlists: dict[int, Ranking] = {}
+        shortlists: dict[int, tuple[Ranking, NDArray[np.uint8]]] = {}
         for query in queries:
             string = int(judge.strings[query])
             if string not in shortlists:
-                shortlists[string] = _shortlist(search, row, string, judge.strings, judge.notes, k)
-            yield judge.outcome(query, shortlists[string])
+                shortlist = _shortlist(search, row, string, judge.strings, judge.notes, k)
+                why = scorer.explain(part.mentions[query], scorer.columns[shortlist.mentions[:k]])
+                shortlists[string] = shortlist, why
+            yield judge.outcome(query, *shortlists[string])
 
 
 def _shortlist(
@@ -78,7 +82,7 @@ class _Judge:
             members[concept].append(mention)
         self._members = {concept: np.array(mentions) for concept, mentions in members.items()}
 
-    def outcome(self, query: int, shortlist: Ranking) -> Outcome:
+    def outcome(self, query: int, shortlist: Ranking, why: NDArray[np.uint8]) -> Outcome:
         mentions, scores = shortlist
         hits = self._concepts[mentions] == self._concepts[query]
         first_of_string = np.sort(np.unique(self.strings[mentions], return_index=True)[1])
@@ -87,6 +91,7 @@ class _Judge:
         return Outcome(
             query,
             top=Ranking(mentions[: self._k].copy(), scores[: self._k].copy()),
+            why=why,
             rank=self._first(hits),
             best_tie_rank=best,
             worst_tie_rank=worst,

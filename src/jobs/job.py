@@ -100,7 +100,7 @@ class Job(Settings):
             model=model.name,
             title=model.title + self.reading.suffix,
             family=model.family + self.reading.suffix,
-            untrained=_took_no_step(model, source) and model.origin() is None,
+            untrained=_took_no_step(model, source) and not model.starts_trained,
             optimistic=model.reads_codes and revealing,
             choices=source.choices,
             seed=source.seed,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from medsyn.data.corpus import Corpus
 from medsyn.data.records import Mention
+from medsyn.data.words import Phrase, plain_phrase
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 
@@ -50,6 +51,14 @@ class Scorer(ABC):
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         """(queries, columns); higher is closer. A query need not be in the pool."""
 
+    def sense(self, mention: Mention) -> Phrase:
+        """The words that the model takes the mention for, with any abbreviation spelled out."""
+        return plain_phrase(mention.text)
+
+    def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
+        """A `Why` for each of `columns`. All 0 from a model that cannot say."""
+        return np.zeros(len(columns), dtype=np.uint8)
+
 
 class Model(ABC):
     """A subclass takes the keys of `conf/model/<name>.yaml` as keyword arguments."""
@@ -78,6 +87,11 @@ class Model(ABC):
     @property
     def needs_training(self) -> bool:
         return False
+
+    @property
+    def starts_trained(self) -> bool:
+        """If not, the model is an untrained control when it takes no step."""
+        return self.origin() is not None
 
     @property
     @abstractmethod

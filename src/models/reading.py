@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.records import Mention
+from medsyn.data.words import Phrase
 from medsyn.models.interface import Model, Scorer, UnknownViewError, View
 from medsyn.models.vectors import CosineScorer, VectorModel
 from medsyn.models.whitening import fit_whitening
@@ -60,3 +61,9 @@ class _Restricted(Scorer):
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         return self._scorer.score([self._shown(query) for query in queries])
+
+    def sense(self, mention: Mention) -> Phrase:
+        return self._scorer.sense(self._shown(mention))
+
+    def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
+        return self._scorer.explain(self._shown(query), columns)

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from pydantic import Field
-from torch.nn.utils.rnn import pad_sequence
 
 from medsyn.data.batches import group_by_length
 from medsyn.data.records import Mention
@@ -60,10 +58,8 @@ class Bert(VectorModel):
         lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
         pools = [_Pool(len(mentions), encoder.config.hidden_size, view) for view in views]
         for group in progress(group_by_length(lengths, _BATCH_PIECES), "Embedding", "batches"):
-            rows = [torch.tensor(sequences[index]) for index in group]
-            ids = pad_sequence(rows, True, padding_value=encoder.tokenizer.pad_token_id or 0)
-            mask = torch.arange(ids.shape[1]) < torch.from_numpy(lengths[group])[:, None]
-            states = encoder.hidden_states(ids, mask.long(), max(view.layer for view in views))
+            rows = [sequences[index] for index in group]
+            states = encoder.hidden_states(rows, max(view.layer for view in views))
             for pool in pools:
                 for index, pieces in zip(group, states[pool.view.layer].numpy(), strict=True):
                     for mention, positions in windows[sequences[index]]:

@@ -1,7 +1,7 @@
 """Opens a transformers encoder by hub name or folder, with its casing and length settled."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ import torch
 import transformers
 from safetensors import SafetensorError
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from medsyn.support.errors import UserError
@@ -23,16 +24,17 @@ _CASED_SHARE = 0.01
 class Pretrained:
     """Loads each part on first use. It runs no code that the model names."""
 
-    def __init__(self, source: str, lowercase: bool | None) -> None:
+    def __init__(self, source: str, lowercase: bool | None, key: str = "model.pretrained") -> None:
+        """`key` is the setting that named `source`, for messages."""
         folder = Path(source).expanduser()
         self._source = str(folder) if folder.is_dir() else source
-        self._lowercase = lowercase
+        self._lowercase, self._key = lowercase, key
 
     @cached_property
     def config(self) -> Any:
         config = self._open(AutoConfig)
         if config.is_encoder_decoder or not hasattr(config, "max_position_embeddings"):
-            raise UserError(f"{self._source} is not a BERT-like encoder. Change model.pretrained.")
+            raise UserError(f"{self._source} is not a BERT-like encoder. Change {self._key}.")
         return config
 
     @cached_property
@@ -82,8 +84,11 @@ class Pretrained:
             self.tokenizer.save_pretrained(folder)
 
     @torch.inference_mode()
-    def hidden_states(self, ids: Tensor, mask: Tensor, depth: int) -> list[Tensor]:
+    def hidden_states(self, sequences: Sequence[Sequence[int]], depth: int) -> list[Tensor]:
         """Layers 0 to `depth`, each (sequences, positions, dim). Higher ones are not computed."""
+        rows = [torch.tensor(sequence, dtype=torch.int64) for sequence in sequences]
+        ids = pad_sequence(rows, True, padding_value=self.tokenizer.pad_token_id or 0)
+        mask = pad_sequence([torch.ones_like(row) for row in rows], True)
         inputs = {"input_ids": ids, "attention_mask": mask}
         if depth >= len(self._blocks):
             return list(self.network(**inputs, output_hidden_states=True).hidden_states)
@@ -115,7 +120,7 @@ class Pretrained:
         except (OSError, ValueError, SafetensorError) as error:
             raise UserError(
                 f"Could not open the pretrained model {self._source} "
-                f"({str(error).strip().splitlines()[0].rstrip('.')}). Set model.pretrained to a "
+                f"({str(error).strip().splitlines()[0].rstrip('.')}). Set {self._key} to a "
                 "Hugging Face name that this machine can download, or to a folder with the model."
             ) from None
 

@@ -1,0 +1,8 @@
+# @package _global_
+# The hybrid from the notes alone.
+defaults:
+  - /model/hybrid@model
+  - _self_
+
+model:
+  backbone: null

@@ -1,0 +1,83 @@
+"""Tells when two phrases oppose each other: in side, direction, course, number or negation.
+
+The words are general English and Spanish. A phrase that is silent on an axis opposes nothing.
+"""
+
+import re
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.words import Phrase
+
+# Each axis has two poles, as patterns for a whole plain word.
+_AXES = [
+    ("left|izquierd[oa]s?", "right|derech[oa]s?"),
+    (
+        r"h[yi]per\w*|high|elevated|raised|increased?|gain|↑|alt[oa]s?|elevad[oa]s?|aumento",
+        r"h[yi]po\w*|low|reduced|decreased?|↓|baj[oa]s?|disminu\w+",
+    ),
+    (r"tachy\w*|taqui\w*|fast|rapid", r"brad[yi]\w*|slow"),
+    ("upper|superior(es)?", "lower|inferior(es)?"),
+    ("anterior", "posterior"),
+    ("proximal", "distal"),
+    ("unilateral", "bilateral"),
+    ("acute|agud[oa]s?", "chronic|cronic[oa]s?"),
+    ("benign[oa]?s?", r"malign\w*"),
+    ("primary|primari[oa]s?", "secondary|secundari[oa]s?"),
+    (r"s[yi]stolic\w*", r"diastolic\w*"),
+    (r"atrial|atrium|auricul\w+", r"ventric\w+"),
+    ("arterial", "venous|venos[oa]s?"),
+    (r"macro\w+", r"micro\w+"),
+    (r"positiv\w+|\+", r"negativ\w+"),
+    ("dominant|dominante", "recessive|recesiv[oa]"),
+    ("preserved|conservad[oa]", "reduced|reducid[oa]"),
+]
+_POLES = [re.compile(pole) for axis in zip(*_AXES, strict=True) for pole in axis]
+_NEGATIONS = frozenset(["no", "non", "not", "without", "sin"])
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+
+Stances = NDArray[np.int64]
+"""(phrases, 4): the first poles taken and the second, as bits; a hash of any numbers; negation."""
+
+
+def stances(phrases: Sequence[Phrase]) -> Stances:
+    return np.array(list(map(_stance, phrases)), dtype=np.int64).reshape(-1, 4)
+
+
+def opposed(query: Phrase, candidates: Stances) -> NDArray[np.bool_]:
+    first, second, numbers, is_negated = _stance(query)
+    firsts, seconds, other_numbers, are_negated = candidates.T
+    found: NDArray[np.bool_] = (
+        ((first & seconds | second & firsts) != 0)
+        | ((other_numbers != numbers) & (other_numbers != 0) & (numbers != 0))
+        | (are_negated != is_negated)
+    )
+    return found
+
+
+def as_number(word: str) -> str:
+    """Roman numerals in digits. Other words stay as they are."""
+    return _ROMAN.get(word, word)
+
+
+def _stance(phrase: Phrase) -> tuple[int, int, int, int]:
+    poles = 0
+    for word in phrase:
+        poles |= _poles_of(word)
+    second, first = divmod(poles, 1 << len(_AXES))
+    numbers = sorted({number for word in phrase for number in re.findall(r"\d+", as_number(word))})
+    is_negated = not _NEGATIONS.isdisjoint(phrase) or any(map(_has_negating_prefix, phrase))
+    return first & ~second, second & ~first, zlib.crc32(" ".join(numbers).encode()), is_negated
+
+
+def _has_negating_prefix(word: str) -> bool:
+    return word.startswith("non") and len(word) > len("nonsense")
+
+
+@lru_cache(maxsize=2**18)
+def _poles_of(word: str) -> int:
+    return sum(1 << bit for bit, pole in enumerate(_POLES) if pole.fullmatch(word))

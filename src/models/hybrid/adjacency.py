@@ -1,0 +1,36 @@
+"""Mentions that stand side by side: "A (B)" suggests synonyms, and "A and B" two concepts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from medsyn.data.records import Mention, Note
+
+_REACH = 3  # mentions
+_GAP_PER_MENTION = 25  # characters
+
+
+class Adjacency:
+    """Between phrases, wherever in the pool their mentions met. Both relations go both ways."""
+
+    def __init__(self, pool: Sequence[Mention], phrases: Sequence[int]) -> None:
+        self.glossed: dict[int, set[int]] = defaultdict(set)
+        self.listed: dict[int, set[int]] = defaultdict(set)
+        by_note: dict[Note, list[tuple[Mention, int]]] = defaultdict(list)
+        for mention, phrase in zip(pool, phrases, strict=True):
+            by_note[mention.note].append((mention, phrase))
+        for mentions in by_note.values():
+            mentions.sort(key=lambda item: item[0].spans)
+            for steps in range(1, _REACH + 1):
+                for (first, one), (second, other) in zip(mentions, mentions[steps:], strict=False):
+                    if one != other and (pairs := self._relation(first, second, steps)) is not None:
+                        pairs[one].add(other)
+                        pairs[other].add(one)
+
+    def _relation(self, first: Mention, second: Mention, steps: int) -> dict[int, set[int]] | None:
+        start, end = first.spans[-1][1], second.spans[0][0]
+        if not 0 < end - start < steps * _GAP_PER_MENTION:
+            return None
+        between = first.note.text[start:end]
+        if between.strip() == "(":
+            return self.glossed
+        return None if ". " in between else self.listed

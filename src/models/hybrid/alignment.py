@@ -1,0 +1,92 @@
+"""Compares phrases word by word: a synonym leaves no important word on either side unmatched."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Indel, Prefix
+from rapidfuzz.process import cdist
+
+from medsyn.data.contrasts import as_number
+from medsyn.data.words import Phrase
+from medsyn.models.hybrid.encoder import Encoder
+
+_MAX_WORDS = 16
+_SHORTEST_STEM = 3
+_FUNCTION_WORD_RARITY = 4.0
+_LEAST_IMPORTANCE = 0.5
+
+# Two words' similarity is a blend of these, less what unrelated words get by chance.
+_SPELLING, _STEM, _MEANING, _CHANCE = 0.6, 0.4, 0.5, 0.2
+
+_LOPSIDED = 0.45  # one phrase covered better than the other is narrower or broader
+_VERBATIM = 0.22  # a word in both has already counted fully in the phrases' vectors
+
+
+class Alignment(NamedTuple):
+    """Each is (candidates,), from 0 to 1."""
+
+    query_covered: NDArray[np.float64]
+    candidate_covered: NDArray[np.float64]
+    verbatim: NDArray[np.float64]
+
+    @property
+    def score(self) -> NDArray[np.float64]:
+        least = np.minimum(self.query_covered, self.candidate_covered)
+        lopsided = np.abs(self.query_covered - self.candidate_covered)
+        return np.asarray(least - _LOPSIDED * lopsided - _VERBATIM * self.verbatim)
+
+
+WORST_SCORE = -_LOPSIDED - _VERBATIM
+
+
+class Aligner:
+    def __init__(self, encoder: Encoder, phrases: Sequence[Phrase]) -> None:
+        self._encoder = encoder
+        phrases = list(map(_compared_words, phrases))
+        words = ["", *sorted({word for phrase in phrases for word in phrase})]  # "" pads
+        ids = {word: index for index, word in enumerate(words)}
+        self._phrases = np.zeros((len(phrases), max(map(len, phrases), default=1)), dtype=np.int64)
+        for row, phrase in zip(self._phrases, phrases, strict=True):
+            row[: len(phrase)] = [ids[word] for word in phrase]
+        self._words = np.array(words, dtype=object)
+        self._lengths = np.array(list(map(len, words)))
+        self._vectors, self._importance = self._describe(words)
+        self._importance[0] = 0
+
+    def align(self, query: Phrase, candidates: NDArray[np.int64]) -> Alignment:
+        words = _compared_words(query)
+        vectors, importance = self._describe(words)
+        ids = self._phrases[candidates]  # (candidates, positions)
+        distinct, places = np.unique(ids, return_inverse=True)
+        alike = self._similarities(words, vectors, distinct) * (distinct > 0)
+        weights = self._importance[ids]
+        verbatim = np.array([word in words for word in self._words[distinct]], dtype=bool)[places]
+        return Alignment(
+            importance @ alike[:, places].max(axis=2) / importance.sum(),
+            (weights * alike.max(axis=0)[places]).sum(axis=1) / weights.sum(axis=1),
+            verbatim.sum(axis=1) / np.sqrt(len(words) * (ids > 0).sum(axis=1)),
+        )
+
+    def _similarities(
+        self, words: Phrase, vectors: NDArray[np.float64], ids: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """(words, ids)"""
+        others = self._words[ids].tolist()
+        spelling = cdist(words, others, scorer=Indel.normalized_similarity)
+        stem = cdist(words, others, scorer=Prefix.similarity, score_cutoff=_SHORTEST_STEM)
+        mean_length = np.add.outer(list(map(len, words)), self._lengths[ids]) / 2
+        meaning = vectors @ self._vectors[ids].T
+        blend = _SPELLING * spelling + _STEM * stem / mean_length + _MEANING * meaning - _CHANCE
+        return np.where(spelling == 1, 1.0, blend.clip(0, 1))
+
+    def _describe(self, words: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each word's vector and importance."""
+        rarities = np.array(list(map(self._encoder.usage.rarity, words)))
+        vectors = self._encoder.network(words).numpy(force=True).astype(np.float64)
+        return vectors, (rarities - _FUNCTION_WORD_RARITY).clip(min=_LEAST_IMPORTANCE)
+
+
+def _compared_words(phrase: Phrase) -> Phrase:
+    return tuple(dict.fromkeys(map(as_number, phrase)))[:_MAX_WORDS] or (" ",)

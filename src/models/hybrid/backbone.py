@@ -1,0 +1,32 @@
+"""A pretrained encoder's vectors for phrases: the mean of its last layer. It is never trained."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from medsyn.data.batches import group_by_length
+from medsyn.data.words import Phrase
+from medsyn.models.bert.pretrained import Pretrained
+from medsyn.models.vectors import Vectors
+from medsyn.support.progress import progress
+
+_BATCH_PIECES = 2048
+_MAX_PIECES = 64
+
+
+def backbone_vectors(backbone: Pretrained, phrases: Sequence[Phrase]) -> Vectors:
+    """(phrases, features), of unit length."""
+    vectors = np.zeros((len(phrases), backbone.config.hidden_size), dtype=np.float32)
+    if not phrases:
+        return vectors
+    texts, limit = list(map(" ".join, phrases)), min(_MAX_PIECES, backbone.max_length)
+    pieces = backbone.tokenizer(texts, truncation=True, max_length=limit)["input_ids"]
+    lengths = np.array(list(map(len, pieces)), dtype=np.int64)
+    for group in progress(group_by_length(lengths, _BATCH_PIECES), "Embedding", "batches"):
+        rows = [pieces[index] for index in group]
+        last = backbone.hidden_states(rows, backbone.config.num_hidden_layers)[-1].numpy()
+        vectors[group] = [
+            states[: len(row)].sum(axis=0) for row, states in zip(rows, last, strict=True)
+        ]
+    return np.asarray(normalize(vectors))

@@ -1,0 +1,38 @@
+"""Finds the phrases that a short form could stand for, among a pool's and the defined ones."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from medsyn.data.abbreviations import initials_of, misfit
+from medsyn.data.words import Phrase
+
+_WORST_MISFIT = 3.5
+
+
+class LongForms:
+    def __init__(
+        self, phrases: Iterable[Phrase], defined: Mapping[str, Mapping[Phrase, float]]
+    ) -> None:
+        self._defined = defined
+        lines: dict[str, list[str]] = defaultdict(list)
+        self._by_initials: dict[str, list[Phrase]] = defaultdict(list)
+        for phrase in filter(None, phrases):
+            lines[phrase[0][0]].append(" ".join(phrase))
+            self._by_initials[initials_of(phrase)].append(phrase)
+        self._lines = {letter: "\n".join(each) for letter, each in lines.items()}
+
+    def misfits(self, letters: str) -> dict[Phrase, float]:
+        # One scan for the letters in order spares most phrases the slower `misfit`.
+        in_order = "".join(f"[^{re.escape(letter)}\n]*+{re.escape(letter)}" for letter in letters)
+        lines = re.findall(f"^{in_order}.*", self._lines.get(letters[0], ""), re.MULTILINE)
+        phrases = {tuple(line.split(" ")) for line in lines}
+        phrases.update(self._by_initials.get("".join(sorted(letters)), ()))
+        defined = self._defined.get(letters, {})
+        return {
+            phrase: cost
+            for phrase in sorted(phrases.union(defined))
+            if (cost := misfit(letters, phrase))
+            <= (math.inf if phrase in defined else _WORST_MISFIT)
+        }

@@ -1,0 +1,126 @@
+"""The hybrid as a LightningModule."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from torch import Tensor
+
+from medsyn.data.pair_batches import PairBatch, PairLoader
+from medsyn.data.plain_text import PlainText
+from medsyn.data.records import Mention
+from medsyn.data.training_data import TrainingData
+from medsyn.data.words import Phrase
+from medsyn.models.bert.pretrained import Pretrained
+from medsyn.models.hybrid.backbone import backbone_vectors
+from medsyn.models.hybrid.encoder import Encoder
+from medsyn.models.hybrid.network import matching_loss
+from medsyn.models.hybrid.scorer import HybridScorer
+from medsyn.models.hybrid.senses import Senses
+from medsyn.models.hybrid.settings import HybridSettings
+from medsyn.models.hybrid.topics import Topics
+from medsyn.models.hybrid.usage import Usage
+from medsyn.models.interface import Scorer, View
+from medsyn.models.neural import NeuralModel, Vocabularies
+from medsyn.models.vectors import Vectors
+
+
+class Hybrid(NeuralModel):
+    name = "hybrid"
+    label = "Hybrid"
+    settings: HybridSettings
+
+    def __init__(self, **settings: object) -> None:
+        super().__init__()
+        self.settings = HybridSettings.parse(settings, "model")
+        self._backbone = _backbone_at(self.settings.backbone)
+        self._texts: dict[Path, PlainText] = {}
+
+    @property
+    def title(self) -> str:
+        return self.label if self.settings.backbone else f"{self.label}, no backbone"
+
+    @property
+    def starts_trained(self) -> bool:
+        return False
+
+    @property
+    def views(self) -> Sequence[View]:
+        return [View(0, "avg")]
+
+    def origin(self) -> str | None:
+        return self._backbone.fingerprint() if self._backbone else None
+
+    def prepare(self, data: TrainingData) -> None:
+        if self._backbone:
+            backbone_vectors(self._backbone, [("trial",)])  # so that it fails before the training
+        text = self._text_of(data)
+        self.build(Usage.vocabularies_of(text))
+        self.encoder.usage.count(text)
+
+    def build(self, vocabularies: Vocabularies) -> None:
+        super().build(vocabularies)
+        self.encoder = Encoder(vocabularies, self.settings.buckets, self.settings.dim)
+
+    def loader(self, data: TrainingData, seed: int) -> PairLoader:
+        settings = self.settings
+        return PairLoader(self._text_of(data), settings.window, settings.batch_pairs, seed)
+
+    def loss(self, batch: PairBatch) -> Tensor:
+        encoder = self.encoder
+        known = [i for i, word in enumerate(batch.neighbours) if encoder.is_neighbour(word)]
+        neighbours = encoder.neighbours([batch.neighbours[index] for index in known])
+        # One pass for all three, since each pass has a gradient as large as the whole table.
+        singles = [(batch.words[index],) for index in known]
+        vectors = encoder.phrases([*singles, *batch.phrases, *batch.glosses])
+        words, phrases, glosses = vectors.split([len(known), *[len(batch.phrases)] * 2])
+        gloss_loss = (matching_loss(phrases, glosses) + matching_loss(glosses, phrases)) / 2
+        return matching_loss(words, neighbours) + self.settings.gloss_weight * gloss_loss
+
+    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        """Each mention's phrase, spelled out with no help from a pool."""
+        self.view(*view)
+        with self.inference():
+            no_notes = Topics([], self.encoder.usage)
+            senses = Senses(self.encoder, [], no_notes, self.settings.expand_abbreviations)
+            phrases = senses.of(mentions)
+        rows = {phrase: row for row, phrase in enumerate(sorted(set(phrases)))}
+        return self._embed_phrases(list(rows)).take([rows[phrase] for phrase in phrases], axis=0)
+
+    def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer:
+        return HybridScorer(pool, self.encoder, self._embed_phrases, self.settings)
+
+    def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> Iterator[Scorer]:
+        return (self.scorer(view, pool) for view in views)
+
+    def save_state(self, folder: Path) -> None:
+        super().save_state(folder)
+        if self._backbone:
+            self._backbone.save(folder / "backbone")
+
+    def load_state(self, folder: Path) -> None:
+        super().load_state(folder)
+        if self._backbone:
+            self._backbone = _backbone_at(str(folder.absolute() / "backbone"))
+
+    def _embed_phrases(self, phrases: Sequence[Phrase]) -> Vectors:
+        weights = self.settings.weights
+        with self.inference():
+            learned = self.encoder.phrases(phrases).float().numpy(force=True)
+        if not self._backbone:  # its weight passes on, so that scores keep their scale
+            return learned * math.sqrt(weights.learned + weights.backbone)
+        pretrained = backbone_vectors(self._backbone, phrases)
+        return np.hstack(
+            [learned * math.sqrt(weights.learned), pretrained * math.sqrt(weights.backbone)]
+        )
+
+    def _text_of(self, data: TrainingData) -> PlainText:
+        corpus = data.corpus
+        if corpus.folder not in self._texts:
+            self._texts[corpus.folder] = PlainText.sample(corpus, self.settings.max_tokens)
+        return self._texts[corpus.folder]
+
+
+def _backbone_at(source: str | None) -> Pretrained | None:
+    return Pretrained(source, lowercase=None, key="model.backbone") if source else None

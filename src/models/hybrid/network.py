@@ -1,0 +1,52 @@
+"""Word vectors built from character n-grams, so that any spelling has one."""
+
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+_GRAM_SIZES = (3, 4, 5)
+_WHOLE_WORD_REPEATS = 3
+_LONGEST_WORD = 40
+_TEMPERATURE = 0.1
+_RIVALS = 512
+_INITIAL_SCALE = 0.2
+
+
+class WordNetwork(nn.Module):
+    def __init__(self, buckets: int, neighbours: int, dim: int) -> None:
+        super().__init__()
+        self.grams = nn.Parameter(_INITIAL_SCALE * torch.randn(buckets, dim))
+        self.neighbours = nn.Parameter(_INITIAL_SCALE * torch.randn(neighbours, dim))
+        """A second vector for each frequent word, close to those of the words that it is near."""
+
+    def forward(self, words: Sequence[str]) -> Tensor:
+        """(words, dim), of unit length."""
+        hashes = list(map(_gram_hashes, words))
+        rows = np.concatenate([np.empty(0, np.int64), *hashes]) % len(self.grams)
+        starts = np.cumsum([0, *map(len, hashes)])[:-1]
+        ids, offsets = (torch.from_numpy(each).to(self.grams.device) for each in (rows, starts))
+        return functional.normalize(functional.embedding_bag(ids, self.grams, offsets, mode="sum"))
+
+
+def matching_loss(left: Tensor, right: Tensor) -> Tensor:
+    """Each unit row of `left` must pick its row of `right` from its block of rivals (InfoNCE)."""
+    total = left.sum() * 0  # still part of the graph when there is no pair
+    for rows, partners in zip(left.split(_RIVALS), right.split(_RIVALS), strict=True):
+        targets = torch.arange(len(rows), device=rows.device)
+        logits = rows @ partners.T / _TEMPERATURE  # (rivals, rivals)
+        total = total + functional.cross_entropy(logits, targets, reduction="sum")
+    return total / max(1, len(left))
+
+
+@lru_cache(maxsize=2**18)
+def _gram_hashes(word: str) -> NDArray[np.int64]:
+    padded = f"<{word[:_LONGEST_WORD]}>"
+    grams = [padded[i : i + n] for n in _GRAM_SIZES for i in range(len(padded) - n + 1)]
+    grams += [f"{repeat} {word}" for repeat in range(_WHOLE_WORD_REPEATS)]
+    return np.array([zlib.crc32(gram.encode()) for gram in grams], dtype=np.int64)

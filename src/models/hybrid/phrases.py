@@ -1,0 +1,97 @@
+"""Compares a phrase with those of a pool: all of them by vector, and the closest word by word."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.fuzz import token_sort_ratio
+from rapidfuzz.process import cdist
+
+from medsyn.data.contrasts import opposed, stances
+from medsyn.data.words import Phrase
+from medsyn.models.hybrid.alignment import WORST_SCORE, Aligner
+from medsyn.models.hybrid.encoder import Encoder
+from medsyn.models.hybrid.settings import Weights
+from medsyn.models.reasons import Why
+from medsyn.models.vectors import Vectors
+from medsyn.support.progress import progress
+
+_SHORTLIST = 200
+_HUB_NEIGHBOURS = 11  # itself included
+_HUB_BLOCK = 256
+
+# From here on, a similarity counts as a reason.
+_SIMILAR_SPELLING, _SIMILAR_MEANING = 75, 0.55
+_COVERED, _LOPSIDED = 0.8, 0.12
+
+
+class Phrases:
+    """`embed` gives vectors whose products are the weighted sum of the two kinds of cosine."""
+
+    def __init__(
+        self,
+        phrases: Sequence[Phrase],
+        encoder: Encoder,
+        embed: Callable[[Sequence[Phrase]], Vectors],
+        weights: Weights,
+    ) -> None:
+        self._phrases, self._embed, self._weights = phrases, embed, weights
+        self.ids = {phrase: index for index, phrase in enumerate(phrases)}
+        vectors = embed(phrases)
+        self._hubness = _hubness(vectors)
+        # In float64, so that the last bits, which vary with a block's shape, are rounded away.
+        self._vectors = vectors.astype(np.float64)
+        self._aligner = Aligner(encoder, phrases)
+        self._stances = stances(phrases)
+
+    def scores(self, queries: Sequence[Phrase]) -> NDArray[np.float64]:
+        """(queries, phrases)"""
+        weights = self._weights
+        rows = self._vectors_of(queries) @ self._vectors.T
+        for query, row in zip(queries, rows, strict=True):
+            rounded, depth = row.astype(np.float32), min(_SHORTLIST, len(row))
+            closest = np.flatnonzero(rounded >= np.partition(rounded, -depth)[-depth])
+            row[closest] += weights.alignment * (
+                self._aligner.align(query, closest).score - WORST_SCORE
+            )
+            row[closest] += weights.contrast * ~opposed(query, self._stances[closest])
+        rows += weights.alignment * WORST_SCORE - weights.contrast - weights.hubness * self._hubness
+        return rows
+
+    def explain(self, query: Phrase, candidates: NDArray[np.int64]) -> NDArray[np.int64]:
+        """`Why` for each candidate, with the stronger of spelling and meaning at the least."""
+        texts = [" ".join(self._phrases[candidate]) for candidate in candidates]
+        spelling = cdist([" ".join(query)], texts, scorer=token_sort_ratio)[0] / _SIMILAR_SPELLING
+        [vector] = self._vectors_of([query])
+        meaning = self._vectors[candidates] @ vector / max(vector @ vector, 1e-9) / _SIMILAR_MEANING
+        asked, offered, _ = self._aligner.align(query, candidates)
+        extra_words = np.array([text.count(" ") + 1 - len(query) for text in texts])
+        why: NDArray[np.int64] = (
+            Why.SPELLING * (spelling >= np.minimum(meaning, 1))
+            + Why.MEANING * (meaning > np.minimum(spelling, 1))
+            + Why.CONTRAST * opposed(query, self._stances[candidates])
+            + Why.NARROWER
+            * ((asked > _COVERED) & (asked > offered + _LOPSIDED) & (extra_words > 0))
+            + Why.BROADER
+            * ((offered > _COVERED) & (offered > asked + _LOPSIDED) & (extra_words < 0))
+        )
+        return why
+
+    def _vectors_of(self, phrases: Sequence[Phrase]) -> NDArray[np.float64]:
+        ids = np.array([self.ids.get(phrase, -1) for phrase in phrases], dtype=np.int64)
+        vectors = self._vectors[ids]
+        if outsiders := [phrase for phrase in phrases if phrase not in self.ids]:
+            vectors[ids < 0] = self._embed(outsiders)
+        return vectors
+
+
+def _hubness(vectors: Vectors) -> NDArray[np.float64]:
+    """How much closer than usual each is to its neighbours (CSLS, Conneau et al. 2018)."""
+    depth = min(_HUB_NEIGHBOURS, len(vectors))
+    blocks = progress(range(0, len(vectors), _HUB_BLOCK), "Finding hubs", "blocks")
+    nearest = (
+        np.partition(vectors[start : start + _HUB_BLOCK] @ vectors.T, -depth)[:, -depth:]
+        for start in blocks
+    )
+    closeness = np.concatenate([block.mean(axis=1, dtype=np.float64) for block in nearest])
+    return np.asarray(closeness - closeness.mean())

@@ -1,0 +1,78 @@
+"""Scores mentions by their spelled-out phrases, and by what their notes add."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.records import Mention
+from medsyn.data.words import Phrase, plain_phrase
+from medsyn.models.hybrid.adjacency import Adjacency
+from medsyn.models.hybrid.encoder import Encoder
+from medsyn.models.hybrid.phrases import Phrases
+from medsyn.models.hybrid.senses import Senses
+from medsyn.models.hybrid.settings import HybridSettings
+from medsyn.models.hybrid.topics import Topics
+from medsyn.models.interface import Scorer
+from medsyn.models.reasons import Why
+from medsyn.models.vectors import Vectors
+
+_SIMILAR_TOPIC = 0.2
+
+
+class HybridScorer(Scorer):
+    """A column is a phrase in a note, as it was written or as an abbreviation spelled out."""
+
+    def __init__(
+        self,
+        pool: Sequence[Mention],
+        encoder: Encoder,
+        embed: Callable[[Sequence[Phrase]], Vectors],
+        settings: HybridSettings,
+    ) -> None:
+        self._weights = settings.weights
+        self._topics = Topics((mention.note for mention in pool), encoder.usage)
+        self._senses = Senses(encoder, pool, self._topics, settings.expand_abbreviations)
+        senses = self._senses.of(pool)
+        self._phrases = Phrases(sorted(set(senses)), encoder, embed, self._weights)
+        phrase_ids = [self._phrases.ids[sense] for sense in senses]
+        self._adjacency = Adjacency(pool, phrase_ids)
+        keys = [
+            (phrase, self._topics.ids[mention.note], sense != plain_phrase(mention.text))
+            for mention, sense, phrase in zip(pool, senses, phrase_ids, strict=True)
+        ]
+        distinct, self.columns = np.unique(keys, axis=0, return_inverse=True)
+        self._phrase_of, self._note_of, self._is_expanded = distinct.T.copy()  # each (columns,)
+
+    def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
+        weights, senses = self._weights, self._senses.of(queries)
+        distinct = sorted(set(senses))
+        by_phrase = dict(zip(distinct, self._phrases.scores(distinct), strict=True))
+        for sense, row in by_phrase.items():
+            phrase = self._phrases.ids.get(sense, -1)
+            row[list(self._adjacency.glossed.get(phrase, ()))] += weights.glossed
+            row[list(self._adjacency.listed.get(phrase, ()))] -= weights.listed
+        scores = np.empty((len(queries), len(self._note_of)), dtype=np.float32)
+        for row, query, sense in zip(scores, queries, senses, strict=True):
+            by_note = weights.topic * self._topics.similarities(query.note)
+            if query.note in self._topics.ids:
+                by_note[self._topics.ids[query.note]] = weights.same_note
+            row[:] = by_phrase[sense][self._phrase_of] + by_note[self._note_of]
+        return scores
+
+    def sense(self, mention: Mention) -> Phrase:
+        return self._senses.of([mention])[0]
+
+    def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
+        sense, phrases, notes = self.sense(query), self._phrase_of[columns], self._note_of[columns]
+        phrase = self._phrases.ids.get(sense, -1)
+        why = self._phrases.explain(sense, phrases)
+        expanded = self._is_expanded[columns].astype(bool) | (sense != plain_phrase(query.text))
+        why[expanded] |= Why.ABBREVIATION
+        why[expanded & (phrases == phrase)] = Why.ABBREVIATION
+        why[
+            (self._topics.similarities(query.note)[notes] >= _SIMILAR_TOPIC)
+            | (notes == self._topics.ids.get(query.note))
+            | np.isin(phrases, list(self._adjacency.glossed.get(phrase, ())))
+        ] |= Why.CONTEXT
+        return why.astype(np.uint8)

@@ -1,0 +1,35 @@
+"""The keys of conf/model/hybrid.yaml."""
+
+from pydantic import NonNegativeFloat, PositiveInt, field_validator
+
+from medsyn.models.neural import NeuralSettings
+from medsyn.support.settings import Settings
+
+
+class Weights(Settings):
+    learned: NonNegativeFloat
+    backbone: NonNegativeFloat
+    alignment: NonNegativeFloat
+    topic: NonNegativeFloat
+    same_note: NonNegativeFloat
+    glossed: NonNegativeFloat
+    listed: NonNegativeFloat
+    contrast: NonNegativeFloat
+    hubness: NonNegativeFloat
+
+
+class HybridSettings(NeuralSettings):
+    backbone: str | None
+    dim: PositiveInt
+    buckets: PositiveInt
+    max_tokens: PositiveInt
+    window: PositiveInt
+    batch_pairs: PositiveInt
+    gloss_weight: NonNegativeFloat
+    expand_abbreviations: bool
+    weights: Weights
+
+    @field_validator("backbone")
+    @classmethod
+    def _read_none(cls, backbone: str | None) -> str | None:
+        return None if str(backbone).lower() == "none" else backbone

@@ -1,0 +1,27 @@
+"""What a model can say about a match."""
+
+from enum import IntFlag
+
+
+class Why(IntFlag):
+    """Stored as bits in outcomes.npz, so the values stay as they are."""
+
+    ABBREVIATION = 1
+    SPELLING = 2
+    MEANING = 4
+    CONTEXT = 8
+    CONTRAST = 16
+    NARROWER = 32
+    BROADER = 64
+
+    @property
+    def reasons(self) -> list[str]:
+        return [str(flag.name).lower() for flag in self & ~_RELATIONS]
+
+    @property
+    def relation(self) -> str:
+        """Of the candidate to the query."""
+        return next((str(flag.name).lower() for flag in self & _RELATIONS), "synonym")
+
+
+_RELATIONS = Why.CONTRAST | Why.NARROWER | Why.BROADER
