@@ -30,6 +30,7 @@ _ELMO = [*_LANGUAGE, "character_dim=4", "filters=[[1,4],[2,4],[3,8]]", "negative
 _ELMO += ["cell_dim=16", "projection_dim=8"]
 _CONTEXT2VEC = [*_LANGUAGE, "input_dim=8", "dim=8"]
 _MED2VEC = ["code_dim=6", "visit_dim=6", "batch_admissions=16", "learning_rate=0.05", "epochs=4"]
+_HYBRID = ["dim=32", "buckets=4096", "batch_pairs=64", "learning_rate=0.1", "epochs=3"]
 _FUSED = [f"med2vec.{setting}" for setting in _MED2VEC]
 _TINY = {
     "ngram": [],
@@ -41,6 +42,7 @@ _TINY = {
     "elmo_med2vec_in": _ELMO + _FUSED,
     "elmo_med2vec_out": _ELMO + _FUSED,
     "bert": [f"pretrained={TINY_BERT}"],
+    "hybrid": [f"backbone={TINY_BERT}", *_HYBRID],
 }
 TINY = {name: [f"model.{setting}" for setting in settings] for name, settings in _TINY.items()}
 """For each model, the overrides that make it train in a second or two."""

@@ -59,7 +59,7 @@ def test_a_saved_and_moved_model_scores_as_it_did_in_memory(name, demo_gold, tmp
         np.testing.assert_array_equal(scores(moved, view, demo_gold.mentions), expected)
 
 
-@pytest.mark.parametrize("name", ["word2vec", "med2vec", "context2vec", "elmo"])
+@pytest.mark.parametrize("name", ["word2vec", "med2vec", "context2vec", "elmo", "hybrid"])
 def test_an_untrained_control_has_random_vectors_in_every_view(name, demo_gold, tmp_path):
     control = load_model(train(name, tmp_path, "model.epochs=0", "data.tune=null") / "model")
     assert all(scores(control, view, demo_gold.mentions).std() > 0 for view in control.views)
@@ -76,9 +76,11 @@ def test_scores_do_not_depend_on_order_batch_or_earlier_calls(model, demo_gold):
         expected = scores(model, view, pool)
         np.testing.assert_array_equal(scores(model, view, pool), expected)
         np.testing.assert_allclose(scores(model, view, pool[::-1])[::-1, ::-1], expected, atol=1e-5)
-        np.testing.assert_allclose(scores(model, view, pool[:3]), expected[:3, :3], atol=1e-5)
-        outsider = scores(model, view, pool[1:], queries=pool[:1])
-        np.testing.assert_allclose(outsider, expected[:1, 1:], atol=1e-5)
+        np.testing.assert_allclose(scores(model, view, pool, pool[:3]), expected[:3], atol=1e-5)
+        if model.name != "hybrid":  # which takes long forms and hubness from the pool
+            np.testing.assert_allclose(scores(model, view, pool[:3]), expected[:3, :3], atol=1e-5)
+            outsider = scores(model, view, pool[1:], queries=pool[:1])
+            np.testing.assert_allclose(outsider, expected[:1, 1:], atol=1e-5)
 
 
 def test_views_scored_together_equal_views_scored_alone(model, demo_gold):

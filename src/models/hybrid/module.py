@@ -86,7 +86,8 @@ class Hybrid(NeuralModel):
             senses = Senses(self.encoder, [], no_notes, self.settings.expand_abbreviations)
             phrases = senses.of(mentions)
         rows = {phrase: row for row, phrase in enumerate(sorted(set(phrases)))}
-        return self._embed_phrases(list(rows)).take([rows[phrase] for phrase in phrases], axis=0)
+        vectors: Vectors = self._embed_phrases(list(rows))[[rows[phrase] for phrase in phrases]]
+        return vectors
 
     def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer:
         return HybridScorer(pool, self.encoder, self._embed_phrases, self.settings)

@@ -1,0 +1,140 @@
+import math
+import random
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from helpers import (
+    SMALL_DEMO,
+    TINY,
+    TINY_BERT,
+    marked,
+    medsyn,
+    read_jsonl,
+    refusal,
+    train,
+    write_jsonl,
+)
+from medsyn.eval.ranking import rank_queries
+from medsyn.models.hybrid.network import matching_loss
+from medsyn.models.reasons import Why
+from medsyn.models.store import load_model
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    out = tmp_path_factory.mktemp("hybrid")
+    settings = ["model.backbone=null", "model.epochs=60", "data.source.patients=100"]
+    return load_model(train("hybrid", out, *settings, "data.tune=null") / "model")
+
+
+def ranked(model, query, *strings):
+    """Each string with its `Why`, best first. Each is in a note that holds nothing else."""
+    pool = [marked(f"«{string}»", f"n{index}") for index, string in enumerate(strings)]
+    scorer, mention = model.scorer(model.view(), pool), marked(query, "query")
+    scores = scorer.score([mention])[0, scorer.columns]
+    whys = scorer.explain(mention, scorer.columns).tolist()
+    return {strings[index]: Why(whys[index]) for index in np.argsort(-scores)}
+
+
+def test_the_loss_is_the_cross_entropy_of_cosines_over_a_tenth():
+    left, right = torch.tensor([[1.0, 0], [0, 1]]), torch.tensor([[0.8, 0.6], [1, 0]])
+    by_hand = (math.log(1 + math.exp(10 - 8)) + math.log(1 + math.exp(6 - 0))) / 2
+    assert matching_loss(left, right).item() == pytest.approx(by_hand)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "sense"),
+    [
+        ("Echo of the valve shows «MS» with a murmur.", "mitral stenosis"),
+        ("Neurology follows her «MS», with plaques on MRI.", "multiple sclerosis"),
+    ],
+)
+def test_the_sentence_picks_the_sense_of_an_abbreviation(model, sentence, sense):
+    best, why = next(iter(ranked(model, sentence, "mitral stenosis", "multiple sclerosis").items()))
+    assert (best, why.reasons, why.relation) == (sense, ["abbreviation"], "synonym")
+
+
+def test_a_definition_in_the_note_overrules_the_sentence(model):
+    query = "Morning stiffness (MS) is new. Echo of the valve shows «MS» with a murmur."
+    assert next(iter(ranked(model, query, "mitral stenosis", "morning stiffness"))) == (
+        "morning stiffness"
+    )
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("ptx", "pneumothorax"),
+        ("LVH", "left ventricular hypertrophy"),
+        ("PUD", "peptic ulcer disease"),
+    ],
+)
+def test_an_abbreviation_that_no_note_defines_finds_its_long_form(model, short, long):
+    found = ranked(model, f"Has «{short}».", "pneumonia", "liver disease", "pulmonary edema", long)
+    assert next(iter(found)) == long
+
+
+def test_each_match_says_why_and_how_it_relates(model):
+    found = ranked(
+        model,
+        "The «left atrium dilated».",
+        "right atrium dilated",
+        "dilated left atrium",
+        "atrium dilated",
+        "left atrium dilated grotesquely",
+    )
+    assert next(iter(found)) == "dilated left atrium"
+    assert all("spelling" in why.reasons for why in found.values())
+    assert {string: why.relation for string, why in found.items()} == {
+        "dilated left atrium": "synonym",
+        "right atrium dilated": "contrast",
+        "atrium dilated": "broader",
+        "left atrium dilated grotesquely": "narrower",
+    }
+
+
+def test_the_rankings_file_has_the_reasons(trained):
+    lines = read_jsonl(trained("hybrid") / "rankings.jsonl")
+    candidates = [candidate for line in lines for candidate in line["candidates"]]
+    reasons = {reason for candidate in candidates for reason in candidate["reasons"]}
+    assert reasons == {"abbreviation", "spelling", "meaning", "context"}
+    assert {"synonym", "narrower", "broader"} <= {candidate["relation"] for candidate in candidates}
+
+
+def test_shuffled_gold_concepts_change_no_candidate_list(model, demo_gold):
+    def lists(part):
+        outcomes = rank_queries(model.scorer(model.view(), part.mentions), part)
+        return {outcome.query: outcome.top.mentions.tolist() for outcome in outcomes}
+
+    concepts = random.Random(0).sample(demo_gold.concepts, len(demo_gold.concepts))
+    true, shuffled = lists(demo_gold), lists(replace(demo_gold, concepts=tuple(concepts)))
+    assert len(both := true.keys() & shuffled.keys()) > 20
+    assert all(true[query] == shuffled[query] for query in both)
+
+
+def test_the_backbone_is_copied_into_the_model_folder(tmp_path):
+    backbone = shutil.copytree(TINY_BERT, tmp_path / "backbone")
+    out = train("hybrid", tmp_path / "out", f"model.backbone={backbone}", "data.tune=null")
+    shutil.rmtree(backbone)
+    model = load_model(out / "model")
+    assert model.embed([marked("«dyspnea»")], model.view()).shape[1] > model.settings.dim
+    assert len(model.embed([], model.view())) == 0
+
+
+def test_a_backbone_that_cannot_be_had_is_an_error(tmp_path):
+    settings = [*TINY["hybrid"], f"model.backbone={tmp_path}/absent", f"out={tmp_path}/out"]
+    assert "Set model.backbone" in refusal("train", "model=hybrid", *SMALL_DEMO, *settings)
+    assert not (tmp_path / "out/model").exists()
+
+
+@pytest.mark.parametrize("text", ["Dyspnea.", "No dyspnea (SOB) today."])
+def test_one_short_note_is_enough_to_train_on(text, tmp_path):
+    notes = write_jsonl(tmp_path / "notes.jsonl", [{"id": "n", "text": text}])
+    data = ["data=files", f"data.notes={notes}", f"out={tmp_path}"]
+    medsyn("train", "model=hybrid", *TINY["hybrid"], *data)
+    model = load_model(tmp_path / "model")
+    assert np.isfinite(model.embed([marked("«SOB»")], model.view())).all()
