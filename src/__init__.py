@@ -5,16 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from medsyn.data.records import Mention, Note
+    from medsyn.lexicon.index import Index, open_index
+    from medsyn.lexicon.records import Synonym
     from medsyn.models.store import load_model
     from medsyn.support.errors import UserError
 
-__all__ = ["Mention", "Note", "UserError", "load_model"]
+__all__ = ["Index", "Mention", "Note", "Synonym", "UserError", "load_model", "open_index"]
 
 _HOMES = {
+    "Index": "lexicon.index",
     "Mention": "data.records",
     "Note": "data.records",
+    "Synonym": "lexicon.records",
     "UserError": "support.errors",
     "load_model": "models.store",
+    "open_index": "lexicon.index",
 }
 
 

@@ -1,15 +1,27 @@
-"""`medsyn export-elmo`: a trained ELMo in the reference implementation's format."""
+"""`medsyn export`: the reviewed synonyms, in a format that other tools read."""
 
+import sys
 from pathlib import Path
 
-from medsyn.models.elmo.module import Elmo
-from medsyn.models.store import load_model
-from medsyn.support.errors import UserError
+from medsyn.lexicon.exports.export import export as write_export
+from medsyn.lexicon.index import open_index
 
 
-def export_elmo(model: Path, out: Path) -> None:
-    elmo = load_model(model)
-    if not isinstance(elmo, Elmo):
-        raise UserError(f"{model} holds a {elmo.name} model. Name an ELMo.")
-    elmo.export(out)
-    print(f"Wrote {out / 'options.json'} and {out / 'weights.hdf5'}")
+def export(
+    index: Path,
+    format: str,
+    out: Path,
+    unreviewed: float | None,
+    min_patients: int,
+    keep_symbols: bool,
+) -> None:
+    concepts, warnings = write_export(
+        open_index(index), format, out, unreviewed, min_patients, keep_symbols
+    )
+    for warning in warnings:
+        print(f"Warning: {warning}.", file=sys.stderr)
+    entries = [entry for concept in concepts for entry in concept.entries]
+    unchecked = sum(entry.score is not None for entry in entries)
+    print(
+        f"Wrote {len(entries):,} terms ({unchecked:,} unreviewed) in {len(concepts):,} groups to {out}."
+    )

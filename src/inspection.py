@@ -7,17 +7,14 @@ from medsyn.data.annotations import AnnotatedNote
 from medsyn.data.files import DataFiles, PartFiles
 from medsyn.data.readers.dataset import read_annotated
 from medsyn.data.readers.formats import find_sources
+from medsyn.data.readers.options import parse_columns
 from medsyn.data.splits import count_mentions, gather_part
-from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 
 
 def inspect(paths: list[Path], encoding: str | None, column: list[str], types: list[str]) -> None:
     """The paths are read together, since notes, annotations and codes often lie apart."""
-    if malformed := [item for item in column if "=" not in item]:
-        raise UserError(f"Write --column {malformed[0]} as ROLE=NAME, such as text=BODY.")
-    columns = dict(item.split("=", 1) for item in column)
-    settings = {"encoding": encoding, "columns": columns, "on_mismatch": "skip"}
+    settings = {"encoding": encoding, "columns": parse_columns(column), "on_mismatch": "skip"}
     part = PartFiles.parse({"paths": paths, "types": types})
     found = find_sources(part.paths, "the path", DataFiles.parse(settings))
     named_tables = [path for path in found.admission_tables if path in part.paths]

@@ -17,7 +17,7 @@ learning_rate: 0.03
 schedule: linear
 max_gradient_norm: null
 
-# How a match is scored: see docs/hybrid.md. A weight of 0 turns that evidence off.
+# How a match is scored: see docs/hybrid.md. A weight of 0 drops that term from the sum.
 expand_abbreviations: true
 weights:
   learned: 0.38

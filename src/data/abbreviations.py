@@ -17,7 +17,9 @@ _SKIPPED_LINK = 0.1  # the "of" of "carcinoma of the breast"
 _REORDERED = 1.0  # "DM" for "myotonic dystrophy"
 _LONGEST_LINK = 3
 
-_WORST_DEFINITION = 4.0
+_WORST_DEFINITION, _WORST_AFTERTHOUGHT = 4.0, 1.4
+_LONGEST_ACRONYM = 5
+_COMMONEST = frozenset("and for has in is no of on the to was with con de en sin".split())  # noqa: SIM905
 _CLAUSE_ENDS = frozenset("()[];:.")
 
 Definition = tuple[str, Phrase]
@@ -35,6 +37,14 @@ def letters_of(short: Sequence[str]) -> str:
 def has_capitals(word: str) -> bool:
     """More than the start of a sentence would explain."""
     return any(map(str.isupper, word[1:]))
+
+
+def is_in_capitals(sentence: Sequence[str]) -> bool:
+    """So that its capitals mark no abbreviation. A list such as "CHF, COPD" does not count."""
+    return "".join(sentence).isupper() and any(
+        word.isalpha() and (len(word) > _LONGEST_ACRONYM or word.lower() in _COMMONEST)
+        for word in sentence
+    )
 
 
 @lru_cache(maxsize=2**18)
@@ -61,12 +71,15 @@ def find_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
             before = takewhile(lambda w: w not in _CLAUSE_ENDS, reversed(sentence[:bracket]))
             letters, words = letters_of(inside), plain_words(before)[::-1]
             choices = [words[-length:] for length in range(1, len(letters) + 4)]
+            worst = _WORST_DEFINITION
         elif _is_short(sentence[bracket - 1 : bracket]):
             letters, choices = letters_of(sentence[bracket - 1 : bracket]), [plain_words(inside)]
+            # Far more often a remark, as in "MR (moderate)", so it has to fit well.
+            worst = _WORST_AFTERTHOUGHT if len(letters) + len(choices[0]) > 3 else -1
         else:
             continue
         best = min(choices, key=lambda phrase: misfit(letters, phrase))
-        if misfit(letters, best) <= _WORST_DEFINITION:
+        if misfit(letters, best) <= worst:
             yield letters, best
 
 

@@ -15,7 +15,7 @@ from medsyn.data.words import Phrase
 
 # Each axis has two poles, as patterns for a whole plain word.
 _AXES = [
-    ("left|izquierd[oa]s?", "right|derech[oa]s?"),
+    ("left|lt?|izquierd[oa]s?", "right|rt?|derech[oa]s?"),
     (
         r"h[yi]per\w*|high|elevated|raised|increased?|gain|↑|alt[oa]s?|elevad[oa]s?|aumento",
         r"h[yi]po\w*|low|reduced|decreased?|↓|baj[oa]s?|disminu\w+",
@@ -32,16 +32,21 @@ _AXES = [
     (r"atrial|atrium|auricul\w+", r"ventric\w+"),
     ("arterial", "venous|venos[oa]s?"),
     (r"macro\w+", r"micro\w+"),
-    (r"positiv\w+|\+", r"negativ\w+"),
+    (r"positiv\w+|\+", r"negativ\w+|\u2212"),
     ("dominant|dominante", "recessive|recesiv[oa]"),
     ("preserved|conservad[oa]", "reduced|reducid[oa]"),
 ]
 _POLES = [re.compile(pole) for axis in zip(*_AXES, strict=True) for pole in axis]
-_NEGATIONS = frozenset(["no", "non", "not", "without", "sin"])
-_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+_NEGATIONS = frozenset(["no", "non", "not", "without", "wo", "sin"])
+_NOT_NEGATED = frozenset(["none", "nonetheless", "nonsense"])
+_JOINS = frozenset(["and", "or", "y", "o"])
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii")
+_ROMAN = {numeral: str(value) for value, numeral in enumerate(_NUMERALS, start=1)}
+_LETTERS = frozenset("abcdek")  # as in "hepatitis B" and "vitamin K"
 
 Stances = NDArray[np.int64]
-"""(phrases, 4): the first poles taken and the second, as bits; a hash of any numbers; negation."""
+"""(phrases, 4): the first poles taken and the second, as bits; a hash of any numbers or
+labelling letters; negation."""
 
 
 def stances(phrases: Sequence[Phrase]) -> Stances:
@@ -65,17 +70,29 @@ def as_number(word: str) -> str:
 
 
 def _stance(phrase: Phrase) -> tuple[int, int, int, int]:
-    poles = 0
+    first = second = 0
+    is_list = not _JOINS.isdisjoint(phrase)
     for word in phrase:
-        poles |= _poles_of(word)
-    second, first = divmod(poles, 1 << len(_AXES))
-    numbers = sorted({number for word in phrase for number in re.findall(r"\d+", as_number(word))})
+        # In "left-to-right" the earlier pole counts, and in "left and right" neither.
+        free = -1 if is_list else ~(first | second)
+        seconds, firsts = divmod(_poles_of(word), 1 << len(_AXES))
+        first, second = first | firsts & free, second | seconds & free
+    numbers = {number for word in phrase for number in re.findall(r"\d+", as_number(word))}
+    numbers |= _LETTERS.intersection(phrase[1:][-1:]) | _LETTERS.intersection(phrase[1:]) - {
+        "a",
+        "e",
+    }
     is_negated = not _NEGATIONS.isdisjoint(phrase) or any(map(_has_negating_prefix, phrase))
-    return first & ~second, second & ~first, zlib.crc32(" ".join(numbers).encode()), is_negated
+    return (
+        first & ~second,
+        second & ~first,
+        zlib.crc32(" ".join(sorted(numbers)).encode()),
+        is_negated,
+    )
 
 
 def _has_negating_prefix(word: str) -> bool:
-    return word.startswith("non") and len(word) > len("nonsense")
+    return word.startswith("non") and word not in _NOT_NEGATED
 
 
 @lru_cache(maxsize=2**18)

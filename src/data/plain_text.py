@@ -1,14 +1,14 @@
 """A sample of a corpus's distinct sentences as plain words, with the pairs that they define."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.abbreviations import Definition, find_definitions
+from medsyn.data.abbreviations import Definition, find_definitions, is_in_capitals
 from medsyn.data.corpus import Corpus
 from medsyn.data.glosses import find_glosses
 from medsyn.data.words import Phrase, plain_word, plain_words
@@ -24,7 +24,7 @@ class PlainText:
     sentences: NDArray[np.int32]
     """(tokens,), the number of each token's sentence."""
     written: Counter[str]
-    """How often each word occurs as it was written."""
+    """How often each word occurs as it was written, or in lower case if its sentence has none."""
     definitions: Counter[Definition]
     glosses: list[tuple[Phrase, Phrase]]
 
@@ -32,7 +32,7 @@ class PlainText:
     def sample(cls, corpus: Corpus, max_tokens: int) -> Self:
         """The same for every seed, so that memory is bounded and seeds share one vocabulary."""
         sentences = list(_distinct_sentences(corpus, max_tokens))
-        written = Counter(word for sentence in sentences for word in sentence)
+        written = Counter(word for sentence in sentences for word in _as_cased(sentence))
         counts: Counter[str] = Counter()
         for word, count in written.items():
             counts[plain_word(word)] += count
@@ -48,6 +48,10 @@ class PlainText:
             Counter(found for sentence in bracketed for found in find_definitions(sentence)),
             sorted({found for sentence in bracketed for found in find_glosses(sentence)}),
         )
+
+
+def _as_cased(sentence: Sequence[str]) -> Iterable[str]:
+    return map(str.lower, sentence) if is_in_capitals(sentence) else sentence
 
 
 def _distinct_sentences(corpus: Corpus, max_tokens: int) -> Iterator[tuple[str, ...]]:

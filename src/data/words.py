@@ -1,5 +1,6 @@
 """Words as they are compared: without case, accents or punctuation."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,7 +10,9 @@ from medsyn.data.tokeniser import chunk_words
 Phrase = tuple[str, ...]
 """Plain words, in order."""
 
-_SIGNS = frozenset("+\u2191\u2193")  # HER2+, and the arrows for raised and lowered
+_MINUS = "\u2212"
+_SIGNS = frozenset(f"+{_MINUS}\u2191\u2193")  # HER2+, and the arrows for raised and lowered
+_HYPHEN_AS_MINUS = re.compile(r"(?<=[A-Z][A-Z\d])-(?=[/,)]|$)")
 _POSSESSIVES = frozenset(("'s", "\u2019s"))
 
 
@@ -28,4 +31,9 @@ def plain_words(words: Iterable[str]) -> Phrase:
 
 
 def plain_phrase(text: str) -> Phrase:
-    return plain_words(word for chunk in text.split() for word in chunk_words(chunk))
+    return plain_words(word for chunk in text.split() for word in signed_words(chunk))
+
+
+def signed_words(chunk: str) -> Iterable[str]:
+    """The words of a run of visible characters. The minus of "HER2-" is one of them."""
+    return chunk_words(_HYPHEN_AS_MINUS.sub(_MINUS, chunk) if "-" in chunk else chunk)

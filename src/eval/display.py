@@ -1,18 +1,13 @@
-"""Tables for the terminal."""
+"""Figures and examples for the terminal."""
 
-import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from collections.abc import Sequence
 
 from medsyn.data.gold import GoldPart
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.scoring import Result
 from medsyn.eval.summary import Figures
+from medsyn.support.terminal import print_table
 from medsyn.support.text import one_line
 
 FIGURE_HEADINGS = ("n", "MRR", "95% interval", "coverage", "top-1", "JW top-1")
@@ -24,17 +19,6 @@ def figure_cells(figures: Figures) -> list[str]:
     rates = [figures[key] for key in ("coverage", "top1", "jw_top1")]
     cells = [f"{figures['n']:,}", f"{figures['mrr']:.3f}", f"{low:.3f}-{high:.3f}"]
     return cells + ["-" if rate is None else f"{rate:.3f}" for rate in rates]
-
-
-def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    # Text objects, so that brackets in a user's words are not read as markup.
-    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in headings:
-        table.add_column(heading, overflow="fold")
-    for row in rows:
-        table.add_row(*map(Text, row))
-    console = Console(width=None if sys.stdout.isatty() else 200)
-    console.print(table)
 
 
 def print_figures(result: Result, model: str, split: str) -> None:

@@ -7,11 +7,12 @@ from typing import Any
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
-from medsyn.eval.display import FIGURE_HEADINGS, figure_cells, print_table
+from medsyn.eval.display import FIGURE_HEADINGS, figure_cells
 from medsyn.eval.files import ERROR, METRICS, jobs_with, read_failures, remove_result
 from medsyn.eval.report.page import write_report
 from medsyn.support.errors import exit_on_user_error
 from medsyn.support.storage import read_json
+from medsyn.support.terminal import print_table
 
 
 class SweepTable(Callback):

@@ -4,7 +4,7 @@ from enum import IntFlag
 
 
 class Why(IntFlag):
-    """Stored as bits in outcomes.npz, so the values stay as they are."""
+    """Stored as bits in outcomes.npz and in indexes, so the values stay as they are."""
 
     ABBREVIATION = 1
     SPELLING = 2
@@ -16,12 +16,16 @@ class Why(IntFlag):
 
     @property
     def reasons(self) -> list[str]:
-        return [str(flag.name).lower() for flag in self & ~_RELATIONS]
+        return [str(flag.name).lower() for flag in self & ~NOT_SYNONYM]
+
+    @property
+    def is_synonym(self) -> bool:
+        return not self.value & NOT_SYNONYM.value
 
     @property
     def relation(self) -> str:
         """Of the candidate to the query."""
-        return next((str(flag.name).lower() for flag in self & _RELATIONS), "synonym")
+        return next((str(flag.name).lower() for flag in self & NOT_SYNONYM), "synonym")
 
 
-_RELATIONS = Why.CONTRAST | Why.NARROWER | Why.BROADER
+NOT_SYNONYM = Why.CONTRAST | Why.NARROWER | Why.BROADER

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,13 @@ from medsyn.support.errors import UserError
 
 Vectors = NDArray[np.float32]
 Transform = Callable[[Vectors], NDArray[np.float64]]
+
+
+@runtime_checkable
+class Embeds(Protocol):
+    """A model with vectors, whether or not it scores by them alone."""
+
+    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors: ...
 
 
 class VectorModel(Model):

@@ -27,6 +27,8 @@ def words(text):
         ("The pain improved (see below).", None),
         ("The pain improved (XYZ).", None),
         ("(LVH)", None),
+        ("MR (moderate)", None),
+        ("CAD (cardiac cath done in May)", None),
     ],
 )
 def test_definitions(text, expected):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
+from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 
 NoteRole = Literal["id", "text", "patient", "admission", "codes", "date", "category", "age", "sex"]
@@ -27,3 +28,10 @@ class ReadOptions(Settings):
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     columns: Annotated[dict[NoteRole, str], BeforeValidator(_named_columns)] = {}  # noqa: RUF012
     on_mismatch: Literal["stop", "skip"] = "stop"
+
+
+def parse_columns(flags: list[str]) -> dict[str, str]:
+    """From the values of --column."""
+    if malformed := [item for item in flags if "=" not in item]:
+        raise UserError(f"Write --column {malformed[0]} as ROLE=NAME, such as text=BODY.")
+    return dict(item.split("=", 1) for item in flags)

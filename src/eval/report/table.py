@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from medsyn.support.text import one_line
+from medsyn.support.text import for_spreadsheet, one_line
 
 Value = str | int | float | None
 
@@ -69,8 +69,7 @@ def shown(value: Value) -> str:
 def _for_spreadsheet(value: Value) -> Value:
     if not isinstance(value, str):
         return float(f"{value:.6g}") if isinstance(value, float) else value
-    text = shown(value)
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    return for_spreadsheet(shown(value))
 
 
 def _for_markdown(value: Value) -> str:

@@ -1,5 +1,6 @@
 """Mentions that stand side by side: "A (B)" suggests synonyms, and "A and B" two concepts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -7,6 +8,8 @@ from medsyn.data.records import Mention, Note
 
 _REACH = 3  # mentions
 _GAP_PER_MENTION = 25  # characters
+_OPENS_GLOSS = re.compile(r"""\s*[(\[]\s*["'\u201c]?""")
+_ENDS_SENTENCE = re.compile(r"\.\s")
 
 
 class Adjacency:
@@ -31,6 +34,6 @@ class Adjacency:
         if not 0 < end - start < steps * _GAP_PER_MENTION:
             return None
         between = first.note.text[start:end]
-        if between.strip() == "(":
+        if _OPENS_GLOSS.fullmatch(between):
             return self.glossed
-        return None if ". " in between else self.listed
+        return None if _ENDS_SENTENCE.search(between) else self.listed

@@ -110,7 +110,7 @@ class Hybrid(NeuralModel):
         with self.inference():
             learned = self.encoder.phrases(phrases).float().numpy(force=True)
         if not self._backbone:  # its weight passes on, so that scores keep their scale
-            return learned * math.sqrt(weights.learned + weights.backbone)
+            return learned * math.sqrt(weights.learned and weights.learned + weights.backbone)
         pretrained = backbone_vectors(self._backbone, phrases)
         return np.hstack(
             [learned * math.sqrt(weights.learned), pretrained * math.sqrt(weights.backbone)]

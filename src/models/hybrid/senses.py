@@ -10,18 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.abbreviations import MAX_SHORT_LETTERS, has_capitals, letters_of
+from medsyn.data.abbreviations import MAX_SHORT_LETTERS, has_capitals, is_in_capitals, letters_of
 from medsyn.data.contexts import Context, find_contexts
 from medsyn.data.records import Mention, Note
-from medsyn.data.tokeniser import chunk_words
-from medsyn.data.words import Phrase, plain_phrase, plain_words
+from medsyn.data.words import Phrase, plain_phrase, plain_words, signed_words
 from medsyn.models.hybrid.encoder import Encoder
 from medsyn.models.hybrid.long_forms import LongForms
 from medsyn.models.hybrid.topics import Topics, content_of
 from medsyn.support.progress import progress
 
 _MAX_LOWER_CASE_LETTERS = 5
-_NUMBER = re.compile(r"\d.*|ii+|iv|vi+|ix|xi+")
+_SHORT_FORM = re.compile(r"(?!(?:ii+|iv|vi+|ix|xi+)$)[a-z][a-z\d]+")  # Latin, and not a number
 
 # The evidence for a long form is a weighted sum. It is taken if that outweighs the doubt.
 _MISFIT = 1.5
@@ -79,14 +78,18 @@ class Senses:
             return plain_phrase(mention.text)
         pieces = list(_pieces(mention.text))
         defined = content_of(mention.note.text).definitions
-        if whole := defined.get(letters_of([word for piece in pieces for word in piece])):
-            return whole
+        letters = letters_of([word for piece in pieces for word in piece])
+        is_ordinary = mention.text.islower() and self._encoder.usage.ordinariness(letters) > 1
+        if letters in defined and not is_ordinary:  # "COLD" may be defined, and "cold" still cold
+            return defined[letters]
+        case_tells = not is_in_capitals(context.sentence)
         words: list[str] = []
         for piece in pieces:
             in_capitals, letters = has_capitals("".join(piece)), letters_of(piece)
             long_form = defined.get(letters) if in_capitals else None
+            in_capitals &= case_tells
             longest = MAX_SHORT_LETTERS if in_capitals else _MAX_LOWER_CASE_LETTERS
-            could_be_short = 2 <= len(letters) <= longest and not _NUMBER.fullmatch(letters)
+            could_be_short = 2 <= len(letters) <= longest and _SHORT_FORM.fullmatch(letters)
             if not long_form and could_be_short:
                 doubt = self._doubt(letters, in_capitals) + _DOUBT_INSIDE_PHRASE * (len(pieces) > 1)
                 long_form = self._guess(letters, doubt, mention.note, context)
@@ -98,7 +101,9 @@ class Senses:
         doubt = self._encoder.usage.ordinariness(letters)
         if in_capitals:
             return doubt
-        return doubt + _DOUBT_LOWER_CASE + _DOUBT_VOWEL * any(vowel in letters for vowel in "aeiou")
+        if any(vowel in letters for vowel in "aeiouy"):
+            return 2 * doubt + _DOUBT_LOWER_CASE + _DOUBT_VOWEL
+        return min(doubt, _DOUBT_VOWEL) + _DOUBT_LOWER_CASE  # "chf" is no word, however common
 
     def _guess(self, letters: str, doubt: float, note: Note, context: Context) -> Phrase | None:
         choices = self._choices(letters)
@@ -144,7 +149,7 @@ class Senses:
 def _pieces(text: str) -> Iterator[list[str]]:
     """Single words, except that a short form such as "A-T" or "HIV-1" stays together."""
     for chunk in text.split():
-        words = list(chunk_words(chunk))
+        words = list(signed_words(chunk))
         if has_capitals(chunk) and not re.search("[a-z]{3}", chunk):
             yield words
         else:

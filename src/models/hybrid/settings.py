@@ -32,4 +32,6 @@ class HybridSettings(NeuralSettings):
     @field_validator("backbone")
     @classmethod
     def _read_none(cls, backbone: str | None) -> str | None:
+        if backbone is not None and not backbone.strip():
+            raise ValueError("is empty. Name an encoder, or none")
         return None if str(backbone).lower() == "none" else backbone

@@ -18,8 +18,11 @@ from helpers import (
     train,
     write_jsonl,
 )
+from medsyn.data.records import Mention
 from medsyn.eval.ranking import rank_queries
+from medsyn.models.hybrid.module import Hybrid
 from medsyn.models.hybrid.network import matching_loss
+from medsyn.models.hybrid.settings import Weights
 from medsyn.models.reasons import Why
 from medsyn.models.store import load_model
 
@@ -138,3 +141,68 @@ def test_one_short_note_is_enough_to_train_on(text, tmp_path):
     medsyn("train", "model=hybrid", *TINY["hybrid"], *data)
     model = load_model(tmp_path / "model")
     assert np.isfinite(model.embed([marked("«SOB»")], model.view())).all()
+
+
+def test_an_empty_backbone_is_no_way_to_ask_for_none(tmp_path):
+    assert "is empty" in refusal("train", "model=hybrid", "model.backbone=", f"out={tmp_path}")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "sense"),
+    [
+        ("Has «pain», and pancreatic insufficiency.", "pain"),
+        ("HAS CHEST «PAIN», AND PANCREATIC INSUFFICIENCY.", "pain"),
+        ("Pancreatic insufficiency (PAIN) is old. The «pain» is new.", "pain"),
+        ("«糖尿病» 糖尿病肾病", "糖尿病"),
+        ("Echo of the valve shows «MR» (moderate).", "mitral regurgitation"),
+        ("HX OF «CHF» FOR YEARS.", "congestive heart failure"),
+    ],
+)
+def test_only_abbreviations_are_spelled_out(model, sentence, sense):
+    forms = [
+        "pancreatic insufficiency",
+        "糖尿病肾病",
+        "mitral regurgitation",
+        "congestive heart failure",
+    ]
+    pool = [marked(f"«{form}»", form) for form in forms]
+    assert " ".join(model.scorer(model.view(), pool).sense(marked(sentence))) == sense
+
+
+def in_one_note(text):
+    """Each «mention» of a note."""
+    whole = marked(text)
+    return [Mention(whole.note, (span,)) for span in whole.spans]
+
+
+def apart(*texts):
+    return [marked(text, f"n{index}") for index, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    ("weight", "pool"),
+    [
+        ("learned", apart("«emesis»", "«vomiting»", "«syncope»")),
+        ("backbone", apart("«emesis»", "«emesis x»", "«0123456789»")),
+        ("alignment", apart("«rib fracture»", "«fractured ribs»", "«rib»")),
+        ("contrast", apart("«left leg»", "«leg»", "«right leg»")),
+        ("hubness", apart("«a»", "«syncope»", "«rib»", "«ribs»", "«rib pain»", "«rib fracture»")),
+        ("topic", apart("«fever» on safari", "«chills» on safari", "«chills» indoors")),
+        ("same_note", [*in_one_note("«Fever». «Chills»."), *apart("«Chills»")]),
+        ("glossed", in_one_note("«Fever» [«pyrexia»]. «Chills».")),
+        ("listed", [in_one_note("«Rash».\n«Fever», «chills»")[index] for index in (1, 0, 2)]),
+    ],
+)
+def test_each_kind_of_evidence_favours_the_right_candidate(model, weight, pool):
+    """With all other weights at 0, the pool's first prefers its second to its third."""
+    weights = dict.fromkeys(Weights.model_fields, 0) | {weight: 1}
+    backbone = str(TINY_BERT) if weight == "backbone" else None
+    if weight == "hubness":  # which is measured on the vectors
+        weights["learned"] = 1e-3
+        weights["hubness"] = 100
+    alone = Hybrid(**model.settings.model_dump() | {"weights": weights, "backbone": backbone})
+    alone.build(model.vocabularies)
+    alone.load_state_dict(model.state_dict())
+    scorer = alone.scorer(alone.view(), pool)
+    scores = scorer.score(pool[:1])[0, scorer.columns]
+    assert scores[1] > scores[2] + 1e-3

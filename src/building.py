@@ -1,0 +1,62 @@
+"""`medsyn build`: from notes to an index of their terms and each term's candidates."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hydra import compose, initialize_config_module
+
+from medsyn.data.datamodule import NotesDataModule
+from medsyn.data.files import DataFiles
+from medsyn.data.readers.options import parse_columns
+from medsyn.data.readers.term_list import read_term_list
+from medsyn.data.records import Note
+from medsyn.data.training_notes import TrainingNotes
+from medsyn.jobs.fitting import Fitting
+from medsyn.jobs.job import build as instantiate
+from medsyn.jobs.job import plain
+from medsyn.jobs.trainings import Trainings
+from medsyn.lexicon.folder import workspace
+from medsyn.lexicon.indexing.build import find_terms, terms_added, write_index
+from medsyn.models.interface import Model
+from medsyn.models.store import load_model
+
+
+def build(
+    notes: list[Path],
+    out: Path,
+    backbone: str | None,
+    model: Path | None,
+    terms: Path | None,
+    min_notes: int,
+    max_terms: int,
+    encoding: str | None,
+    column: list[str],
+    category: list[str],
+) -> None:
+    reading = {"encoding": encoding, "columns": parse_columns(column), "categories": category}
+    files = DataFiles.parse({"notes": notes, **reading})
+    listed = read_term_list(terms, encoding) if terms else []
+    source, tallies = TrainingNotes(files, []), []
+
+    def read() -> Iterator[Note]:
+        tallies.append(files.new_tally())
+        return source.notes(tallies[-1])
+
+    with workspace(out) as unfinished:
+        earlier = terms_added(out)
+        encoder = load_model(model) if model else _train(files, backbone, unfinished)
+        found = find_terms(read, listed, min_notes, max_terms)
+        print(tallies[-1].describe(f"{len(found):,} terms"), flush=True)
+        write_index(out, found, encoder, earlier)
+    news = f", {len(found.keys() - earlier.keys()):,} of them new" if earlier else ""
+    print(f"Indexed {len(found):,} terms in {out}{news}.")
+
+
+def _train(files: DataFiles, backbone: str | None, folder: Path) -> Model:
+    with initialize_config_module("medsyn.conf", version_base="1.3"):
+        config = compose("train", ["model=hybrid"])
+    chosen = {} if backbone is None else {"backbone": backbone}
+    data = NotesDataModule(files, [], [], cache=folder)
+    fitting = Fitting(data, [], plain(config.trainer), config.checkpoint_minutes, config.seed)
+    trainings = Trainings(folder, fitting, config.logger, in_sweep=False)
+    return load_model(trainings.once(instantiate(config.model, "model", **chosen)) / "model")

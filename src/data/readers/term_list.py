@@ -1,0 +1,39 @@
+"""A user's list of terms: one a line, or the column `term` of a table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from medsyn.data.readers.table import open_table
+from medsyn.data.readers.text_file import TextFile
+from medsyn.data.terms.keys import tidy_term
+from medsyn.support.errors import UserError, blame
+
+_ROLES = {"term": ("term", "terms")}
+_TABLES = (".csv", ".tsv", ".jsonl", ".parquet")
+
+
+def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
+    file = TextFile(path, encoding)
+    terms = []
+    for place, text in _cells(file) if file.suffix in _TABLES else _lines(file):
+        with blame(place):
+            terms += [tidy_term(text)] if text.strip() else []
+    if not terms:
+        raise UserError(f"{path} holds no term. Write one on each line.")
+    return list(dict.fromkeys(terms))
+
+
+def _lines(file: TextFile) -> Iterator[tuple[str, str]]:
+    for place, line in file.lines():
+        if "\t" in line.strip():
+            raise UserError(f"{place}: a tab. Write one term a line, or name a table .tsv.")
+        yield place, line
+
+
+def _cells(file: TextFile) -> Iterator[tuple[str, str]]:
+    table = open_table(file, _ROLES)
+    if not table.columns:
+        raise UserError(
+            f"{file.path} has no column `term`. Add that heading, or save one term a line as .txt."
+        )
+    return ((place, str(row.get("term") or "")) for place, row in table.rows())

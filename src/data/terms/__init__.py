@@ -1,0 +1,1 @@
+"""Finds the terms of a corpus with no annotations and no ontology."""

@@ -1,0 +1,15 @@
+"""`medsyn export-elmo`: a trained ELMo in the reference implementation's format."""
+
+from pathlib import Path
+
+from medsyn.models.elmo.module import Elmo
+from medsyn.models.store import load_model
+from medsyn.support.errors import UserError
+
+
+def export_elmo(model: Path, out: Path) -> None:
+    elmo = load_model(model)
+    if not isinstance(elmo, Elmo):
+        raise UserError(f"{model} holds a {elmo.name} model. Name an ELMo.")
+    elmo.export(out)
+    print(f"Wrote {out / 'options.json'} and {out / 'weights.hdf5'}")

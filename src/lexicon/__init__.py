@@ -1,0 +1,1 @@
+"""From notes to a reviewed, exported list of synonyms."""

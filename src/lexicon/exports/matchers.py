@@ -1,0 +1,53 @@
+"""Rules for spaCy's EntityRuler and medspaCy's TargetMatcher. Narrower terms match too."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from medsyn.data.terms.keys import term_key
+from medsyn.lexicon.exports.selection import Concept
+
+
+def spacy_lines(concepts: list[Concept]) -> Iterator[str]:
+    """Phrase patterns, which spaCy tokenises itself. They mind case, so each usual one is given."""
+    for concept in concepts:
+        for entry in concept.entries:
+            text = entry.text
+            cases = [text, _lower(text), text[0].upper() + text[1:], text.title(), text.upper()]
+            spellings = (each for case in cases for each in (case, case.replace("'", "\u2019")))
+            for pattern in dict.fromkeys(spellings):
+                rule = {
+                    "label": concept.label,
+                    "pattern": pattern,
+                    "id": concept.code or concept.id,
+                }
+                yield json.dumps(rule)
+
+
+def medspacy_lines(concepts: list[Concept]) -> Iterator[str]:
+    rules = [
+        {
+            "literal": entry.text,
+            "category": concept.label,
+            "pattern": _regex(entry.text),
+            "metadata": {"id": concept.id, "code": concept.code, "narrower": entry.is_narrower},
+        }
+        for concept in concepts
+        for entry in concept.entries
+    ]
+    yield json.dumps({"target_rules": rules}, indent=2)
+
+
+def _lower(term: str) -> str:
+    """Except for a word such as "AS", which would become a function word."""
+    pairs = zip(term.split(), term_key(term).split(), strict=True)
+    return " ".join(word if key.isupper() else word.lower() for word, key in pairs)
+
+
+def _regex(term: str) -> str:
+    """It survives a wrapped line. medspaCy ignores case, which "AS" has to undo."""
+    words = [
+        f"(?-i:{word})" if word.isupper() else re.escape(word).replace("'", "['\u2019]")
+        for word in _lower(term).split()
+    ]
+    return r"(?<!\w)" + r"\s+".join(words) + r"(?!\w)"

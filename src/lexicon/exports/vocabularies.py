@@ -1,0 +1,102 @@
+"""The terminologists' formats: SKOS in Turtle, and SSSOM."""
+
+import json
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from medsyn.lexicon.exports.selection import Concept, Entry, term_id
+from medsyn.lexicon.exports.tables import delimited
+from medsyn.support.storage import fingerprint
+from medsyn.support.text import for_spreadsheet
+
+_NAMESPACE = "urn:medsyn:"
+_CODE_SYSTEMS = {
+    "SCTID": "http://snomed.info/id/",
+    "ICD9CM": "http://purl.bioontology.org/ontology/ICD9CM/",
+    "ICD10": "http://purl.bioontology.org/ontology/ICD10/",
+    "ICD10CM": "http://purl.bioontology.org/ontology/ICD10CM/",
+    "LOINC": "https://loinc.org/",
+    "MESH": "http://id.nlm.nih.gov/mesh/",
+    "RXNORM": "http://purl.bioontology.org/ontology/RXNORM/",
+    "UMLS": "https://uts.nlm.nih.gov/uts/umls/concept/",
+}
+_SSSOM_COLUMNS = (
+    *("subject_id", "subject_label", "subject_type", "predicate_id", "object_id", "object_label"),
+    *("mapping_justification", "author_label", "mapping_date", "similarity_score"),
+)
+
+
+def skos_lines(concepts: list[Concept]) -> Iterator[str]:
+    yield "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
+    yield f"@prefix medsyn: <{_NAMESPACE}> ."
+    named = {concept.id for concept in concepts}
+    for concept in concepts:
+        facts = [f"skos:prefLabel {_literal(concept.label)}"]
+        facts += [f"skos:altLabel {_literal(text)}" for text in concept.synonyms[1:]]
+        facts += [f"skos:narrower medsyn:{term_id(text)}" for text in concept.narrower]
+        facts += [f"skos:notation {_literal(concept.code)}"] if concept.code else []
+        if parts := _code_parts(concept.code):
+            facts.append(f"skos:closeMatch <{_CODE_SYSTEMS[parts[0]]}{parts[1]}>")
+        yield f"\nmedsyn:{concept.id} a skos:Concept ;\n  " + " ;\n  ".join(facts) + " ."
+    narrower = {term_id(text): text for concept in concepts for text in concept.narrower}
+    for name, text in narrower.items():
+        if name not in named:
+            yield f"\nmedsyn:{name} a skos:Concept ;\n  skos:prefLabel {_literal(text)} ."
+
+
+def sssom_objection(term: str) -> str | None:
+    return None if for_spreadsheet(term) == term else "a spreadsheet would run it as a formula"
+
+
+def unmapped_codes(concepts: list[Concept]) -> list[str]:
+    systems = ", ".join(_CODE_SYSTEMS)
+    return [
+        f"left out the code {concept.code!r}: write it as SYSTEM:CODE, with one of {systems}"
+        for concept in concepts
+        if concept.code and not _code_parts(concept.code)
+    ]
+
+
+def sssom_lines(concepts: list[Concept]) -> Iterator[str]:
+    """Each term, as a literal, maps to its concept's code, or else to its concept."""
+    rows = [_mapping(concept, entry) for concept in concepts for entry in concept.entries]
+    systems = {parts[0] for concept in concepts if (parts := _code_parts(concept.code))}
+    header = {
+        "curie_map": {"medsyn": _NAMESPACE}
+        | {name: _CODE_SYSTEMS[name] for name in sorted(systems)},
+        "mapping_set_id": f"{_NAMESPACE}mappings:{fingerprint(rows)}",
+        "license": "https://w3id.org/sssom/license/unspecified",
+    }
+    yield from (f"#{line}" for line in yaml.safe_dump(header).splitlines())
+    yield from (delimited(row, "\t") for row in (_SSSOM_COLUMNS, *rows))
+
+
+def _mapping(concept: Concept, entry: Entry) -> list[object]:
+    parts, decision = _code_parts(concept.code), entry.decision
+    method = (
+        "ManualMappingCuration" if entry.score is None else "SemanticSimilarityThresholdMatching"
+    )
+    return [
+        *(f"medsyn:t{term_id(entry.text)[1:]}", entry.text, "rdfs literal"),
+        "skos:broadMatch" if entry.is_narrower else "skos:closeMatch",
+        ":".join(parts) if parts else f"medsyn:{concept.id}",
+        concept.label,
+        f"semapv:{method}",
+        *((for_spreadsheet(decision.reviewer), decision.time[:10]) if decision else ("", "")),
+        entry.score,
+    ]
+
+
+def _code_parts(code: str) -> tuple[str, str] | None:
+    """The system and the code in it, from "SNOMED CT: 84114007" or "icd-10:I50"."""
+    written, _, local = code.partition(":")
+    system = re.sub("^SNOMED(CT)?$", "SCTID", re.sub(r"[\s_-]", "", written.upper()))
+    is_known = system in _CODE_SYSTEMS and re.fullmatch(r"[A-Za-z0-9.-]+", local.strip())
+    return (system, local.strip()) if is_known else None
+
+
+def _literal(text: str) -> str:
+    """Turtle's escapes include JSON's."""
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,37 @@
+"""The terms' vectors, in word2vec's text format."""
+
+from collections.abc import Iterator
+
+from medsyn.lexicon.exports.selection import Concept
+from medsyn.lexicon.folder import VECTORS
+from medsyn.lexicon.store import Store
+from medsyn.support.errors import UserError
+
+
+class Vectors:
+    def __init__(self, store: Store) -> None:
+        if not store.path.with_name(VECTORS).exists():
+            raise UserError("The model of this index has no vectors. Choose another --format.")
+        self._store = store
+        self._terms: dict[str, str] = {}
+
+    def objection(self, term: str) -> str | None:
+        if not self._store.find(term):
+            return "the index has no vector for it. Add it with `medsyn build --terms`"
+        if (other := self._terms.setdefault(_key(term), term)) != term:
+            return f"with underscores for spaces, it is the same as {other!r}"
+        return None
+
+    def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """An abbreviation has the vector of its commonest sense."""
+        store = self._store
+        terms = {entry.text: store.find(entry.text) for each in concepts for entry in each.entries}
+        yield f"{len(terms)} {store.vectors.shape[1]}"
+        for text, term in terms.items():
+            assert term is not None
+            vector = store.vectors[store.senses_of(term)[0].id]
+            yield " ".join([_key(text), *map(str, vector)])
+
+
+def _key(term: str) -> str:
+    return term.replace(" ", "_")

@@ -1,0 +1,81 @@
+"""The folder of an index.
+
+index.json       the format, and which build is the current one
+builds/NAME/     terms.sqlite, vectors.npy and model/, never changed once written
+review.sqlite    the decisions, which no build touches
+unfinished/      what an interrupted build resumes from
+
+A rebuild takes effect in one step, when index.json is replaced.
+"""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from medsyn.support.errors import UserError
+from medsyn.support.storage import atomic_folder, read_json, write_json
+
+INDEX_FORMAT = 1
+TERMS, VECTORS, MODEL, REVIEW = "terms.sqlite", "vectors.npy", "model", "review.sqlite"
+
+_MANIFEST, _BUILDS, _UNFINISHED, _LOCK = "index.json", "builds", "unfinished", ".build.lock"
+
+
+def is_built(index: Path) -> bool:
+    return (index / _MANIFEST).is_file()
+
+
+def current_build(index: Path) -> Path:
+    if not is_built(index):
+        raise UserError(f"{index} is not a finished index. Make one with `medsyn build`.")
+    try:
+        manifest = read_json(index / _MANIFEST)
+        require_format(manifest["format"], INDEX_FORMAT, index)
+        return index / _BUILDS / Path(manifest["build"]).name
+    except (ValueError, KeyError, TypeError):
+        raise damaged(index / _MANIFEST) from None
+
+
+def require_format(found: int, supported: int, path: Path) -> None:
+    if found > supported:
+        raise NewerFormatError(f"{path} has format {found}, from a newer medsyn. Upgrade medsyn.")
+
+
+class NewerFormatError(UserError):
+    pass
+
+
+def damaged(path: Path) -> UserError:
+    return UserError(f"{path} is missing or damaged. Copy it again, or run `medsyn build` again.")
+
+
+@contextmanager
+def workspace(index: Path) -> Iterator[Path]:
+    """Claim `index` for one build. The folder that this yields is kept if the build fails."""
+    ours = (_BUILDS, REVIEW, _LOCK)
+    if index.exists() and any(index.iterdir()) and not any((index / n).exists() for n in ours):
+        raise UserError(f"{index} is in the way and is not a medsyn index. Change --out.")
+    index.mkdir(parents=True, exist_ok=True)
+    (index / _BUILDS).mkdir(exist_ok=True)
+    try:
+        claim = FileLock(index / _LOCK, blocking=False).acquire()
+    except Timeout:
+        raise UserError(f"Another build is writing {index}. Wait for it to end.") from None
+    with claim:
+        yield index / _UNFINISHED
+        shutil.rmtree(index / _UNFINISHED, ignore_errors=True)
+
+
+@contextmanager
+def new_build(index: Path) -> Iterator[Path]:
+    """Yield an empty folder, which becomes the current build once the block has succeeded."""
+    build = index / _BUILDS / uuid.uuid4().hex[:12]
+    with atomic_folder(build) as partial:
+        yield partial
+    write_json(index / _MANIFEST, {"format": INDEX_FORMAT, "build": build.name})
+    for other in set(build.parent.iterdir()) - {build}:
+        shutil.rmtree(other, ignore_errors=True)

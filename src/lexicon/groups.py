@@ -1,0 +1,53 @@
+"""Finds groups of synonyms with no seed: a frequent term, and those that name it back."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from medsyn.data.words import plain_phrase
+from medsyn.lexicon.records import Sense, Term
+from medsyn.lexicon.store import Store
+from medsyn.models.reasons import NOT_SYNONYM
+
+LIKELY_SCORE = 0.7
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|es|ed|ing|ly|al|[sey])$")
+
+
+class FoundGroup(NamedTuple):
+    head: Term
+    members: list[tuple[Term, float]]
+    """Each with its score for the head."""
+
+
+def find_groups(store: Store, min_score: float = LIKELY_SCORE) -> list[FoundGroup]:
+    """First come those in which a second wording, and not just an ending, is in most notes."""
+    scores: dict[int, dict[int, float]] = defaultdict(dict)
+    for source, target, score in store.links_above(min_score, without=NOT_SYNONYM):
+        scores[source][target] = score
+    senses = {sense.id: sense for sense in map(store.sense, scores)}
+    taken: set[int] = set()
+    groups = []
+    for head in sorted(senses.values(), key=_as_head):
+        members = [
+            other
+            for other in scores[head.id]
+            if other not in taken and head.id in scores.get(other, ())
+        ]
+        if members and head.id not in taken:
+            taken.update([head.id, *members])
+            pairs = [(senses[other].term, scores[head.id][other]) for other in members]
+            groups.append(FoundGroup(head.term, pairs))
+    return sorted(groups, key=_second_wording, reverse=True)
+
+
+def _as_head(sense: Sense) -> tuple[bool, int, int]:
+    """An abbreviation may have other senses, so it names a group only if nothing else does."""
+    return sense.long_form is not None, -sense.term.notes, sense.id
+
+
+def _second_wording(group: FoundGroup) -> tuple[int, int]:
+    notes: dict[str, int] = defaultdict(int)
+    for term in (group.head, *(term for term, _ in group.members)):
+        stem = "".join(_ENDING.sub("", word) for word in plain_phrase(term.text))
+        notes[stem] = max(notes[stem], term.notes)
+    return [*sorted(notes.values(), reverse=True), 0][1], group.head.notes

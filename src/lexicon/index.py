@@ -1,0 +1,122 @@
+"""An index, opened for queries. A term that it knows needs neither the model nor torch."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.terms.keys import normalised, tidy_term
+from medsyn.data.terms.negation import is_negated
+from medsyn.data.terms.occurrences import Example
+from medsyn.lexicon import folder
+from medsyn.lexicon.records import Candidate, Link, Synonym, Term
+from medsyn.lexicon.store import Store
+from medsyn.support.errors import UserError
+from medsyn.support.text import one_line
+
+if TYPE_CHECKING:
+    from medsyn.lexicon.indexing.unseen import Unseen
+
+MAX_CONTEXT_CHARACTERS = 10_000
+RELATIONS = ("synonym", "narrower", "broader", "contrast")
+
+
+def open_index(path: Path | str) -> "Index":
+    """Open a folder that `medsyn build` wrote."""
+    return Index(Path(path))
+
+
+class Index:
+    def __init__(self, path: Path) -> None:
+        self.path, self.build = path, folder.current_build(path)
+        self.store = Store(self.build / folder.TERMS)
+
+    def synonyms(self, term: str, top: int = 10, context: str | None = None) -> list[Synonym]:
+        """At most `top`, by sense and then by relation. `context` is a sentence with the term."""
+        if top < 1:
+            raise UserError("Ask for one synonym at least.")
+        by_sense = self.candidates(term, context)
+        found = self.notes_with([term])
+        return [self.describe(each, found) for each in _best(by_sense, top)]
+
+    def candidates(self, text: str, context: str | None = None) -> list[list[Candidate]]:
+        """A ranking for each sense, the commonest first."""
+        text = tidy_term(text)
+        term = self.store.find(text)
+        senses = self.store.senses_of(term) if term else []
+        example = Example("", text, "") if context is None else _locate(text, context)
+        if senses and (context is None or (len(senses) == 1 and not senses[0].long_form)):
+            rankings = [(sense.long_form, self.store.links(sense)) for sense in senses]
+        else:
+            rankings = [
+                self._unseen.ask(example._replace(term=term.text if term else text), senses)
+            ]
+        return [self._resolve(links, long_form, term) for long_form, links in rankings]
+
+    def notes_with(self, texts: Iterable[str]) -> NDArray[np.int64]:
+        """The numbers of the notes that have any of these terms."""
+        terms = filter(None, map(self.store.find, texts))
+        return np.concatenate([np.empty(0, np.int64), *map(self.store.note_ids, terms)])
+
+    def describe(self, candidate: Candidate, found: NDArray[np.int64]) -> Synonym:
+        """`found` are the notes that a search finds without it."""
+        sense, score, why, query_sense = candidate
+        example = next(iter(sense.examples), None)
+        also_found = np.isin(self.store.note_ids(sense.term), found, kind="table")
+        return Synonym(
+            term=sense.term.text,
+            score=score,
+            relation=why.relation,
+            reasons=why.reasons,
+            sense=query_sense,
+            notes=sense.term.notes,
+            patients=sense.term.patients,
+            more_notes=sense.term.notes - int(also_found.sum()),
+            example=example.sentence if example else None,
+            negated=is_negated(example.before, example.after) if example else False,
+        )
+
+    def _resolve(self, links: list[Link], sense: str | None, query: Term | None) -> list[Candidate]:
+        found = (
+            Candidate(self.store.sense(target), score, why, sense) for target, score, why in links
+        )
+        return [candidate for candidate in found if candidate.sense.term != query]
+
+    @cached_property
+    def _unseen(self) -> "Unseen":
+        from medsyn.lexicon.indexing.unseen import Unseen
+
+        return Unseen(self.build, self.store)
+
+
+def _locate(term: str, context: str) -> Example:
+    if len(context) > MAX_CONTEXT_CHARACTERS:
+        raise UserError(f"The context may have {MAX_CONTEXT_CHARACTERS:,} characters at most.")
+    sentence, pattern = one_line(normalised(context)), rf"(?<!\w){re.escape(term)}(?!\w)"
+    match = re.search(pattern, sentence) or re.search(pattern, sentence, re.IGNORECASE)
+    if match is None:
+        return Example(f"{sentence} ", term, "")
+    return Example(sentence[: match.start()], term, sentence[match.end() :])
+
+
+def _best(by_sense: Sequence[list[Candidate]], top: int) -> list[Candidate]:
+    """The senses take turns, and a term is listed once."""
+    turns = zip_longest(*(_capped(ranking, top) for ranking in by_sense))
+    chosen: dict[Term, tuple[int, int, Candidate]] = {}
+    for turn in turns:
+        for sense, candidate in enumerate(turn):
+            if candidate and len(chosen) < top:
+                relation = RELATIONS.index(candidate.why.relation)
+                chosen.setdefault(candidate.sense.term, (sense, relation, candidate))
+    return [candidate for _, _, candidate in sorted(chosen.values(), key=lambda item: item[:2])]
+
+
+def _capped(ranking: list[Candidate], top: int) -> list[Candidate]:
+    """Narrower terms are many and close, so past a third of the places they wait for synonyms."""
+    late = [candidate for candidate in ranking if not candidate.why.is_synonym][top // 3 :]
+    return [candidate for candidate in ranking if candidate not in late] + late

@@ -1,0 +1,90 @@
+"""Finds the terms of some notes, ranks each against the rest, and writes them as a new build."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from medsyn.data.records import Note
+from medsyn.data.terms.keys import term_key
+from medsyn.data.terms.mining import mine_terms
+from medsyn.data.terms.occurrences import Occurrences, find_occurrences
+from medsyn.lexicon import folder
+from medsyn.lexicon.indexing.ranking import Ranker
+from medsyn.lexicon.indexing.senses import as_mention, readings_of, senses_in
+from medsyn.lexicon.records import Term
+from medsyn.lexicon.store import Store, write_store
+from medsyn.models.interface import Model
+from medsyn.models.store import save_model
+from medsyn.models.vectors import Embeds
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+
+Found = dict[str, tuple[str, Occurrences]]
+"""For each key, how to write the term and where it occurs."""
+
+
+def find_terms(
+    notes: Callable[[], Iterable[Note]], listed: Sequence[str], min_notes: int, max_terms: int
+) -> Found:
+    """Those that are `listed` are kept even if no note has them."""
+    given = {term_key(text): text for text in listed}
+    mined = mine_terms(notes(), min_notes, max_terms)
+    found = {
+        key: (given.get(key) or _usual_spelling(each), each)
+        for key, each in find_occurrences(notes(), sorted({*mined, *given})).items()
+        if key in given or len(each.note_ids) >= min_notes
+    }
+    if not found:
+        raise UserError(f"No term is in {min_notes} notes. Add notes, or lower --min-notes.")
+    return found
+
+
+def write_index(index: Path, found: Found, model: Model, earlier: dict[str, str]) -> None:
+    """`earlier` says when each term of the previous build was added."""
+    now = datetime.now(UTC).isoformat()
+    readings = [
+        reading
+        for key, (text, each) in found.items()
+        for term in [Term(key, text, len(each.note_ids), each.patients, earlier.get(key, now))]
+        for reading in readings_of(term, each)
+    ]
+    pool = [reading.mention for reading in readings]
+    scorer = model.scorer(model.view(), pool)
+    senses, members = zip(*senses_in(readings, scorer), strict=True)
+    queries = [pool[member] for member in members]
+    links = Ranker(scorer, pool, senses, members).rank(queries)
+    with folder.new_build(index) as build:
+        write_store(
+            build / folder.TERMS,
+            senses,
+            {key: each.note_ids for key, (_, each) in found.items()},
+            progress(links, "Ranking", "terms", len(senses)),
+        )
+        if isinstance(model, Embeds):
+            mentions = [as_mention(s.term.text, s.examples, s.long_form) for s in senses]
+            np.save(build / folder.VECTORS, model.embed(mentions, model.view()).astype(np.float16))
+        save_model(model, build / folder.MODEL)
+
+
+def terms_added(index: Path) -> dict[str, str]:
+    """Empty if the index is new or damaged, since a build is the remedy for that."""
+    try:
+        with closing(Store(folder.current_build(index) / folder.TERMS)) as store:
+            return {term.key: term.added for term in store.terms()}
+    except folder.NewerFormatError:
+        raise
+    except UserError:
+        return {}
+
+
+def _usual_spelling(found: Occurrences) -> str:
+    """A capital counts only where it does not open the sentence."""
+    examples = [example for meaning in found.meanings for example in found.examples(meaning)]
+    spellings = Counter(
+        term if before or not term[1:].islower() else term.lower() for before, term, _ in examples
+    )
+    return max(sorted(spellings, reverse=True), key=spellings.__getitem__)

@@ -1,0 +1,58 @@
+"""What an index holds, and what it answers with."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from medsyn.data.terms.occurrences import Example
+from medsyn.models.reasons import Why
+
+
+class Term(NamedTuple):
+    key: str
+    text: str
+    """As the notes mostly write it."""
+    notes: int
+    patients: int
+    added: str
+    """When a build first found it."""
+
+
+class Sense(NamedTuple):
+    """A term in one meaning. Only an abbreviation can have several."""
+
+    id: int
+    term: Term
+    long_form: str | None
+    examples: list[Example]
+
+
+class Link(NamedTuple):
+    """From a sense, or from a phrase that the index lacks, to the sense `target`."""
+
+    target: int
+    score: float
+    why: Why
+
+
+class Candidate(NamedTuple):
+    sense: Sense
+    score: float
+    why: Why
+    query_sense: str | None
+    """The long form of the query that it is a candidate for."""
+
+
+@dataclass(frozen=True)
+class Synonym:
+    """A candidate for a query. docs/lexicon.md explains the fields."""
+
+    term: str
+    score: float
+    relation: str
+    reasons: list[str]
+    sense: str | None
+    notes: int
+    patients: int
+    more_notes: int
+    example: str | None
+    negated: bool

@@ -1,0 +1,116 @@
+"""Serves the review page on loopback, to a browser that has the token."""
+
+import json
+import re
+import secrets
+import threading
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import resources
+from string import Template
+from urllib.parse import parse_qs, urlsplit
+
+from pydantic import TypeAdapter, ValidationError, validate_call
+
+from medsyn.lexicon.review.session import Json, Session
+from medsyn.support.errors import UserError, message_of
+
+_MAX_BODY_BYTES = 16_384
+_ARGUMENTS = TypeAdapter(dict[str, str])
+_NOT_ADMITTED = "Open the address that `medsyn review` printed."
+# Any port, since an SSH tunnel may use another. A name that merely resolves to loopback is refused.
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)
+_POLICY = (
+    "default-src 'none'; script-src 'nonce-{0}'; style-src 'nonce-{0}'; connect-src 'self'; "
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+class ReviewServer(ThreadingHTTPServer):
+    """Threads only keep a browser's idle connections from blocking: requests take turns."""
+
+    def __init__(self, session: Session, port: int) -> None:
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except (OSError, OverflowError) as error:
+            raise UserError(f"Cannot listen on port {port} ({error}). Change --port.") from None
+        self.token, self.session, self.turn = secrets.token_urlsafe(24), session, threading.Lock()
+        self.actions: dict[str, Callable[..., Json]] = {
+            "/api/overview": validate_call(session.overview),
+            "/api/search": validate_call(session.search),
+            "/api/decide": validate_call(session.decide),
+            "/api/code": validate_call(session.set_code),
+            "/api/undo": validate_call(session.undo),
+        }
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}/?token={self.token}"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ReviewServer
+    timeout = 60
+
+    def do_GET(self) -> None:
+        address = urlsplit(self.path)
+        if not self._admits(parse_qs(address.query).get("token", [""])[0]):
+            self._refuse(HTTPStatus.FORBIDDEN, _NOT_ADMITTED)
+        elif address.path != "/":
+            self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
+        else:
+            nonce = secrets.token_urlsafe(16)
+            self._send(HTTPStatus.OK, "text/html", _page(nonce), nonce)
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        if not self._admits(self.headers.get("X-Token", "")):
+            self._refuse(HTTPStatus.FORBIDDEN, _NOT_ADMITTED)
+        elif self.path not in self.server.actions:
+            self._refuse(HTTPStatus.NOT_FOUND, "There is no such action.")
+        elif not length.isdecimal() or int(length) > _MAX_BODY_BYTES:
+            self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "That is too long.")
+        else:
+            self._act(self.rfile.read(int(length)))
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Nothing, because an address holds the token."""
+
+    def _admits(self, token: str) -> bool:
+        is_own = bool(_OWN_HOST.fullmatch(self.headers.get("Host", "")))
+        return is_own and secrets.compare_digest(token.encode(), self.server.token.encode())
+
+    def _act(self, body: bytes) -> None:
+        try:
+            arguments = _ARGUMENTS.validate_json(body)
+            with self.server.turn:
+                self.server.session.follow_rebuild()
+                answer = self.server.actions[self.path](**arguments)
+        except ValidationError:
+            self._refuse(HTTPStatus.BAD_REQUEST, "The request is malformed.")
+        except (UserError, OSError) as error:
+            self._refuse(HTTPStatus.BAD_REQUEST, message_of(error))
+        else:
+            self._send(HTTPStatus.OK, "application/json", json.dumps(answer))
+
+    def _refuse(self, status: HTTPStatus, message: str) -> None:
+        self._send(status, "text/plain", message)
+
+    def _send(self, status: HTTPStatus, kind: str, text: str, nonce: str = "none") -> None:
+        body = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Security-Policy", _POLICY.format(nonce))
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Referrer-Policy", "no-referrer")
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def _page(nonce: str) -> str:
+    files = resources.files("medsyn.lexicon.review")
+    html, css, js = ((files / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+    return Template(html).substitute(nonce=nonce, css=css, js=js)

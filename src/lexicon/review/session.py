@@ -1,0 +1,133 @@
+"""What the review page can ask and do, as plain data in and out."""
+
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.terms.keys import term_key, tidy_term
+from medsyn.data.terms.negation import is_negated
+from medsyn.data.terms.occurrences import Example
+from medsyn.lexicon.decisions import Decision, Decisions, Group, Verdict
+from medsyn.lexicon.folder import current_build
+from medsyn.lexicon.groups import FoundGroup, find_groups
+from medsyn.lexicon.index import Index
+from medsyn.lexicon.suggestions import Suggestion, suggest
+from medsyn.support.errors import UserError
+
+Json = dict[str, Any]
+
+_SYNONYMS_SHOWN, _OTHERS_SHOWN, _GROUPS_SHOWN, _EXAMPLES_SHOWN = 15, 15, 100, 3
+
+
+class Session:
+    def __init__(self, path: Path, reviewer: str) -> None:
+        self._index, self._decisions, self._reviewer = Index(path), Decisions(path), reviewer
+        self._decisions.groups()  # so that a damaged file stops the command, not the page
+
+    def follow_rebuild(self) -> None:
+        if current_build(self._index.path) != self._index.build:
+            self._index.store.close()
+            self._index = Index(self._index.path)
+            vars(self).pop("_found_groups", None)
+
+    def overview(self) -> Json:
+        groups = self._decisions.groups()
+        covered = {term_key(text) for group in groups.values() for text in group.synonyms}
+        found = [group for group in self._found_groups if group.head.key not in covered]
+        return {
+            "reviewer": self._reviewer,
+            "reviewed": list(map(self._summary, reversed(groups.values()))),
+            "found": [
+                {"head": head.text, "members": [term.text for term, _ in members]}
+                for head, members in found[:_GROUPS_SHOWN]
+            ],
+        }
+
+    def search(self, term: str) -> Json:
+        """The group that `term` names, or else the one group that it was accepted into."""
+        head, groups = self._as_indexed(term), self._decisions.groups()
+        homes = [g for g in groups.values() if term_key(head) in map(term_key, g.synonyms)]
+        return self._view(homes[0].head if len(homes) == 1 else head)
+
+    def decide(self, head: str, term: str, verdict: Verdict) -> Json:
+        head, term = self._as_indexed(head), self._as_indexed(term)
+        if term_key(head) == term_key(term):
+            raise UserError("That term names the group already. Add another.")
+        self._decisions.record(head, verdict, term, self._reviewer)
+        return self._view(head)
+
+    def set_code(self, head: str, code: str) -> Json:
+        head = self._as_indexed(head)
+        self._decisions.record(head, "code", code.strip() and tidy_term(code), self._reviewer)
+        return self._view(head)
+
+    def undo(self, head: str) -> Json:
+        if not (undone := self._decisions.undo(tidy_term(head), self._reviewer)):
+            raise UserError("You have no decision to undo in this group.")
+        return self._view(head) | {"undone": undone.value}
+
+    def _as_indexed(self, text: str) -> str:
+        """So that "hepatitis a" and "Hepatitis A" are one term in the review too."""
+        text = tidy_term(text)
+        if term_key(text) in self._decisions.groups():
+            return text
+        return term.text if (term := self._index.store.find(text)) else text
+
+    def _view(self, head: str) -> Json:
+        index = self._index
+        group = self._decisions.groups().get(term_key(head), Group(head))
+        found, term = index.notes_with(group.synonyms), index.store.find(head)
+        senses = index.store.senses_of(term) if term else []
+        return {
+            "head": group.head,
+            "code": group.code,
+            "notes": term.notes if term else 0,
+            "notesFound": len(np.unique(found)),
+            "senses": [sense.long_form for sense in senses if sense.long_form],
+            "candidates": [self._candidate(each, found) for each in _shown(suggest(index, group))],
+            "decided": list(map(self._decided, group.verdicts.values())),
+        }
+
+    def _summary(self, group: Group) -> Json:
+        news = sum(each.is_new for each in _shown(suggest(self._index, group, ask_model=False)))
+        return {"head": group.head, "members": group.terms("accepted"), "new": news}
+
+    def _candidate(self, suggestion: Suggestion, found: NDArray[np.int64]) -> Json:
+        candidate, via, is_new = suggestion
+        examples = _examples(candidate.sense.examples)
+        extras = {"via": via, "isNew": is_new, "examples": examples}
+        return asdict(self._index.describe(candidate, found)) | extras
+
+    def _decided(self, decision: Decision) -> Json:
+        store = self._index.store
+        term = store.find(decision.value)
+        return {
+            "term": decision.value,
+            "verdict": decision.kind,
+            "reviewer": decision.reviewer,
+            "time": decision.time,
+            "notes": term.notes if term else 0,
+            "patients": term.patients if term else 0,
+            "examples": _examples(store.senses_of(term)[0].examples) if term else [],
+        }
+
+    @cached_property
+    def _found_groups(self) -> list[FoundGroup]:
+        return find_groups(self._index.store)
+
+
+def _shown(suggestions: list[Suggestion]) -> list[Suggestion]:
+    synonyms = [each for each in suggestions if each.candidate.why.is_synonym]
+    others = [each for each in suggestions if not each.candidate.why.is_synonym]
+    return synonyms[:_SYNONYMS_SHOWN] + others[:_OTHERS_SHOWN]
+
+
+def _examples(examples: list[Example]) -> list[Json]:
+    return [
+        each._asdict() | {"negated": is_negated(each.before, each.after)}
+        for each in examples[:_EXAMPLES_SHOWN]
+    ]

@@ -1,0 +1,56 @@
+"""What is left to judge in a group: the candidates of its head and of each accepted term."""
+
+from typing import NamedTuple
+
+from medsyn.data.terms.keys import term_key
+from medsyn.lexicon.decisions import Group
+from medsyn.lexicon.index import Index
+from medsyn.lexicon.records import Candidate
+
+_SECOND_HAND = 0.9  # a synonym's synonym is less sure
+
+
+class Suggestion(NamedTuple):
+    candidate: Candidate
+    via: str | None
+    """The accepted term that brought it."""
+    is_new: bool
+    """Whether a build found it after the group's review began."""
+
+
+def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggestion]:
+    """Best first. The model is needed only for a head that the index lacks."""
+    members = set(map(term_key, group.synonyms))
+    best: dict[str, Suggestion] = {}
+    for text in group.synonyms:
+        via = None if text == group.head else text
+        if not (index.store.find(text) or (ask_model and via is None)):
+            continue
+        for ranking in _fitting(index.candidates(text), members):
+            for candidate in ranking:
+                term = candidate.sense.term
+                if via:
+                    candidate = candidate._replace(score=round(candidate.score * _SECOND_HAND, 3))
+                if term.key not in best or _outranks(candidate, best[term.key].candidate):
+                    is_new = group.started is not None and term.added > group.started
+                    best[term.key] = Suggestion(candidate, via, is_new)
+    undecided = (each for key, each in best.items() if key not in members | group.verdicts.keys())
+    return sorted(undecided, key=lambda each: -each.candidate.score)
+
+
+def _fitting(rankings: list[list[Candidate]], members: set[str]) -> list[list[Candidate]]:
+    """Of an abbreviation's senses, the one closest to the group's other terms, if any is."""
+    closeness = [
+        max((each.score for each in ranking if each.sense.term.key in members), default=0)
+        for ranking in rankings
+    ]
+    return [
+        each for each, close in zip(rankings, closeness, strict=True) if close == max(closeness)
+    ]
+
+
+def _outranks(new: Candidate, old: Candidate) -> bool:
+    """What is narrower than one of the synonyms, or opposed to it, is so for them all."""
+    if new.why.is_synonym != old.why.is_synonym:
+        return old.why.is_synonym and new.score > old.score
+    return new.score > old.score

@@ -1,0 +1,76 @@
+"""`medsyn synonyms` and `medsyn groups`: what an index holds, as tables or JSON."""
+
+import json
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+
+from medsyn.lexicon.groups import find_groups
+from medsyn.lexicon.index import open_index
+from medsyn.lexicon.records import Synonym
+from medsyn.support.errors import UserError
+from medsyn.support.terminal import print_table
+from medsyn.support.text import one_line
+
+_HEADINGS = ("term", "score", "reason", "notes", "patients", "more notes", "example")
+_GROUP_FIELDS = ("term", "notes", "synonyms")
+_TITLES = {
+    "synonym": "Synonyms of",
+    "narrower": "Narrower than",
+    "broader": "Broader than",
+    "contrast": "In contrast to",
+}
+
+
+def synonyms(
+    index: Path, term: str | None, terms: Path | None, context: str | None, top: int, as_json: bool
+) -> None:
+    opened = open_index(index)
+    answers = {query: opened.synonyms(query, top, context) for query in _queries(term, terms)}
+    if as_json:
+        _print_json([{"query": q, **asdict(each)} for q in answers for each in answers[q]])
+        return
+    for query, found in answers.items():
+        if not found:
+            print(f"Nothing is close to {one_line(query)}.")
+        for (sense, relation), some in groupby(found, lambda each: (each.sense, each.relation)):
+            title = f"{_TITLES[relation]} {query}" + (f", as {sense}" if sense else "")
+            print_table(one_line(title), _HEADINGS, map(_cells, some))
+
+
+def groups(index: Path, top: int, as_json: bool) -> None:
+    found = [
+        (head.text, head.notes, [term.text for term, _ in members])
+        for head, members in find_groups(open_index(index).store)[:top]
+    ]
+    if as_json:
+        _print_json([dict(zip(_GROUP_FIELDS, group, strict=True)) for group in found])
+    else:
+        rows = ([head, f"{notes:,}", "; ".join(members)] for head, notes, members in found)
+        print_table("Frequent groups, not yet reviewed", _GROUP_FIELDS, rows)
+
+
+def _queries(term: str | None, terms: Path | None) -> list[str]:
+    if term is not None and terms is None:
+        return [term]
+    if term is None and terms is not None:
+        from medsyn.data.readers.term_list import read_term_list  # slow for one quick query
+
+        return read_term_list(terms)
+    raise UserError("Give either a TERM or --terms FILE.")
+
+
+def _cells(synonym: Synonym) -> list[str]:
+    counts = (f"{count:,}" for count in (synonym.notes, synonym.patients, synonym.more_notes))
+    example = "[negated] " * synonym.negated + one_line(synonym.example or "")
+    return [
+        one_line(synonym.term),
+        f"{synonym.score:.2f}",
+        ", ".join(synonym.reasons),
+        *counts,
+        example,
+    ]
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
