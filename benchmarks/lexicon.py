@@ -1,8 +1,8 @@
 """Synonyms from BC5CDR's text alone, beside two peers. Usage: lexicon.py CORPORA OUT [tune]
 
 The gold strings are the diseases marked in three or more abstracts, and the seeds those that share
-a concept with another. A hit is any marked string of the seed's concept among its first ten answers.
-`tune` leaves the test abstracts out.
+a concept with another. A hit is any marked string of the seed's concept among its first ten
+answers. `tune` leaves the test abstracts out.
 """
 
 import json
@@ -118,7 +118,8 @@ def row(name: str, answers: Answers, gold: Gold) -> str:
 
     ranks = np.array(list(map(reciprocal_rank, gold.seeds)))
     mined = len(gold.frequent.intersection(answers.terms)) / len(gold.frequent)
-    return f"| {name} | {len(answers.terms):,} | {mined:.1%} | {np.mean(ranks > 0):.1%} | {ranks.mean():.3f} |"
+    figures = f"{mined:.1%} | {np.mean(ranks > 0):.1%} | {ranks.mean():.3f}"
+    return f"| {name} | {len(answers.terms):,} | {figures} |"
 
 
 def main(corpora: str, out: str, splits: str = "all") -> None:

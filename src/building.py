@@ -1,5 +1,6 @@
 """`medsyn build`: from notes to an index of their terms and each term's candidates."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -45,14 +46,15 @@ def build(
     with workspace(out) as unfinished:
         earlier = terms_added(out)
         encoder = load_model(model) if model else _train(files, backbone, unfinished)
-        found = find_terms(read, listed, min_notes, max_terms)
-        print(tallies[-1].describe(f"{len(found):,} terms"), flush=True)
-        write_index(out, found, encoder, earlier)
-    news = f", {len(found.keys() - earlier.keys()):,} of them new" if earlier else ""
-    print(f"Indexed {len(found):,} terms in {out}{news}.")
+        found = find_terms(read, listed, min_notes, max_terms, earlier)
+        print(tallies[-1].describe(), flush=True)
+        write_index(out, found, encoder)
+    new = sum(term.key not in earlier for term in found.terms)
+    print(f"Indexed {len(found.terms):,} terms in {out}" + (f", {new:,} new." if earlier else "."))
 
 
 def _train(files: DataFiles, backbone: str | None, folder: Path) -> Model:
+    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     with initialize_config_module("medsyn.conf", version_base="1.3"):
         config = compose("train", ["model=hybrid"])
     chosen = {} if backbone is None else {"backbone": backbone}

@@ -22,6 +22,5 @@ def export(
         print(f"Warning: {warning}.", file=sys.stderr)
     entries = [entry for concept in concepts for entry in concept.entries]
     unchecked = sum(entry.score is not None for entry in entries)
-    print(
-        f"Wrote {len(entries):,} terms ({unchecked:,} unreviewed) in {len(concepts):,} groups to {out}."
-    )
+    terms = f"{len(entries):,} terms ({unchecked:,} unreviewed)"
+    print(f"Wrote {terms} in {len(concepts):,} groups to {out}.")

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from itertools import groupby
+from itertools import product
 from pathlib import Path
 
 from medsyn.lexicon.groups import find_groups
@@ -33,9 +33,11 @@ def synonyms(
     for query, found in answers.items():
         if not found:
             print(f"Nothing is close to {one_line(query)}.")
-        for (sense, relation), some in groupby(found, lambda each: (each.sense, each.relation)):
+        for sense, relation in product(dict.fromkeys(each.sense for each in found), _TITLES):
+            some = [each for each in found if (each.sense, each.relation) == (sense, relation)]
             title = f"{_TITLES[relation]} {query}" + (f", as {sense}" if sense else "")
-            print_table(one_line(title), _HEADINGS, map(_cells, some))
+            if some:
+                print_table(one_line(title), _HEADINGS, map(_cells, some))
 
 
 def groups(index: Path, top: int, as_json: bool) -> None:

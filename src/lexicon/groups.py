@@ -1,6 +1,5 @@
 """Finds groups of synonyms with no seed: a frequent term, and those that name it back."""
 
-import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -10,7 +9,8 @@ from medsyn.lexicon.store import Store
 from medsyn.models.reasons import NOT_SYNONYM
 
 LIKELY_SCORE = 0.7
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|es|ed|ing|ly|al|[sey])$")
+_STEM_LETTERS = 5
+_NOUN_WHOLENESS = 0.5
 
 
 class FoundGroup(NamedTuple):
@@ -20,7 +20,7 @@ class FoundGroup(NamedTuple):
 
 
 def find_groups(store: Store, min_score: float = LIKELY_SCORE) -> list[FoundGroup]:
-    """First come those in which a second wording, and not just an ending, is in most notes."""
+    """First come those in which a second noun, and not just another ending, is in most notes."""
     scores: dict[int, dict[int, float]] = defaultdict(dict)
     for source, target, score in store.links_above(min_score, without=NOT_SYNONYM):
         scores[source][target] = score
@@ -48,6 +48,6 @@ def _as_head(sense: Sense) -> tuple[bool, int, int]:
 def _second_wording(group: FoundGroup) -> tuple[int, int]:
     notes: dict[str, int] = defaultdict(int)
     for term in (group.head, *(term for term, _ in group.members)):
-        stem = "".join(_ENDING.sub("", word) for word in plain_phrase(term.text))
-        notes[stem] = max(notes[stem], term.notes)
+        stem = "".join(word.rstrip("es")[:_STEM_LETTERS] for word in plain_phrase(term.text))
+        notes[stem] = max(notes[stem], term.notes * (term.wholeness >= _NOUN_WHOLENESS))
     return [*sorted(notes.values(), reverse=True), 0][1], group.head.notes

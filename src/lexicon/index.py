@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from medsyn.data.terms.examples import Example
 from medsyn.data.terms.keys import normalised, tidy_term
 from medsyn.data.terms.negation import is_negated
-from medsyn.data.terms.occurrences import Example
 from medsyn.lexicon import folder
 from medsyn.lexicon.records import Candidate, Link, Synonym, Term
 from medsyn.lexicon.store import Store
+from medsyn.models.reasons import Why
 from medsyn.support.errors import UserError
 from medsyn.support.text import one_line
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from medsyn.lexicon.indexing.unseen import Unseen
 
 MAX_CONTEXT_CHARACTERS = 10_000
-RELATIONS = ("synonym", "narrower", "broader", "contrast")
 
 
 def open_index(path: Path | str) -> "Index":
@@ -37,7 +37,10 @@ class Index:
         self.store = Store(self.build / folder.TERMS)
 
     def synonyms(self, term: str, top: int = 10, context: str | None = None) -> list[Synonym]:
-        """At most `top`, by sense and then by relation. `context` is a sentence with the term."""
+        """At most `top`, by sense and then by score, with contrasts last.
+
+        `context` is a sentence with the term.
+        """
         if top < 1:
             raise UserError("Ask for one synonym at least.")
         by_sense = self.candidates(term, context)
@@ -106,14 +109,16 @@ def _locate(term: str, context: str) -> Example:
 
 def _best(by_sense: Sequence[list[Candidate]], top: int) -> list[Candidate]:
     """The senses take turns, and a term is listed once."""
-    turns = zip_longest(*(_capped(ranking, top) for ranking in by_sense))
-    chosen: dict[Term, tuple[int, int, Candidate]] = {}
-    for turn in turns:
+    chosen: dict[Term, tuple[int, Candidate]] = {}
+    for turn in zip_longest(*(_capped(ranking, top) for ranking in by_sense)):
         for sense, candidate in enumerate(turn):
             if candidate and len(chosen) < top:
-                relation = RELATIONS.index(candidate.why.relation)
-                chosen.setdefault(candidate.sense.term, (sense, relation, candidate))
-    return [candidate for _, _, candidate in sorted(chosen.values(), key=lambda item: item[:2])]
+                chosen.setdefault(candidate.sense.term, (sense, candidate))
+
+    def place(item: tuple[int, Candidate]) -> tuple[int, bool, float]:
+        return item[0], Why.CONTRAST in item[1].why, -item[1].score
+
+    return [candidate for _, candidate in sorted(chosen.values(), key=place)]
 
 
 def _capped(ranking: list[Candidate], top: int) -> list[Candidate]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from medsyn.data.terms.occurrences import Example
+from medsyn.data.terms.examples import Example
 from medsyn.models.reasons import Why
 
 
@@ -15,6 +15,8 @@ class Term(NamedTuple):
     patients: int
     added: str
     """When a build first found it."""
+    wholeness: float
+    """From 0 for a modifier to 1 for a phrase that always stands alone."""
 
 
 class Sense(NamedTuple):
@@ -24,6 +26,8 @@ class Sense(NamedTuple):
     term: Term
     long_form: str | None
     examples: list[Example]
+    doubt: float
+    """Taken off its scores, where the long form is the model's guess."""
 
 
 class Link(NamedTuple):

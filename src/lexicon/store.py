@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from medsyn.data.terms.examples import Example
 from medsyn.data.terms.keys import term_key
-from medsyn.data.terms.occurrences import Example
 from medsyn.lexicon.folder import VECTORS, damaged
 from medsyn.lexicon.records import Link, Sense, Term
 from medsyn.models.reasons import Why
@@ -21,11 +21,12 @@ from medsyn.models.reasons import Why
 _SCHEMA = """
     CREATE TABLE terms (
         key TEXT PRIMARY KEY, text TEXT, notes INTEGER, patients INTEGER, added TEXT,
+        wholeness REAL,
         folded TEXT,   -- the key without any capitals
         note_ids BLOB  -- gaps between the notes' numbers, as little-endian uint32, deflated
     );
     CREATE TABLE senses (  -- a term's commonest has its lowest id
-        id INTEGER PRIMARY KEY, key TEXT, long_form TEXT,
+        id INTEGER PRIMARY KEY, key TEXT, long_form TEXT, doubt REAL,
         examples TEXT  -- JSON: [before, term, after] for each
     );
     CREATE TABLE links (
@@ -35,7 +36,7 @@ _SCHEMA = """
     CREATE INDEX terms_by_folded ON terms (folded);
     CREATE INDEX senses_by_key ON senses (key);
 """
-_TERM = "key, text, notes, patients, added"
+_TERM = "key, text, notes, patients, added, wholeness"
 
 
 def write_store(
@@ -49,12 +50,12 @@ def write_store(
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript("PRAGMA journal_mode = OFF;" + _SCHEMA)
         database.executemany(
-            "INSERT INTO terms VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO terms VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             ((*term, term.key.casefold(), _pack(note_ids[term.key])) for term in sorted(terms)),
         )
         database.executemany(
-            "INSERT INTO senses VALUES (?, ?, ?, ?)",
-            ((s.id, s.term.key, s.long_form, json.dumps(s.examples)) for s in senses),
+            "INSERT INTO senses VALUES (?, ?, ?, ?, ?)",
+            ((s.id, s.term.key, s.long_form, s.doubt, json.dumps(s.examples)) for s in senses),
         )
         database.executemany(
             "INSERT INTO links VALUES (?, ?, ?, ?, ?)",
@@ -119,10 +120,12 @@ class Store:
             raise damaged(self.path.with_name(VECTORS)) from None
 
     def _senses(self, condition: str, value: object) -> list[Sense]:
-        query = f"SELECT id, long_form, examples, {_TERM} FROM senses JOIN terms USING (key)"
+        query = f"SELECT id, long_form, doubt, examples, {_TERM} FROM senses JOIN terms USING (key)"
         return [
-            Sense(sense_id, Term(*term), long_form, [Example(*e) for e in json.loads(examples)])
-            for sense_id, long_form, examples, *term in self._rows(
+            Sense(
+                sense_id, Term(*term), long_form, [Example(*e) for e in json.loads(examples)], doubt
+            )
+            for sense_id, long_form, doubt, examples, *term in self._rows(
                 f"{query} WHERE {condition} ORDER BY id", value
             )
         ]

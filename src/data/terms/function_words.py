@@ -33,7 +33,8 @@ _VERBS = """
 _IRREGULAR = """
     admitted became denied denies found gave given got identified known made occurred occurring
     seen shown taken took undergoes undergone underwent
-    acude aprecia muestra mostró observa observó presenta presentaba presentó realiza realizó refiere
+    acude aprecia muestra mostró observa observó presenta presentaba presentó realiza realizó
+    refiere
 """.split()  # noqa: SIM905
 _ALSO_NOUNS = ("use",)  # "drug use"
 

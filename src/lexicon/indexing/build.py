@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from medsyn.data.records import Note
 from medsyn.data.terms.keys import term_key
 from medsyn.data.terms.mining import mine_terms
 from medsyn.data.terms.occurrences import Occurrences, find_occurrences
+from medsyn.data.terms.usage import Usage
 from medsyn.lexicon import folder
 from medsyn.lexicon.indexing.ranking import Ranker
 from medsyn.lexicon.indexing.senses import as_mention, readings_of, senses_in
@@ -23,45 +25,49 @@ from medsyn.models.vectors import Embeds
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 
-Found = dict[str, tuple[str, Occurrences]]
-"""For each key, how to write the term and where it occurs."""
+
+class Found(NamedTuple):
+    terms: dict[Term, Occurrences]
+    usage: Usage
+    rows: dict[str, int]
+    """Each key's row of `usage`."""
 
 
 def find_terms(
-    notes: Callable[[], Iterable[Note]], listed: Sequence[str], min_notes: int, max_terms: int
+    notes: Callable[[], Iterable[Note]],
+    listed: Sequence[str],
+    min_notes: int,
+    max_terms: int,
+    earlier: dict[str, str],
 ) -> Found:
-    """Those that are `listed` are kept even if no note has them."""
+    """A `listed` term is kept even if no note has it. `earlier` is from `terms_added`."""
     given = {term_key(text): text for text in listed}
-    mined = mine_terms(notes(), min_notes, max_terms)
-    found = {
-        key: (given.get(key) or _usual_spelling(each), each)
-        for key, each in find_occurrences(notes(), sorted({*mined, *given})).items()
-        if key in given or len(each.note_ids) >= min_notes
-    }
-    if not found:
+    keys = sorted({*mine_terms(notes(), min_notes, max_terms), *given})
+    occurrences, usage = find_occurrences(notes(), keys)
+    now, terms = datetime.now(UTC).isoformat(), {}
+    for key, each in zip(keys, occurrences, strict=True):
+        if key in given or len(each.note_ids) >= min_notes:
+            text, counts = (
+                given.get(key) or _usual_spelling(each),
+                (len(each.note_ids), each.patients),
+            )
+            terms[Term(key, text, *counts, earlier.get(key, now), each.wholeness)] = each
+    if not terms:
         raise UserError(f"No term is in {min_notes} notes. Add notes, or lower --min-notes.")
-    return found
+    return Found(terms, usage, {key: row for row, key in enumerate(keys)})
 
 
-def write_index(index: Path, found: Found, model: Model, earlier: dict[str, str]) -> None:
-    """`earlier` says when each term of the previous build was added."""
-    now = datetime.now(UTC).isoformat()
-    readings = [
-        reading
-        for key, (text, each) in found.items()
-        for term in [Term(key, text, len(each.note_ids), each.patients, earlier.get(key, now))]
-        for reading in readings_of(term, each)
-    ]
+def write_index(index: Path, found: Found, model: Model) -> None:
+    readings = [each for item in found.terms.items() for each in readings_of(*item)]
     pool = [reading.mention for reading in readings]
     scorer = model.scorer(model.view(), pool)
     senses, members = zip(*senses_in(readings, scorer), strict=True)
-    queries = [pool[member] for member in members]
-    links = Ranker(scorer, pool, senses, members).rank(queries)
+    links = Ranker(scorer, pool, senses, members).rank_all(found.usage, found.rows)
     with folder.new_build(index) as build:
         write_store(
             build / folder.TERMS,
             senses,
-            {key: each.note_ids for key, (_, each) in found.items()},
+            {term.key: each.note_ids for term, each in found.terms.items()},
             progress(links, "Ranking", "terms", len(senses)),
         )
         if isinstance(model, Embeds):

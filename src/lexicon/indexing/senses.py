@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from medsyn.data.abbreviations import MAX_SHORT_LETTERS, has_capitals
 from medsyn.data.records import Mention, Note
-from medsyn.data.terms.occurrences import Example, Occurrences
+from medsyn.data.terms.examples import Example
+from medsyn.data.terms.occurrences import EXAMPLES_KEPT, Occurrences
 from medsyn.data.words import Phrase, plain_phrase
 from medsyn.lexicon.records import Sense, Term
 from medsyn.models.interface import Scorer
@@ -14,6 +15,7 @@ from medsyn.models.interface import Scorer
 _MAX_SENSES = 4
 _LEAST_SHARE = 0.2
 _LEAST_NOTES = 3
+_GUESS, _DISAGREEMENT = 0.15, 0.2
 
 
 class Reading(NamedTuple):
@@ -58,7 +60,11 @@ def senses_in(readings: Sequence[Reading], scorer: Scorer) -> list[tuple[Sense, 
             indices = meanings[meaning]
             long_form = None if meaning == plain_phrase(term.text) else " ".join(meaning)
             examples = [example for index in indices for example in readings[index].examples]
-            senses.append((Sense(len(senses), term, long_form, examples[:8]), indices[0]))
+            is_guess = long_form and not any(readings[index].is_defined for index in indices)
+            agreement = len(indices) / sum(map(len, meanings.values()))
+            doubt = _GUESS + _DISAGREEMENT * (1 - agreement) if is_guess else 0
+            sense = Sense(len(senses), term, long_form, examples[:EXAMPLES_KEPT], doubt)
+            senses.append((sense, indices[0]))
     return senses
 
 

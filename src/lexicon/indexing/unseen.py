@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from medsyn.data.abbreviations import MAX_SHORT_LETTERS, misfit
 from medsyn.data.records import Mention
-from medsyn.data.terms.occurrences import Example
+from medsyn.data.terms.examples import Example
 from medsyn.data.words import Phrase, plain_phrase
 from medsyn.lexicon import folder
 from medsyn.lexicon.indexing.ranking import Ranker
@@ -50,7 +50,7 @@ class Unseen:
                 return long_form, [Link(sense.id, 1.0, Why.ABBREVIATION), *self._store.links(sense)]
         else:
             long_form = None
-        return long_form, next(Ranker(scorer, pool, senses, range(len(pool))).rank([query]))
+        return long_form, Ranker(scorer, pool, senses, range(len(pool))).rank(query)
 
     def _shortlist(self, query: Mention) -> list[int]:
         ids = set(np.random.default_rng(0).permutation(len(self._keys))[:_AT_RANDOM].tolist())

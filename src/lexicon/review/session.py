@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from medsyn.data.terms.examples import Example
 from medsyn.data.terms.keys import term_key, tidy_term
 from medsyn.data.terms.negation import is_negated
-from medsyn.data.terms.occurrences import Example
 from medsyn.lexicon.decisions import Decision, Decisions, Group, Verdict
 from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.groups import FoundGroup, find_groups

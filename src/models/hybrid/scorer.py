@@ -60,6 +60,10 @@ class HybridScorer(Scorer):
             row[:] = by_phrase[sense][self._phrase_of] + by_note[self._note_of]
         return scores
 
+    def score_phrases(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
+        rows = self._phrases.scores(self._senses.of(queries)).astype(np.float32)
+        return rows.take(self._phrase_of, axis=1)
+
     def sense(self, mention: Mention) -> Phrase:
         return self._senses.of([mention])[0]
 

@@ -25,9 +25,10 @@ _SHORT_FORM = re.compile(r"(?!(?:ii+|iv|vi+|ix|xi+)$)[a-z][a-z\d]+")  # Latin, a
 # The evidence for a long form is a weighted sum. It is taken if that outweighs the doubt.
 _MISFIT = 1.5
 _IN_NOTE = 3.0
-_IN_POOL = 1.5
+_IN_POOL, _SMALL_POOL = 1.5, 3000
 _DEFINED = 0.7  # times the log of how often
 _TOPIC = 6.0  # times the similarity of the closest note that mentions it
+_SAME_TOPIC = 0.5
 _SENTENCE = 3.0  # times its cosine with the words around the mention
 _DOUBT_LOWER_CASE = 1.0
 _DOUBT_VOWEL = 2.0  # in lower case, so that it may well be a word
@@ -63,6 +64,8 @@ class Senses:
             for letters, phrase in content_of(note.text).definitions.items():
                 self._defined[letters][phrase] += 1
         self._long_forms = LongForms(self._notes_of, self._defined)
+        # The more phrases there are, the likelier it is that one fits by chance.
+        self._in_pool = _IN_POOL - math.log(max(1, len(self._notes_of) / _SMALL_POOL))
         self._choices = cache(self._find_choices)
 
     def of(self, mentions: Sequence[Mention]) -> list[Phrase]:
@@ -83,6 +86,8 @@ class Senses:
         if letters in defined and not is_ordinary:  # "COLD" may be defined, and "cold" still cold
             return defined[letters]
         case_tells = not is_in_capitals(context.sentence)
+        first = context.positions[0]
+        follows_number = first > 0 and context.sentence[first - 1][0].isdigit()
         words: list[str] = []
         for piece in pieces:
             in_capitals, letters = has_capitals("".join(piece)), letters_of(piece)
@@ -90,7 +95,8 @@ class Senses:
             in_capitals &= case_tells
             longest = MAX_SHORT_LETTERS if in_capitals else _MAX_LOWER_CASE_LETTERS
             could_be_short = 2 <= len(letters) <= longest and _SHORT_FORM.fullmatch(letters)
-            if not long_form and could_be_short:
+            is_unit = follows_number and not in_capitals
+            if not long_form and could_be_short and not is_unit:
                 doubt = self._doubt(letters, in_capitals) + _DOUBT_INSIDE_PHRASE * (len(pieces) > 1)
                 long_form = self._guess(letters, doubt, mention.note, context)
             words += long_form or plain_words(piece)
@@ -117,7 +123,7 @@ class Senses:
         evidence = (
             choices.priors
             + _IN_NOTE * in_note
-            + _TOPIC * topic
+            + _TOPIC * topic.clip(max=_SAME_TOPIC)
             + _SENTENCE * (choices.vectors @ sentence)
         )
         if len(own := set(plain_words(context.mention_words))) > 1:
@@ -132,7 +138,7 @@ class Senses:
         short, vectors = encoded[0], encoded[1:]
         priors = [
             _DEFINED * math.log1p(self._defined[letters][phrase])
-            + _IN_POOL * (phrase in self._notes_of)
+            + self._pool_evidence(letters, phrase)
             - _MISFIT * misfits[phrase]
             for phrase in phrases
         ]
@@ -144,6 +150,11 @@ class Senses:
             np.array([note for each in notes for note in each], dtype=np.int64),
             np.repeat(np.arange(len(phrases)), list(map(len, notes))),
         )
+
+    def _pool_evidence(self, letters: str, phrase: Phrase) -> float:
+        if phrase not in self._notes_of:
+            return 0
+        return _IN_POOL if self._defined[letters][phrase] else self._in_pool
 
 
 def _pieces(text: str) -> Iterator[list[str]]:

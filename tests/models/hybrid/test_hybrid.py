@@ -150,9 +150,10 @@ def test_an_empty_backbone_is_no_way_to_ask_for_none(tmp_path):
 @pytest.mark.parametrize(
     ("sentence", "sense"),
     [
-        ("Has «pain», and pancreatic insufficiency.", "pain"),
-        ("HAS CHEST «PAIN», AND PANCREATIC INSUFFICIENCY.", "pain"),
-        ("Pancreatic insufficiency (PAIN) is old. The «pain» is new.", "pain"),
+        ("Has «fever», and fetal ventricular rate.", "fever"),
+        ("HAS «FEVER», AND FETAL VENTRICULAR RATE.", "fever"),
+        ("Fetal ventricular rate (FEVER) is fine. The «fever» is new.", "fever"),
+        ("Gave 5 «mr» for mitral regurgitation.", "mr"),
         ("«糖尿病» 糖尿病肾病", "糖尿病"),
         ("Echo of the valve shows «MR» (moderate).", "mitral regurgitation"),
         ("HX OF «CHF» FOR YEARS.", "congestive heart failure"),
@@ -160,7 +161,7 @@ def test_an_empty_backbone_is_no_way_to_ask_for_none(tmp_path):
 )
 def test_only_abbreviations_are_spelled_out(model, sentence, sense):
     forms = [
-        "pancreatic insufficiency",
+        "fetal ventricular rate",
         "糖尿病肾病",
         "mitral regurgitation",
         "congestive heart failure",
