@@ -13,6 +13,11 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 demo: install
 	$(BIN)/python train.py experiment=demo out=outputs/demo
+	$(BIN)/medsyn demo-notes --out outputs/notes.jsonl
+	$(BIN)/medsyn build outputs/notes.jsonl --out outputs/index --backbone none
+	$(BIN)/medsyn synonyms outputs/index "shortness of breath" --top 6
+	$(BIN)/medsyn export outputs/index --format solr --unreviewed 0.8 --out outputs/synonyms.txt
+	@echo 'To review: $(BIN)/medsyn review outputs/index'
 
 # One thread, so that seeded results do not depend on the number of cores.
 test: lint

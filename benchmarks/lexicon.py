@@ -42,7 +42,8 @@ class Answers(NamedTuple):
 
 
 def gold_of(part: GoldPart) -> Gold:
-    notes, concepts = defaultdict(set), defaultdict(set)
+    notes: dict[str, set[str]] = defaultdict(set)
+    concepts: dict[str, set[str]] = defaultdict(set)
     for mention, concept in zip(part.mentions, part.concepts, strict=True):
         notes[mention.folded_text].add(mention.note.id)
         concepts[mention.folded_text].update(filter(None, [concept]))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from medsyn.flags import HYDRA_COMMANDS, parser
+from medsyn.flags import HYDRA_COMMANDS, advice_in_flags, parser
 from medsyn.support.errors import UserError, exit_on_user_error
 
 
@@ -22,7 +22,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             else:
                 options = vars(parser().parse_args(arguments))
                 module, function = options.pop("run")
-                getattr(import_module(module), function)(**options)
+                with advice_in_flags():
+                    getattr(import_module(module), function)(**options)
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -1,8 +1,12 @@
 """The subcommands of `medsyn`, with their flags and the function that each runs."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+
+from medsyn.support.errors import UserError
 
 HYDRA_COMMANDS = {
     "train": ("medsyn.training", "train a model, save it, and score it on the tuning split"),
@@ -14,6 +18,29 @@ EXPORT_FORMATS = (
 )
 
 _Parser = argparse.ArgumentParser
+
+_FLAGS_FOR_KEYS = {
+    "data.columns.": "--column ",
+    "data.encoding=": "--encoding ",
+    "data.categories": "--category",
+    "model.backbone": "--backbone",
+    "data.notes, or data.root for a preset": "NOTES",
+    "Set data.notes to notes of patients outside data.tune and data.test. ": "",
+    "the setting columns.": "--column ",
+    "the setting encoding": "--encoding",
+}
+
+
+@contextmanager
+def advice_in_flags() -> Iterator[None]:
+    """The readers and models name Hydra's keys, which these commands do not have."""
+    try:
+        yield
+    except UserError as error:
+        message = str(error)
+        for key, flag in _FLAGS_FOR_KEYS.items():
+            message = message.replace(key, flag)
+        raise UserError(message) from None
 
 
 def parser() -> _Parser:
@@ -37,6 +64,7 @@ def parser() -> _Parser:
     _review(add("review", "reviewing", "accept or reject synonyms on a local web page"))
     _export(add("export", "exporting", "write the reviewed synonyms for a search engine or tool"))
     _inspect(add("inspect", "inspection", "show what is read from some files, and what is skipped"))
+    _demo_notes(add("demo-notes", "demo_notes", "write synthetic notes to try medsyn on"))
     for name, (_, summary) in HYDRA_COMMANDS.items():
         commands.add_parser(name, help=summary)
     _report(add("report", "reporting", "write the paper's tables, tests and figure for a sweep"))
@@ -92,6 +120,10 @@ def _inspect(command: _Parser) -> None:
     flag("paths", metavar="PATH", type=Path, nargs="+", help="files or folders")
     flag("--type", dest="types", metavar="NAME", action="append", default=[], help="as data.types")
     _reading(command)
+
+
+def _demo_notes(command: _Parser) -> None:
+    command.add_argument("--out", metavar="FILE.jsonl", type=Path, required=True)
 
 
 def _report(command: _Parser) -> None:

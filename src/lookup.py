@@ -15,7 +15,7 @@ from medsyn.support.text import one_line
 _HEADINGS = ("term", "score", "reason", "notes", "patients", "more notes", "example")
 _GROUP_FIELDS = ("term", "notes", "synonyms")
 _TITLES = {
-    "synonym": "Synonyms of",
+    "synonym": "Possible synonyms of",
     "narrower": "Narrower than",
     "broader": "Broader than",
     "contrast": "In contrast to",

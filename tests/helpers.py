@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -155,3 +156,14 @@ def training_folder(out, name="elmo"):
 def logged(out, name="elmo"):
     [log] = training_folder(out, name).rglob("metrics.csv")
     return list(csv.DictReader(log.read_text().splitlines()))
+
+
+AWKWARD_TERMS = ["Crohn's", "Ménière", "HER2+", "#NOF", "fracture, rib", "=1+1", "<script>"]
+AWKWARD_TERMS += ["a => b", 'say "ah" \\ [bold]', "x'); DROP TABLE terms;--"]
+
+COMMAND = str(Path(sys.executable).with_name("medsyn"))
+
+
+def require(is_there, what):
+    if not is_there:
+        pytest.skip(f"needs {what}")

@@ -18,6 +18,8 @@ def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
     for place, text in _cells(file) if file.suffix in _TABLES else _lines(file):
         with blame(place):
             terms += [tidy_term(text)] if text.strip() else []
+    if terms and terms[0].casefold() in _ROLES["term"]:  # the heading of a column saved as text
+        del terms[0]
     if not terms:
         raise UserError(f"{path} holds no term. Write one on each line.")
     return list(dict.fromkeys(terms))

@@ -29,14 +29,15 @@ _VERBS = """
     include indicate induce investigate involve know make need note observe obtain occur perform
     present prevent produce provide receive recommend relate remain report require resolve result
     reveal see seem show suffer suggest take treat undergo use
+    advise ask begin call discuss favor favour improve persist return start suspect tell worsen
 """.split()  # noqa: SIM905
 _IRREGULAR = """
     admitted became denied denies found gave given got identified known made occurred occurring
-    seen shown taken took undergoes undergone underwent
+    consistent began begun seen shown taken told took undergoes undergone underwent
     acude aprecia muestra mostró observa observó presenta presentaba presentó realiza realizó
     refiere
 """.split()  # noqa: SIM905
-_ALSO_NOUNS = ("use",)  # "drug use"
+_ALSO_NOUNS = ("affect", "return", "use")  # "flat affect", "drug use"
 
 BREAKS = GRAMMAR.union(
     _IRREGULAR,

@@ -1,5 +1,6 @@
 """Counts every term in every note, and keeps a few sentences for each."""
 
+import re
 import zlib
 from array import array
 from bisect import insort
@@ -17,7 +18,7 @@ from medsyn.data.terms.examples import Example
 from medsyn.data.terms.keys import normalised
 from medsyn.data.terms.matching import Match, Matcher, runs_on
 from medsyn.data.terms.usage import Usage, UsageCounter
-from medsyn.data.tokeniser import chunk_words, mask_redactions
+from medsyn.data.tokeniser import REDACTED, chunk_words, mask_redactions
 from medsyn.data.words import Phrase
 from medsyn.support.progress import progress
 
@@ -60,7 +61,7 @@ def find_occurrences(notes: Iterable[Note], keys: Sequence[str]) -> tuple[list[O
     patient_of = array("I")
     for note_id, note in enumerate(progress(notes, "Counting terms", "notes")):
         patient_of.append(patient_ids[note_id if note.patient is None else note.patient])
-        text = mask_redactions(normalised(note.text))
+        text = re.sub("_{4,}", REDACTED, mask_redactions(normalised(note.text)))
         sentences = [" ".join(text[start:end].split()) for start, end in sentence_spans(text)]
         matches = list(map(matcher.matches, sentences))
         usage.add_note(matches)
@@ -82,8 +83,10 @@ def _best(
     best: dict[int, tuple[int, str, Match]] = {}
     for sentence, some in zip(sentences, matches, strict=True):
         chance = zlib.crc32(sentence.encode(errors="replace"))
+        ends = dict(sorted(match[1:3] for match in some))  # of the longest term from each start
         for match in some:
-            left, right, counts = runs_on(match.before), runs_on(match.after), found[match.term]
+            left, counts = runs_on(match.before), found[match.term]
+            right = runs_on(match.after) or ends[match.start] > match.end
             counts.total += 1
             counts.open_sides += 1 - 0.25 * left - 0.75 * right  # a noun may well have an adjective
             rank = (left + right << 32) + chance

@@ -43,6 +43,9 @@ def find_terms(
     """A `listed` term is kept even if no note has it. `earlier` is from `terms_added`."""
     given = {term_key(text): text for text in listed}
     keys = sorted({*mine_terms(notes(), min_notes, max_terms), *given})
+    too_few = UserError(f"No term is in {min_notes} notes. Add notes, or lower --min-notes.")
+    if not keys:
+        raise too_few
     occurrences, usage = find_occurrences(notes(), keys)
     now, terms = datetime.now(UTC).isoformat(), {}
     for key, each in zip(keys, occurrences, strict=True):
@@ -53,7 +56,7 @@ def find_terms(
             )
             terms[Term(key, text, *counts, earlier.get(key, now), each.wholeness)] = each
     if not terms:
-        raise UserError(f"No term is in {min_notes} notes. Add notes, or lower --min-notes.")
+        raise too_few
     return Found(terms, usage, {key: row for row, key in enumerate(keys)})
 
 

@@ -23,6 +23,7 @@ _SYNONYMS_KEPT, _OTHERS_KEPT = 30, 20
 
 # Synonyms meet in a note and stand between the same words, but seldom share a sentence.
 _SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS = 0.45, -0.7, 0.45
+_USAGE = 0.2  # at most, since all that can fill one slot of a template is used alike
 _FRAGMENT = 0.25
 _USAGE_AS_REASON = 0.1
 
@@ -54,7 +55,9 @@ class Ranker:
             for index, row in enumerate(block, start):
                 closest, scores = self._closest(row - self._senses[index].doubt)
                 used_alike = usage.similarity(row_of[index], row_of[closest], weights)
-                yield self._links(self._mentions[index], closest, scores, used_alike)
+                yield self._links(
+                    self._mentions[index], closest, scores, used_alike.clip(max=_USAGE)
+                )
 
     def rank(self, query: Mention) -> list[Link]:
         """For a phrase whose usage is unknown."""

@@ -108,7 +108,7 @@ class Hybrid(NeuralModel):
     def _embed_phrases(self, phrases: Sequence[Phrase]) -> Vectors:
         weights = self.settings.weights
         with self.inference():
-            learned = self.encoder.phrases(phrases).float().numpy(force=True)
+            learned: Vectors = self.encoder.phrases(phrases).float().numpy(force=True)
         if not self._backbone:  # its weight passes on, so that scores keep their scale
             return learned * math.sqrt(weights.learned and weights.learned + weights.backbone)
         pretrained = backbone_vectors(self._backbone, phrases)

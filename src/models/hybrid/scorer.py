@@ -62,7 +62,7 @@ class HybridScorer(Scorer):
 
     def score_phrases(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         rows = self._phrases.scores(self._senses.of(queries)).astype(np.float32)
-        return rows.take(self._phrase_of, axis=1)
+        return np.asarray(rows.take(self._phrase_of, axis=1))
 
     def sense(self, mention: Mention) -> Phrase:
         return self._senses.of([mention])[0]

@@ -1,0 +1,86 @@
+import subprocess
+import time
+
+import pytest
+
+from helpers import COMMAND, TINY_BERT, medsyn, refusal, write_files, write_jsonl
+from medsyn.lexicon.decisions import Decisions
+from medsyn.lexicon.folder import current_build, workspace
+from medsyn.lexicon.index import open_index
+from medsyn.lexicon.review.session import Session
+
+
+@pytest.fixture
+def few_notes(tmp_path):
+    rows = [f"{n};p{n};Has heart failure. Has cardiac failure, day {n}." for n in range(3)]
+    return write_files(tmp_path, {"notes.csv": "\n".join(["id;MRN;Bericht", *rows])}) / "notes.csv"
+
+
+def build(notes, out, *flags):
+    medsyn("build", notes, "--out", out, "--column", "text=Bericht", *flags)
+    return open_index(out)
+
+
+@pytest.mark.parametrize("name", ["ngram", "word2vec", "elmo", "bert"])
+def test_any_model_folder_will_do(name, trained, few_notes, tmp_path):
+    index = build(few_notes, tmp_path / "index", "--model", trained(name) / "model")
+    for query in ("heart failure", "heart failure now"):
+        assert "cardiac failure" in [each.term for each in index.synonyms(query)]
+
+
+def test_a_local_backbone_is_copied_and_nothing_unfinished_is_left(few_notes, tmp_path):
+    index = build(few_notes, tmp_path / "index", "--backbone", TINY_BERT)
+    assert (index.build / "model/backbone/model.safetensors").exists()
+    assert not (index.path / "unfinished").exists()
+
+
+def test_a_rebuild_keeps_the_decisions_and_shows_what_is_new(index, built, lexicon_notes, tmp_path):
+    session = Session(index, "tester")
+    assert not any(
+        row["isNew"] for row in session.decide("dyspnea", "SOB", "accepted")["candidates"]
+    )
+    more = [{"id": f"m{n}", "text": "Has dyspnoea."} for n in range(3)]
+    more = write_jsonl(tmp_path / "more.jsonl", more)
+    medsyn("build", lexicon_notes, more, "--out", index, "--model", current_build(built) / "model")
+    session.follow_rebuild()
+    view = session.search("dyspnea")
+    assert [row["term"] for row in view["decided"]] == ["SOB"]
+    assert [row["term"] for row in view["candidates"] if row["isNew"]] == ["dyspnoea"]
+    assert session.overview()["reviewed"] == [{"head": "dyspnea", "members": ["SOB"], "new": 1}]
+    assert len(list((index / "builds").iterdir())) == 1
+
+
+def test_a_killed_build_loses_nothing_and_the_next_reuses_its_training(index, judge, lexicon_notes):
+    judge("dyspnea", "SOB")
+    before, arguments = open_index(index).synonyms("SOB"), ["build", lexicon_notes, "--out", index]
+    with subprocess.Popen([COMMAND, *arguments, "--backbone", "none"]) as process:
+        while not list(index.glob("builds/*.partial/*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.kill()
+    assert open_index(index).synonyms("SOB") == before
+    [weights] = index.glob("unfinished/hybrid-*/model/weights.safetensors")
+    checkpoints = weights.parents[1] / "checkpoints/last.ckpt"
+    checkpoints.write_text("training again would stumble over this")
+    medsyn(*arguments, "--backbone", "none")
+    assert open_index(index).store.find("fracture, rib") is None  # only the old build had it
+    assert Decisions(index).groups()["dyspnea"].terms("accepted") == ["SOB"]
+
+
+def test_a_build_is_refused_where_it_would_do_harm(index, few_notes, tmp_path):
+    arguments = ["build", few_notes, "--column", "text=Bericht", "--backbone", "none", "--out"]
+    assert "is not a medsyn index" in refusal(*arguments, tmp_path)
+    with workspace(index):
+        assert "Another build" in refusal(*arguments, index)
+
+
+@pytest.mark.parametrize(
+    ("flags", "remedy"),
+    [
+        (["--backbone", "none", "--min-notes", "4", "--column", "text=Bericht"], "--min-notes"),
+        (["--backbone", "/no/such/folder", "--column", "text=Bericht"], "--backbone"),
+        (["--backbone", "none"], "--column text="),
+    ],
+)
+def test_a_message_names_the_flag_that_helps(few_notes, flags, remedy, tmp_path):
+    assert remedy in refusal("build", few_notes, "--out", tmp_path / "index", *flags)

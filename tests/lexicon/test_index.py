@@ -1,0 +1,150 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import medsyn as api
+from helpers import AWKWARD_TERMS, medsyn, read_jsonl, refusal
+from medsyn.lexicon.decisions import Decisions
+
+STORED = Path(__file__).parents[1] / "stored/index-1"
+
+
+@pytest.fixture
+def ask(built, capsys):
+    def run(*arguments, command="synonyms"):
+        capsys.readouterr()
+        medsyn(command, built, *arguments)
+        printed = capsys.readouterr().out
+        return json.loads(printed) if "--json" in arguments else printed
+
+    return run
+
+
+def relations(entries):
+    return {entry["term"]: entry["relation"] for entry in entries}
+
+
+def test_the_best_synonyms_come_first_and_are_distinct(ask):
+    entries = ask("Shortness of  Breath", "--json")
+    assert entries[0]["term"] == "SOB"
+    assert {"dyspnea", "breathlessness"} < {entry["term"] for entry in entries[:5]}
+    assert len({entry["term"].casefold() for entry in entries} - {"shortness of breath"}) == 10
+    assert all(0 < entry["score"] <= 1 and entry["reasons"] for entry in entries)
+
+
+def test_the_counts_are_those_of_a_plain_search(ask, lexicon_notes):
+    def search(term):
+        pattern = re.compile(r"\b" + r"\s+".join(term.split()) + r"\b", re.IGNORECASE)
+        return {
+            (n["id"], n["patient"]) for n in read_jsonl(lexicon_notes) if pattern.search(n["text"])
+        }
+
+    [entry] = [entry for entry in ask("heart failure", "--json") if entry["term"] == "HF"]
+    assert entry["notes"] == len(search("HF"))
+    assert entry["patients"] == len({patient for _, patient in search("HF")})
+    assert 0 < entry["more_notes"] == len(search("HF") - search("heart failure")) < entry["notes"]
+    assert "HF" in entry["example"]
+
+
+def test_narrower_and_contrasting_terms_are_kept_apart(ask):
+    found = relations(ask("left atrium dilated", "--json"))
+    assert (found["dilated left atrium"], found["right atrium dilated"]) == ("synonym", "contrast")
+    assert relations(ask("heart failure", "--json"))["congestive heart failure"] == "narrower"
+    synonyms, _, contrasts = ask("left atrium dilated").partition("In contrast to")
+    assert "\n right atrium dilated" in contrasts
+    assert "\n right atrium dilated" not in synonyms
+
+
+def test_an_abbreviations_senses_are_kept_apart(ask):
+    senses = {entry["term"]: entry["sense"] for entry in ask("MS", "--json")}
+    assert senses["mitral valve narrowing"] == senses["mitral stenosis"] == "mitral stenosis"
+    assert senses["multiple sclerosis"] == "multiple sclerosis"
+
+
+@pytest.mark.parametrize(
+    ("context", "sense"),
+    [
+        ("Echo of the valve shows MS with a diastolic rumble.", "mitral stenosis"),
+        ("On ocrelizumab for ms, with plaques on MRI.", "multiple sclerosis"),
+    ],
+)
+def test_a_context_picks_the_sense(ask, context, sense):
+    entries = ask("MS", "--context", context, "--json")
+    assert entries[0]["term"] == sense
+    assert {entry["sense"] for entry in entries} == {sense}
+
+
+@pytest.mark.parametrize(
+    ("unseen", "meant"), [("hart failur", "heart failure"), ("KS", "kidney stone")]
+)
+def test_a_term_that_no_note_has_is_answered(built, unseen, meant):
+    index = api.open_index(str(built))
+    assert index.store.find(unseen) is None
+    assert index.synonyms(unseen, top=1)[0].term.removesuffix("s") == meant
+
+
+def test_a_negated_example_is_marked(ask):
+    [entry] = ask("orthopnoea", "--top", "1", "--json")
+    assert (entry["example"], entry["negated"]) == ("Denies orthopnea.", True)
+
+
+@pytest.mark.parametrize("term", AWKWARD_TERMS)
+def test_an_awkward_term_stays_text(built, ask, term):
+    found = api.open_index(built).store.find(term)
+    assert (found.text, found.notes) == (term, 6)
+    assert f" {term}" in ask(term)
+    assert {entry["query"] for entry in ask(term, "--json")} == {term}
+
+
+def test_a_file_of_terms_gives_each_its_answers(ask, tmp_path):
+    (tmp_path / "terms.txt").write_text("dyspnea\nHF\n")
+    entries = ask("--terms", tmp_path / "terms.txt", "--top", "2", "--json")
+    assert [entry["query"] for entry in entries] == ["dyspnea"] * 2 + ["HF"] * 2
+
+
+def test_groups_are_found_without_seeds(ask):
+    groups = [{g["term"], *g["synonyms"]} for g in ask("--json", command="groups")]
+    assert any({"vomiting", "emesis"} <= group for group in groups)
+    assert not any({"mitral stenosis", "multiple sclerosis"} <= group for group in groups)
+
+
+def test_a_known_term_needs_no_torch(built):
+    code = "import medsyn, sys; medsyn.open_index(sys.argv[1]).synonyms('SOB'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-P", "-c", code, built], text=True).split()
+    assert "sqlite3" in modules
+    assert not {"torch", "sklearn"} & set(modules)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [([], "either a TERM or"), ([" "], "is empty"), (["x" * 201], "200 characters")],
+)
+def test_a_bad_query_is_refused(built, arguments, problem):
+    assert problem in refusal("synonyms", built, *arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("index.json", "{", "index.json is missing or damaged"),
+        ("index.json", '{"format": 99}', "newer medsyn"),
+        ("builds/*/terms.sqlite", "not a database " * 99, "terms.sqlite is missing or damaged"),
+    ],
+)
+def test_a_damaged_index_is_named(index, name, content, problem):
+    next(index.glob(name)).write_text(content)
+    assert problem in refusal("synonyms", index, "SOB")
+
+
+def test_what_an_earlier_release_stored_still_opens():
+    index = api.open_index(STORED)
+    best = index.synonyms("heart failure")[0]
+    assert (best.term, best.notes, best.more_notes) == ("HF", 3, 3)
+    assert "heart failure" in [each.term for each in index.synonyms("hart failure", top=3)]
+    [group] = Decisions(STORED).groups().values()
+    assert (group.synonyms, group.code) == (["heart failure", "HF"], "SCTID:84114007")
+    assert (group.terms("narrower"), group.terms("rejected")) == (["acute heart failure"], ["gout"])
