@@ -19,9 +19,9 @@ demo: install
 	$(BIN)/medsyn export outputs/index --format solr --unreviewed 0.8 --out outputs/synonyms.txt
 	@echo 'To review: $(BIN)/medsyn review outputs/index'
 
-# One thread, so that seeded results do not depend on the number of cores.
+# One thread a process, so that seeded results do not depend on the number of cores.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_FLAGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from medsyn.lexicon.store import Store
 from medsyn.models.reasons import NOT_SYNONYM
 
 LIKELY_SCORE = 0.7
+_CLOSEST = 5
 _STEM_LETTERS = 5
 _NOUN_WHOLENESS = 0.5
 
@@ -23,7 +24,8 @@ def find_groups(store: Store, min_score: float = LIKELY_SCORE) -> list[FoundGrou
     """First come those in which a second noun, and not just another ending, is in most notes."""
     scores: dict[int, dict[int, float]] = defaultdict(dict)
     for source, target, score in store.links_above(min_score, without=NOT_SYNONYM):
-        scores[source][target] = score
+        if len(scores[source]) < _CLOSEST:
+            scores[source][target] = score
     senses = {sense.id: sense for sense in map(store.sense, scores)}
     taken: set[int] = set()
     groups = []

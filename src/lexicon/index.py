@@ -52,13 +52,12 @@ class Index:
         text = tidy_term(text)
         term = self.store.find(text)
         senses = self.store.senses_of(term) if term else []
-        example = Example("", text, "") if context is None else _locate(text, context)
-        if senses and (context is None or (len(senses) == 1 and not senses[0].long_form)):
-            rankings = [(sense.long_form, self.store.links(sense)) for sense in senses]
-        else:
-            rankings = [
-                self._unseen.ask(example._replace(term=term.text if term else text), senses)
-            ]
+        example = None if context is None else _locate(term.text if term else text, context)
+        rankings = [(sense.long_form, self.store.links(sense)) for sense in senses]
+        if not senses:
+            rankings = self._unseen.rankings(text, example)
+        elif example and len(senses) > 1:
+            rankings = [rankings[self._unseen.choose(example, senses)]]
         return [self._resolve(links, long_form, term) for long_form, links in rankings]
 
     def notes_with(self, texts: Iterable[str]) -> NDArray[np.int64]:

@@ -94,9 +94,10 @@ class Store:
     def sense(self, sense_id: int) -> Sense:
         return self._senses("id = ?", sense_id)[0]
 
-    def sense_keys(self) -> list[str]:
-        """The key of each sense's term, by id."""
-        return [key for (key,) in self._rows("SELECT key FROM senses ORDER BY id")]
+    def sense_terms(self) -> list[Term]:
+        """Each sense's term, by id."""
+        query = f"SELECT {_TERM} FROM senses JOIN terms USING (key) ORDER BY id"
+        return [Term(*row) for row in self._rows(query)]
 
     def links(self, sense: Sense) -> list[Link]:
         query = "SELECT target, score, why FROM links WHERE source = ? ORDER BY rank"
@@ -105,7 +106,7 @@ class Store:
     def links_above(self, score: float, without: Why) -> Iterator[tuple[int, int, float]]:
         """Source, target and score, in the order of each source's ranking."""
         query = "SELECT source, target, score FROM links WHERE score >= ? AND NOT why & ?"
-        return iter(self._rows(query, score, int(without)))
+        return iter(self._rows(f"{query} ORDER BY source, rank", score, int(without)))
 
     def note_ids(self, term: Term) -> NDArray[np.int64]:
         [(packed,)] = self._rows("SELECT note_ids FROM terms WHERE key = ?", term.key)

@@ -51,9 +51,9 @@ class Scorer(ABC):
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         """(queries, columns); higher is closer. A query need not be in the pool."""
 
-    def score_phrases(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
-        """As `score`, with no weight on how alike the two mentions' notes are."""
-        return self.score(queries)
+    def for_phrases(self) -> "Scorer":
+        """With the same columns, and no weight on how alike two mentions' notes are."""
+        return self
 
     def sense(self, mention: Mention) -> Phrase:
         """The words that the model takes the mention for, with any abbreviation spelled out."""

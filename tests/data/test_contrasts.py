@@ -1,6 +1,6 @@
 import pytest
 
-from medsyn.data.contrasts import opposed, stances
+from medsyn.data.contrasts import opposed, opposite_words, stances
 from medsyn.data.words import plain_phrase
 
 
@@ -23,6 +23,8 @@ from medsyn.data.words import plain_phrase
         ("factor VIII deficiency", "factor IX deficiency", True),
         ("L knee pain", "R knee pain", True),
         ("hepatitis A", "hepatitis C", True),
+        ("heart failure", "renal failure", True),
+        ("heart failure", "cardiac failure", False),
         ("migraine w/o aura", "migraine without aura", False),
         ("nonsmall cell cancer", "non-small cell cancer", False),
         ("type 2 diabetes", "diabetes type II", False),
@@ -35,3 +37,8 @@ from medsyn.data.words import plain_phrase
 def test_contrasts_go_both_ways(one, other, expected):
     for query, candidate in ((one, other), (other, one)):
         assert opposed(plain_phrase(query), stances([plain_phrase(candidate)]))[0] == expected
+
+
+def test_a_prefix_makes_an_opposite_both_ways():
+    assert {"afebrile", "stable"} <= opposite_words(("febrile", "unstable"))
+    assert "fib" not in opposite_words(("afib",))

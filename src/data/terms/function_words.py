@@ -53,6 +53,16 @@ LINKS = frozenset(["of", "de", "del"])
 WEAK_LINKS = frozenset(["at", "in", "on", "to", "with", "con", "en", "por"])
 """Inside some terms, such as "dyspnea on exertion", but mostly between two."""
 
+FRAMES = frozenset(
+    """
+    absence case cases causes complaint complaints diagnosis episode episodes evidence form forms
+    history incidence kind management number patient patients people presence prevalence risk risks
+    sign signs symptom symptoms treatment type types
+    antecedentes ausencia caso cuadro diagnóstico episodio episodios presencia signos tratamiento
+    """.split()  # noqa: SIM905
+)
+"""Before a link, these only introduce a term: "signs of", "patients with"."""
+
 ARTICLES = frozenset(["the", "el", "la", "las", "los"])
 
 NUMBERED = frozenset(["class", "grade", "stage", "type", "clase", "estadio", "grado", "tipo"])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from medsyn.data.records import Note
 from medsyn.data.sentences import sentence_spans
-from medsyn.data.terms.function_words import ARTICLES, BREAKS, LINKS, NUMBERED, WEAK_LINKS
+from medsyn.data.terms.function_words import ARTICLES, BREAKS, FRAMES, LINKS, NUMBERED, WEAK_LINKS
 from medsyn.data.terms.keys import MAX_TERM_CHARACTERS, fold, normalised, term_key
 from medsyn.data.tokeniser import mask_redactions
 from medsyn.support.progress import progress
@@ -136,6 +136,8 @@ def _is_term(run: tuple[str, ...], runs: dict[tuple[str, ...], _Counts]) -> bool
         return False
     for index, (before, word) in enumerate(pairwise(run), start=1):
         if word.isdigit() and before not in NUMBERED:
+            return False
+        if before in FRAMES and word in LINKS | WEAK_LINKS:
             return False
         if word in ARTICLES and before not in LINKS | WEAK_LINKS:
             return False

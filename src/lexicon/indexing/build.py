@@ -74,7 +74,7 @@ def write_index(index: Path, found: Found, model: Model) -> None:
             progress(links, "Ranking", "terms", len(senses)),
         )
         if isinstance(model, Embeds):
-            mentions = [as_mention(s.term.text, s.examples, s.long_form) for s in senses]
+            mentions = [as_mention(s.long_form or s.term.text, s.examples[:1]) for s in senses]
             np.save(build / folder.VECTORS, model.embed(mentions, model.view()).astype(np.float16))
         save_model(model, build / folder.MODEL)
 

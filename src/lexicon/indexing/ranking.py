@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.contrasts import opposed, stances
+from medsyn.data.contrasts import opposed, opposite_words, stances
 from medsyn.data.records import Mention
 from medsyn.data.terms.keys import term_key
 from medsyn.data.terms.usage import Usage
@@ -23,9 +23,13 @@ _SYNONYMS_KEPT, _OTHERS_KEPT = 30, 20
 
 # Synonyms meet in a note and stand between the same words, but seldom share a sentence.
 _SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS = 0.45, -0.7, 0.45
+_NARROWER_NOTES = 0.2
 _USAGE = 0.2  # at most, since all that can fill one slot of a template is used alike
 _FRAGMENT = 0.25
 _USAGE_AS_REASON = 0.1
+
+Scores = NDArray[np.float32]
+Whys = NDArray[np.uint8]
 
 
 class Ranker:
@@ -38,7 +42,7 @@ class Ranker:
         senses: Sequence[Sense],
         members: Sequence[int],
     ) -> None:
-        self._scorer, self._senses = scorer, senses
+        self._scorer, self._senses = scorer.for_phrases(), senses
         self._mentions = [pool[member] for member in members]
         self._columns = scorer.columns[list(members)]
         self._phrases = list(map(scorer.sense, self._mentions))
@@ -48,46 +52,41 @@ class Ranker:
     def rank_all(self, usage: Usage, rows: dict[str, int]) -> Iterator[list[Link]]:
         """For each sense. `rows` has each term's row of `usage`."""
         row_of = np.array([rows[sense.term.key] for sense in self._senses])
-        weights = _SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS
         block_size = max(1, BLOCK_SCORES // len(self._scorer.columns))
         for start in range(0, len(self._mentions), block_size):
-            block = self._scorer.score_phrases(self._mentions[start : start + block_size])
+            block = self._scorer.score(self._mentions[start : start + block_size])
             for index, row in enumerate(block, start):
-                closest, scores = self._closest(row - self._senses[index].doubt)
-                used_alike = usage.similarity(row_of[index], row_of[closest], weights)
-                yield self._links(
-                    self._mentions[index], closest, scores, used_alike.clip(max=_USAGE)
-                )
+                closest, scores, whys = self._closest(self._mentions[index], row)
+                used_alike = _used_alike(usage, row_of[index], row_of[closest], whys)
+                whys[used_alike >= _USAGE_AS_REASON] |= np.uint8(Why.CONTEXT)
+                sense = self._senses[index]
+                yield self._links(sense.term.key, closest, scores + used_alike - sense.doubt, whys)
 
     def rank(self, query: Mention) -> list[Link]:
         """For a phrase whose usage is unknown."""
-        closest, scores = self._closest(self._scorer.score_phrases([query])[0])
-        return self._links(query, closest, scores, np.zeros_like(scores))
+        [row] = self._scorer.score([query])
+        return self._links(term_key(query.text), *self._closest(query, row))
 
-    def _closest(self, row: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    def _closest(self, query: Mention, row: Scores) -> tuple[NDArray[np.int64], Scores, Whys]:
         scores = row[self._columns] + self._priors
         depth = min(_SHORTLIST, len(scores))
         closest = np.sort(np.argpartition(scores, -depth)[-depth:])
-        return closest, scores[closest]
+        phrase = self._scorer.sense(query)
+        whys = self._scorer.explain(query, self._columns[closest])
+        whys |= _relations(phrase, [self._phrases[index] for index in closest.tolist()])
+        whys[opposed(phrase, self._stances[closest])] |= np.uint8(Why.CONTRAST)
+        return closest, scores[closest], whys
 
     def _links(
-        self,
-        query: Mention,
-        closest: NDArray[np.int64],
-        scores: NDArray[np.float32],
-        used_alike: NDArray[np.float32],
+        self, key: str, closest: NDArray[np.int64], scores: Scores, whys: Whys
     ) -> list[Link]:
-        phrase, scores = self._scorer.sense(query), scores + used_alike
-        whys = self._scorer.explain(query, self._columns[closest]) & ~np.uint8(Why.CONTEXT)
-        whys[used_alike >= _USAGE_AS_REASON] |= np.uint8(Why.CONTEXT)
-        whys[opposed(phrase, self._stances[closest])] |= np.uint8(Why.CONTRAST)
         order = np.argsort(-scores, kind="stable")
-        seen, links = {term_key(query.text)}, []
+        seen, links = {key}, []
         room = {True: _SYNONYMS_KEPT, False: _OTHERS_KEPT}
         for index, score, bits in zip(
             *(a[order].tolist() for a in (closest, scores, whys)), strict=True
         ):
-            sense, why = self._senses[index], Why(bits | _nesting(phrase, self._phrases[index]))
+            sense, why = self._senses[index], Why(bits)
             if sense.term.key not in seen and room[why.is_synonym] and score > 0:
                 links.append(Link(sense.id, round(min(score, 1), 3), why))
                 room[why.is_synonym] -= 1
@@ -95,7 +94,19 @@ class Ranker:
         return links
 
 
-def _nesting(query: Phrase, candidate: Phrase) -> int:
+def _relations(query: Phrase, candidates: list[Phrase]) -> Whys:
     """For any model: a phrase with all the words of another, and more, is narrower."""
-    asked, offered = set(query), set(candidate)
-    return (Why.NARROWER if offered > asked else Why.BROADER if offered < asked else Why(0)).value
+    asked, opposites = set(query), opposite_words(query)
+    found = [
+        (offered > asked, offered < asked, not opposites.isdisjoint(offered))
+        for offered in map(set, candidates)
+    ]
+    return (np.array(found) @ [Why.NARROWER, Why.BROADER, Why.CONTRAST]).astype(np.uint8)
+
+
+def _used_alike(usage: Usage, term: int, others: NDArray[np.int64], whys: Whys) -> Scores:
+    alike = usage.similarity(term, others, (_SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS))
+    # A narrower term cannot help sharing its sentences.
+    if (is_narrower := whys & Why.NARROWER > 0).any():
+        alike[is_narrower] = usage.similarity(term, others[is_narrower], (_NARROWER_NOTES, 0, 0))
+    return alike.clip(max=_USAGE)

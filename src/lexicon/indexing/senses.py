@@ -15,7 +15,7 @@ from medsyn.models.interface import Scorer
 _MAX_SENSES = 4
 _LEAST_SHARE = 0.2
 _LEAST_NOTES = 3
-_GUESS, _DISAGREEMENT = 0.15, 0.2
+GUESS, _DISAGREEMENT = 0.15, 0.2
 
 
 class Reading(NamedTuple):
@@ -62,7 +62,7 @@ def senses_in(readings: Sequence[Reading], scorer: Scorer) -> list[tuple[Sense, 
             examples = [example for index in indices for example in readings[index].examples]
             is_guess = long_form and not any(readings[index].is_defined for index in indices)
             agreement = len(indices) / sum(map(len, meanings.values()))
-            doubt = _GUESS + _DISAGREEMENT * (1 - agreement) if is_guess else 0
+            doubt = GUESS + _DISAGREEMENT * (1 - agreement) if is_guess else 0
             sense = Sense(len(senses), term, long_form, examples[:EXAMPLES_KEPT], doubt)
             senses.append((sense, indices[0]))
     return senses

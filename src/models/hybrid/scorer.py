@@ -20,6 +20,31 @@ from medsyn.models.vectors import Vectors
 _SIMILAR_TOPIC = 0.2
 
 
+class _PhraseScorer(Scorer):
+    """By the phrases alone, once their abbreviations are spelled out."""
+
+    def __init__(
+        self, senses: Senses, phrases: Phrases, keys: NDArray[np.int64], columns: NDArray[np.int64]
+    ) -> None:
+        self._senses, self._phrases, self.columns = senses, phrases, columns
+        self._phrase_of, _, self._is_expanded = keys.T.copy()  # each (columns,)
+
+    def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
+        rows = self._phrases.scores(self._senses.of(queries)).astype(np.float32)
+        return np.asarray(rows.take(self._phrase_of, axis=1))
+
+    def sense(self, mention: Mention) -> Phrase:
+        return self._senses.of([mention])[0]
+
+    def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
+        sense, phrases = self.sense(query), self._phrase_of[columns]
+        why = self._phrases.explain(sense, phrases)
+        expanded = self._is_expanded[columns].astype(bool) | (sense != plain_phrase(query.text))
+        why[expanded] |= Why.ABBREVIATION
+        why[expanded & (phrases == self._phrases.ids.get(sense, -1))] = Why.ABBREVIATION
+        return why.astype(np.uint8)
+
+
 class HybridScorer(Scorer):
     """A column is a phrase in a note, as it was written or as an abbreviation spelled out."""
 
@@ -42,7 +67,8 @@ class HybridScorer(Scorer):
             for mention, sense, phrase in zip(pool, senses, phrase_ids, strict=True)
         ]
         distinct, self.columns = np.unique(keys, axis=0, return_inverse=True)
-        self._phrase_of, self._note_of, self._is_expanded = distinct.T.copy()  # each (columns,)
+        self._phrase_of, self._note_of, _ = distinct.T.copy()  # each (columns,)
+        self._by_phrase = _PhraseScorer(self._senses, self._phrases, distinct, self.columns)
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         weights, senses = self._weights, self._senses.of(queries)
@@ -60,23 +86,18 @@ class HybridScorer(Scorer):
             row[:] = by_phrase[sense][self._phrase_of] + by_note[self._note_of]
         return scores
 
-    def score_phrases(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
-        rows = self._phrases.scores(self._senses.of(queries)).astype(np.float32)
-        return np.asarray(rows.take(self._phrase_of, axis=1))
+    def for_phrases(self) -> Scorer:
+        return self._by_phrase
 
     def sense(self, mention: Mention) -> Phrase:
-        return self._senses.of([mention])[0]
+        return self._by_phrase.sense(mention)
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
-        sense, phrases, notes = self.sense(query), self._phrase_of[columns], self._note_of[columns]
-        phrase = self._phrases.ids.get(sense, -1)
-        why = self._phrases.explain(sense, phrases)
-        expanded = self._is_expanded[columns].astype(bool) | (sense != plain_phrase(query.text))
-        why[expanded] |= Why.ABBREVIATION
-        why[expanded & (phrases == phrase)] = Why.ABBREVIATION
+        why, notes = self._by_phrase.explain(query, columns), self._note_of[columns]
+        glosses = self._adjacency.glossed.get(self._phrases.ids.get(self.sense(query), -1), ())
         why[
             (self._topics.similarities(query.note)[notes] >= _SIMILAR_TOPIC)
             | (notes == self._topics.ids.get(query.note))
-            | np.isin(phrases, list(self._adjacency.glossed.get(phrase, ())))
-        ] |= Why.CONTEXT
-        return why.astype(np.uint8)
+            | np.isin(self._phrase_of[columns], list(glosses))
+        ] |= np.uint8(Why.CONTEXT)
+        return why

@@ -60,9 +60,8 @@ class Senses:
         self._defined: dict[str, Counter[Phrase]] = defaultdict(Counter)
         for letters, counts in encoder.usage.long_forms.items():
             self._defined[letters].update(counts)
-        for note in topics.ids:
-            for letters, phrase in content_of(note.text).definitions.items():
-                self._defined[letters][phrase] += 1
+        for letters, phrase in topics.definitions:
+            self._defined[letters][phrase] += 1
         self._long_forms = LongForms(self._notes_of, self._defined)
         # The more phrases there are, the likelier it is that one fits by chance.
         self._in_pool = _IN_POOL - math.log(max(1, len(self._notes_of) / _SMALL_POOL))

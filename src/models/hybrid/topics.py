@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from medsyn.data.abbreviations import find_definitions
+from medsyn.data.abbreviations import Definition, find_definitions
 from medsyn.data.records import Note
 from medsyn.data.tokeniser import chunk_words, sentence_chunks
 from medsyn.data.words import Phrase, plain_words
@@ -47,7 +47,8 @@ class Topics:
         ordered = sorted(set(notes), key=lambda note: (note.id, note.text))
         self.ids = {note: index for index, note in enumerate(ordered)}
         self._word_ids: dict[str, int] = {}
-        self._by_word = self._rows(ordered, learn_words=True).T.tocsr()  # (words, notes)
+        self.definitions: list[Definition] = []
+        self._by_word = self._rows(ordered, is_pool=True).T.tocsr()  # (words, notes)
         self.similarities = lru_cache(maxsize=_ROWS_KEPT)(self._similarities)
 
     def _similarities(self, note: Note) -> NDArray[np.float64]:
@@ -57,11 +58,12 @@ class Topics:
             row[self.ids[note]] = 0
         return row
 
-    def _rows(self, notes: Sequence[Note], learn_words: bool = False) -> csr_array:
+    def _rows(self, notes: Sequence[Note], is_pool: bool = False) -> csr_array:
         ids, values = [np.empty(0, np.int32)], [np.empty(0)]
         for note in notes:
             weights = self._weights(note)
-            if learn_words:
+            if is_pool:
+                self.definitions += content_of(note.text).definitions.items()
                 for word in weights:
                     self._word_ids.setdefault(word, len(self._word_ids))
             known = [word for word in weights if word in self._word_ids]

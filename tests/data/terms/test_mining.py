@@ -34,7 +34,9 @@ def test_a_term_is_found(sentence, term):
 
 
 def test_fragments_are_not_terms():
-    terms = mined("She developed acute myocardial infarction and hypertension in [**Ward 7**].")
+    terms = mined(
+        "She developed signs of acute myocardial infarction and hypertension in [**Ward 7**]."
+    )
     assert {term for term in terms if " " in term} == {"acute myocardial infarction"}
     assert not {"and", "developed", "ward"} & set(terms)
 
