@@ -12,6 +12,7 @@ LIKELY_SCORE = 0.7
 _CLOSEST = 5
 _STEM_LETTERS = 5
 _NOUN_WHOLENESS = 0.5
+_LONGEST_ACRONYM = 6
 
 
 class FoundGroup(NamedTuple):
@@ -51,5 +52,10 @@ def _second_wording(group: FoundGroup) -> tuple[int, int]:
     notes: dict[str, int] = defaultdict(int)
     for term in (group.head, *(term for term, _ in group.members)):
         stem = "".join(word.rstrip("es")[:_STEM_LETTERS] for word in plain_phrase(term.text))
-        notes[stem] = max(notes[stem], term.notes * (term.wholeness >= _NOUN_WHOLENESS))
+        notes[stem] = max(notes[stem], term.notes * _is_noun(term))
     return [*sorted(notes.values(), reverse=True), 0][1], group.head.notes
+
+
+def _is_noun(term: Term) -> bool:
+    is_heading = term.text.isupper() and len(term.text) > _LONGEST_ACRONYM
+    return term.wholeness >= _NOUN_WHOLENESS and not is_heading

@@ -11,6 +11,8 @@ const SECTIONS = {
 };
 const VERDICTS = { a: ["accepted", "Accept"], r: ["rejected", "Reject"], n: ["narrower", "Narrower"] };
 
+const STEADY_ROWS = 5;
+
 let group = null;
 let rows = [];
 let current = 0;
@@ -52,6 +54,7 @@ function element(tag, properties, ...children) {
 
 const button = (action, ...content) => element("button", { onclick: () => enqueue(action) }, ...content);
 const tag = (text) => element("span", { className: "tag" }, text);
+const byScore = (some) => some.sort((a, b) => (b.score ?? 0) - (a.score ?? 0));
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 async function open(term) {
@@ -92,13 +95,16 @@ function move(steps) {
   nodes[current]?.scrollIntoView({ block: "nearest" });
 }
 
-// A row stays where it was first shown, so that nothing moves under the reviewer's fingers.
+// New candidates join some rows below the current one, so nothing moves under the reviewer's fingers.
 function show(view, focus = rows[current]?.term) {
   const fresh = new Map([...view.candidates, ...view.decided].map((row) => [row.term, row]));
   const known = new Set(rows.map((row) => row.term));
   const kept = rows.map((row) => ({ ...row, verdict: null, ...fresh.get(row.term), section: row.section }));
   const added = [...fresh.values()].filter((row) => !known.has(row.term));
-  const all = [...kept, ...added.map((row) => ({ ...row, section: row.relation ?? "earlier" }))];
+  const all = [...kept.slice(0, current + STEADY_ROWS), ...byScore([
+    ...kept.slice(current + STEADY_ROWS),
+    ...added.map((row) => ({ ...row, section: row.relation ?? "earlier" })),
+  ])];
   rows = Object.keys(SECTIONS).flatMap((section) => all.filter((row) => row.section === section));
   current = Math.max(0, rows.findIndex((row) => row.term === focus));
   group = view;
@@ -126,17 +132,17 @@ function rowElement(row, index) {
   const why = [
     row.reasons?.join(", "),
     row.via ? `via ${row.via}` : row.sense && `as ${row.sense}`,
-    row.verdict && `${row.reviewer}, ${new Date(row.time).toLocaleDateString()}`,
   ];
   const counts = [count(row.notes, "note"), count(row.patients, "patient")];
   if (!row.verdict && row.more_notes !== undefined) counts.push(`${row.more_notes.toLocaleString("en")} more`);
+  if (row.verdict) counts.push(row.reviewer);
   const actions = Object.values(VERDICTS).map(([verdict, label]) => button(() => decide(row.term, verdict), label));
   return element("div", { className: `row ${row.verdict ?? ""}`, onclick: () => enqueue(() => select(row)) },
     element("span", {}, element("b", {}, row.term), row.isNew && tag("new"), " ",
       element("small", {}, why.filter(Boolean).join(" · "))),
     element("small", { title: "Score" }, row.score?.toFixed(2)),
     element("small", { title: "More: the notes that the accepted terms do not find" }, counts.join(" · ")),
-    element("span", { className: "actions" }, element("span", { className: "verdict" }, row.verdict), ...actions),
+    element("span", { className: "actions" }, element("span", { className: "verdict", title: row.time ?? "" }, row.verdict), ...actions),
     element("ul", {}, ...row.examples.map(exampleElement)));
 }
 

@@ -20,7 +20,8 @@ from medsyn.support.errors import UserError
 
 Json = dict[str, Any]
 
-_SYNONYMS_SHOWN, _OTHERS_SHOWN, _GROUPS_SHOWN, _EXAMPLES_SHOWN = 15, 15, 100, 3
+_ALWAYS_SHOWN, _MOST_SHOWN, _PROMISING = 5, 15, 0.5
+_GROUPS_SHOWN, _EXAMPLES_SHOWN = 100, 3
 
 
 class Session:
@@ -123,7 +124,13 @@ class Session:
 def _shown(suggestions: list[Suggestion]) -> list[Suggestion]:
     synonyms = [each for each in suggestions if each.candidate.why.is_synonym]
     others = [each for each in suggestions if not each.candidate.why.is_synonym]
-    return synonyms[:_SYNONYMS_SHOWN] + others[:_OTHERS_SHOWN]
+    return _promising(synonyms) + _promising(others)
+
+
+def _promising(ranked: list[Suggestion]) -> list[Suggestion]:
+    """The rest move up as these are decided."""
+    later = ranked[_ALWAYS_SHOWN:_MOST_SHOWN]
+    return ranked[:_ALWAYS_SHOWN] + [each for each in later if each.candidate.score >= _PROMISING]
 
 
 def _examples(examples: list[Example]) -> list[Json]:
