@@ -16,6 +16,7 @@ from medsyn.jobs.fitting import Fitting
 from medsyn.jobs.job import build as instantiate
 from medsyn.jobs.job import plain
 from medsyn.jobs.trainings import Trainings
+from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.indexing.build import find_terms, terms_added, write_index
 from medsyn.models.interface import Model
@@ -45,6 +46,8 @@ def build(
 
     with workspace(out) as unfinished:
         earlier = terms_added(out)
+        for group in Decisions(out).groups().values():  # an export needs their counts
+            listed += group.synonyms + group.terms("narrower")
         encoder = load_model(model) if model else _train(files, backbone, unfinished)
         found = find_terms(read, listed, min_notes, max_terms, earlier)
         print(tallies[-1].describe(), flush=True)

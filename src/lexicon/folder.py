@@ -8,6 +8,7 @@ unfinished/      what an interrupted build resumes from
 A rebuild takes effect in one step, when index.json is replaced.
 """
 
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ INDEX_FORMAT = 1
 TERMS, VECTORS, MODEL, REVIEW = "terms.sqlite", "vectors.npy", "model", "review.sqlite"
 
 _MANIFEST, _BUILDS, _UNFINISHED, _LOCK = "index.json", "builds", "unfinished", ".build.lock"
+_MARK = ".medsyn-index"  # so that a first build, once killed, may go on
+_BUILD_NAME = re.compile(r"\.?[0-9a-f]{12}(\.partial)?")
 
 
 def is_built(index: Path) -> bool:
@@ -56,11 +59,11 @@ def damaged(path: Path) -> UserError:
 @contextmanager
 def workspace(index: Path) -> Iterator[Path]:
     """Claim `index` for one build. The folder that this yields is kept if the build fails."""
-    ours = (_BUILDS, REVIEW, _LOCK)
-    if index.exists() and any(index.iterdir()) and not any((index / n).exists() for n in ours):
+    names = {path.name for path in index.iterdir()} if index.exists() else set()
+    if names and not ({_MARK, REVIEW} & names or {_MANIFEST, _BUILDS} <= names):
         raise UserError(f"{index} is in the way and is not a medsyn index. Change --out.")
     index.mkdir(parents=True, exist_ok=True)
-    (index / _BUILDS).mkdir(exist_ok=True)
+    (index / _MARK).touch()
     try:
         claim = FileLock(index / _LOCK, blocking=False).acquire()
     except Timeout:
@@ -78,4 +81,5 @@ def new_build(index: Path) -> Iterator[Path]:
         yield partial
     write_json(index / _MANIFEST, {"format": INDEX_FORMAT, "build": build.name})
     for other in set(build.parent.iterdir()) - {build}:
-        shutil.rmtree(other, ignore_errors=True)
+        if _BUILD_NAME.fullmatch(other.name):
+            shutil.rmtree(other, ignore_errors=True)

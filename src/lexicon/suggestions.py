@@ -16,6 +16,8 @@ class Suggestion(NamedTuple):
     """The accepted term that brought it."""
     is_new: bool
     """Whether a build found it after the group's review began."""
+    is_ambiguous: bool
+    """Whether it comes from one of an abbreviation's senses, and the group may mean another."""
 
 
 def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggestion]:
@@ -26,14 +28,14 @@ def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggesti
         via = None if text == group.head else text
         if not (index.store.find(text) or (ask_model and via is None)):
             continue
-        for ranking in _fitting(index.candidates(text), members):
+        for ranking in (rankings := _fitting(index.candidates(text), members)):
             for candidate in ranking:
                 term = candidate.sense.term
                 if via:
                     candidate = candidate._replace(score=round(candidate.score * _SECOND_HAND, 3))
                 if term.key not in best or _outranks(candidate, best[term.key].candidate):
                     is_new = group.started is not None and term.added > group.started
-                    best[term.key] = Suggestion(candidate, via, is_new)
+                    best[term.key] = Suggestion(candidate, via, is_new, len(rankings) > 1)
     undecided = (each for key, each in best.items() if key not in members | group.verdicts.keys())
     return sorted(undecided, key=lambda each: -each.candidate.score)
 

@@ -50,6 +50,17 @@ def test_a_rebuild_keeps_the_decisions_and_shows_what_is_new(index, built, lexic
     assert len(list((index / "builds").iterdir())) == 1
 
 
+def test_a_rebuild_counts_the_terms_that_a_reviewer_typed(index, judge, built, few_notes, tmp_path):
+    judge("heart failure", "failure, day")
+    export = ["export", index, "--format", "solr", "--min-patients", "3", "--out", tmp_path / "out"]
+    assert "'failure, day': not yet counted" in refusal(*export)
+    mine = write_files(index, {"builds/mine/file": "not a build"}) / "builds/mine/file"
+    build(few_notes, index, "--model", current_build(built) / "model")
+    medsyn(*export)
+    assert (tmp_path / "out").read_text() == "heart failure, failure\\, day\n"
+    assert mine.exists()
+
+
 def test_a_killed_build_loses_nothing_and_the_next_reuses_its_training(index, judge, lexicon_notes):
     judge("dyspnea", "SOB")
     before, arguments = open_index(index).synonyms("SOB"), ["build", lexicon_notes, "--out", index]
@@ -69,7 +80,8 @@ def test_a_killed_build_loses_nothing_and_the_next_reuses_its_training(index, ju
 
 def test_a_build_is_refused_where_it_would_do_harm(index, few_notes, tmp_path):
     arguments = ["build", few_notes, "--column", "text=Bericht", "--backbone", "none", "--out"]
-    assert "is not a medsyn index" in refusal(*arguments, tmp_path)
+    project = write_files(tmp_path / "project", {"builds/release/app": "not ours"})
+    assert "is not a medsyn index" in refusal(*arguments, project)
     with workspace(index):
         assert "Another build" in refusal(*arguments, index)
 

@@ -59,7 +59,7 @@ def test_lucene_finds_a_note_only_through_a_synonym(export):
     plain, expanded = zip(*lucene(path, "standard", notes, queries), strict=True)
     assert plain == ([], [1, 2], [1], [])
     assert expanded == ([0], [1, 2], [1], [])
-    assert all(f"left out {term!r}" in warnings for term in ("HER2+", "#NOF", "=1+1", "<script>"))
+    assert all(repr(term) in warnings for term in ("HER2+", "#NOF", "=1+1", "<script>"))
 
 
 def test_with_an_analyser_that_keeps_symbols_lucene_gets_every_term_whole(export):
@@ -75,7 +75,7 @@ def test_spacy_finds_every_term_in_its_usual_cases(export):
     ruler = nlp.add_pipe("entity_ruler", config={"validate": True})
     ruler.from_disk(export("spacy", file="patterns.jsonl")[0])
     for term in [*EXPORTED, "Dyspnea", "DYSPNEA", "Crohn\u2019s", "sob"]:
-        assert [entity.text for entity in nlp(f"Has {term} as before").ents] == [term]
+        assert [entity.text for entity in nlp(f"As before, has {term} as ever").ents] == [term]
     assert [(e.label_, e.ent_id_) for e in nlp("SOB").ents] == [("dyspnea", "SCTID:267036007")]
 
 
@@ -109,11 +109,15 @@ def test_sssom_validates_and_reads_the_mappings(export, judge):
     from sssom.parsers import parse_sssom_table
 
     judge("heart failure", "428.0", verdict="code")
-    path, warnings = export("sssom", "--unreviewed", "0.9", file="mappings.sssom.tsv")
+    judge("fever", "NA")
+    path, warnings = export(
+        "sssom", "--unreviewed", "0.9", "--min-patients", "0", file="mappings.sssom.tsv"
+    )
     subprocess.run([Path(sys.executable).with_name("sssom"), "validate", path], check=True)
     table = parse_sssom_table(path).df.set_index("subject_label")
     assert EXPORTED - set(table.index) == {"=1+1"}
     assert "left out '=1+1'" in warnings
+    assert "left out 'NA'" in warnings
     assert "left out the code '428.0'" in warnings
     assert table.loc["SOB", "object_id"] == "SCTID:267036007"
     assert "skos:broadMatch" in set(table.loc[["congestive heart failure"], "predicate_id"])
@@ -149,6 +153,27 @@ def test_switches_add_rare_and_unreviewed_terms_but_never_rejected_ones(export):
     assert status["heart failure", "HF"] == status["vomiting", "emesis"] == "unreviewed"
     assert ("dyspnea", "breathlessness") not in status
     assert min(float(row["score"]) for row in rows if row["score"]) >= 0.7
+
+
+def test_unreviewed_terms_neither_join_senses_nor_undo_a_rejection(export, judge):
+    judge("MS", "ICD10:G35", verdict="code")
+    judge("vomiting", "emesis", verdict="rejected")
+    judge("emesis", "throwing up")
+    pairs = {
+        (row["concept"], row["term"]) for row in rows_of(export("csv", "--unreviewed", "0.5")[0])
+    }
+    assert [term for concept, term in pairs if concept == "MS"] == ["MS"]
+    assert ("emesis", "throwing up") in pairs
+    assert ("emesis", "vomiting") not in pairs
+
+
+def test_a_narrower_group_brings_its_synonyms_and_shared_terms_are_named(export, judge):
+    judge("congestive heart failure", "CHF")
+    assert (
+        "heart failure => heart failure, congestive heart failure, CHF\n"
+        in export("solr")[0].read_text()
+    )
+    assert "'chf' is in 'heart failure' and 'congestive heart failure'" in export("spacy")[1]
 
 
 def test_nothing_is_written_when_nothing_may_go(index, judge, tmp_path):

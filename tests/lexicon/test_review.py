@@ -96,6 +96,22 @@ def test_a_review_by_mouse_from_a_frequent_group(page, index):
     assert verdicts(index, page.locator("h1").inner_text()) == [("throwing up", "accepted")]
 
 
+def test_typing_ahead_of_a_slow_search_decides_nothing(page, index):
+    enter(page, "/", "hart failur")  # which has to load the model
+    page.keyboard.type("tcardiac failure")
+    expect(page.locator("h1")).to_have_text("hart failur", timeout=120_000)
+    search(page, "fever")
+    assert Decisions(index).groups() == {}
+
+
+def test_a_code_is_saved_when_its_box_is_left(page, index):
+    search(page, "fever")
+    page.locator("#code").fill("ICD10:R50")
+    page.locator("h1").click()
+    expect(page.get_by_role("status")).to_have_text("Saved: ICD10:R50")
+    assert Decisions(index).groups()["fever"].code == "ICD10:R50"
+
+
 def test_awkward_terms_stay_text_on_the_page(page):
     search(page, "fever")
     for term in [*AWKWARD_TERMS, "<img src=x onerror=alert(1)>"]:
@@ -153,7 +169,8 @@ def test_an_accepted_term_brings_candidates_of_the_groups_sense_only(index):
 def test_undo_takes_back_only_ones_own_and_restores_the_verdict_before(index):
     first, second = Session(index, "first"), Session(index, "second")
     first.decide("dyspnea", "SOB", "accepted")
-    second.decide("Dyspnea", "sob", "rejected")
+    overruled = second.decide("Dyspnea", "sob", "rejected")["overruled"]
+    assert overruled == {"reviewer": "first", "verdict": "accepted"}
     first.decide("dyspnea", "fever", "rejected")
     second.undo("dyspnea")
     assert verdicts(index, "dyspnea") == [("SOB", "accepted"), ("fever", "rejected")]

@@ -1,5 +1,6 @@
 """A user's list of terms: one a line, or the column `term` of a table."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def _lines(file: TextFile) -> Iterator[tuple[str, str]]:
     for place, line in file.lines():
         if "\t" in line.strip():
             raise UserError(f"{place}: a tab. Write one term a line, or name a table .tsv.")
-        yield place, line
+        quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line.strip())  # by a spreadsheet
+        yield place, quoted[1].replace('""', '"') if quoted else line
 
 
 def _cells(file: TextFile) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
+from medsyn.data.abbreviations import is_in_capitals
 from medsyn.data.terms.function_words import GRAMMAR, NUMBERED
 from medsyn.support.errors import UserError
 from medsyn.support.text import one_line
@@ -39,8 +40,14 @@ def fold(words: Sequence[str]) -> list[str]:
 
 def _is_name(words: Sequence[str], index: int) -> bool:
     word, before = words[index], words[index - 1] if index else ""
-    if any(other.isupper() and len(other) > 1 for other in (before, *words[index + 1 : index + 2])):
-        return False  # the text is in capitals
+    if len(words) > 1 and (is_in_capitals(words) or _amid_capitals(words, index)):
+        return False
     if word == "I":
         return before.casefold() in NUMBERED
     return len(word) > 1 or before.isalpha()
+
+
+def _amid_capitals(words: Sequence[str], index: int) -> bool:
+    """As in a heading or a name. "CAD AS HTN" is a list of abbreviations."""
+    around = words[max(0, index - 1) : index + 2]
+    return all(map(str.isupper, around)) and is_in_capitals(around)

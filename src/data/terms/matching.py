@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from medsyn.data.sentences import sentence_spans
 from medsyn.data.terms.function_words import BREAKS
 from medsyn.data.terms.keys import fold
 
 _PIECE = re.compile(r" ?(?:[^\W_]+|\S)")  # with the space before it
+_LONE_CAPITAL = re.compile(r"\b[AI]\b")
 _END = ""
 
 
@@ -24,14 +26,26 @@ class Match(NamedTuple):
 class Matcher:
     def __init__(self, keys: Sequence[str]) -> None:
         self._trie: dict[str, Any] = {}
+        self._dotted = {word for key in keys for word in key.split()[:-1] if word[-1] == "."}
         for term, key in enumerate(keys):
-            node = self._trie
-            for piece in _PIECE.findall(key):
-                node = node.setdefault(piece, {})
-            node[_END] = term
+            # In "HEPATITIS A" the capital says nothing. A key of its own wins the node.
+            self._node(_LONE_CAPITAL.sub(lambda match: match[0].lower(), key)).setdefault(
+                _END, term
+            )
+            self._node(key)[_END] = term
+
+    def sentences(self, text: str) -> list[str]:
+        """With single spaces, and not cut inside a term such as "Staph. aureus"."""
+        sentences: list[str] = []
+        for start, end in sentence_spans(text):
+            is_cut = sentences and sentences[-1].rpartition(" ")[2].casefold() in self._dotted
+            sentences.append(
+                " ".join([*([sentences.pop()] if is_cut else []), *text[start:end].split()])
+            )
+        return sentences
 
     def matches(self, sentence: str) -> list[Match]:
-        """`sentence` has single spaces. Terms may overlap."""
+        """Terms may overlap."""
         pieces = _PIECE.findall(sentence)
         words = fold([piece.lstrip() for piece in pieces])
         found = list(self._walk(pieces, words))
@@ -39,6 +53,12 @@ class Matcher:
             spans = {match[:3] for match in found}
             found += [match for match in self._walk(pieces, folded) if match[:3] not in spans]
         return found
+
+    def _node(self, key: str) -> dict[str, Any]:
+        node = self._trie
+        for piece in _PIECE.findall(key):
+            node = node.setdefault(piece, {})
+        return node
 
     def _walk(self, pieces: list[str], words: list[str]) -> Iterator[Match]:
         spaced = [f" {w}" if piece[0] == " " else w for w, piece in zip(words, pieces, strict=True)]

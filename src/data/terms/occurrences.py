@@ -13,7 +13,6 @@ import numpy as np
 
 from medsyn.data.abbreviations import find_definitions
 from medsyn.data.records import Note
-from medsyn.data.sentences import sentence_spans
 from medsyn.data.terms.examples import Example
 from medsyn.data.terms.keys import normalised
 from medsyn.data.terms.matching import Match, Matcher, runs_on
@@ -62,7 +61,7 @@ def find_occurrences(notes: Iterable[Note], keys: Sequence[str]) -> tuple[list[O
     for note_id, note in enumerate(progress(notes, "Counting terms", "notes")):
         patient_of.append(patient_ids[note_id if note.patient is None else note.patient])
         text = re.sub("_{4,}", REDACTED, mask_redactions(normalised(note.text)))
-        sentences = [" ".join(text[start:end].split()) for start, end in sentence_spans(text)]
+        sentences = matcher.sentences(text)
         matches = list(map(matcher.matches, sentences))
         usage.add_note(matches)
         defined = _definitions(sentences)

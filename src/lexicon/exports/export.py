@@ -11,11 +11,16 @@ from medsyn.lexicon.index import Index
 from medsyn.support.errors import UserError
 from medsyn.support.storage import atomic_text
 
+_RARE = "fewer than {} patients (--min-patients)"
+_UNCOUNTED = "not yet counted in the notes. Run `medsyn build` again"
+_TERMS_NAMED = 20
+
 
 class Format(NamedTuple):
     lines: Callable[[list[Concept]], Iterable[str]]
     objection: Callable[[str], str | None] = lambda term: None
     """Why the format would corrupt a term, if it would."""
+    cautions: Callable[[list[Concept]], list[str]] = lambda concepts: []
 
 
 class Outcome(NamedTuple):
@@ -34,31 +39,32 @@ def export(
         )
     if index.path.resolve() in out.resolve().parents or out.is_dir():
         raise UserError(f"{out} is a folder, or inside the index. Give --out a file outside it.")
-    lines, objection = _format(name, index, symbols)
-    rare: set[str] = set()
-    objections: dict[str, str] = {}
+    lines, objection, cautions = _format(name, index, symbols)
+    left_out: dict[str, str] = {}
 
     def may_go(entry: Entry) -> bool:
         if entry.patients < min_patients:
-            rare.add(entry.text)
+            left_out[entry.text] = _RARE.format(min_patients) if entry.is_counted else _UNCOUNTED
         elif reason := objection(entry.text):
-            objections[entry.text] = reason
-        return entry.text not in rare and entry.text not in objections
+            left_out[entry.text] = reason
+        return entry.text not in left_out
 
-    concepts = list(_filtered(chosen, may_go))
-    warnings = [f"left out {term!r}: {reason}" for term, reason in objections.items()]
-    if rare:
-        warnings += [
-            f"left out {len(rare):,} term(s) with fewer than {min_patients} patients "
-            "(--min-patients)"
-        ]
-    if name == "sssom":
-        warnings += vocabularies.unmapped_codes(concepts)
-    if not concepts:
-        raise UserError(f"There is nothing left to export: {'; '.join(warnings)}.")
+    warnings: list[str] = []
+    concepts = list(_filtered(chosen, may_go, warnings))
+    warnings = [*_by_reason(left_out), *warnings, *cautions(concepts)]
+    content = "".join(f"{line}\n" for line in lines(concepts)) if concepts else ""
+    if not content:
+        raise UserError("; ".join(["No group has enough terms to export", *warnings]) + ".")
     with atomic_text(out) as file:
-        file.writelines(f"{line}\n" for line in lines(concepts))
+        file.write(content)
     return Outcome(concepts, warnings)
+
+
+def _by_reason(left_out: dict[str, str]) -> Iterator[str]:
+    for reason in dict.fromkeys(left_out.values()):
+        terms = [repr(term) for term in left_out if left_out[term] == reason]
+        more = f" and {len(terms) - _TERMS_NAMED:,} more" if len(terms) > _TERMS_NAMED else ""
+        yield f"left out {', '.join(terms[:_TERMS_NAMED])}{more}: {reason}"
 
 
 def _format(name: str, index: Index, symbols: bool) -> Format:
@@ -70,20 +76,26 @@ def _format(name: str, index: Index, symbols: bool) -> Format:
         "solr": search,
         "elasticsearch": search,
         "opensearch": search,
-        "spacy": Format(matchers.spacy_lines),
-        "medspacy": Format(matchers.medspacy_lines),
+        "spacy": Format(matchers.spacy_lines, cautions=matchers.shared_terms),
+        "medspacy": Format(matchers.medspacy_lines, cautions=matchers.shared_terms),
         "skos": Format(vocabularies.skos_lines),
-        "sssom": Format(vocabularies.sssom_lines, vocabularies.sssom_objection),
+        "sssom": Format(
+            vocabularies.sssom_lines, vocabularies.sssom_objection, vocabularies.unmapped_codes
+        ),
         "csv": Format(tables.csv_lines),
     }[name]
 
 
-def _filtered(concepts: list[Concept], may_go: Callable[[Entry], bool]) -> Iterator[Concept]:
+def _filtered(
+    concepts: list[Concept], may_go: Callable[[Entry], bool], warnings: list[str]
+) -> Iterator[Concept]:
     """A concept that loses its name takes its next synonym's, so that the name does not leak."""
     uses: Counter[str] = Counter()
     for concept in concepts:
         entries = list(filter(may_go, concept.entries))
-        if entries and not entries[0].is_narrower:
+        if entries and entries[0].is_narrower:
+            warnings.append(f"left out the group {concept.label!r}: only narrower terms remain")
+        elif entries:
             first_id = term_id(entries[0].text)
             uses[first_id] += 1
             suffix = f"-{uses[first_id]}" if uses[first_id] > 1 else ""

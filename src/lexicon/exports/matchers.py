@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from medsyn.data.terms.keys import term_key
@@ -13,7 +14,8 @@ def spacy_lines(concepts: list[Concept]) -> Iterator[str]:
     for concept in concepts:
         for entry in concept.entries:
             text = entry.text
-            cases = [text, _lower(text), text[0].upper() + text[1:], text.title(), text.upper()]
+            recased = [text.lower(), text[0].upper() + text[1:], text.title()]
+            cases = [text, *(_recased(text, each) for each in recased), text.upper()]
             spellings = (each for case in cases for each in (case, case.replace("'", "\u2019")))
             for pattern in dict.fromkeys(spellings):
                 rule = {
@@ -38,16 +40,28 @@ def medspacy_lines(concepts: list[Concept]) -> Iterator[str]:
     yield json.dumps({"target_rules": rules}, indent=2)
 
 
-def _lower(term: str) -> str:
+def shared_terms(concepts: list[Concept]) -> list[str]:
+    labels: dict[str, list[str]] = defaultdict(list)
+    for concept in concepts:
+        for entry in concept.entries:
+            labels[term_key(entry.text)].append(concept.label)
+    return [
+        f"{key!r} is in {' and '.join(map(repr, each))}, and a match will get only one label"
+        for key, each in labels.items()
+        if len(each) > 1
+    ]
+
+
+def _recased(term: str, wanted: str) -> str:
     """Except for a word such as "AS", which would become a function word."""
-    pairs = zip(term.split(), term_key(term).split(), strict=True)
-    return " ".join(word if key.isupper() else word.lower() for word, key in pairs)
+    pairs = zip(wanted.split(), term_key(term).split(), strict=True)
+    return " ".join(key if key.isupper() else word for word, key in pairs)
 
 
 def _regex(term: str) -> str:
     """It survives a wrapped line. medspaCy ignores case, which "AS" has to undo."""
     words = [
         f"(?-i:{word})" if word.isupper() else re.escape(word).replace("'", "['\u2019]")
-        for word in _lower(term).split()
+        for word in _recased(term, term.lower()).split()
     ]
     return r"(?<!\w)" + r"\s+".join(words) + r"(?!\w)"

@@ -20,6 +20,7 @@ class Entry(NamedTuple):
     decision: Decision | None = None
     score: float | None = None
     """Only of a term that nobody has reviewed."""
+    is_counted: bool = True
 
 
 @dataclass(frozen=True)
@@ -48,29 +49,51 @@ def term_id(text: str) -> str:
 
 def select(index: Index, unreviewed: float | None) -> Iterator[Concept]:
     """`unreviewed` is the least score of a term that nobody has judged."""
-
-    def entry(text: str, decision: Decision | None = None, score: float | None = None) -> Entry:
-        term = index.store.find(text)
-        counts = (term.notes, term.patients) if term else (0, 0)
-        return Entry(text, *counts, bool(decision and decision.kind == "narrower"), decision, score)
-
-    groups = Decisions(index.path).groups().values()
-    for group in groups:
-        judged = [each for each in group.verdicts.values() if each.kind != "rejected"]
-        entries = [entry(group.head), *(entry(each.value, each) for each in judged)]
-        entries += [entry(text, score=score) for text, score in _likely(index, group, unreviewed)]
+    groups = Decisions(index.path).groups()
+    for group in groups.values():
+        entries = [_entry(index, group.head), *_judged(index, group, groups)]
+        if unreviewed is not None:
+            entries += _likely(index, group, groups, unreviewed)
+        distinct = {term_key(entry.text): entry for entry in reversed(entries)}
+        entries = [entry for entry in entries if distinct[term_key(entry.text)] is entry]
         if len(entries) > 1 or group.code:
             yield Concept(group.code, sorted(entries, key=lambda each: each.is_narrower))
     if unreviewed is not None:
-        reviewed = {term_key(text) for group in groups for text in group.synonyms}
+        reviewed = {term_key(text) for group in groups.values() for text in group.synonyms}
         for head, members in find_groups(index.store, unreviewed):
             if reviewed.isdisjoint([head.key, *(term.key for term, _ in members)]):
-                rest = (entry(term.text, score=score) for term, score in members)
-                yield Concept("", [entry(head.text, score=1.0), *rest])
+                scored = [(head, 1.0), *members]
+                yield Concept(
+                    "", [_entry(index, term.text)._replace(score=s) for term, s in scored]
+                )
 
 
-def _likely(index: Index, group: Group, least: float | None) -> Iterator[tuple[str, float]]:
-    if least is not None:
-        for candidate, _, _ in suggest(index, group, ask_model=False):
-            if candidate.why.is_synonym and candidate.score >= least:
-                yield candidate.sense.term.text, candidate.score
+def _entry(index: Index, text: str) -> Entry:
+    term = index.store.find(text)
+    return Entry(text, term.notes, term.patients) if term else Entry(text, 0, 0, is_counted=False)
+
+
+def _judged(index: Index, group: Group, groups: dict[str, Group]) -> Iterator[Entry]:
+    """A narrower term that names a group of its own brings that group's synonyms."""
+    for key, decision in group.verdicts.items():
+        if decision.kind != "rejected":
+            is_narrower = decision.kind == "narrower"
+            brought = groups[key].terms("accepted") if is_narrower and key in groups else []
+            undecided = [text for text in brought if term_key(text) not in group.verdicts]
+            for text in (decision.value, *undecided):
+                yield _entry(index, text)._replace(is_narrower=is_narrower, decision=decision)
+
+
+def _likely(index: Index, group: Group, groups: dict[str, Group], least: float) -> Iterator[Entry]:
+    """Not those of another group that turned one of this group's terms away."""
+    members = set(map(term_key, group.synonyms))
+    barred = {
+        term_key(text)
+        for other in groups.values()
+        if not members.isdisjoint(map(term_key, other.terms("rejected") + other.terms("narrower")))
+        for text in other.synonyms
+    }
+    for candidate, _, _, is_ambiguous in suggest(index, group, ask_model=False):
+        term, is_sure = candidate.sense.term, candidate.why.is_synonym and not is_ambiguous
+        if is_sure and candidate.score >= least and term.key not in barred:
+            yield _entry(index, term.text)._replace(score=candidate.score)

@@ -12,7 +12,9 @@ _SURVIVES_ANALYSIS = re.compile(r"\w+(?:(?:[ ,'./()]|(?<=\w)-(?=\w))+\w+)*['.)]?
 def objection(term: str) -> str | None:
     if _SURVIVES_ANALYSIS.fullmatch(term):
         return None
-    return "the standard analyser drops its symbols, so it would match other text (--keep-symbols)"
+    return (
+        "the standard analyser drops symbols, so the rule would match other text (--keep-symbols)"
+    )
 
 
 def lines(concepts: list[Concept]) -> Iterator[str]:

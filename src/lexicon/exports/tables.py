@@ -13,7 +13,7 @@ _HEADINGS = "id concept code term relation status score notes patients reviewer 
 def csv_lines(concepts: list[Concept]) -> Iterator[str]:
     yield "\ufeff" + delimited(_HEADINGS.split())  # without the mark, Excel garbles accents
     for concept in concepts:
-        for text, notes, patients, is_narrower, decision, score in concept.entries:
+        for text, notes, patients, is_narrower, decision, score, _ in concept.entries:
             cells = [
                 *(concept.id, concept.label, concept.code, text),
                 "narrower" if is_narrower else "synonym",

@@ -22,6 +22,11 @@ _CODE_SYSTEMS = {
     "RXNORM": "http://purl.bioontology.org/ontology/RXNORM/",
     "UMLS": "https://uts.nlm.nih.gov/uts/umls/concept/",
 }
+# pandas' defaults, less those that start like a formula.
+_READ_AS_MISSING = {
+    *("NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A"),
+    *("NULL", "null", "None", "NaN", "nan", "1.#IND", "1.#QNAN"),
+}
 _SSSOM_COLUMNS = (
     *("subject_id", "subject_label", "subject_type", "predicate_id", "object_id", "object_label"),
     *("mapping_justification", "author_label", "mapping_date", "similarity_score"),
@@ -47,6 +52,8 @@ def skos_lines(concepts: list[Concept]) -> Iterator[str]:
 
 
 def sssom_objection(term: str) -> str | None:
+    if term in _READ_AS_MISSING:
+        return "sssom would read it as a missing value"
     return None if for_spreadsheet(term) == term else "a spreadsheet would run it as a formula"
 
 

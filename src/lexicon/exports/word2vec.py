@@ -11,13 +11,13 @@ from medsyn.support.errors import UserError
 class Vectors:
     def __init__(self, store: Store) -> None:
         if not store.path.with_name(VECTORS).exists():
-            raise UserError("The model of this index has no vectors. Choose another --format.")
+            raise UserError("This index has no vectors. Build it with a model that gives them.")
         self._store = store
         self._terms: dict[str, str] = {}
 
     def objection(self, term: str) -> str | None:
         if not self._store.find(term):
-            return "the index has no vector for it. Add it with `medsyn build --terms`"
+            return "the index has no vector for it. Run `medsyn build` again"
         if (other := self._terms.setdefault(_key(term), term)) != term:
             return f"with underscores for spaces, it is the same as {other!r}"
         return None

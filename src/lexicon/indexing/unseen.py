@@ -35,6 +35,8 @@ class Unseen:
     """It ranks a shortlist, since showing the model every term would take as long as a build."""
 
     def __init__(self, build: Path, store: Store) -> None:
+        if not (build / folder.MODEL).is_dir():
+            raise folder.damaged(build / folder.MODEL)
         self._store, self._model = store, load_model(build / folder.MODEL)
         self._terms = store.sense_terms()
         self.rankings = lru_cache(maxsize=256)(self._rankings)

@@ -12,11 +12,14 @@ const SECTIONS = {
 const VERDICTS = { a: ["accepted", "Accept"], r: ["rejected", "Reject"], n: ["narrower", "Narrower"] };
 
 const STEADY_ROWS = 5;
+const TYPING_PAUSE_MS = 600;
 
 let group = null;
 let rows = [];
 let current = 0;
 let upcoming = [];
+let isSearching = false;
+let ignoringUntil = 0;
 const visited = new Set();
 
 // Actions run one at a time, each on the state that the last left, however fast the keys come.
@@ -59,12 +62,13 @@ const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number 
 
 async function open(term) {
   say("Searching…");
-  const view = await ask("search", { term });
+  isSearching = true;
+  const view = await ask("search", { term }).finally(() => { isSearching = false; });
   visited.add(term);
   rows = [];
   current = 0;
   show(view);
-  say("");
+  say(view.head.toLowerCase() === term.trim().toLowerCase() ? "" : `${term} is in this group.`);
   await showOverview();
 }
 
@@ -74,7 +78,9 @@ async function decide(term, verdict) {
   const isCurrent = rows[current]?.term === term;
   show(view);
   if (isCurrent) move(1);
-  say(`Saved: ${term} ${verdict}`);
+  const { overruled } = view;
+  const notice = overruled ? `, where ${overruled.reviewer} had it ${overruled.verdict}` : "";
+  say(`Saved: ${term} ${verdict}${notice}`, Boolean(overruled));
 }
 
 async function undo() {
@@ -83,8 +89,9 @@ async function undo() {
   say(`Undone: ${view.undone}`);
 }
 
-async function setCode(code) {
-  show(await ask("code", { head: group.head, code }));
+async function setCode(head, code) {
+  const view = await ask("code", { head, code });
+  if (group.head === head) show(view);
   say(`Saved: ${code || "no code"}`);
 }
 
@@ -99,7 +106,9 @@ function move(steps) {
 function show(view, focus = rows[current]?.term) {
   const fresh = new Map([...view.candidates, ...view.decided].map((row) => [row.term, row]));
   const known = new Set(rows.map((row) => row.term));
-  const kept = rows.map((row) => ({ ...row, verdict: null, ...fresh.get(row.term), section: row.section }));
+  const kept = rows
+    .filter((row) => row.relation || fresh.has(row.term)) // a typed term goes when it is undone
+    .map((row) => ({ ...row, verdict: null, ...fresh.get(row.term), section: row.section }));
   const added = [...fresh.values()].filter((row) => !known.has(row.term));
   const all = [...kept.slice(0, current + STEADY_ROWS), ...byScore([
     ...kept.slice(current + STEADY_ROWS),
@@ -121,7 +130,7 @@ function showHeader() {
   byId("welcome").hidden = true;
   byId("group").hidden = false;
   byId("head").textContent = head;
-  byId("code").value = code;
+  if (document.activeElement !== byId("code")) byId("code").value = code;
   byId("reach").textContent = (notes ? `In ${count(notes, "note")}.` : "Not among the indexed terms.")
     + (notesFound > notes ? ` With the accepted terms, a search finds ${count(notesFound, "note")}.` : "");
   const links = senses.map((sense) => button(() => open(sense), sense));
@@ -169,7 +178,7 @@ function onEnter(id, action) {
     if (isComposing || !["Enter", "Escape"].includes(key)) return;
     const text = target.value;
     if (key === "Enter") enqueue(() => action(text));
-    target.value = id === "code" ? group.code : "";
+    target.value = "";
     target.blur();
   });
 }
@@ -180,7 +189,7 @@ const KEYS = {
   k: () => move(-1),
   ArrowDown: () => move(1),
   ArrowUp: () => move(-1),
-  u: () => group && undo(),
+  u: undo,
   g: () => {
     const next = upcoming.find((head) => !visited.has(head));
     return next ? open(next) : say("No frequent group is left.");
@@ -192,12 +201,22 @@ for (const [key, [verdict]] of Object.entries(VERDICTS)) {
 
 document.addEventListener("keydown", (event) => {
   if (event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key in INPUTS) byId(INPUTS[event.key]).select();
+  // What is typed at a group that is not yet shown must not become verdicts, nor must its tail.
+  const isBlind = isSearching || (!group && event.key !== "g") || event.timeStamp < ignoringUntil;
+  if (isBlind && event.key !== "/") ignoringUntil = event.timeStamp + TYPING_PAUSE_MS;
+  else if (event.key in INPUTS) byId(INPUTS[event.key]).select();
   else if (event.key in KEYS) enqueue(KEYS[event.key]);
   else return;
   event.preventDefault();
 });
 onEnter("search", open);
 onEnter("add", (term) => decide(term, "accepted"));
-onEnter("code", setCode);
+byId("code").addEventListener("keydown", ({ key, target }) => {
+  if (key === "Escape") target.value = group.code;
+  if (key === "Enter" || key === "Escape") target.blur();
+});
+byId("code").addEventListener("blur", ({ target }) => {
+  const [head, code] = [group.head, target.value.trim()];
+  if (code !== group.code) enqueue(() => setCode(head, code));
+});
 enqueue(showOverview);

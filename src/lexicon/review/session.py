@@ -58,8 +58,12 @@ class Session:
         head, term = self._as_indexed(head), self._as_indexed(term)
         if term_key(head) == term_key(term):
             raise UserError("That term names the group already. Add another.")
+        group = self._decisions.groups().get(term_key(head), Group(head))
+        earlier, view = group.verdicts.get(term_key(term)), {}
+        if earlier and earlier.kind != verdict and earlier.reviewer != self._reviewer:
+            view["overruled"] = {"reviewer": earlier.reviewer, "verdict": earlier.kind}
         self._decisions.record(head, verdict, term, self._reviewer)
-        return self._view(head)
+        return self._view(head) | view
 
     def set_code(self, head: str, code: str) -> Json:
         head = self._as_indexed(head)
@@ -98,7 +102,7 @@ class Session:
         return {"head": group.head, "members": group.terms("accepted"), "new": news}
 
     def _candidate(self, suggestion: Suggestion, found: NDArray[np.int64]) -> Json:
-        candidate, via, is_new = suggestion
+        candidate, via, is_new, _ = suggestion
         examples = _examples(candidate.sense.examples)
         extras = {"via": via, "isNew": is_new, "examples": examples}
         return asdict(self._index.describe(candidate, found)) | extras

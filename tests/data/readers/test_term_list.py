@@ -10,7 +10,7 @@ from medsyn.support.errors import UserError
     [
         ("terms.txt", "Ménière\nfracture, rib\n"),
         ("terms.txt", "\r\n Ménière \r\n\r\nfracture,  rib\r\nMénière".encode("utf-16")),
-        ("terms.txt", "Term\nMénière\nfracture, rib".encode("cp1252")),
+        ("terms.txt", 'Term\nMénière\n"fracture, rib"'.encode("cp1252")),
         ("terms.csv", '\ufeffTERM\nMénière\n\n"fracture, rib"\n'),
         ("terms.csv", "Our list;\ncode;Term\n1;Ménière\n;\n2;fracture, rib\n"),
         ("terms.tsv", "term\tcode\nMénière\t1\nfracture, rib\t2\n"),

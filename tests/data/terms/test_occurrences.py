@@ -33,8 +33,20 @@ def test_a_patient_counts_once_and_so_does_a_note_without_one():
 
 
 def test_an_abbreviation_is_told_from_its_function_word():
-    texts = ["Has AS today", "Same as before", "SAME AS BEFORE"]
-    assert list(occurrences("AS", *texts).note_ids) == [0]
+    texts = ["Has AS today", "Same as before", "SAME AS BEFORE", "PMH: CAD AS HTN"]
+    assert list(occurrences("AS", *texts).note_ids) == [0, 3]
+
+
+@pytest.mark.parametrize(
+    ("term", "text"),
+    [
+        ("Staph. aureus", "Grew staph. aureus."),
+        ("vit. D", "Low vit. D"),
+        ("hepatitis A", "HEPATITIS A"),
+    ],
+)
+def test_a_term_is_found_across_its_stop_and_in_capitals(term, text):
+    assert list(occurrences(term, text).note_ids) == [0]
 
 
 def test_examples_are_distinct_and_start_with_one_where_the_term_stands_alone():
