@@ -24,7 +24,7 @@ _SYNONYMS_KEPT, _OTHERS_KEPT = 30, 20
 # Synonyms meet in a note and stand between the same words, but seldom share a sentence.
 _SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS = 0.45, -0.7, 0.45
 _NARROWER_NOTES = 0.2
-_USAGE = 0.2  # at most, since all that can fill one slot of a template is used alike
+_USAGE = 0.25  # at most, since all that can fill one slot of a template is used alike
 _FRAGMENT = 0.25
 _USAGE_AS_REASON = 0.1
 
@@ -101,7 +101,7 @@ def _relations(query: Phrase, candidates: list[Phrase]) -> Whys:
         (offered > asked, offered < asked, not opposites.isdisjoint(offered))
         for offered in map(set, candidates)
     ]
-    return (np.array(found) @ [Why.NARROWER, Why.BROADER, Why.CONTRAST]).astype(np.uint8)
+    return np.asarray(np.array(found) @ [Why.NARROWER, Why.BROADER, Why.CONTRAST], np.uint8)
 
 
 def _used_alike(usage: Usage, term: int, others: NDArray[np.int64], whys: Whys) -> Scores:
