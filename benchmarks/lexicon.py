@@ -9,9 +9,10 @@ import json
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -39,6 +40,7 @@ class Gold(NamedTuple):
 class Answers(NamedTuple):
     terms: Collection[str]
     by_seed: dict[str, list[str]]
+    entries: Sequence[dict[str, Any]] = ()
 
 
 def gold_of(part: GoldPart) -> Gold:
@@ -63,9 +65,27 @@ def medsyn(texts: Sequence[str], seeds: Sequence[str], out: Path) -> Answers:
     subprocess.run(command + build, cwd=out, check=True, stdout=sys.stderr)
     ask = ["synonyms", "index", "--terms", "seeds.txt", "--json"]
     by_seed = defaultdict(list)
-    for entry in json.loads(subprocess.check_output(command + ask, cwd=out)):
+    for entry in (entries := json.loads(subprocess.check_output(command + ask, cwd=out))):
         by_seed[entry["query"]].append(entry["term"].casefold())
-    return Answers({t.key.casefold() for t in open_index(out / "index").store.terms()}, by_seed)
+    terms = {term.key.casefold() for term in open_index(out / "index").store.terms()}
+    return Answers(terms, by_seed, entries)
+
+
+def synonyms_first(answers: Answers) -> Answers:
+    by_seed = defaultdict(list)
+    for entry in sorted(answers.entries, key=lambda entry: entry["relation"] != "synonym"):
+        by_seed[entry["query"]].append(entry["term"].casefold())
+    return answers._replace(by_seed=by_seed)
+
+
+def hits_by_score(answers: Answers, gold: Gold) -> Iterator[str]:
+    for low, high in pairwise([0, 0.5, 0.7, 0.9, np.inf]):
+        hits = [
+            bool(gold.concepts[entry["term"].casefold()] & gold.concepts[entry["query"]])
+            for entry in answers.entries
+            if entry["relation"] == "synonym" and low <= entry["score"] < high
+        ]
+        yield f"synonyms from {low}: {len(hits):,}, of which {np.mean(hits):.0%} are hits"
 
 
 def ngrams_with_minilm(texts: Sequence[str], seeds: Sequence[str]) -> Answers:
@@ -130,9 +150,12 @@ def main(corpora: str, out: str, splits: str = "all") -> None:
     gold, texts = gold_of(part), [note.text for note in part.notes]
     print(f"{len(texts):,} abstracts, {len(gold.frequent)} gold strings, {len(gold.seeds)} seeds\n")
     print("| | Terms | Gold strings mined | Hit in ten | MRR@10 |\n|---|--:|--:|--:|--:|")
-    print(row("medsyn", medsyn(texts, gold.seeds, Path(out)), gold))
+    ours = medsyn(texts, gold.seeds, Path(out))
+    print(row("medsyn", ours, gold))
+    print(row("medsyn, synonyms first", synonyms_first(ours), gold))
     print(row("n-grams, MiniLM", ngrams_with_minilm(texts, gold.seeds), gold))
     print(row("gensim Phrases, Word2vec", phrases_with_word2vec(texts, gold.seeds), gold))
+    print("", *hits_by_score(ours, gold), sep="\n")
 
 
 if __name__ == "__main__":
