@@ -1,4 +1,7 @@
 # What train.yaml and evaluate.yaml share.
+defaults:
+  - _self_
+  - override /hydra/sweeper: grid
 
 # Left at null, these come from the model's best view on the tuning split.
 layer: null

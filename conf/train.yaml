@@ -5,10 +5,12 @@ defaults:
   - data: demo
   - trainer: default
   - logger: csv
+  - launcher: null
   - _self_
   - experiment: null
 
 seed: 0
+start_from: null  # a model folder or a .ckpt file, to train further on `data`
 checkpoint_minutes: 2  # how often last.ckpt is written, which a rerun resumes from
 
 hydra:

@@ -15,6 +15,7 @@ from medsyn.data.training_notes import TrainingNotes
 from medsyn.jobs.fitting import Fitting
 from medsyn.jobs.job import build as instantiate
 from medsyn.jobs.job import plain
+from medsyn.jobs.tracking import Tracker
 from medsyn.jobs.trainings import Trainings
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.folder import workspace
@@ -63,5 +64,5 @@ def _train(files: DataFiles, backbone: str | None, folder: Path) -> Model:
     chosen = {} if backbone is None else {"backbone": backbone}
     data = NotesDataModule(files, [], [], cache=folder)
     fitting = Fitting(data, [], plain(config.trainer), config.checkpoint_minutes, config.seed)
-    trainings = Trainings(folder, fitting, config.logger, in_sweep=False)
+    trainings = Trainings(folder, fitting, Tracker(), in_sweep=False)
     return load_model(trainings.once(instantiate(config.model, "model", **chosen)) / "model")

@@ -11,7 +11,7 @@ from medsyn.data.splits import read_split
 from medsyn.eval.record import flatten
 from medsyn.eval.scoring import score_views
 from medsyn.jobs.command import command
-from medsyn.jobs.job import Job, Source, build, plain
+from medsyn.jobs.job import Job, Source, build, fingerprint_of, plain
 from medsyn.models.interface import Model
 from medsyn.models.store import load_model
 from medsyn.support.errors import UserError
@@ -35,8 +35,9 @@ def main(config: DictConfig) -> float | None:
     if not parts:
         raise UserError(f"There is no {job.split} split. Set data.{job.split}, or change split.")
     _warn_if_not_held_out(model, parts, job.split)
-    [result] = score_views(model, [model.view(job.layer, job.pooling)], parts, job.reading)
-    return job.report(result, model, source, files, job.split)
+    with job.tracked(config, model, {job.split: fingerprint_of(parts)}) as tracker:
+        [result] = score_views(model, [model.view(job.layer, job.pooling)], parts, job.reading)
+        return job.report(result, model, source, files, job.split, tracker)
 
 
 def _warn_if_not_held_out(model: Model, parts: list[GoldPart], split: SplitName) -> None:

@@ -4,7 +4,8 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from omegaconf import DictConfig
+from lightning_fabric.plugins.environments.slurm import SLURMEnvironment
+from omegaconf import DictConfig, OmegaConf
 from pydantic import Field, PositiveFloat
 
 from medsyn.data.datamodule import NotesDataModule
@@ -12,14 +13,15 @@ from medsyn.data.files import DataFiles
 from medsyn.data.splits import read_split
 from medsyn.eval.files import remove_result
 from medsyn.eval.record import flatten
-from medsyn.eval.scoring import best_view
+from medsyn.eval.scoring import best_view, tuning_metrics
 from medsyn.jobs.command import command
 from medsyn.jobs.fitting import Fitting
-from medsyn.jobs.job import Job, Source, build, plain
+from medsyn.jobs.job import Job, Source, build, fingerprint_of, plain
 from medsyn.jobs.trainings import Trainings, learns
 from medsyn.models.interface import Model
 from medsyn.models.neural import NeuralModel
-from medsyn.models.store import copy_model, require_replaceable
+from medsyn.models.store import continue_model, copy_model, require_replaceable
+from medsyn.support.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -33,27 +35,55 @@ class TrainingJob(Job):
 def main(config: DictConfig) -> float | None:
     """Returns the tuning MRR, for sweepers that optimise."""
     job = TrainingJob.start(config)
-    model: Model = build(config.model, "model")
+    _require_stable_folder(job, config)
+    model = _model(config)
     if job.skips(model):
         return None
     require_replaceable(job.folder / "model")
     files = job.data_files(config.data)
     fitting = _fitting(job, config, files, model)
-    trainings = Trainings(job.out / "training", fitting, config.logger, job.in_sweep)
-    training = trainings.once(model)
+    data = {"notes": fitting.data.fingerprint} if learns(model) else {}
+    with job.tracked(config, model, data | {"tune": fingerprint_of(fitting.tune)}) as tracker:
+        trainings = Trainings(job.out / "training", fitting, tracker, job.in_sweep)
+        training = trainings.once(model)
 
-    results = trainings.tuning_results(training, job.reading) if fitting.tune else None
-    views = model.matching_views(job.layer, job.pooling)
-    view = best_view({view: results.figures[view] for view in views}) if results else views[0]
-    remove_result(job.folder)  # it would describe the model that is about to be replaced
-    copy_model(training / "model", job.folder / "model", view)
-    log.info("Saved the model to %s", job.folder / "model")
-    if results is None:
-        return None
-    source = Source(
-        Path("model"), _choices(config, fitting, model), job.seed if learns(model) else None
+        results = trainings.tuning_results(training, job.reading) if fitting.tune else None
+        views = model.matching_views(job.layer, job.pooling)
+        view = best_view({view: results.figures[view] for view in views}) if results else views[0]
+        remove_result(job.folder)  # it would describe the model that is about to be replaced
+        copy_model(training / "model", job.folder / "model", view)
+        log.info("Saved the model to %s", job.folder / "model")
+        if results is None:
+            return None
+        tracker.log(tuning_metrics(results.figures, prefix="best"))
+        seed = job.seed if learns(model) else None
+        source = Source(Path("model"), _choices(config, fitting, model), seed)
+        return job.report(results.result(view), model, source, files, "tune", tracker)
+
+
+def _require_stable_folder(job: TrainingJob, config: DictConfig) -> None:
+    """A sweep's jobs keep the time at which it was submitted."""
+    is_dated = "${now:" in OmegaConf.to_yaml(OmegaConf.masked_copy(config, "out"))
+    if is_dated and not job.in_sweep and SLURMEnvironment.job_id() is not None:
+        raise UserError(
+            "A requeued SLURM job would start again in a new folder. Name one with out=FOLDER."
+        )
+
+
+def _model(config: DictConfig) -> Model:
+    configured: Model = build(config.model, "model")
+    if config.start_from is None:
+        return configured
+    model = continue_model(Path(str(config.start_from)).expanduser(), configured)
+    kept = [
+        f"{key}={value}"
+        for key, value in model.settings
+        if value != getattr(configured.settings, key)
+    ]
+    log.info(
+        "Continuing %s with its vocabulary%s", config.start_from, "".join(f", {k}" for k in kept)
     )
-    return job.report(results.result(view), model, source, files, "tune")
+    return model
 
 
 def _fitting(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model) -> Fitting:
@@ -72,6 +102,8 @@ def _choices(config: DictConfig, fitting: Fitting, model: Model) -> dict[str, An
     choices = flatten(plain(config.model), "model")
     if learns(model):
         choices["data"] = fitting.data.fingerprint
+    if model.started_from:
+        choices["start_from"] = model.started_from
     if isinstance(model, NeuralModel):
         choices |= flatten(fitting.options_that_matter, "trainer")
     return choices

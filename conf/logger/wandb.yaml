@@ -1,5 +1,5 @@
-_target_: medsyn.jobs.tracking.wandb_logger
+_target_: medsyn.jobs.wandb_tracking.WandbTracker
 project: medsyn
 entity: null
-group: null
+group: null  # null draws a name for each `out`
 offline: false

@@ -1,7 +1,10 @@
 # Arguments of Lightning's Trainer. Add any other with +trainer.NAME=VALUE.
 accelerator: auto
-devices: 1
+devices: 1  # on each node
+num_nodes: 1
+strategy: auto  # DDP, where there are several devices
 precision: 32-true
+accumulate_grad_batches: 1  # an optimiser step takes this many batches from each device
 # These two cap model.epochs and model.max_steps, for every neural model of a run or sweep.
 max_epochs: null
 max_steps: -1

@@ -18,6 +18,10 @@ class AdmissionBatch:
     """A patient's admissions are next to each other, in order of time."""
     patients: Tensor  # (admissions,), equal for those of one patient
 
+    @property
+    def size(self) -> int:
+        return len(self.admissions)
+
     def to(self, device: torch.device, non_blocking: bool = False) -> Self:
         return replace(self, patients=self.patients.to(device, non_blocking=non_blocking))
 
@@ -31,9 +35,9 @@ class AdmissionLoader(Loader[AdmissionBatch]):
     def __len__(self) -> int:
         return -(-sum(map(len, self._histories)) // self._size)
 
-    def batches(self, epoch: int, start: int = 0) -> Iterator[AdmissionBatch]:
+    def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[AdmissionBatch]:
         order = np.random.default_rng([self._seed, epoch]).permutation(len(self._histories))
         rows = [(item, patient) for patient in order.tolist() for item in self._histories[patient]]
-        for first in range(start * self._size, len(rows), self._size):
+        for first in range(start * self._size, len(rows), stride * self._size):
             admissions, patients = zip(*rows[first : first + self._size], strict=True)
             yield AdmissionBatch(list(admissions), torch.tensor(patients))

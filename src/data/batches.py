@@ -42,6 +42,10 @@ class SentenceBatch:
         note_codes = list(codes) or [()] * len(sentences)
         return cls(list(ids), torch.from_numpy(tokens), torch.tensor(lengths), note_codes)
 
+    @property
+    def size(self) -> int:
+        return int(self.lengths.sum()) - 2 * len(self.lengths)
+
     def to(self, device: torch.device, non_blocking: bool = False) -> Self:
         return replace(
             self,
@@ -76,8 +80,8 @@ class SentenceLoader(Loader[SentenceBatch]):
     def __len__(self) -> int:
         return self._num_batches
 
-    def batches(self, epoch: int, start: int = 0) -> Iterator[SentenceBatch]:
-        for group in self._groups(epoch)[start:]:
+    def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[SentenceBatch]:
+        for group in self._groups(epoch)[start::stride]:
             sentences = [self._corpus[index] for index in group]
             yield SentenceBatch.of(sentences, self._corpus.codes_of(group))
 

@@ -38,6 +38,10 @@ class Corpus:
         self._note_ends = np.memmap(folder / "note_ends.bin", np.int64, mode="r")
         self._note_codes = np.memmap(folder / "note_codes.bin", np.uint32, mode="r")
 
+    def __reduce__(self) -> tuple[type["Corpus"], tuple[Path]]:
+        """Another rank maps the same files, in place of receiving a copy."""
+        return Corpus, (self.folder.absolute(),)
+
     @property
     def num_notes(self) -> int:
         return len(self._note_ends)

@@ -11,7 +11,7 @@ from pytorch_lightning import LightningDataModule
 from medsyn.data.admissions import admissions_of, group_histories
 from medsyn.data.corpus import Corpus, corpus_folder, write_corpus
 from medsyn.data.files import DataFiles
-from medsyn.data.loader import Loader, TrainingLoader
+from medsyn.data.loader import Batch, Loader, TrainingLoader
 from medsyn.data.records import Admission, Note
 from medsyn.data.training_data import TrainingData
 from medsyn.data.training_notes import TrainingNotes
@@ -66,20 +66,25 @@ class NotesDataModule(LightningDataModule):
         )
         return histories
 
-    def serve(self, loader: Callable[[TrainingData, int], Loader[object]], seed: int) -> None:
-        """Batch the data as a model wants it."""
-        self._training_loader = TrainingLoader(loader(self, seed))
+    def serve(
+        self, loader: Callable[[TrainingData, int], Loader[Batch]], seed: int, ranks: int = 1
+    ) -> None:
+        """Batch the data as a model wants it. Every rank validates on all tuning batches."""
+        self._training_loader = TrainingLoader(loader(self, seed), seed, ranks)
         # Shuffled once, so that `limit_val_batches` takes the same fair sample for every seed.
         self._tuning_loader = loader(self._tuning, 0) if self._tuning else None
+
+    def setup(self, stage: str) -> None:
+        self._training_loader.rank = self.trainer.global_rank if self.trainer else 0
 
     @property
     def validates(self) -> bool:
         return bool(self._tuning_loader)
 
-    def train_dataloader(self) -> TrainingLoader[object]:
+    def train_dataloader(self) -> TrainingLoader:
         return self._training_loader
 
-    def val_dataloader(self) -> Loader[object] | None:
+    def val_dataloader(self) -> Loader[Batch] | None:
         return self._tuning_loader
 
     # A schedule asks for the number of steps, which makes Lightning open the loader before it

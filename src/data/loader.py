@@ -3,43 +3,70 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-Batch = TypeVar("Batch", covariant=True)
+import numpy as np
 
 
-class Loader(ABC, Generic[Batch]):
+class Batch(Protocol):
+    @property
+    def size(self) -> int:
+        """In the unit that throughput is counted in."""
+
+
+_Batch = TypeVar("_Batch", bound=Batch, covariant=True)
+
+
+class Loader(ABC, Generic[_Batch]):
     @abstractmethod
     def __len__(self) -> int:
         """The number of batches, which is the same in every epoch."""
 
     @abstractmethod
-    def batches(self, epoch: int, start: int = 0) -> Iterator[Batch]: ...
+    def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[_Batch]: ...
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[_Batch]:
         return self.batches(epoch=0)
 
 
-class TrainingLoader(Generic[Batch]):
-    """Moves on by one epoch with each pass, and keeps its place in checkpoints."""
+class Turn(NamedTuple):
+    """What one rank does in one training step."""
 
-    def __init__(self, loader: Loader[Batch]) -> None:
-        self._loader = loader
+    batch: Batch | None
+    """None where the epoch's last batches do not go round."""
+    size: int
+    seed: int
+    """For dropout and sampling. It belongs to the batch, whichever rank or attempt takes it."""
+
+
+class TrainingLoader:
+    """Deals the batches out to the ranks, moves on by an epoch a pass, and keeps its place."""
+
+    def __init__(self, loader: Loader[Batch], seed: int, ranks: int = 1) -> None:
+        self._loader, self._seed = loader, seed
         self._served = 0
+        self.rank, self.ranks = 0, ranks
 
     def __len__(self) -> int:
-        return len(self._loader)
+        return -(-len(self._loader) // self.ranks)
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Turn]:
         # Goes on where the last pass stopped, which is mid-epoch after a resume.
         epoch, start = divmod(self._served, len(self))
-        upcoming = chain(self._loader.batches(epoch, start), self._loader.batches(epoch + 1))
-        for batch in islice(upcoming, len(self)):
+        for turn in islice(chain(self._turns(epoch, start), self._turns(epoch + 1, 0)), len(self)):
             self._served += 1
-            yield batch
+            yield turn
 
     def state_dict(self) -> dict[str, int]:
         return {"served": self._served}
 
     def load_state_dict(self, state: dict[str, int]) -> None:
         self._served = state["served"]
+
+    def _turns(self, epoch: int, start: int) -> Iterator[Turn]:
+        numbers = range(start * self.ranks + self.rank, len(self) * self.ranks, self.ranks)
+        batches = self._loader.batches(epoch, numbers.start, numbers.step)
+        for number in numbers:
+            batch = next(batches, None)
+            [seed] = np.random.SeedSequence([self._seed, epoch, number]).generate_state(1)
+            yield Turn(batch, batch.size if batch else 0, int(seed))

@@ -22,6 +22,10 @@ class PairBatch:
     glosses: list[Phrase]
     """For each of `phrases`, one that the text gave for it."""
 
+    @property
+    def size(self) -> int:
+        return len(self.words)
+
 
 class PairLoader(Loader[PairBatch]):
     """An epoch pairs each word that survives thinning with one neighbour, drawn afresh."""
@@ -37,10 +41,10 @@ class PairLoader(Loader[PairBatch]):
     def __len__(self) -> int:
         return int(np.ceil(self._survivors / self._batch_pairs))
 
-    def batches(self, epoch: int, start: int = 0) -> Iterator[PairBatch]:
+    def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[PairBatch]:
         pairs = self._pairs(np.random.default_rng([self._seed, epoch]))
         words = self._text.words
-        for index in range(start, len(self)):
+        for index in range(start, len(self), stride):
             random = np.random.default_rng([self._seed, epoch, index + 1])
             rows = np.arange(index * self._batch_pairs, (index + 1) * self._batch_pairs)
             centres, neighbours = pairs.take(rows, axis=1, mode="wrap") if pairs.size else ([], [])

@@ -25,6 +25,9 @@ class TuningCallback(Callback):
         if trainer.sanity_checking:
             return
         assert isinstance(pl_module, Model)
-        results = score_views(pl_module, pl_module.views, self._parts)
-        for name, value in tuning_metrics({r.view: r.figures for r in results}).items():
+        metrics = {}
+        if trainer.is_global_zero:  # a share of the split would be another pool
+            results = score_views(pl_module, pl_module.views, self._parts)
+            metrics = tuning_metrics({result.view: result.figures for result in results})
+        for name, value in trainer.strategy.broadcast(metrics).items():
             pl_module.log(name, value, prog_bar=name == "tune/mrr")

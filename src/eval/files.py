@@ -33,7 +33,7 @@ def write_result(result: Result, record: JobRecord, folder: Path) -> None:
 
 
 def remove_result(folder: Path) -> None:
-    for name in (METRICS, RANKINGS, OUTCOMES, RECORD, ERROR):
+    for name in (METRICS, RANKINGS, OUTCOMES, RECORD):
         (folder / name).unlink(missing_ok=True)
 
 

@@ -1,16 +1,16 @@
-"""Which checkpoints a training keeps, and how they are written."""
+"""Which checkpoints a training keeps, and when and how they are written."""
 
-from datetime import timedelta
+import math
+import time
 from pathlib import Path
 from typing import Any
 
 import torch
-from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from medsyn.support.storage import atomic_file
-
-BEST, LAST = "best.ckpt", "last.ckpt"
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
@@ -27,21 +27,58 @@ class AtomicCheckpointIO(TorchCheckpointIO):
             torch.save(checkpoint, partial)
 
 
-def keep_best(folder: Path) -> ModelCheckpoint:
-    return ModelCheckpoint(
-        folder,
-        Path(BEST).stem,
-        monitor="tune/mrr",
-        mode="max",
-        save_on_train_epoch_end=False,
-        enable_version_counter=False,
-    )
+class Checkpoints(Checkpoint):
+    """Keeps the best by tuning MRR, and the last from which a training resumes exactly.
+
+    `ModelCheckpoint` also saves between accumulated batches, whose gradients a resume loses, and
+    just before a validation, which a resume then skips. It forgets the best if its folder moves.
+    """
+
+    def __init__(self, folder: Path, minutes: float) -> None:
+        self.best, self.last = folder / "best.ckpt", folder / "last.ckpt"
+        self._seconds = 60 * minutes
+        self._best_mrr = -math.inf
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"best_mrr": self._best_mrr}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._best_mrr = state_dict["best_mrr"]
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._saved_at = time.monotonic()
+        self._step, self._accumulating = trainer.global_step, False
+
+    def on_train_batch_end(self, trainer: Trainer, *hook_arguments: Any, **named: Any) -> None:
+        self._step, self._accumulating = trainer.global_step, trainer.global_step == self._step
+        if not (trainer.is_last_batch or trainer.should_stop or _may_validate(trainer)):
+            self._save_last_if_due(trainer)
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if trainer.sanity_checking:
+            return
+        if (mrr := float(trainer.callback_metrics["tune/mrr"])) > self._best_mrr:
+            self._best_mrr = mrr
+            trainer.save_checkpoint(self.best, weights_only=False)
+        if not (trainer.is_last_batch or trainer.should_stop):
+            self._save_last_if_due(trainer)
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._save_last_if_due(trainer)
+
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        trainer.save_checkpoint(self.last, weights_only=False)
+
+    def _save_last_if_due(self, trainer: Trainer) -> None:
+        is_due = not self._accumulating and time.monotonic() - self._saved_at >= self._seconds
+        if trainer.strategy.broadcast(is_due):  # by the first rank's clock
+            trainer.save_checkpoint(self.last, weights_only=False)
+            self._saved_at = time.monotonic()
 
 
-def keep_last(folder: Path, minutes: float) -> ModelCheckpoint:
-    return ModelCheckpoint(
-        folder,
-        Path(LAST).stem,
-        train_time_interval=timedelta(minutes=minutes),
-        enable_version_counter=False,
-    )
+def _may_validate(trainer: Trainer) -> bool:
+    if not trainer.enable_validation or not trainer.val_check_batch:
+        return False
+    loop = trainer.fit_loop
+    index = loop.batch_idx if trainer.check_val_every_n_epoch else loop.total_batch_idx
+    return (index + 1) % trainer.val_check_batch == 0

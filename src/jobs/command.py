@@ -8,14 +8,18 @@ from pathlib import Path
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
+from submitit.core.utils import UncompletedJobError
 
-from medsyn.eval.files import write_failure
+from medsyn.eval.files import ERROR, write_failure
+from medsyn.jobs import ranks
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
 
 log = logging.getLogger(__name__)
 
 _Task = Callable[[DictConfig], float | None]
+
+_UNFINISHED = UserError("It was killed, or it is still running.")
 
 
 def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
@@ -24,12 +28,22 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
     def decorate(task: _Task) -> Callable[[], None]:
         @wraps(task)
         def run(config: DictConfig) -> float | None:
-            if in_sweep():
-                return _record_failure(task, config)
-            with exit_on_user_error():  # before Hydra adds a line of its own
-                return task(config)
+            accelerator = OmegaConf.select(config, "trainer.accelerator", default="cpu")
+            # The outer one speaks before Hydra adds a line of its own.
+            with exit_on_user_error(), ranks.join(accelerator) as is_first:
+                if not is_first:
+                    return None
+                return _record_failure(task, config) if in_sweep() else task(config)
 
-        main: Callable[[], None] = hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)
+        def main() -> None:
+            try:
+                hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)()
+            except UncompletedJobError as error:
+                raise UserError(
+                    f"{str(error).strip()}\n\nA job was killed. Those that had been submitted go "
+                    "on: `medsyn report` shows their results, and this command resumes the rest."
+                ) from None
+
         return main
 
     return decorate
@@ -45,10 +59,13 @@ def job_folder() -> Path:
 
 def _record_failure(task: _Task, config: DictConfig) -> float | None:
     """Hydra would keep quiet until the sweep's end, then skip its table and its report."""
+    write_failure(_UNFINISHED, job_folder())  # a killed job gets no chance to say so
     try:
-        return task(config)
+        result = task(config)
     except Exception as error:
         is_bug = not isinstance(error, UserError | OSError)
         log.error("This job failed: %s", message_of(error), exc_info=is_bug)
         write_failure(error, job_folder())
         return None
+    (job_folder() / ERROR).unlink()
+    return result

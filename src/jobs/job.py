@@ -1,7 +1,7 @@
 """One Hydra job: its settings, its folders, and the objects that its config names."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -13,20 +13,25 @@ from omegaconf import DictConfig, OmegaConf
 from pydantic import NonNegativeInt
 
 from medsyn.data.files import DataFiles, SplitName
+from medsyn.data.gold import GoldPart
 from medsyn.eval.display import print_examples, print_figures
 from medsyn.eval.files import write_result
 from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
 from medsyn.jobs.command import in_sweep, job_folder
+from medsyn.jobs.provenance import versions, write_run
+from medsyn.jobs.tracking import Shareable, Tracker, shareable, shareable_of_trainer
 from medsyn.models.interface import Model, UnknownViewError
 from medsyn.models.reading import Reading
 from medsyn.models.store import model_fingerprint
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
+from medsyn.support.storage import fingerprint
 
 log = logging.getLogger(__name__)
 
 _PRESET_KEYS = ("root", "folder", "source")
+RESULT_FIGURES = ("mrr", "coverage", "top1", "jw_top1")
 
 
 class Source(NamedTuple):
@@ -91,16 +96,40 @@ class Job(Settings):
             log.info(files.caveat)
         return files
 
+    @contextmanager
+    def tracked(self, config: DictConfig, model: Model, data: dict[str, str]) -> Iterator[Tracker]:
+        """Record what the job is about to do. `data` has a fingerprint of each kind of input."""
+        resolved = plain(config)
+        shared: Shareable = {"model": model.name, "seed": resolved.get("seed")}
+        shared |= shareable(self.reading, "") | shareable(model.settings, "model/")
+        shared |= shareable_of_trainer(resolved.get("trainer", {}))
+        shared |= {f"data/{kind}": value for kind, value in data.items()}
+        shared |= {f"versions/{name}": value for name, value in versions().items()}
+        write_run(self.folder, resolved, data, shared)
+        tracker: Tracker = build(config.logger, "logger")
+        identity = fingerprint(
+            [self.folder.relative_to(self.out).name, self.layer, self.pooling, shared]
+        )
+        with tracker.run(self.out, self.folder, identity, shared):
+            yield tracker
+
     def report(
-        self, result: Result, model: Model, source: Source, files: DataFiles, split: SplitName
+        self,
+        result: Result,
+        model: Model,
+        source: Source,
+        files: DataFiles,
+        split: SplitName,
+        tracker: Tracker,
     ) -> float:
-        """Write and print the result. Returns its MRR."""
+        """Write, log and print the result. Returns its MRR."""
         revealing = any(part.codes_reveal_concepts for part in result.parts)
         record = JobRecord(
             model=model.name,
             title=model.title + self.reading.suffix,
             family=model.family + self.reading.suffix,
-            untrained=_took_no_step(model, source) and not model.starts_trained,
+            untrained=_took_no_step(model, source)
+            and not (model.starts_trained or model.started_from),
             optimistic=model.reads_codes and revealing,
             choices=source.choices,
             seed=source.seed,
@@ -112,6 +141,8 @@ class Job(Settings):
             parts=[part.fingerprint for part in result.parts],
         )
         write_result(result, record, self.folder)
+        figures = {f"result/{key}": result.figures[key] for key in RESULT_FIGURES}
+        tracker.log(figures, {"split": split, **result.view._asdict()})
         print_figures(result, record.title, split)
         if record.optimistic:
             log.warning("Optimistic: the model uses codes that derive from the gold concepts.")
@@ -129,6 +160,10 @@ class Job(Settings):
         if "source" not in data:
             raise UserError("This preset has no download. Set data.root to the corpus's folder.")
         return Path(build(data.source, "data.source", cache=self.cache))
+
+
+def fingerprint_of(parts: Sequence[GoldPart]) -> str:
+    return fingerprint([part.fingerprint for part in parts])
 
 
 def _took_no_step(model: Model, source: Source) -> bool:

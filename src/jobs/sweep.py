@@ -10,7 +10,11 @@ from omegaconf import DictConfig, OmegaConf
 from medsyn.eval.display import FIGURE_HEADINGS, figure_cells
 from medsyn.eval.files import ERROR, METRICS, jobs_with, read_failures, remove_result
 from medsyn.eval.report.page import write_report
-from medsyn.support.errors import exit_on_user_error
+from medsyn.jobs import ranks
+from medsyn.jobs.job import RESULT_FIGURES, build
+from medsyn.jobs.provenance import RUN
+from medsyn.jobs.tracking import Shareable
+from medsyn.support.errors import UserError, exit_on_user_error
 from medsyn.support.storage import read_json
 from medsyn.support.terminal import print_table
 
@@ -18,9 +22,14 @@ from medsyn.support.terminal import print_table
 class SweepTable(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         """An earlier sweep's jobs would pass for this one's. Its trainings stay, for reuse."""
+        with exit_on_user_error():
+            _require_one_driver(config)
         sweep = _folder(config)
-        for job in jobs_with(METRICS, sweep) + jobs_with(ERROR, sweep):
+        for job in jobs_with(METRICS, sweep):
             remove_result(job)
+        for name in (ERROR, RUN):
+            for job in jobs_with(name, sweep):
+                (job / name).unlink()
         for failure in sweep.glob(f"training/*/{ERROR}"):
             failure.unlink()
 
@@ -36,6 +45,8 @@ class SweepTable(Callback):
             rows.append([job.name, " ".join(varied), *figure_cells(read_json(job / METRICS))])
         if rows:
             print_table(f"Results in {sweep}", ["job", "settings", *FIGURE_HEADINGS], rows)
+        if shared := _shareable_rows(sweep):
+            build(config.logger, "logger").log_sweep(sweep.absolute(), shared)
         if failures := read_failures(sweep):
             sys.exit("\n".join(f"error: {failure}" for failure in failures))
 
@@ -45,6 +56,35 @@ class SweepReport(Callback):
         if jobs_with(METRICS, _folder(config)):
             with exit_on_user_error():
                 print(f"Wrote {write_report(_folder(config))}")
+
+
+def _require_one_driver(config: DictConfig) -> None:
+    if ranks.launcher():
+        raise UserError(
+            "Each of these processes would run the whole sweep. Start -m as one process, "
+            "with launcher=slurm for jobs on several nodes."
+        )
+    launcher = config.hydra.launcher
+    if launcher["_target_"].endswith(".LocalLauncher") and launcher.tasks_per_node > 1:
+        raise UserError(
+            "submitit's local tasks would each train alone. Leave hydra.launcher.tasks_per_node "
+            "at 1: trainer.devices starts the ranks."
+        )
+
+
+def _shareable_rows(sweep: Path) -> list[Shareable]:
+    """For each job that ran: the settings in which it differs from another, and its figures."""
+    settings = {job: read_json(job / RUN)["shareable"] for job in jobs_with(RUN, sweep)}
+    rows = []
+    for job in sorted({*settings, *jobs_with(ERROR, sweep)}, key=lambda job: int(job.name)):
+        own = settings.get(job, {})
+        row = {"job": int(job.name), "failed": (job / ERROR).exists(), "model": own.get("model")}
+        if (job / METRICS).exists():
+            metrics = read_json(job / METRICS)
+            row |= {key: metrics[key] for key in ("split", "layer", "pooling", *RESULT_FIGURES)}
+        varied = (k for k in own if any(o.get(k, own[k]) != own[k] for o in settings.values()))
+        rows.append(row | {key: own[key] for key in varied})
+    return rows
 
 
 def _folder(config: DictConfig) -> Path:

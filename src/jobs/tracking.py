@@ -1,56 +1,52 @@
-"""Loggers. wandb gets numbers and an allow-list of settings, never text, ids or paths."""
+"""Where a job's numbers go, and which of its settings may go with them."""
 
-import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, get_origin
+from typing import Any, Literal, get_origin
 
-from pytorch_lightning.loggers import Logger, WandbLogger
+from pytorch_lightning.loggers import CSVLogger, Logger
 
-from medsyn.models.interface import Model
+from medsyn.support.settings import Settings
 
+Shareable = dict[str, Any]
+"""Numbers, switches and medsyn's own names. Free text could be a path, so it stays home."""
 
-def wandb_logger(
-    save_dir: Path, project: str, entity: str | None, group: str | None, offline: bool
-) -> WandbLogger:
-    """By default wandb records the console, the command line, the host and the git state."""
-    os.environ["WANDB_ERROR_REPORTING"] = "false"  # read on import
-    import wandb
-
-    private = wandb.Settings(
-        console="off",
-        host="medsyn",
-        disable_code=True,
-        disable_git=True,
-        save_code=False,
-        x_disable_machine_info=True,
-        x_disable_meta=True,
-        x_disable_stats=True,
-        x_save_requirements=False,
-    )
-    return WandbLogger(
-        name=save_dir.name,  # the model's name and a hash
-        save_dir=save_dir,
-        project=project,
-        entity=entity,
-        group=group,
-        mode="offline" if offline else None,  # None leaves it to WANDB_MODE
-        log_model=False,
-        settings=private,
-    )
+_PRECISIONS = ("32-true", "64-true", "16-mixed", "16-true", "bf16-mixed", "bf16-true")
+_TRAINER_NUMBERS = ("devices", "num_nodes", "accumulate_grad_batches", "max_epochs", "max_steps")
 
 
-def shareable_settings(model: Model, seed: int) -> dict[str, object]:
-    """Numbers, switches and fixed choices. Free text could be a path, so it stays home."""
-    shared: dict[str, object] = {"model": model.name, "seed": seed}
-    for key, field in type(model.settings).model_fields.items():
-        value = getattr(model.settings, key)
-        if isinstance(value, int | float) or get_origin(field.annotation) is Literal:
-            shared[f"model/{key}"] = value
+class Tracker:
+    """Writes each training's curves to a CSV file. A job's result is in its folder already."""
+
+    @contextmanager
+    def run(self, out: Path, job: Path, identity: str, settings: Shareable) -> Iterator[None]:
+        """Around one job. Another attempt at the same job has the same `identity`."""
+        yield
+
+    def loggers(self, training: Path, prefix: str) -> list[Logger]:
+        """`prefix` tells a prerequisite's curves from those of the job's own model."""
+        return [CSVLogger(training, name="logs")]
+
+    def log(self, numbers: Mapping[str, float], settings: Shareable | None = None) -> None:
+        """Within `run`."""
+
+    def log_sweep(self, out: Path, rows: Sequence[Shareable]) -> None:
+        """A row for each job."""
+
+
+def shareable(settings: Settings, prefix: str) -> Shareable:
+    shared: Shareable = {}
+    for key, field in type(settings).model_fields.items():
+        value = getattr(settings, key)
+        if isinstance(value, Settings):
+            shared |= shareable(value, f"{prefix}{key}/")
+        elif isinstance(value, int | float) or get_origin(field.annotation) is Literal:
+            shared[prefix + key] = value
     return shared
 
 
-def close(logger: Logger, succeeded: bool) -> None:
-    logger.finalize("success" if succeeded else "failed")
-    # `finalize` leaves a wandb run open, and the sweep's next job would log into it.
-    if isinstance(logger, WandbLogger):
-        logger.experiment.finish(exit_code=0 if succeeded else 1)
+def shareable_of_trainer(options: Mapping[str, Any]) -> Shareable:
+    keys = [key for key in _TRAINER_NUMBERS if isinstance(options.get(key), int)]
+    keys += ["precision"] * (options.get("precision") in _PRECISIONS)
+    return {f"trainer/{key}": options[key] for key in keys}

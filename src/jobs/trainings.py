@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from omegaconf import DictConfig
 from pytorch_lightning import seed_everything
-from pytorch_lightning.loggers import Logger
 
 from medsyn.eval.display import print_views
 from medsyn.eval.files import ERROR, write_failure
 from medsyn.eval.saved_results import SavedResults
-from medsyn.eval.scoring import Result, score_views, tuning_metrics
-from medsyn.jobs import tracking
+from medsyn.eval.scoring import Result, score_views
 from medsyn.jobs.fitting import Fitting
-from medsyn.jobs.job import build
+from medsyn.jobs.tracking import Tracker
 from medsyn.models.interface import Model, SelfTrainingModel
 from medsyn.models.neural import NeuralModel
 from medsyn.models.reading import Reading
@@ -34,7 +31,7 @@ def learns(model: Model) -> bool:
 class Trainings:
     root: Path
     fitting: Fitting
-    logger_config: DictConfig
+    tracker: Tracker
     in_sweep: bool
 
     def once(self, model: Model, is_prerequisite: bool = False) -> Path:
@@ -51,11 +48,13 @@ class Trainings:
                 raise UserError((folder / ERROR).read_text(encoding="utf-8"))
             elif learns(model):
                 log.info("Training %s in %s", model.name, folder)
-                model.held_out = self.fitting.data.held_out
+                earlier, model.held_out = model.held_out, self.fitting.data.held_out
+                if model.started_from:
+                    model.held_out &= earlier or frozenset()
                 for prerequisite in map(load_model, prerequisites):
                     model.adopt(prerequisite)
                     model.held_out &= prerequisite.held_out or frozenset()
-                self._train_with_logger(model, folder, is_prerequisite)
+                self._train(model, folder, is_prerequisite)
             else:
                 save_model(model, folder / "model")
         return folder
@@ -86,36 +85,24 @@ class Trainings:
             inputs += [
                 fitting.data.fingerprint,
                 fitting.seed,
+                model.started_from,
                 *map(model_fingerprint, prerequisites),
             ]
         if isinstance(model, NeuralModel):
             inputs += [fitting.options_that_matter, [part.fingerprint for part in fitting.tune]]
         return fingerprint(inputs)
 
-    def _train_with_logger(self, model: Model, folder: Path, is_prerequisite: bool) -> None:
-        folder.mkdir(exist_ok=True)
-        logger: Logger = build(self.logger_config, "logger", save_dir=folder)
-        logger.log_hyperparams(tracking.shareable_settings(model, self.fitting.seed))
+    def _train(self, model: Model, folder: Path, is_prerequisite: bool) -> None:
+        # Here, so that it makes no difference whether a prerequisite was trained or reused.
+        seed_everything(self.fitting.seed, verbose=False)
         try:
-            steps = self._train(model, folder, logger)
-            if self.fitting.tune and not is_prerequisite:
-                figures = self.tuning_results(folder, Reading()).figures
-                logger.log_metrics(tuning_metrics(figures, prefix="best"), steps)
-        except Exception as error:
+            if isinstance(model, NeuralModel):
+                loggers = self.tracker.loggers(folder, model.name if is_prerequisite else "")
+                self.fitting.fit(model, folder, loggers)
+            elif isinstance(model, SelfTrainingModel):
+                model.fit(self.fitting.data.corpus, self.fitting.seed)
+        except UserError as error:
             if self.in_sweep:  # so that the model's other cells do not try again
                 write_failure(error, folder)
             raise
-        finally:
-            tracking.close(logger, succeeded=(folder / "model").exists())
-
-    def _train(self, model: Model, folder: Path, logger: Logger) -> int:
-        # Here, so that it makes no difference whether a prerequisite was trained or reused.
-        seed_everything(self.fitting.seed, verbose=False)
-        kept, steps = model, 0
-        if isinstance(model, NeuralModel):
-            kept, steps = self.fitting.fit(model, folder, logger)
-            kept.held_out = model.held_out
-        elif isinstance(model, SelfTrainingModel):
-            model.fit(self.fitting.data.corpus, self.fitting.seed)
-        save_model(kept, folder / "model")
-        return steps
+        save_model(model, folder / "model")

@@ -41,19 +41,24 @@ class _Fusion(LanguageModel):
         self._code_vectors = torch.from_numpy(prerequisite.code_vectors(self._known_codes))
         self.settings = self.settings.model_copy(update={"code_dim": self._code_vectors.shape[1]})
 
+    def check_fit_for(self, data: TrainingData) -> None:
+        _require_any(self.vocabularies["codes"], data)
+
     def choose_vocabularies(self, data: TrainingData) -> Vocabularies:
-        if set(self._known_codes).isdisjoint(
-            code for codes in data.corpus.code_sets for code in codes
-        ):
-            raise UserError(
-                "No training note has a code that Med2vec knows. Give the notes `codes`, spelled "
-                "as Med2vec's were, or an `admission` that data.admissions lists."
-            )
+        _require_any(self._known_codes, data)
         return super().choose_vocabularies(data) | {"codes": self._known_codes}
 
     def prepare(self, data: TrainingData) -> None:
         super().prepare(data)
         self.note_codes.table.copy_(self._code_vectors)
+
+
+def _require_any(known: list[str], data: TrainingData) -> None:
+    if set(known).isdisjoint(code for codes in data.corpus.code_sets for code in codes):
+        raise UserError(
+            "No training note has a code that Med2vec knows. Give the notes `codes`, spelled "
+            "as Med2vec's were, or an `admission` that data.admissions lists."
+        )
 
 
 class Context2vecMed2vec(_Fusion, Context2vec):

@@ -70,7 +70,11 @@ class Model(ABC):
     name: ClassVar[str]
     label: ClassVar[str]
     reads_codes: ClassVar[bool] = False
+    training_settings: ClassVar[frozenset[str]] = frozenset()
+    """The settings that may change when a trained model goes on to new notes."""
     settings: Settings
+    started_from: str | None = None
+    """The fingerprint of the trained model that this one continues."""
     prerequisites: tuple["Model | Path", ...] = ()
     """Models to train, or to open, and then hand to `adopt` before this one trains."""
     tuned_view: View | None = None

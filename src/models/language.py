@@ -26,6 +26,7 @@ class LanguageSettings(NeuralSettings):
 class LanguageModel(NeuralModel):
     settings: LanguageSettings
     code_pooling: ClassVar[Pooling]
+    training_settings = NeuralModel.training_settings | {"batch_tokens", "negatives"}
 
     def word_counts(self, corpus: Corpus) -> Mapping[str, int]:
         return corpus.word_counts

@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.optim import Optimizer
 
-from medsyn.data.loader import Loader
+from medsyn.data.loader import Batch, Loader, Turn
 from medsyn.data.training_data import TrainingData
 from medsyn.models.vectors import VectorModel
 from medsyn.support.errors import UserError
@@ -42,17 +42,21 @@ class NeuralModel(VectorModel, LightningModule):
 
     settings: NeuralSettings
     vocabularies: Vocabularies
+    training_settings = frozenset(NeuralSettings.model_fields)
 
     @abstractmethod
     def prepare(self, data: TrainingData) -> None:
         """Choose the vocabularies and `build`."""
+
+    def check_fit_for(self, data: TrainingData) -> None:
+        """In place of `prepare`, for a trained model that goes on with its vocabularies."""
 
     def build(self, vocabularies: Vocabularies) -> None:
         """Extend this to create the layers."""
         self.vocabularies = vocabularies
 
     @abstractmethod
-    def loader(self, data: TrainingData, seed: int) -> Loader[object]: ...
+    def loader(self, data: TrainingData, seed: int) -> Loader[Batch]: ...
 
     @abstractmethod
     def loss(self, batch: Any) -> Tensor: ...
@@ -72,9 +76,18 @@ class NeuralModel(VectorModel, LightningModule):
         finally:
             self.train(was_training)
 
-    def training_step(self, batch: Any) -> Tensor:
-        loss = self.loss(batch)
-        self.log("train/loss", loss, prog_bar=True)
+    def training_step(self, turn: Turn) -> Tensor:
+        torch.manual_seed(turn.seed)
+        if turn.batch is None:  # DDP still needs a gradient for each parameter
+            loss = 0 * torch.stack([weight.flatten()[0] for weight in self.parameters()]).sum()
+        else:
+            loss = self.loss(turn.batch)
+        # Over all ranks, so that they log one curve and stop together.
+        own = torch.stack([loss.detach().float(), torch.tensor(turn.batch is not None).to(loss)])
+        total, batches = self.trainer.strategy.reduce(own, reduce_op="sum")
+        if not total.isfinite():
+            raise self._diverged("The loss is")
+        self.log("train/loss", total / batches, prog_bar=True)
         return loss
 
     def validation_step(self, batch: Any) -> None:
@@ -100,10 +113,6 @@ class NeuralModel(VectorModel, LightningModule):
         limit = gradient_clip_val or self.settings.max_gradient_norm
         self.clip_gradients(optimizer, limit, gradient_clip_algorithm or "norm")
 
-    def on_before_backward(self, loss: Tensor) -> None:
-        if not loss.isfinite():
-            raise self._diverged("The loss is")
-
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         # A finite loss can still have an infinite gradient, whose result must replace nothing.
         if not all(parameter.isfinite().all() for parameter in self.parameters()):
@@ -113,11 +122,7 @@ class NeuralModel(VectorModel, LightningModule):
             "model": self.name,
             "settings": self.settings.model_dump(mode="json"),
             "vocabularies": self.vocabularies,
-            "random_state": torch.get_rng_state(),
         }
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        torch.set_rng_state(checkpoint["medsyn"]["random_state"])
 
     def save_state(self, folder: Path) -> None:
         write_json(folder / "vocabulary.json", self.vocabularies)

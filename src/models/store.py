@@ -79,7 +79,22 @@ def require_replaceable(folder: Path) -> None:
 
 def load_model(path: Path | str) -> Model:
     """Open a model folder, or a training checkpoint (.ckpt), on the CPU."""
-    return _load_checkpoint(Path(path)) if Path(path).is_file() else _load_folder(Path(path))
+    return _load(Path(path), {})
+
+
+def continue_model(path: Path, configured: Model) -> Model:
+    """The trained model at `path`, with the settings for training of `configured`."""
+    if not configured.training_settings:
+        raise UserError(f"{configured.name} is not trained here. Leave start_from out.")
+    if (name := load_model(path).name) != configured.name:
+        raise UserError(f"start_from holds a {name} model. Set model={name}.")
+    model = _load(path, configured.settings.model_dump(include=set(configured.training_settings)))
+    model.started_from, model.tuned_view = model_fingerprint(path), None
+    return model
+
+
+def _load(path: Path, changes: dict[str, Any]) -> Model:
+    return _load_checkpoint(path, changes) if path.is_file() else _load_folder(path, changes)
 
 
 def model_fingerprint(path: Path) -> str:
@@ -103,12 +118,12 @@ def _read_manifest(folder: Path) -> _Manifest:
         raise UserError(f"{folder / MANIFEST} is damaged. {_RESTORE}") from None
 
 
-def _load_folder(folder: Path) -> Model:
+def _load_folder(folder: Path, changes: dict[str, Any]) -> Model:
     manifest = _read_manifest(folder)
     for name, expected in manifest.sha256.items():
         if not (folder / name).is_file() or file_sha256(folder / name) != expected:
             raise UserError(f"{folder / name} is missing or damaged. {_RESTORE}")
-    model = construct_model(manifest.model, manifest.settings, folder)
+    model = construct_model(manifest.model, manifest.settings | changes, folder)
     model.held_out = None if manifest.held_out is None else frozenset(manifest.held_out)
     try:
         model.load_state(folder)
@@ -118,7 +133,7 @@ def _load_folder(folder: Path) -> Model:
     return model
 
 
-def _load_checkpoint(path: Path) -> Model:
+def _load_checkpoint(path: Path, changes: dict[str, Any]) -> Model:
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         _require_format(checkpoint["medsyn"]["format"], CHECKPOINT_FORMAT, path)
@@ -127,7 +142,7 @@ def _load_checkpoint(path: Path) -> Model:
         raise UserError(
             f"{path} is not a whole medsyn checkpoint. Name a model folder or a .ckpt file."
         ) from None
-    model = construct_model(header.model, header.settings, path)
+    model = construct_model(header.model, header.settings | changes, path)
     assert isinstance(model, NeuralModel)
     model.build(checkpoint["medsyn"]["vocabularies"])
     model.load_state_dict(checkpoint["state_dict"])

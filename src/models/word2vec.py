@@ -34,6 +34,7 @@ class Word2vec(VectorModel, SelfTrainingModel):
     name = "word2vec"
     label = "Word2vec"
     settings: Word2vecSettings
+    training_settings = frozenset({"window", "negatives", "epochs", "workers"})
 
     def __init__(self, **settings: object) -> None:
         self.settings = Word2vecSettings.parse(settings, "model")
@@ -47,7 +48,9 @@ class Word2vec(VectorModel, SelfTrainingModel):
     def fit(self, corpus: Corpus, seed: int) -> None:
         settings = self.settings
         counts = corpus.folded_word_counts() if settings.lowercase else corpus.word_counts
-        if max(counts.values()) < settings.min_count:
+        if self.started_from:
+            counts = {word: counts.get(word, 1) for word in self._ids}
+        elif max(counts.values()) < settings.min_count:
             raise UserError(
                 f"No word occurs {settings.min_count} times in the training notes. "
                 "Add notes, or lower model.min_count."
@@ -57,11 +60,13 @@ class Word2vec(VectorModel, SelfTrainingModel):
             vector_size=settings.dim,
             window=settings.window,
             negative=settings.negatives,
-            min_count=settings.min_count,
+            min_count=1 if self.started_from else settings.min_count,
             workers=settings.workers,
             seed=seed,
         )
         trainer.build_vocab_from_freq(counts)
+        if self.started_from:  # only the word vectors were saved: the contexts' start at zero
+            trainer.wv.vectors[:] = self._vectors[[self._ids[w] for w in trainer.wv.index_to_key]]
         if settings.epochs:
             sentences = _Sentences(corpus, self._key)
             trainer.train(sentences, total_examples=len(corpus), epochs=settings.epochs)

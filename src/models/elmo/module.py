@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from medsyn.data.batches import SentenceBatch
+from medsyn.data.loader import Turn
 from medsyn.data.records import Mention
 from medsyn.data.vocabulary import Vocabulary
 from medsyn.models.codes import CodeSets
@@ -44,6 +45,7 @@ class Elmo(LanguageModel):
     code_pooling = "max"
     codes_enter: ClassVar[_Place | None] = None
     settings: ElmoSettings
+    training_settings = LanguageModel.training_settings | {"dropout", "loss_scale"}
 
     def __init__(
         self, options: str | None = None, weights: str | None = None, **settings: object
@@ -128,8 +130,8 @@ class Elmo(LanguageModel):
                 len(self.vocabulary),
             )
 
-    def training_step(self, batch: SentenceBatch) -> Tensor:
-        return super().training_step(batch) * self.settings.loss_scale
+    def training_step(self, turn: Turn) -> Tensor:
+        return super().training_step(turn) * self.settings.loss_scale
 
     def validation_step(self, batch: SentenceBatch) -> None:
         losses = self.token_losses(batch)

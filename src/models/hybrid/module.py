@@ -30,6 +30,7 @@ class Hybrid(NeuralModel):
     name = "hybrid"
     label = "Hybrid"
     settings: HybridSettings
+    training_settings = frozenset(HybridSettings.model_fields) - {"backbone", "dim", "buckets"}
 
     def __init__(self, **settings: object) -> None:
         super().__init__()

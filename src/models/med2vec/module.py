@@ -40,6 +40,7 @@ class Med2vec(NeuralModel):
     label = "Med2vec"
     reads_codes = True
     settings: Med2vecSettings
+    training_settings = NeuralModel.training_settings | {"window", "l2", "batch_admissions"}
 
     def __init__(self, **settings: object) -> None:
         super().__init__()
@@ -58,8 +59,15 @@ class Med2vec(NeuralModel):
         rows = [self._code_rows[code] for code in codes]
         return self.network.code_vectors()[rows].numpy(force=True)
 
+    def check_fit_for(self, data: TrainingData) -> None:
+        if _codes_in(data).isdisjoint(self.codes):
+            raise UserError(
+                "No admission has a code that the model in start_from knows. Spell the codes as "
+                "its were, or train a new model."
+            )
+
     def prepare(self, data: TrainingData) -> None:
-        codes = {code for history in data.histories for item in history for code in item.codes}
+        codes = _codes_in(data)
         if not codes:
             raise UserError(
                 "Med2vec trains on admissions' codes, and there are none. Give the notes in "
@@ -151,3 +159,7 @@ class Med2vec(NeuralModel):
             return ()
         sex = (visit.sex or "").upper()
         return (visit.age or 0) / 100, float(sex in ("F", "FEMALE")), float(sex in ("M", "MALE"))
+
+
+def _codes_in(data: TrainingData) -> set[str]:
+    return {code for history in data.histories for item in history for code in item.codes}

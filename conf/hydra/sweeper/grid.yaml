@@ -1,0 +1,4 @@
+defaults:
+  - basic
+
+max_batch_size: ${oc.select:jobs,null}

@@ -1,0 +1,4 @@
+defaults:
+  - gpu
+
+devices: 4

@@ -1,0 +1,77 @@
+"""How a training spreads over processes: Lightning's DDP, started in a way that suits Hydra."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from lightning_fabric.plugins.environments.lightning import LightningEnvironment
+from pytorch_lightning import Trainer
+from pytorch_lightning.strategies import DDPStrategy
+from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
+
+from medsyn.jobs import ranks
+from medsyn.support.errors import UserError
+
+# No buffer changes in training, so none need be sent for each step.
+_DDP: dict[str, Any] = {"forward_sync_buffers": False, "timeout": ranks.RANK_TIMEOUT}
+
+
+def count_ranks(options: dict[str, Any]) -> int:
+    """For a Trainer's `options`. Refuses those that would hang or train in several folders."""
+    devices = Trainer(
+        accelerator=options["accelerator"],
+        devices=options["devices"],
+        plugins=[LightningEnvironment()],
+        barebones=True,
+    ).num_devices
+    nodes, strategy = options["num_nodes"], options["strategy"]
+    if strategy not in ("auto", "ddp", "ddp_spawn"):
+        raise UserError(f"medsyn trains with DDP, not {strategy}. Set trainer.strategy=auto.")
+    if ranks.joined() and (launcher := ranks.launcher()):
+        if launcher.world_size() != devices * nodes:
+            raise UserError(
+                f"{launcher.world_size()} processes were started, for {devices} device(s) on each "
+                f"of {nodes} node(s). Set trainer.devices and trainer.num_nodes to match."
+            )
+    elif nodes > 1:
+        raise UserError(
+            "Several nodes need a launcher that starts their processes. "
+            "Add -m launcher=slurm, or start each node with torchrun."
+        )
+    elif strategy == "ddp":
+        raise UserError(
+            "trainer.strategy=ddp would run this whole command again in each process. "
+            "Set trainer.strategy=auto, which is DDP too."
+        )
+    return int(devices * nodes)
+
+
+def placement(number_of_ranks: int) -> tuple[DDPStrategy | str, list[Any]]:
+    """The Trainer's strategy and plugins. Left to itself, it would guess from the environment."""
+    if ranks.joined():
+        return DDPStrategy(**_DDP), [ranks.launcher()]
+    strategy = DDPStrategy(start_method="spawn", **_DDP) if number_of_ranks > 1 else "auto"
+    return strategy, [LightningEnvironment()]
+
+
+@contextmanager
+def spawning() -> Iterator[None]:
+    """Turns the end of a spawned rank into an error of this process."""
+    port = os.environ.get("MASTER_PORT")
+    try:
+        yield
+    except ProcessExitedException as error:
+        cause = error.signal_name or f"status {error.exit_code}"
+        raise UserError(
+            f"Rank {error.error_index} ended with {cause}. Check the memory, then run the "
+            "command again to go on from the last checkpoint."
+        ) from None
+    except ProcessRaisedException as error:
+        _, found, message = error.msg.rpartition(f"{UserError.__module__}.UserError: ")
+        if not found:
+            raise
+        raise UserError(message.strip()) from None
+    finally:
+        if port is None:  # Lightning keeps its choice there, which may be taken by the next time
+            os.environ.pop("MASTER_PORT", None)

@@ -1,0 +1,95 @@
+"""`logger=wandb`. It gets numbers and an allow-list of settings, never text, ids or paths."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning.loggers import Logger, WandbLogger
+
+from medsyn.jobs.tracking import Shareable, Tracker
+from medsyn.support.storage import build_once, fingerprint
+
+_STEP = "trainer/global_step"
+
+
+@dataclass
+class WandbTracker(Tracker):
+    project: str
+    entity: str | None
+    group: str | None
+    offline: bool
+
+    @contextmanager
+    def run(self, out: Path, job: Path, identity: str, settings: Shareable) -> Iterator[None]:
+        name = settings["model"] + ("" if job == out else f"-{job.name}")
+        with self._open(out, identity, name=name, job_type="job", config=settings) as self._run:
+            self._run.define_metric(_STEP)
+            self._run.define_metric("*", step_metric=_STEP)
+            yield
+
+    def loggers(self, training: Path, prefix: str) -> list[Logger]:
+        logger = WandbLogger(experiment=self._run, save_dir=training, prefix=prefix)
+        return [*super().loggers(training, prefix), logger]
+
+    def log(self, numbers: Mapping[str, float], settings: Shareable | None = None) -> None:
+        self._run.config.update(settings or {}, allow_val_change=True)
+        self._run.summary.update(dict(numbers))
+
+    def log_sweep(self, out: Path, rows: Sequence[Shareable]) -> None:
+        with self._open(out, "sweep", name="results", job_type="sweep") as run:
+            import wandb
+
+            columns = list(dict.fromkeys(key for row in rows for key in row))
+            cells = [[row.get(key) for key in columns] for row in rows]
+            run.log({"sweep/results": wandb.Table([*columns], cells, allow_mixed_types=True)})
+
+    @contextmanager
+    def _open(self, out: Path, identity: str, **description: Any) -> Iterator[Any]:
+        os.environ["WANDB_ERROR_REPORTING"] = "false"  # read on import
+        import wandb
+
+        # By default wandb records the console, the command line, the host and the git state.
+        private = wandb.Settings(
+            console="off",
+            host="medsyn",
+            disable_code=True,
+            disable_git=True,
+            save_code=False,
+            quiet=True,
+            x_disable_machine_info=True,
+            x_disable_meta=True,
+            x_disable_stats=True,
+            x_save_requirements=False,
+        )
+        sweep = _random_name_of(out)
+        run = wandb.init(
+            project=self.project,
+            entity=self.entity,
+            group=self.group or sweep,
+            id=fingerprint([sweep, identity]),
+            resume="allow",
+            dir=out,
+            mode="offline" if self.offline else None,  # None leaves it to WANDB_MODE
+            settings=private,
+            **description,
+        )
+        # Not `with run`, which prints the traceback. Left open, a run takes the next job's logs.
+        exit_code = 1
+        try:
+            yield run
+            exit_code = 0
+        finally:
+            run.finish(exit_code)
+
+
+def _random_name_of(out: Path) -> str:
+    """Drawn once for each `out`, whose own name may be patient data."""
+
+    def draw(folder: Path) -> None:
+        (folder / "name").write_text(f"sweep-{secrets.token_hex(4)}", encoding="ascii")
+
+    return (build_once(out / "wandb" / "group", draw) / "name").read_text(encoding="ascii")
