@@ -14,7 +14,7 @@ from medsyn.data.splits import read_split
 from medsyn.eval.files import remove_result
 from medsyn.eval.record import flatten
 from medsyn.eval.scoring import best_view, tuning_metrics
-from medsyn.jobs.command import command
+from medsyn.jobs.command import command, in_search
 from medsyn.jobs.fitting import Fitting
 from medsyn.jobs.job import Job, Source, build, fingerprint_of, plain
 from medsyn.jobs.trainings import Trainings, learns
@@ -42,6 +42,8 @@ def main(config: DictConfig) -> float | None:
     require_replaceable(job.folder / "model")
     files = job.data_files(config.data)
     fitting = _fitting(job, config, files, model)
+    if in_search() and not fitting.tune:
+        raise UserError("A search maximises the tuning MRR. Set data.tune.")
     data = {"notes": fitting.data.fingerprint} if learns(model) else {}
     with job.tracked(config, model, data | {"tune": fingerprint_of(fitting.tune)}) as tracker:
         trainings = Trainings(job.out / "training", fitting, tracker, job.in_sweep)

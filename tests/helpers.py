@@ -3,12 +3,16 @@
 import csv
 import json
 import re
+import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import torch
 from hydra import compose, initialize_config_module
+from safetensors.torch import load_file
 
 from medsyn import cli
 from medsyn.data.corpus import Corpus, write_corpus
@@ -131,9 +135,31 @@ def medsyn(*arguments):
     cli.main([str(argument) for argument in arguments])
 
 
+def training(name, out, *overrides):
+    return ["train", f"model={name}", *TINY[name], *SMALL_DEMO, f"out={out}", *overrides]
+
+
 def train(name, out, *overrides):
-    medsyn("train", f"model={name}", *TINY[name], *SMALL_DEMO, f"out={out}", *overrides)
+    medsyn(*training(name, out, *overrides))
     return out
+
+
+@contextmanager
+def started(arguments):
+    """The command as a process of its own, which ends with the block."""
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([COMMAND, *arguments], **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition, process):
+    while not (found := condition()):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.0005)
+    return found
 
 
 def refusal(*arguments):
@@ -153,10 +179,22 @@ def training_folder(out, name="elmo"):
     return folder
 
 
+def checkpoint(out, which, name="elmo"):
+    file = training_folder(out, name) / "checkpoints" / f"{which}.ckpt"
+    return torch.load(file, weights_only=True)
+
+
+def weights(out):
+    return load_file(out / "model" / "weights.safetensors")
+
+
 def logged(out, name="elmo"):
     [log] = training_folder(out, name).rglob("metrics.csv")
     return list(csv.DictReader(log.read_text().splitlines()))
 
+
+MODELS = sorted(TINY)
+NEURAL = [name for name in MODELS if name not in ("bert", "ngram", "word2vec")]
 
 AWKWARD_TERMS = ["Crohn's", "Ménière", "HER2+", "#NOF", "fracture, rib", "=1+1", "<script>"]
 AWKWARD_TERMS += ["a => b", 'say "ah" \\ [bold]', "x'); DROP TABLE terms;--"]

@@ -6,7 +6,10 @@ from safetensors.torch import load_file
 
 from helpers import (
     SMALL_DEMO,
+    MODELS,
     TINY,
+    checkpoint,
+    weights,
     logged,
     medsyn,
     metrics_in,
@@ -17,14 +20,6 @@ from helpers import (
 )
 from medsyn import load_model
 from medsyn.models.elmo.module import Elmo
-
-
-def checkpoint(out, name):
-    return torch.load(training_folder(out) / "checkpoints" / f"{name}.ckpt", weights_only=True)
-
-
-def weights(out):
-    return load_file(out / "model" / "weights.safetensors")
 
 
 def on_notes(folder, *texts):
@@ -73,27 +68,6 @@ def test_a_step_limit_is_announced_and_its_last_step_scored(tmp_path, capsys):
     train("elmo", tmp_path, "model.max_steps=3")
     assert "Training for 3 steps" in capsys.readouterr().out
     assert checkpoint(tmp_path, "best")["global_step"] == 3
-
-
-@pytest.mark.parametrize("step", [3, 10, 11, 12])
-def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch, trained, step):
-    training_step = Elmo.training_step
-
-    def crash_at_step(self, batch):
-        if self.global_step == step:
-            raise MemoryError
-        return training_step(self, batch)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Elmo, "training_step", crash_at_step)
-        with pytest.raises(MemoryError):
-            train("elmo", tmp_path, "checkpoint_minutes=1e-7")
-    assert checkpoint(tmp_path, "last")["global_step"] == step
-    train("elmo", tmp_path)
-    for name in ("last", "best"):
-        resumed, whole = (checkpoint(out, name) for out in (tmp_path, trained("elmo")))
-        assert resumed["global_step"] == whole["global_step"]
-        torch.testing.assert_close(resumed["state_dict"], whole["state_dict"], rtol=0, atol=0)
 
 
 def test_a_loss_that_is_not_finite_stops_at_a_named_step(tmp_path):
@@ -161,3 +135,41 @@ def test_no_steps_mark_a_control_and_display_settings_cause_no_second_training(t
         train("elmo", tmp_path, "trainer.max_steps=0", f"trainer.enable_progress_bar={shown}")
     assert training_folder(tmp_path).exists()
     assert json.loads((tmp_path / "job.json").read_bytes())["untrained"]
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in ("bert", "ngram")])
+def test_a_trained_model_goes_on_to_new_notes_with_its_vocabulary(name, trained, tmp_path):
+    start = trained(name) / "model"
+    new_notes = [f"start_from={start}", "data.source.seed=7", "data.tune=null"]
+    same = train(name, tmp_path / "same", *new_notes, "model.epochs=0")
+    further = train(name, tmp_path / "further", *new_notes, "model.epochs=1")
+    [file] = [file.name for file in start.glob("*.safetensors")]
+    assert (same / "model" / file).read_bytes() == (start / file).read_bytes()
+    assert (further / "model" / file).read_bytes() != (start / file).read_bytes()
+    vocabulary = "vocabulary.json"
+    assert (further / "model" / vocabulary).read_bytes() == (start / vocabulary).read_bytes()
+
+
+def test_a_checkpoint_is_continued_at_its_own_sizes_with_the_new_training_settings(
+    trained, tmp_path, capsys
+):
+    start = training_folder(trained("elmo")) / "checkpoints/last.ckpt"
+    train("elmo", tmp_path, f"start_from={start}", "model.cell_dim=99", "model.max_steps=2")
+    settings = load_model(tmp_path / "model").settings
+    assert (settings.cell_dim, settings.max_steps) == (16, 2)
+    assert "cell_dim=16" in capsys.readouterr().out
+    message = refusal("train", "model=word2vec", f"start_from={start}", f"out={tmp_path}")
+    assert "Set model=elmo" in message
+
+
+def test_a_run_records_its_resolved_config_seed_versions_and_data(tmp_path):
+    def record(*overrides):
+        train("word2vec", tmp_path, *overrides)
+        return json.loads((tmp_path / "run.json").read_bytes())
+
+    first = record("seed=3", "model.window=${seed}")
+    assert (first["seed"], first["config"]["model"]["window"]) == (3, 3)
+    assert first["versions"]["torch"] == torch.__version__
+    assert record()["data"] == first["data"]
+    other = record("data.source.seed=1")["data"]
+    assert all(other[kind] != first["data"][kind] for kind in ("notes", "tune"))

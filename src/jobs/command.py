@@ -7,6 +7,7 @@ from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.errors import MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from submitit.core.utils import UncompletedJobError
@@ -43,6 +44,14 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
                     f"{str(error).strip()}\n\nA job was killed. Those that had been submitted go "
                     "on: `medsyn report` shows their results, and this command resumes the rest."
                 ) from None
+            except MissingConfigException as error:
+                if error.missing_cfg_file != "hydra/sweeper/optuna":
+                    raise
+                raise UserError("A search needs medsyn's optuna extra: pip install '.[optuna]'.") from None
+            except ValueError as error:
+                if str(error) != "No trials are completed yet.":  # Optuna's
+                    raise
+                raise UserError("No trial gave a tuning MRR. Each job's error.txt says why.") from None
 
         return main
 
@@ -51,6 +60,11 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
 
 def in_sweep() -> bool:
     return HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+def in_search() -> bool:
+    """Whether a sweeper chooses settings by what the jobs return."""
+    return in_sweep() and "direction" in HydraConfig.get().sweeper
 
 
 def job_folder() -> Path:

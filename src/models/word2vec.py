@@ -70,7 +70,8 @@ class Word2vec(VectorModel, SelfTrainingModel):
         if settings.epochs:
             sentences = _Sentences(corpus, self._key)
             trainer.train(sentences, total_examples=len(corpus), epochs=settings.epochs)
-        self._ids, self._vectors = dict(trainer.wv.key_to_index), trainer.wv.vectors
+        self._ids = self._ids if self.started_from else dict(trainer.wv.key_to_index)
+        self._vectors = trainer.wv[list(self._ids)]
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         keys = (map(self._key, context.mention_words) for context in find_contexts(mentions))

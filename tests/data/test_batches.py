@@ -18,6 +18,16 @@ def sentences_in(batches):
     ]
 
 
+def dealt(turns):
+    return sentences_in(turn.batch for turn in turns if turn.batch)
+
+
+def training_loader(corpus, seed=1, ranks=1, rank=0):
+    loader = TrainingLoader(SentenceLoader(corpus, batch_tokens=128, seed=seed), seed, ranks)
+    loader.rank = rank
+    return loader
+
+
 @pytest.fixture
 def corpus(tmp_path):
     return corpus_of(tmp_path, *(f"note n{n} " + "word " * (n % 7) for n in range(100)))
@@ -39,22 +49,31 @@ def test_batches_obey_the_token_budget_and_lose_no_sentence(lengths, budget):
 
 
 def test_each_epoch_is_the_whole_corpus_in_a_new_seeded_order(corpus):
-    loader = TrainingLoader(SentenceLoader(corpus, batch_tokens=128, seed=1))
-    first, second = sentences_in(loader), sentences_in(loader)
+    loader = training_loader(corpus)
+    first, second = dealt(loader), dealt(loader)
     assert sorted(first) == sorted(second) == sorted(corpus)
     assert first != second
-    assert first == sentences_in(TrainingLoader(SentenceLoader(corpus, 128, seed=1)))
-    assert first != sentences_in(TrainingLoader(SentenceLoader(corpus, 128, seed=2)))
+    assert first == dealt(training_loader(corpus))
+    assert first != dealt(training_loader(corpus, seed=2))
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 4, 50])
+def test_ranks_take_equally_many_turns_and_see_each_sentence_once_an_epoch(corpus, ranks):
+    loaders = [training_loader(corpus, ranks=ranks, rank=rank) for rank in range(ranks)]
+    alone = training_loader(corpus)
+    for _ in range(2):
+        turns = [turn for step in zip(*loaders, strict=True) for turn in step]
+        assert sorted(dealt(turns)) == sorted(corpus)
+        assert [turn.seed for turn in turns if turn.batch] == [turn.seed for turn in alone]
 
 
 def test_a_loader_goes_on_from_its_saved_place(corpus):
-    loader = TrainingLoader(SentenceLoader(corpus, batch_tokens=128, seed=1))
-    batches = iter(loader)
-    next(batches)
-    resumed = TrainingLoader(SentenceLoader(corpus, batch_tokens=128, seed=1))
+    loader, resumed = training_loader(corpus), training_loader(corpus)
+    turns = iter(loader)
+    next(turns)
     resumed.load_state_dict(loader.state_dict())
-    rest = sentences_in(batches)
-    assert sentences_in(resumed)[: len(rest)] == rest
+    rest = dealt(turns)
+    assert dealt(resumed)[: len(rest)] == rest
 
 
 def test_each_sentence_comes_with_its_own_notes_codes(tmp_path):

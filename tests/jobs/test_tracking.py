@@ -2,32 +2,65 @@
 
 import os
 import subprocess
-import sys
 
-from helpers import TINY, gold_note, write_jsonl
+import pytest
+
+from helpers import COMMAND, TINY, gold_note, write_jsonl
 
 
-def test_each_training_gets_a_run_with_numbers_and_without_patient_data(tmp_path):
-    home = tmp_path / "canarypath"
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """After a sweep of three jobs, of which one has two ranks and one fails, and its rerun."""
+    home = tmp_path_factory.mktemp("canarypath")
     notes = [{"id": f"canaryid{n}", "text": f"canaryword number {n} canaryword"} for n in range(9)]
     gold = [gold_note(f"g{n}", f"a «canarymention{n}»", "canaryconcept") for n in range(2)]
     command = [
-        *(sys.executable, "-c", "from medsyn.cli import main; main()", "train", "-m", "seed=0,1"),
+        *(COMMAND, "train", "-m", "trainer=cpu,ddp_cpu,multi_node", "trainer.log_every_n_steps=1"),
         *("model=elmo", *TINY["elmo"], "logger=wandb", "logger.offline=true", "examples=2"),
+        "+canarykey=canaryvalue",
         "data=files",
         f"data.notes={write_jsonl(home / 'notes.jsonl', notes)}",
         f"+data.tune.canarypart={write_jsonl(home / 'tune.jsonl', gold)}",
-        f"out={home / 'out'}",
+        f"out={home / 'canaryout'}",
     ]
-    done = subprocess.run(command, cwd=home, capture_output=True, text=True, env=os.environ)
-    assert done.returncode == 0, done.stderr
-    assert "canarymention" in done.stdout
+    environment = os.environ | {"USER": "canaryuser", "SLURM_JOB_NAME": "canaryjob"}
+    for _ in range(2):
+        done = subprocess.run(command, cwd=home, capture_output=True, text=True, env=environment)
+        assert done.stderr.count("error: Job 2 failed") == 1, done.stderr
+        assert "canarymention" in done.stdout
+    return home
 
-    runs = list(home.rglob("offline-run-*"))
-    assert len(runs) == 2
-    for run in runs:
-        synced = [*run.glob("*.wandb"), *(run / "files").rglob("*")]
-        content = b"".join(file.read_bytes() for file in synced if file.is_file())
-        assert b"tune/L2_max/mrr" in content
-        assert b"model/cell_dim" in content
-        assert b"canary" not in content.lower()
+
+def synced(run):
+    files = [*run.glob("*.wandb"), *(run / "files").rglob("*")]
+    return b"".join(file.read_bytes() for file in files if file.is_file())
+
+
+def runs_in(home):
+    return sorted(home.rglob("offline-run-*"))
+
+
+def test_nothing_that_would_be_synced_holds_text_ids_paths_or_overrides(home):
+    assert len(runs_in(home)) == 8
+    for run in runs_in(home):
+        assert b"canary" not in synced(run).lower()
+        assert str(home.parent).encode() not in synced(run)
+
+
+def test_each_job_has_one_run_in_the_sweeps_group_and_gets_it_again(home):
+    ids = [run.name.rpartition("-")[2] for run in runs_in(home)]
+    assert len(set(ids)) == 4
+    assert ids[:4] == ids[4:]
+    group = (home / "canaryout/wandb/group/name").read_bytes()
+    assert all(group in synced(run) for run in runs_in(home))
+
+
+def test_jobs_log_curves_and_results_and_the_sweep_logs_its_table(home):
+    one_rank, two_ranks, _, sweep = map(synced, runs_in(home)[:4])
+    names = ["train/loss", "train/throughput", "tune/perplexity", "tune/L2_max/mrr", "result/mrr"]
+    for name in [*names, "model/cell_dim", "data/notes", "versions/torch"]:
+        assert name.encode() in one_rank
+        assert name.encode() in two_ranks
+    assert b"sweep/results" in sweep
+    assert b'"failed"' in sweep
+    assert b'"trainer/devices"' in sweep

@@ -1,4 +1,4 @@
-"""What every model promises. A new file in conf/model/ joins these tests by itself."""
+"""What every model promises."""
 
 import shutil
 from importlib import resources
@@ -6,16 +6,13 @@ from importlib import resources
 import numpy as np
 import pytest
 
-from helpers import logged, marked, tiny_model, train
+from helpers import MODELS, NEURAL, logged, marked, tiny_model, train
 from medsyn.data.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.jobs.trainings import Trainings
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, save_model
 
-CONFIGS = (resources.files("medsyn.conf") / "model").iterdir()
-MODELS = sorted(file.name.removesuffix(".yaml") for file in CONFIGS if file.is_file())
-NEURAL = [name for name in MODELS if isinstance(tiny_model(name), NeuralModel)]
 
 
 @pytest.fixture(params=MODELS)
@@ -27,6 +24,12 @@ def scores(model, view, pool, queries=None):
     """(queries, pool)"""
     scorer = model.scorer(view, pool)
     return scorer.score(pool if queries is None else queries)[:, scorer.columns]
+
+
+def test_no_model_is_left_out_of_these_tests():
+    configs = (resources.files("medsyn.conf") / "model").iterdir()
+    assert sorted(file.name.removesuffix(".yaml") for file in configs if file.is_file()) == MODELS
+    assert [name for name in MODELS if isinstance(tiny_model(name), NeuralModel)] == NEURAL
 
 
 @pytest.mark.parametrize("name", NEURAL)

@@ -1,0 +1,73 @@
+"""Sweeps through submitit's local launcher and through Optuna."""
+
+import json
+import os
+import signal
+import subprocess
+
+import yaml
+
+from helpers import (
+    COMMAND,
+    SMALL_DEMO,
+    medsyn,
+    metrics_in,
+    refusal,
+    started,
+    training,
+    wait_for,
+)
+
+
+def report_of(sweep):
+    medsyn("report", sweep)
+    [page] = sweep.rglob("*.html")
+    return page.read_text()
+
+
+def test_parallel_jobs_share_each_training_and_outlive_one_that_fails(tmp_path):
+    grid = ["model=elmo,word2vec", "layer=0,1", "pooling=avg,max", "model.epochs=1", *SMALL_DEMO]
+    (tmp_path / "1/model").mkdir(parents=True)
+    (tmp_path / "1/model/someone else's").touch()
+    command = [COMMAND, "train", "launcher=local", "jobs=4", *grid, f"out={tmp_path}"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "error: Job 1 failed" in done.stderr
+
+    logs = "".join(log.read_text() for log in tmp_path.glob(".submitit/*/*.out"))
+    assert (logs.count("Training elmo in"), logs.count("Training word2vec in")) == (1, 1)
+    assert logs.count("Skipped: word2vec has no view") == 2
+    assert sorted(file.parent.name for file in tmp_path.glob("*/metrics.json")) == list("02345")
+    assert "Job 1 failed" in report_of(tmp_path)
+
+
+def test_the_report_names_a_job_that_was_killed(tmp_path):
+    settings = ["launcher=local", "model.epochs=1,9999", "checkpoint_minutes=1e-9"]
+    with started(training("elmo", tmp_path, *settings)) as process:
+        wait_for(lambda: (tmp_path / "0/metrics.json").exists(), process)
+        wait_for(lambda: not (tmp_path / "0/error.txt").exists(), process)
+        wait_for(lambda: (tmp_path / "1/run.json").exists(), process)
+        # submitit names a local job after the process that watches it.
+        watcher = max(int(folder.name) for folder in (tmp_path / ".submitit").iterdir())
+        with open(f"/proc/{watcher}/task/{watcher}/children") as children:  # noqa: PTH123
+            os.kill(int(children.read()), signal.SIGKILL)
+        errors = process.communicate()[1]
+    assert process.returncode == 1
+    assert "A job was killed" in errors
+    assert "Job 1 failed: It was killed" in report_of(tmp_path)
+
+
+def test_a_search_finds_the_trial_with_the_highest_tuning_mrr(tmp_path):
+    space = ["experiment=search", "hydra.sweeper.n_trials=4", "model.window=range(1,9)"]
+    medsyn(*training("word2vec", tmp_path, *space))
+    found = yaml.safe_load((tmp_path / "optimization_results.yaml").read_bytes())
+    mrr = {tmp_path / str(job): metrics_in(tmp_path / str(job))["mrr"] for job in range(4)}
+    assert min(mrr.values()) < max(mrr.values()) == found["best_value"]
+    best = json.loads((max(mrr, key=mrr.get) / "run.json").read_bytes())
+    assert found["best_params"] == {"model.window": best["config"]["model"]["window"]}
+
+
+def test_a_search_with_nothing_to_maximise_says_so(tmp_path):
+    space = ["experiment=search", "hydra.sweeper.n_trials=1", "model.window=range(1,9)"]
+    assert "No trial" in refusal(*training("word2vec", tmp_path, *space, "data.tune=null"))
+    assert "Set data.tune" in (tmp_path / "0/error.txt").read_text()
