@@ -2,24 +2,22 @@ import json
 
 import pytest
 import torch
-from safetensors.torch import load_file
 
 from helpers import (
-    SMALL_DEMO,
     MODELS,
+    SMALL_DEMO,
     TINY,
     checkpoint,
-    weights,
     logged,
     medsyn,
     metrics_in,
     refusal,
     train,
     training_folder,
+    weights,
     write_jsonl,
 )
 from medsyn import load_model
-from medsyn.models.elmo.module import Elmo
 
 
 def on_notes(folder, *texts):

@@ -47,11 +47,15 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
             except MissingConfigException as error:
                 if error.missing_cfg_file != "hydra/sweeper/optuna":
                     raise
-                raise UserError("A search needs medsyn's optuna extra: pip install '.[optuna]'.") from None
+                raise UserError(
+                    "A search needs medsyn's optuna extra: pip install '.[optuna]'."
+                ) from None
             except ValueError as error:
                 if str(error) != "No trials are completed yet.":  # Optuna's
                     raise
-                raise UserError("No trial gave a tuning MRR. Each job's error.txt says why.") from None
+                raise UserError(
+                    "No trial gave a tuning MRR. Each job's error.txt says why."
+                ) from None
 
         return main
 

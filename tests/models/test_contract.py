@@ -14,7 +14,6 @@ from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, save_model
 
 
-
 @pytest.fixture(params=MODELS)
 def model(request, trained):
     return load_model(trained(request.param) / "model")

@@ -46,10 +46,10 @@ class Aligner:
         self._encoder = encoder
         phrases = list(map(_compared_words, phrases))
         words = ["", *sorted({word for phrase in phrases for word in phrase})]  # "" pads
-        ids = {word: index for index, word in enumerate(words)}
+        self._ids = {word: index for index, word in enumerate(words)}
         self._phrases = np.zeros((len(phrases), max(map(len, phrases), default=1)), dtype=np.int64)
         for row, phrase in zip(self._phrases, phrases, strict=True):
-            row[: len(phrase)] = [ids[word] for word in phrase]
+            row[: len(phrase)] = [self._ids[word] for word in phrase]
         self._words = np.array(words, dtype=object)
         self._lengths = np.array(list(map(len, words)))
         self._vectors, self._importance = self._describe(words)
@@ -57,7 +57,10 @@ class Aligner:
 
     def align(self, query: Phrase, candidates: NDArray[np.int64]) -> Alignment:
         words = _compared_words(query)
-        vectors, importance = self._describe(words)
+        if None in (rows := list(map(self._ids.get, words))):
+            vectors, importance = self._describe(words)
+        else:
+            vectors, importance = self._vectors[rows], self._importance[rows]
         ids = self._phrases[candidates]  # (candidates, positions)
         distinct, places = np.unique(ids, return_inverse=True)
         alike = self._similarities(words, vectors, distinct) * (distinct > 0)

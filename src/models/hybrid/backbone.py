@@ -13,10 +13,25 @@ from medsyn.support.progress import progress
 
 _BATCH_PIECES = 2048
 _MAX_PIECES = 64
+_PHRASES_KEPT = 200_000
 
 
-def backbone_vectors(backbone: Pretrained, phrases: Sequence[Phrase]) -> Vectors:
-    """(phrases, features), of unit length."""
+class Backbone(Pretrained):
+    def __init__(self, source: str) -> None:
+        super().__init__(source, lowercase=None, key="model.backbone")
+        self._kept: dict[Phrase, Vectors] = {}
+
+    def vectors(self, phrases: Sequence[Phrase]) -> Vectors:
+        """(phrases, features), of unit length. They are kept, since most are asked for again."""
+        if len(self._kept) > _PHRASES_KEPT:
+            self._kept.clear()
+        new = [phrase for phrase in phrases if phrase not in self._kept]
+        self._kept.update(zip(new, _encode(self, new), strict=True))
+        vectors = np.array([self._kept[phrase] for phrase in phrases], dtype=np.float32)
+        return vectors.reshape(len(phrases), self.config.hidden_size)
+
+
+def _encode(backbone: Pretrained, phrases: Sequence[Phrase]) -> Vectors:
     vectors = np.zeros((len(phrases), backbone.config.hidden_size), dtype=np.float32)
     if not phrases:
         return vectors

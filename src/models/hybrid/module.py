@@ -12,8 +12,7 @@ from medsyn.data.plain_text import PlainText
 from medsyn.data.records import Mention
 from medsyn.data.training_data import TrainingData
 from medsyn.data.words import Phrase
-from medsyn.models.bert.pretrained import Pretrained
-from medsyn.models.hybrid.backbone import backbone_vectors
+from medsyn.models.hybrid.backbone import Backbone
 from medsyn.models.hybrid.encoder import Encoder
 from medsyn.models.hybrid.network import matching_loss
 from medsyn.models.hybrid.scorer import HybridScorer
@@ -35,7 +34,7 @@ class Hybrid(NeuralModel):
     def __init__(self, **settings: object) -> None:
         super().__init__()
         self.settings = HybridSettings.parse(settings, "model")
-        self._backbone = _backbone_at(self.settings.backbone)
+        self._backbone = Backbone(self.settings.backbone) if self.settings.backbone else None
         self._texts: dict[Path, PlainText] = {}
 
     @property
@@ -55,7 +54,7 @@ class Hybrid(NeuralModel):
 
     def prepare(self, data: TrainingData) -> None:
         if self._backbone:
-            backbone_vectors(self._backbone, [("trial",)])  # so that it fails before the training
+            self._backbone.vectors([("trial",)])  # so that it fails before the training
         text = self._text_of(data)
         self.build(Usage.vocabularies_of(text))
         self.encoder.usage.count(text)
@@ -104,7 +103,7 @@ class Hybrid(NeuralModel):
     def load_state(self, folder: Path) -> None:
         super().load_state(folder)
         if self._backbone:
-            self._backbone = _backbone_at(str(folder.absolute() / "backbone"))
+            self._backbone = Backbone(str(folder.absolute() / "backbone"))
 
     def _embed_phrases(self, phrases: Sequence[Phrase]) -> Vectors:
         weights = self.settings.weights
@@ -112,7 +111,7 @@ class Hybrid(NeuralModel):
             learned: Vectors = self.encoder.phrases(phrases).float().numpy(force=True)
         if not self._backbone:  # its weight passes on, so that scores keep their scale
             return learned * math.sqrt(weights.learned and weights.learned + weights.backbone)
-        pretrained = backbone_vectors(self._backbone, phrases)
+        pretrained = self._backbone.vectors(phrases)
         return np.hstack(
             [learned * math.sqrt(weights.learned), pretrained * math.sqrt(weights.backbone)]
         )
@@ -122,7 +121,3 @@ class Hybrid(NeuralModel):
         if corpus.folder not in self._texts:
             self._texts[corpus.folder] = PlainText.sample(corpus, self.settings.max_tokens)
         return self._texts[corpus.folder]
-
-
-def _backbone_at(source: str | None) -> Pretrained | None:
-    return Pretrained(source, lowercase=None, key="model.backbone") if source else None

@@ -123,7 +123,7 @@ class Senses:
             choices.priors
             + _IN_NOTE * in_note
             + _TOPIC * topic.clip(max=_SAME_TOPIC)
-            + _SENTENCE * (choices.vectors @ sentence)
+            + _SENTENCE * _products(choices.vectors, sentence)
         )
         if len(own := set(plain_words(context.mention_words))) > 1:
             # "QT" in "QT prolongation" does not stand for "QTc prolongation".
@@ -144,7 +144,7 @@ class Senses:
         notes = [self._notes_of.get(phrase, ()) for phrase in phrases]
         return _Choices(
             phrases,
-            np.array(priors) + vectors @ short,
+            np.array(priors) + _products(vectors, short),
             vectors,
             np.array([note for each in notes for note in each], dtype=np.int64),
             np.repeat(np.arange(len(phrases)), list(map(len, notes))),
@@ -154,6 +154,11 @@ class Senses:
         if phrase not in self._notes_of:
             return 0
         return _IN_POOL if self._defined[letters][phrase] else self._in_pool
+
+
+def _products(vectors: NDArray[np.float32], vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Without BLAS, whose threads would go on spinning while torch's need the cores."""
+    return np.asarray(np.einsum("pd,d->p", vectors, vector))
 
 
 def _pieces(text: str) -> Iterator[list[str]]:

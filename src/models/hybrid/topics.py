@@ -53,7 +53,8 @@ class Topics:
 
     def _similarities(self, note: Note) -> NDArray[np.float64]:
         """(notes,) TF-IDF cosines. That of `note` itself is 0, since it is no second opinion."""
-        row: NDArray[np.float64] = (self._rows([note]) @ self._by_word).toarray()[0]
+        own = self._rows([note])
+        row: NDArray[np.float64] = self._by_word[own.indices].T @ own.data
         if note in self.ids:
             row[self.ids[note]] = 0
         return row
