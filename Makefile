@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PEERS ?= .peers
+MEDSYN_CORPORA ?= ../shared/corpora
 
-.PHONY: install demo test lint pins
+.PHONY: install demo test lint bench pins
 
 install: $(VENV)/.installed
 
@@ -28,6 +30,17 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+bench: $(PEERS)/.installed
+	$(PEERS)/bin/python benchmarks/speed.py $(MEDSYN_CORPORA) $(BENCH_FLAGS)
+
+# It sees .venv's packages too, so that medsyn and its peers run on the same torch.
+$(PEERS)/.installed: benchmarks/peers.txt $(VENV)/.installed
+	$(BIN)/python -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --no-deps --requirement $<
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+	  > "$$($(PEERS)/bin/python -c 'import site; print(site.getsitepackages()[0])')/medsyn.pth"
+	touch $@
 
 # Pins what .venv holds now. Without "+cpu", torch's pin also fits its CUDA builds.
 pins: install

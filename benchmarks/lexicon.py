@@ -25,8 +25,7 @@ from medsyn.data.gold import GoldPart
 from medsyn.data.splits import read_split
 from medsyn.data.tokeniser import tokenise
 from medsyn.lexicon.index import open_index
-from medsyn.models.bert.pretrained import Pretrained
-from medsyn.models.hybrid.backbone import backbone_vectors
+from medsyn.models.hybrid.backbone import Backbone
 
 MIN_NOTES, TOP = 3, 10
 
@@ -96,8 +95,8 @@ def ngrams_with_minilm(texts: Sequence[str], seeds: Sequence[str]) -> Answers:
         if all(word[0].isalpha() for word in term.split())
         and ENGLISH_STOP_WORDS.isdisjoint([term.split()[0], term.split()[-1]])
     ]
-    encoder = Pretrained("sentence-transformers/all-MiniLM-L6-v2", lowercase=None)
-    return nearest(terms, seeds, lambda strings: backbone_vectors(encoder, [(s,) for s in strings]))
+    encoder = Backbone("sentence-transformers/all-MiniLM-L6-v2")
+    return nearest(terms, seeds, lambda strings: encoder.vectors([(s,) for s in strings]))
 
 
 def phrases_with_word2vec(texts: Sequence[str], seeds: Sequence[str]) -> Answers:

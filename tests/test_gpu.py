@@ -4,6 +4,8 @@ import pytest
 import torch
 
 from helpers import NEURAL, checkpoint, logged, metrics_in, require, train
+from medsyn.data.batches import SentenceBatch
+from medsyn.models.store import load_model
 
 pytestmark = pytest.mark.gpu
 
@@ -22,6 +24,23 @@ def test_the_loss_falls_in_mixed_precision(name, precision, tmp_path):
     quarter = len(losses) // 4
     assert sum(losses[-quarter:]) < 0.95 * sum(losses[:quarter])
     assert metrics_in(tmp_path)["mrr"] > 0
+
+
+@pytest.mark.parametrize("name", ["elmo", "elmo_med2vec_in", "elmo_med2vec_out"])
+def test_an_elmo_step_gives_the_cpus_loss_without_waiting_for_the_gpu(name, trained):
+    require_gpus(1)
+    model = load_model(trained(name) / "model").eval()
+    batch = SentenceBatch.of([["no", "chest", "pain"], ["fever"]], [("4280",), ()])
+    expected = model.loss(batch)
+    torch.testing.assert_close(model.cuda().loss(batch).cpu(), expected, rtol=1e-3, atol=1e-3)
+    for mode in ("default", "error"):  # the first pass compiles
+        torch.cuda.set_sync_debug_mode(mode)
+        try:
+            with torch.autocast("cuda", torch.bfloat16):
+                loss = model.train().loss(batch)
+            loss.backward()
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
 
 
 @pytest.mark.parametrize("name", NEURAL)

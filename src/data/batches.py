@@ -18,6 +18,7 @@ SENTENCE_START, SENTENCE_END = "<S>", "</S>"
 """The tokeniser splits at angle brackets, so no text can produce these words."""
 
 MIN_BATCH_TOKENS = MAX_SENTENCE_WORDS + 2
+_SHARD_SENTENCES, _RUNS_IN_A_SHARD = 2**18, 256
 
 
 @dataclass
@@ -73,18 +74,36 @@ def group_by_length(
 
 
 class SentenceLoader(Loader[SentenceBatch]):
-    def __init__(self, corpus: Corpus, batch_tokens: int, seed: int) -> None:
+    """Shuffles the shards, and one shard's batches at a time, so that memory does not grow.
+
+    A shard takes short runs of sentences from all over the corpus.
+    """
+
+    def __init__(
+        self, corpus: Corpus, batch_tokens: int, seed: int, shard_sentences: int = _SHARD_SENTENCES
+    ) -> None:
         self._corpus, self._batch_tokens, self._seed = corpus, batch_tokens, seed
-        self._num_batches = len(self._groups(epoch=0))
+        self._run = max(1, shard_sentences // _RUNS_IN_A_SHARD)
+        self._shards = -(-len(corpus) // shard_sentences)
+        self._sizes = [len(self._groups(shard, None)) for shard in range(self._shards)]
 
     def __len__(self) -> int:
-        return self._num_batches
+        return sum(self._sizes)
 
     def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[SentenceBatch]:
-        for group in self._groups(epoch)[start::stride]:
-            sentences = [self._corpus[index] for index in group]
-            yield SentenceBatch.of(sentences, self._corpus.codes_of(group))
+        for shard in np.random.default_rng([self._seed, epoch]).permutation(self._shards).tolist():
+            size = self._sizes[shard]
+            if start < size:
+                groups = self._groups(shard, np.random.default_rng([self._seed, epoch, shard]))
+                for group in groups[start::stride]:
+                    sentences = [self._corpus[index] for index in group.tolist()]
+                    yield SentenceBatch.of(sentences, self._corpus.codes_of(group))
+            start = start - size if start >= size else (start - size) % stride
 
-    def _groups(self, epoch: int) -> list[NDArray[np.int64]]:
-        rng = np.random.default_rng([self._seed, epoch])
-        return group_by_length(self._corpus.sentence_lengths(), self._batch_tokens, rng)
+    def _groups(self, shard: int, rng: np.random.Generator | None) -> list[NDArray[np.int64]]:
+        self._corpus.release()
+        firsts = np.arange(shard * self._run, len(self._corpus), self._shards * self._run)
+        sentences = (firsts[:, None] + np.arange(self._run)).ravel()
+        sentences = sentences[sentences < len(self._corpus)]
+        groups = group_by_length(self._corpus.lengths_of(sentences), self._batch_tokens, rng)
+        return [sentences[group] for group in groups]

@@ -1,7 +1,7 @@
 """Finds the words of each mention, and the sentence around them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -28,10 +28,15 @@ def find_contexts(mentions: Sequence[Mention]) -> list[Context]:
     A word that a mention covers in part is split at the mention's edge. A mention that touches
     several sentences gets them joined into one.
     """
-    tokenised = lru_cache(maxsize=1)(_TokenisedNote)
-    by_note = sorted(range(len(mentions)), key=lambda index: mentions[index].note.id)
-    found = {i: tokenised(mentions[i].note.text).context(mentions[i].spans) for i in by_note}
+    found = dict(contexts_by_note(mentions))
     return [found[index] for index in range(len(mentions))]
+
+
+def contexts_by_note(mentions: Sequence[Mention]) -> Iterator[tuple[int, Context]]:
+    """The same with their indices, a note at a time, so that they need not all be held."""
+    tokenised = lru_cache(maxsize=1)(_TokenisedNote)
+    for index in sorted(range(len(mentions)), key=lambda index: mentions[index].note.id):
+        yield index, tokenised(mentions[index].note.text).context(mentions[index].spans)
 
 
 class _TokenisedNote:

@@ -25,6 +25,7 @@ from medsyn.support.storage import fingerprint, read_json, write_json
 
 _LAYOUT_VERSION = 3
 _ID_BYTES = 4
+_SENTENCES_MAPPED = 2**16
 _CHUNKS_KEPT = 2_000_000
 
 
@@ -33,6 +34,11 @@ class Corpus:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.release()
+
+    def release(self) -> None:
+        """Map the files afresh, since pages that were read count as this process's memory."""
+        folder = self.folder
         self._tokens = np.memmap(folder / "tokens.bin", np.uint32, mode="r")
         self._sentence_ends = np.memmap(folder / "sentence_ends.bin", np.int64, mode="r")
         self._note_ends = np.memmap(folder / "note_ends.bin", np.int64, mode="r")
@@ -69,8 +75,9 @@ class Corpus:
         notes = np.searchsorted(self._note_ends, sentences, side="right")
         return [self.code_sets[index] for index in self._note_codes[notes]]
 
-    def sentence_lengths(self) -> NDArray[np.int64]:
-        return np.diff(self._sentence_ends, prepend=0)
+    def lengths_of(self, sentences: NDArray[np.int64]) -> NDArray[np.int64]:
+        starts = np.where(sentences > 0, self._sentence_ends[sentences - 1], 0)
+        return np.asarray(self._sentence_ends[sentences] - starts)
 
     def __len__(self) -> int:
         return len(self._sentence_ends)
@@ -81,7 +88,10 @@ class Corpus:
         return [words[token] for token in self._tokens[start : self._sentence_ends[index]].tolist()]
 
     def __iter__(self) -> Iterator[list[str]]:
-        return (self[index] for index in range(len(self)))
+        for index in range(len(self)):
+            yield self[index]
+            if (index + 1) % _SENTENCES_MAPPED == 0:
+                self.release()
 
     @cached_property
     def _words(self) -> list[str]:

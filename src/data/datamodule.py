@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from pytorch_lightning import LightningDataModule
 
@@ -35,6 +36,10 @@ class NotesDataModule(LightningDataModule):
         self._tuning = _TuningData(tuning_notes, cache) if tuning_notes else None
         self._files, self._cache = files, cache
         self.held_out = frozenset(note.digest() for note in (*tuning_notes, *test_notes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What another rank gets. It needs the loaders alone, and open tables cannot be sent."""
+        return {**vars(self), "_notes": None, "_tuning": None}
 
     @cached_property
     def fingerprint(self) -> str:

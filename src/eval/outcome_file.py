@@ -28,7 +28,7 @@ def write_outcomes(outcomes: Sequence[Sequence[Outcome]], path: Path) -> None:
             file,
             ranks=np.array(ranks, dtype=np.int32),
             ends=np.cumsum([len(outcome.top.mentions) for outcome in flat]),
-            mentions=np.concatenate([outcome.top.mentions for outcome in flat]).astype(np.int32),
+            mentions=np.concatenate([outcome.top.mentions for outcome in flat], dtype=np.int32),
             scores=np.concatenate([outcome.top.scores for outcome in flat]),
             why=np.concatenate([outcome.why for outcome in flat]),
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.gold import GoldPart
-from medsyn.models.interface import Scorer
+from medsyn.models.interface import Nearest, Scorer
 from medsyn.models.search import BLOCK_SCORES, Ranking, Search
 
 TOP_K = 50
@@ -35,71 +35,67 @@ def rank_queries(
     scorer: Scorer, part: GoldPart, k: int = TOP_K, block_scores: int = BLOCK_SCORES
 ) -> Iterator[Outcome]:
     """One outcome for each query of `part`, grouped by column rather than in order."""
-    judge = _Judge(part, k)
-    search = Search(scorer, part.mentions)
-    for queries, row in search.rows(part.queries, block_scores):
-        shortlists: dict[int, tuple[Ranking, NDArray[np.uint8]]] = {}
-        for query in queries:
-            string = int(judge.strings[query])
-            if string not in shortlists:
-                shortlist = _shortlist(search, row, string, judge.strings, judge.notes, k)
-                why = scorer.explain(part.mentions[query], scorer.columns[shortlist.mentions[:k]])
-                shortlists[string] = shortlist, why
-            yield judge.outcome(query, *shortlists[string])
-
-
-def _shortlist(
-    search: Search,
-    row: NDArray[np.float32],
-    query_string: int,
-    strings: NDArray[np.int64],
-    notes: NDArray[np.int64],
-    k: int,
-) -> Ranking:
-    """Enough of the ranking to fill a top k after repeats, or any one note, are dropped."""
-    depth = 2 * k
-    while True:
-        mentions, scores = search.top(row, depth)
-        differs = strings[mentions] != query_string
-        mentions, scores = mentions[differs], scores[differs]
-        if depth >= search.num_columns or (
-            len(np.unique(strings[mentions])) >= k
-            and len(mentions) - np.unique_counts(notes[mentions]).counts.max() >= k
-        ):
-            return Ranking(mentions, scores)
-        depth *= 4
+    judge, search = _Judge(scorer, part, k), Search(scorer, part.mentions)
+    unranked = dict.fromkeys(part.queries)
+    for queries, nearest in search.nearest(part.queries, 2 * k):
+        ranking = search.ranking(nearest)
+        for string, alike in _group(queries, judge.strings).items():
+            if judge.is_long_enough(shortlist := judge.without(string, ranking)):
+                yield from judge.outcomes(alike, shortlist)
+                for query in alike:
+                    del unranked[query]
+    for queries, row in search.rows(list(unranked), block_scores):
+        for string, alike in _group(queries, judge.strings).items():
+            depth = 2 * k
+            while True:
+                shortlist = judge.without(string, search.ranking(Nearest.of(row, depth)))
+                if depth >= len(row) or judge.is_long_enough(shortlist):
+                    break
+                depth *= 4
+            yield from judge.outcomes(alike, shortlist)
 
 
 class _Judge:
-    def __init__(self, part: GoldPart, k: int) -> None:
-        self._k = k
+    def __init__(self, scorer: Scorer, part: GoldPart, k: int) -> None:
+        self._scorer, self._pool, self._k = scorer, part.mentions, k
         self.strings = _number(mention.folded_text for mention in part.mentions)
-        self.notes = _number(mention.note.id for mention in part.mentions)
+        self._notes = _number(mention.note.id for mention in part.mentions)
         # Mentions without a concept share a number, which is harmless: none is a query.
         self._concepts = _number(part.concepts)
-        members: dict[int, list[int]] = defaultdict(list)
-        for mention, concept in enumerate(self._concepts.tolist()):
-            members[concept].append(mention)
+        members = _group(range(len(part.mentions)), self._concepts)
         self._members = {concept: np.array(mentions) for concept, mentions in members.items()}
 
-    def outcome(self, query: int, shortlist: Ranking, why: NDArray[np.uint8]) -> Outcome:
-        mentions, scores = shortlist
-        hits = self._concepts[mentions] == self._concepts[query]
-        first_of_string = np.sort(np.unique(self.strings[mentions], return_index=True)[1])
-        elsewhere = self.notes[mentions] != self.notes[query]
-        best, worst = self._tie_range(hits, scores)
-        return Outcome(
-            query,
-            top=Ranking(mentions[: self._k].copy(), scores[: self._k].copy()),
-            why=why,
-            rank=self._first(hits),
-            best_tie_rank=best,
-            worst_tie_rank=worst,
-            collapsed_rank=self._first(hits[first_of_string]),
-            other_notes_rank=self._first(hits[elsewhere])
-            if self._has_outside_synonym(query)
-            else None,
+    def without(self, string: int, ranking: Ranking) -> Ranking:
+        differs = self.strings[ranking.mentions] != string
+        return Ranking(ranking.mentions[differs], ranking.scores[differs])
+
+    def is_long_enough(self, shortlist: Ranking) -> bool:
+        """To fill a top k after repeats, or any one note, are dropped."""
+        mentions = shortlist.mentions
+        return bool(
+            len(np.unique(self.strings[mentions])) >= self._k
+            and len(mentions) - np.unique_counts(self._notes[mentions]).counts.max() >= self._k
         )
+
+    def outcomes(self, queries: list[int], shortlist: Ranking) -> Iterator[Outcome]:
+        """For queries with one string and one shortlist, which then share their arrays."""
+        mentions, scores = shortlist
+        top = Ranking(mentions[: self._k].copy(), scores[: self._k].copy())
+        why = self._scorer.explain(self._pool[queries[0]], self._scorer.columns[top.mentions])
+        first_of_string = np.sort(np.unique(self.strings[mentions], return_index=True)[1])
+        notes = self._notes[mentions]
+        for concept, alike in _group(queries, self._concepts).items():
+            hits = self._concepts[mentions] == concept
+            rank, collapsed = self._first(hits), self._first(hits[first_of_string])
+            best, worst = self._tie_range(hits, scores)
+            members = self._members[concept]
+            synonyms = members[self.strings[members] != self.strings[alike[0]]]
+            outermost_notes = self._notes[synonyms].min(), self._notes[synonyms].max()
+            for query in alike:
+                note = self._notes[query]
+                has_outside_synonym = outermost_notes != (note, note)
+                elsewhere = self._first(hits[notes != note]) if has_outside_synonym else None
+                yield Outcome(query, top, why, rank, best, worst, collapsed, elsewhere)
 
     def _first(self, hits: NDArray[np.bool_]) -> int:
         return self._cut(int(hits.argmax()) + 1) if hits.any() else 0
@@ -115,10 +111,12 @@ class _Judge:
     def _cut(self, rank: int) -> int:
         return rank if rank <= self._k else 0
 
-    def _has_outside_synonym(self, query: int) -> bool:
-        same_concept = self._members[int(self._concepts[query])]
-        differs = self.strings[same_concept] != self.strings[query]
-        return bool((differs & (self.notes[same_concept] != self.notes[query])).any())
+
+def _group(mentions: Iterable[int], keys: NDArray[np.int64]) -> dict[int, list[int]]:
+    groups: dict[int, list[int]] = defaultdict(list)
+    for mention in mentions:
+        groups[int(keys[mention])].append(mention)
+    return groups
 
 
 def _number(values: Iterable[Hashable]) -> NDArray[np.int64]:

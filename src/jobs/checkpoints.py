@@ -30,8 +30,9 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 class Checkpoints(Checkpoint):
     """Keeps the best by tuning MRR, and the last from which a training resumes exactly.
 
-    `ModelCheckpoint` also saves between accumulated batches, whose gradients a resume loses, and
-    just before a validation, which a resume then skips. It forgets the best if its folder moves.
+    `ModelCheckpoint` also saves between accumulated batches, whose gradients a resume loses; just
+    before a validation, which a resume skips; and at an epoch's end, after which it cuts the next
+    epoch short.
     """
 
     def __init__(self, folder: Path, minutes: float) -> None:
@@ -51,7 +52,7 @@ class Checkpoints(Checkpoint):
 
     def on_train_batch_end(self, trainer: Trainer, *hook_arguments: Any, **named: Any) -> None:
         self._step, self._accumulating = trainer.global_step, trainer.global_step == self._step
-        if not (trainer.is_last_batch or trainer.should_stop or _may_validate(trainer)):
+        if trainer.lightning_module.waited and not _may_validate(trainer):
             self._save_last_if_due(trainer)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -60,17 +61,15 @@ class Checkpoints(Checkpoint):
         if (mrr := float(trainer.callback_metrics["tune/mrr"])) > self._best_mrr:
             self._best_mrr = mrr
             trainer.save_checkpoint(self.best, weights_only=False)
-        if not (trainer.is_last_batch or trainer.should_stop):
-            self._save_last_if_due(trainer)
-
-    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._save_last_if_due(trainer)
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         trainer.save_checkpoint(self.last, weights_only=False)
 
     def _save_last_if_due(self, trainer: Trainer) -> None:
-        is_due = not self._accumulating and time.monotonic() - self._saved_at >= self._seconds
+        if self._accumulating or trainer.is_last_batch or trainer.should_stop:
+            return
+        is_due = time.monotonic() - self._saved_at >= self._seconds
         if trainer.strategy.broadcast(is_due):  # by the first rank's clock
             trainer.save_checkpoint(self.last, weights_only=False)
             self._saved_at = time.monotonic()

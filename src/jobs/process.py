@@ -34,4 +34,5 @@ def silence_lightning_advice() -> None:
     """It is meant for authors of training code, and users cannot act on it."""
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", "Be aware that when using `ckpt_path`")
+    warnings.filterwarnings("ignore", "You have overridden `transfer_batch_to_device`")
     warnings.filterwarnings("ignore", ".*LeafSpec.* is deprecated")

@@ -8,12 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Template
 from pytorch_lightning.loggers import Logger, WandbLogger
 
 from medsyn.jobs.tracking import Shareable, Tracker
 from medsyn.support.storage import build_once, fingerprint
 
 _STEP = "trainer/global_step"
+_TABLE = Template(
+    "<table><tr>{% for key in columns %}<th>{{ key }}</th>{% endfor %}</tr>"
+    "{% for row in rows %}<tr>{% for key in columns %}<td>{{ row.get(key, '') }}</td>{% endfor %}"
+    "</tr>{% endfor %}</table>",
+    autoescape=True,
+)
 
 
 @dataclass
@@ -44,8 +51,14 @@ class WandbTracker(Tracker):
             import wandb
 
             columns = list(dict.fromkeys(key for row in rows for key in row))
-            cells = [[row.get(key) for key in columns] for row in rows]
-            run.log({"sweep/results": wandb.Table([*columns], cells, allow_mixed_types=True)})
+            # A `wandb.Table` is staged outside the run's folder, whose record then holds that path.
+            run.log(
+                {
+                    "sweep/results": wandb.Html(
+                        _TABLE.render(columns=columns, rows=rows), data_is_not_path=True
+                    )
+                }
+            )
 
     @contextmanager
     def _open(self, out: Path, identity: str, **description: Any) -> Iterator[Any]:

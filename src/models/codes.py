@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from medsyn.models.interface import Pooling
+from medsyn.models.transfer import send
 
 CodeSets = Sequence[Iterable[str]]
 
@@ -21,8 +22,8 @@ def pool_rows(table: Tensor, bags: list[list[int]], pooling: Pooling) -> Tensor:
     """(codes, dim) -> (bags, dim). An empty bag gets zeros."""
     if not any(bags):
         return table.new_zeros(len(bags), table.shape[1])
-    rows = torch.tensor([row for bag in bags for row in bag], device=table.device)
-    starts = torch.tensor([0, *accumulate(map(len, bags))][:-1], device=table.device)
+    rows = send(torch.tensor([row for bag in bags for row in bag]), table.device)
+    starts = send(torch.tensor([0, *accumulate(map(len, bags))][:-1]), table.device)
     return functional.embedding_bag(rows, table, starts, mode="max" if pooling == "max" else "mean")
 
 

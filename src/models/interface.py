@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple, get_args
+from typing import ClassVar, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,22 @@ class UnknownViewError(UserError):
     """A sweep skips such a cell; a single run stops."""
 
 
+class Nearest(NamedTuple):
+    """A query's best columns, and any that tie with the last of them, in no order."""
+
+    columns: NDArray[np.int64]
+    scores: NDArray[np.float32]
+
+    @classmethod
+    def of(
+        cls, scores: NDArray[np.float32], depth: int, columns: NDArray[np.int64] | None = None
+    ) -> Self:
+        """From the scores of all columns, or of `columns`."""
+        depth = min(depth, len(scores))
+        best = np.flatnonzero(scores >= np.partition(scores, -depth)[-depth])
+        return cls(best if columns is None else columns[best], scores[best])
+
+
 class Scorer(ABC):
     """Scores queries against one pool of mentions, whatever their batch or order."""
 
@@ -50,6 +66,10 @@ class Scorer(ABC):
     @abstractmethod
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         """(queries, columns); higher is closer. A query need not be in the pool."""
+
+    def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
+        """For each of these distinct columns as a query. None if `score` is as quick."""
+        return None
 
     def for_phrases(self) -> "Scorer":
         """With the same columns, and no weight on how alike two mentions' notes are."""

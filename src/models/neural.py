@@ -43,6 +43,8 @@ class NeuralModel(VectorModel, LightningModule):
     settings: NeuralSettings
     vocabularies: Vocabularies
     training_settings = frozenset(NeuralSettings.model_fields)
+    waited = True
+    """Whether the host waited for the last step. On a GPU it does so only when it logs."""
 
     @abstractmethod
     def prepare(self, data: TrainingData) -> None:
@@ -82,12 +84,10 @@ class NeuralModel(VectorModel, LightningModule):
             loss = 0 * torch.stack([weight.flatten()[0] for weight in self.parameters()]).sum()
         else:
             loss = self.loss(turn.batch)
-        # Over all ranks, so that they log one curve and stop together.
-        own = torch.stack([loss.detach().float(), torch.tensor(turn.batch is not None).to(loss)])
-        total, batches = self.trainer.strategy.reduce(own, reduce_op="sum")
-        if not total.isfinite():
-            raise self._diverged("The loss is")
-        self.log("train/loss", total / batches, prog_bar=True)
+        every = max(1, getattr(self.trainer, "log_every_n_steps", 1))
+        self.waited = self.device.type == "cpu" or (self.global_step + 1) % every == 0
+        if self.waited:
+            self._report(loss.detach().float(), turn.batch is not None)
         return loss
 
     def validation_step(self, batch: Any) -> None:
@@ -132,17 +132,30 @@ class NeuralModel(VectorModel, LightningModule):
         self.build(read_json(folder / "vocabulary.json"))
         self.load_state_dict(load_file(folder / "weights.safetensors"))
 
+    def _report(self, loss: Tensor, had_batch: bool) -> None:
+        """Over all ranks, so that they log one curve and stop together."""
+        own = torch.stack([loss, torch.full_like(loss, had_batch)])
+        total, batches = self.trainer.strategy.reduce(own, reduce_op="sum").cpu()
+        if not total.isfinite():
+            raise self._diverged("The loss is")
+        self.log("train/loss", total / batches, prog_bar=True)
+
     def _optimizer(self) -> Optimizer:
         rate = self.settings.learning_rate
+        # Under mixed precision, Lightning cannot clip a fused optimiser's gradients.
+        fused = "mixed" not in self.trainer.precision
         match self.settings.optimizer:
             case "adadelta":  # Med2vec's decay
                 return torch.optim.Adadelta(self.parameters(), rate, rho=0.95)
             case "adagrad":
                 # ELMo's value. From torch's 0, the first step moves every weight by the full rate.
-                return torch.optim.Adagrad(self.parameters(), rate, initial_accumulator_value=1.0)
+                return torch.optim.Adagrad(
+                    self.parameters(),
+                    rate,
+                    initial_accumulator_value=1.0,
+                    fused=(fused and self.device.type == "cpu") or None,
+                )
             case "adam":
-                # Under mixed precision, Lightning cannot clip a fused optimiser's gradients.
-                fused = "mixed" not in self.trainer.precision
                 return torch.optim.Adam(self.parameters(), rate, fused=fused)
 
     def _diverged(self, what_is: str) -> UserError:

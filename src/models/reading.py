@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from medsyn.data.records import Mention
 from medsyn.data.words import Phrase
-from medsyn.models.interface import Model, Scorer, UnknownViewError, View
-from medsyn.models.vectors import CosineScorer, VectorModel
+from medsyn.models.interface import Model, Nearest, Scorer, UnknownViewError, View
+from medsyn.models.vectors import VectorModel
 from medsyn.models.whitening import fit_whitening
 from medsyn.support.settings import Settings
 
@@ -47,10 +47,10 @@ class Reading(Settings):
     ) -> Iterator[Scorer]:
         self.check(model)
         shown = [self.shown(mention) for mention in pool]
-        scorers = model.scorers(views, shown)
         if self.whiten and isinstance(model, VectorModel):
-            pairs = zip(views, model.embed_views(shown, views), strict=True)
-            scorers = (CosineScorer(model, view, shown, v, fit_whitening) for view, v in pairs)
+            scorers = model.cosine_scorers(views, shown, fit_whitening)
+        else:
+            scorers = model.scorers(views, shown)
         return (_Restricted(scorer, self.shown) for scorer in scorers)
 
 
@@ -61,6 +61,9 @@ class _Restricted(Scorer):
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         return self._scorer.score([self._shown(query) for query in queries])
+
+    def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
+        return self._scorer.nearest(columns, depth)
 
     def sense(self, mention: Mention) -> Phrase:
         return self._scorer.sense(self._shown(mention))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.records import Mention
-from medsyn.models.interface import Scorer
+from medsyn.models.interface import Nearest, Scorer
 
 BLOCK_SCORES = 4_000_000
 """How many scores are held at once, however large the pool."""
@@ -32,27 +32,34 @@ class Search:
     def num_columns(self) -> int:
         return len(self._sizes)
 
+    def nearest(self, queries: Sequence[int], depth: int) -> Iterator[tuple[list[int], Nearest]]:
+        """The pool's mentions at `queries`, by column. None at all if `rows` is as quick."""
+        groups = self._by_column(queries)
+        found = self._scorer.nearest(np.fromiter(groups, np.int64), depth)
+        return iter(()) if found is None else zip(groups.values(), found, strict=True)
+
     def rows(
         self, queries: Sequence[int], block_scores: int = BLOCK_SCORES
     ) -> Iterator[tuple[list[int], NDArray[np.float32]]]:
         """Score the pool's mentions at `queries`. Those that share a column share one row."""
-        by_column: dict[int, list[int]] = defaultdict(list)
-        for query in queries:
-            by_column[int(self._scorer.columns[query])].append(query)
-        groups = list(by_column.values())
+        groups = list(self._by_column(queries).values())
         block_size = max(1, block_scores // self.num_columns)
         for start in range(0, len(groups), block_size):
             block = groups[start : start + block_size]
             scores = self._scorer.score([self._pool[group[0]] for group in block])
             yield from zip(block, scores, strict=True)
 
-    def top(self, row: NDArray[np.float32], k: int) -> Ranking:
-        """The mentions of the best `k` columns, and of any that tie with the last of them."""
-        k = min(k, len(row))
-        columns = np.flatnonzero(row >= np.partition(row, -k)[-k])
-        sizes = self._sizes[columns]
+    def ranking(self, nearest: Nearest) -> Ranking:
+        """The mentions of these columns."""
+        sizes = self._sizes[nearest.columns]
         within_column = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        mentions = self._members[np.repeat(self._starts[columns], sizes) + within_column]
-        scores = np.repeat(row[columns], sizes)
+        mentions = self._members[np.repeat(self._starts[nearest.columns], sizes) + within_column]
+        scores = np.repeat(nearest.scores, sizes)
         order = np.lexsort((mentions, -scores))
         return Ranking(mentions[order], scores[order])
+
+    def _by_column(self, queries: Sequence[int]) -> dict[int, list[int]]:
+        groups: dict[int, list[int]] = defaultdict(list)
+        for query in queries:
+            groups[int(self._scorer.columns[query])].append(query)
+        return groups

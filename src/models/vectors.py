@@ -1,18 +1,22 @@
 """Models that give each mention a vector, and the cosine scorer that they share."""
 
+import hashlib
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol, runtime_checkable
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from medsyn.data.contexts import contexts_by_note
 from medsyn.data.records import Mention
-from medsyn.models.interface import Model, Pooling, Scorer, View
+from medsyn.models.interface import Model, Nearest, Pooling, Scorer, View
+from medsyn.models.neighbours import TILE, exact_scores, nearest
 from medsyn.support.errors import UserError
 
 Vectors = NDArray[np.float32]
 Transform = Callable[[Vectors], NDArray[np.float64]]
+Inputs = Literal["words", "words and codes", "anything"]
 
 
 @runtime_checkable
@@ -31,16 +35,30 @@ class VectorModel(Model):
         """`embed` for each view. Override it where the views can share one pass."""
         return [self.embed(mentions, view) for view in views]
 
+    def inputs_of(self, view: View) -> Inputs:
+        """What a mention's vector depends on. Mentions that agree in it are embedded once."""
+        return "anything"
+
     def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer:
-        return CosineScorer(self, view, pool, self.embed(pool, view))
+        return next(self.cosine_scorers([view], pool))
 
     def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> Iterator[Scorer]:
-        for view, vectors in zip(views, self.embed_views(pool, views), strict=True):
-            yield CosineScorer(self, view, pool, vectors)
+        return self.cosine_scorers(views, pool)
+
+    def cosine_scorers(
+        self,
+        views: Sequence[View],
+        pool: Sequence[Mention],
+        fit_transform: Callable[[Vectors], Transform] | None = None,
+    ) -> Iterator[Scorer]:
+        distinct, rows = _distinct(pool, set(map(self.inputs_of, views)))
+        embedded = self.embed_views(distinct, views)
+        for view in views:  # each array is let go once its scorer is made
+            yield CosineScorer(self, view, pool, embedded.pop(0), rows, fit_transform)
 
 
 class CosineScorer(Scorer):
-    """A zero vector scores 0 against everything."""
+    """`rows` has each mention's row of `vectors`. A zero vector scores 0 against everything."""
 
     def __init__(
         self,
@@ -48,7 +66,8 @@ class CosineScorer(Scorer):
         view: View,
         pool: Sequence[Mention],
         vectors: Vectors,
-        fit_transform: Callable[[Vectors], Transform] | None = None,
+        rows: NDArray[np.int64],
+        fit_transform: Callable[[Vectors], Transform] | None,
     ) -> None:
         if not np.isfinite(vectors).all():
             raise UserError(
@@ -57,23 +76,46 @@ class CosineScorer(Scorer):
         self._model, self._view = model, view
         self._transform = fit_transform(vectors) if fit_transform else None
         ids: dict[bytes, int] = {}
-        columns = [ids.setdefault(vector.tobytes(), len(ids)) for vector in vectors]
-        self.columns = np.array(columns, dtype=np.int64)
-        self._column_of = dict(zip(pool, columns, strict=True))
-        self._units = self._to_units(vectors[np.unique(self.columns, return_index=True)[1]])
+        digests = (hashlib.sha256(vector.tobytes()).digest() for vector in vectors)
+        columns = np.array([ids.setdefault(digest, len(ids)) for digest in digests], np.int64)
+        self.columns = columns[rows]
+        self._column_of = dict(zip(pool, self.columns.tolist(), strict=True))
+        firsts = np.unique(columns, return_index=True)[1]
+        self._units: Vectors = np.empty((len(firsts), vectors.shape[1]), np.float32)
+        for start in range(0, len(firsts), TILE):
+            self._units[start : start + TILE] = self._to_units(
+                vectors[firsts[start : start + TILE]]
+            )
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         columns = np.array([self._column_of.get(query, -1) for query in queries], dtype=np.int64)
         units = self._units[columns]  # (queries, features)
         if outsiders := [query for query in queries if query not in self._column_of]:
             units[columns < 0] = self._to_units(self._model.embed(outsiders, self._view))
-        # A product's last bits vary with the block's shape. Rounding from float64 drops them.
-        return (units @ self._units.T).astype(np.float32)
+        return exact_scores(units, self._units)
+
+    def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
+        return nearest(self._units, columns, depth) if len(self._units) > 2 * TILE else None
 
     def _to_units(self, vectors: Vectors) -> NDArray[np.float64]:
         units = self._transform(vectors) if self._transform else vectors.astype(np.float64)
         units /= np.maximum(np.linalg.norm(units, axis=1, keepdims=True), np.finfo(np.float64).tiny)
         return units
+
+
+def _distinct(
+    pool: Sequence[Mention], inputs: set[Inputs]
+) -> tuple[Sequence[Mention], NDArray[np.int64]]:
+    """One mention for each distinct input, and each mention's place among those."""
+    firsts = np.arange(len(pool))
+    if "anything" in inputs:
+        return pool, firsts
+    seen: dict[Hashable, int] = {}
+    for index, context in contexts_by_note(pool):
+        codes = pool[index].note.codes if "words and codes" in inputs else ()
+        firsts[index] = seen.setdefault((context.mention_words, codes), index)
+    kept, rows = np.unique(firsts, return_inverse=True)
+    return [pool[index] for index in kept], rows
 
 
 def pool_words(word_vectors: Vectors, pooling: Pooling) -> Vectors:

@@ -13,7 +13,7 @@ from medsyn.data.contexts import find_contexts
 from medsyn.data.corpus import Corpus
 from medsyn.data.records import Mention
 from medsyn.models.interface import POOLINGS, SelfTrainingModel, View
-from medsyn.models.vectors import VectorModel, Vectors, pool_known_words
+from medsyn.models.vectors import Inputs, VectorModel, Vectors, pool_known_words
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.support.settings import Settings
@@ -72,6 +72,9 @@ class Word2vec(VectorModel, SelfTrainingModel):
             trainer.train(sentences, total_examples=len(corpus), epochs=settings.epochs)
         self._ids = self._ids if self.started_from else dict(trainer.wv.key_to_index)
         self._vectors = trainer.wv[list(self._ids)]
+
+    def inputs_of(self, view: View) -> Inputs:
+        return "words"
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         keys = (map(self._key, context.mention_words) for context in find_contexts(mentions))

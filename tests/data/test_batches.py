@@ -67,6 +67,19 @@ def test_ranks_take_equally_many_turns_and_see_each_sentence_once_an_epoch(corpu
         assert [turn.seed for turn in turns if turn.batch] == [turn.seed for turn in alone]
 
 
+@pytest.mark.parametrize("shard_sentences", [7, 30, 99])
+def test_shards_hold_each_sentence_once_from_any_start_and_stride(corpus, shard_sentences):
+    loader = SentenceLoader(corpus, 128, seed=1, shard_sentences=shard_sentences)
+    batches = list(loader.batches(epoch=3))
+    assert len(batches) == len(loader)
+    assert sorted(sentences_in(batches)) == sorted(corpus)
+    for start in range(len(batches)):
+        for stride in (1, 2, 5):
+            assert sentences_in(loader.batches(3, start, stride)) == sentences_in(
+                batches[start::stride]
+            )
+
+
 def test_a_loader_goes_on_from_its_saved_place(corpus):
     loader, resumed = training_loader(corpus), training_loader(corpus)
     turns = iter(loader)

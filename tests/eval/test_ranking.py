@@ -6,7 +6,7 @@ from helpers import gold_part, tiny_model
 from medsyn.data.gold import GoldPart
 from medsyn.data.records import Mention, Note
 from medsyn.eval.ranking import rank_queries
-from medsyn.models.interface import Scorer
+from medsyn.models.interface import Nearest, Scorer
 
 
 class TableScorer(Scorer):
@@ -15,7 +15,11 @@ class TableScorer(Scorer):
     def __init__(self, pool, columns, table):
         self.columns, self.table = columns, table
         self.column_of = dict(zip(pool, columns, strict=True))
-        self.largest_block = 0
+        self.largest_block, self.knows_nearest = 0, False
+
+    def nearest(self, columns, depth):
+        rows = self.table[columns] if self.knows_nearest else None
+        return None if rows is None else (Nearest.of(row, depth) for row in rows)
 
     def score(self, queries):
         self.largest_block = max(self.largest_block, len(queries))
@@ -73,9 +77,13 @@ def brute_force(part, scorer, k):
     levels=st.sampled_from([1, 2, 5, 1000]),
     k=st.sampled_from([1, 2, 3, 5, 50]),
     block_scores=st.sampled_from([1, 100, 10**6]),
+    quick=st.booleans(),
 )
-def test_the_ranker_agrees_with_brute_force_ties_included(seed, size, levels, k, block_scores):
+def test_the_ranker_agrees_with_brute_force_ties_included(
+    seed, size, levels, k, block_scores, quick
+):
     part, scorer = random_case(seed, size, levels)
+    scorer.knows_nearest = quick
     found = [
         (
             outcome.query,

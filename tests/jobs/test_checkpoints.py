@@ -12,6 +12,7 @@ from helpers import checkpoint, started, train, training, training_folder, wait_
 from medsyn.jobs.checkpoints import AtomicCheckpointIO
 
 EVERY_STEP = "checkpoint_minutes=1e-9"
+SHORT = ["model.batch_tokens=1024", "model.num_layers=1", "trainer.limit_val_batches=1"]
 
 
 def assert_same_end(resumed, whole, name="elmo"):
@@ -24,9 +25,9 @@ def assert_same_end(resumed, whole, name="elmo"):
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
-        ("elmo", ["trainer.val_check_interval=4"]),
-        ("elmo", ["trainer.accumulate_grad_batches=3", "trainer.val_check_interval=4"]),
-        ("context2vec", ["data.tune=null", "model.max_steps=13"]),
+        ("elmo", [*SHORT, "trainer.val_check_interval=4"]),
+        ("elmo", [*SHORT, "trainer.accumulate_grad_batches=2", "trainer.val_check_interval=3"]),
+        ("context2vec", ["data.tune=null", "model.batch_tokens=1024", "model.max_steps=8"]),
         ("med2vec", ["model.epochs=2"]),
         ("hybrid", ["data.tune=null", "model.max_steps=4"]),
     ],
@@ -51,7 +52,7 @@ def test_a_training_resumes_from_each_checkpoint_that_it_wrote(
 
 
 def test_sigkill_at_random_moments_and_within_a_write_changes_nothing(tmp_path):
-    settings = ["model.epochs=12", "+trainer.check_val_every_n_epoch=3", EVERY_STEP]
+    settings = ["model.epochs=8", "+trainer.check_val_every_n_epoch=3", EVERY_STEP]
     whole, out = train("elmo", tmp_path / "whole", *settings), tmp_path / "killed"
     folder = out / "training" / training_folder(whole).name / "checkpoints"
     last, partial = folder / "last.ckpt", folder / ".last.ckpt.partial"

@@ -48,6 +48,7 @@ def test_two_ranks_get_the_gradients_of_one_process(name, tmp_path, trained):
 
 def test_two_ranks_cover_uneven_epochs_and_score_like_one_process(tmp_path, trained, capfd):
     assert checkpoint(trained("elmo"), "last")["global_step"] // 2 % 2, "an odd number of batches"
+    capfd.readouterr()
     two = train("elmo", tmp_path / "two", TWO_RANKS, f"cache={tmp_path / 'cache'}")
     assert capfd.readouterr().out.count("Training notes") == 1
     one = train("elmo", tmp_path / "one", SAME_GLOBAL_BATCH)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import yaml
 
@@ -48,9 +49,8 @@ def test_the_report_names_a_job_that_was_killed(tmp_path):
         wait_for(lambda: not (tmp_path / "0/error.txt").exists(), process)
         wait_for(lambda: (tmp_path / "1/run.json").exists(), process)
         # submitit names a local job after the process that watches it.
-        watcher = max(int(folder.name) for folder in (tmp_path / ".submitit").iterdir())
-        with open(f"/proc/{watcher}/task/{watcher}/children") as children:  # noqa: PTH123
-            os.kill(int(children.read()), signal.SIGKILL)
+        watcher = max(int(folder.name) for folder in tmp_path.glob(".submitit/[0-9]*"))
+        os.kill(int(Path(f"/proc/{watcher}/task/{watcher}/children").read_text()), signal.SIGKILL)
         errors = process.communicate()[1]
     assert process.returncode == 1
     assert "A job was killed" in errors

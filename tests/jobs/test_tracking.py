@@ -26,7 +26,9 @@ def home(tmp_path_factory):
     environment = os.environ | {"USER": "canaryuser", "SLURM_JOB_NAME": "canaryjob"}
     for _ in range(2):
         done = subprocess.run(command, cwd=home, capture_output=True, text=True, env=environment)
-        assert done.stderr.count("error: Job 2 failed") == 1, done.stderr
+        assert done.stderr.count("error: Job") == done.stderr.count("error: Job 2 failed") == 1, (
+            done.stderr
+        )
         assert "canarymention" in done.stdout
     return home
 
@@ -62,5 +64,5 @@ def test_jobs_log_curves_and_results_and_the_sweep_logs_its_table(home):
         assert name.encode() in one_rank
         assert name.encode() in two_ranks
     assert b"sweep/results" in sweep
-    assert b'"failed"' in sweep
-    assert b'"trainer/devices"' in sweep
+    assert b"<th>failed</th>" in sweep
+    assert b"<th>trainer/devices</th>" in sweep

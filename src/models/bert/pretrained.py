@@ -30,6 +30,12 @@ class Pretrained:
         self._source = str(folder) if folder.is_dir() else source
         self._lowercase, self._key = lowercase, key
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another rank opens the network again if it needs it: a used one cannot be pickled."""
+        return {
+            key: value for key, value in vars(self).items() if key not in ("network", "_blocks")
+        }
+
     @cached_property
     def config(self) -> Any:
         config = self._open(AutoConfig)

@@ -18,7 +18,7 @@ from medsyn.models.context2vec.network import Context2vecNetwork
 from medsyn.models.interface import View
 from medsyn.models.language import LanguageModel, LanguageSettings
 from medsyn.models.neural import Vocabularies
-from medsyn.models.vectors import Vectors, pool_known_words
+from medsyn.models.vectors import Inputs, Vectors, pool_known_words
 from medsyn.support.progress import progress
 
 _CONTEXT_LAYER = 1
@@ -85,6 +85,9 @@ class Context2vec(LanguageModel):
         )
         targets = self._ids(batch)[words]
         return self.network.losses(contexts, targets, negatives.view(len(contexts), -1))
+
+    def inputs_of(self, view: View) -> Inputs:
+        return "anything" if view.layer == _CONTEXT_LAYER else "words"
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         """Layer 0 pools the words' target vectors. Layer 1 is the context of the mention's slot."""

@@ -1,24 +1,17 @@
 """ELMo's network: one word encoder under a forward and a backward LSTM stack."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from medsyn.data.batches import SentenceBatch
-from medsyn.models.elmo.lstm import LstmState, ProjectedLstm
+from medsyn.models.elmo.lstm import ProjectedLstm
 from medsyn.models.elmo.settings import Architecture
-from medsyn.models.sequences import reverse_sentences
-
-
-class BiLmOutput(NamedTuple):
-    layers: list[Tensor]
-    """Layer 0 upwards, each (sentences, positions, features) in reading order.
-
-    The forward direction's features come first, and the directions never mix.
-    """
-    state: list[LstmState] | None
+from medsyn.models.elmo.walk import Walk
+from medsyn.models.transfer import send
 
 
 class BiLm(nn.Module):
@@ -38,51 +31,57 @@ class BiLm(nn.Module):
     def dim(self, layer: int) -> int:
         return 2 * (self._projection_dim + (self._code_dim if layer == 0 else 0))
 
-    def start_state(self, sentences: int) -> list[LstmState]:
-        return [lstm.start_state(sentences) for lstm in self._layers]
+    def forward(
+        self, words: Tensor, walk: Walk, codes: Tensor | None = None, depth: int | None = None
+    ) -> list[Tensor]:
+        """The outputs of layers 1 to `depth`, each (2, rows, projection_dim).
+
+        `words` are the batch's distinct words, encoded. `codes`, (sentences, code_dim), are read
+        beside every word. Every sentence starts from the same state.
+        """
+        lookup = send(walk.words, words.device)
+        layers: list[Tensor] = []
+        for lstm in self._layers[:depth]:
+            if layers:
+                inputs = self.dropout(layers[-1])
+                outputs = lstm(inputs, walk.sizes)
+                layers.append(outputs + inputs if self._skip_connections else outputs)
+            elif self.training or self._code_dim:
+                layers.append(
+                    lstm(self.dropout(self._inputs(words, lookup, walk, codes)), walk.sizes)
+                )
+            else:  # a word's share of the gates is then the same wherever it stands
+                layers.append(lstm(words.expand(2, -1, -1), walk.sizes, lookup))
+        return layers
+
+    @contextmanager
+    def frozen(self, depth: int) -> Iterator[None]:
+        with ExitStack() as stack:
+            for lstm in self._layers[:depth]:
+                stack.enter_context(lstm.frozen())
+            yield
 
     @torch.no_grad()
-    def warm_up(self, sentences: Sequence[Sequence[str]]) -> None:
-        """Read `sentences` as one stream, and start every later sentence from where it ends."""
-        was_training, state = self.training, self.start_state(1)
-        self.eval()
-        for sentence in sentences:
-            batch = SentenceBatch.of([sentence])
-            words = self.word_encoder(batch.words)[batch.tokens]
-            codes = words.new_zeros(1, self._code_dim)
-            state = self(words, batch.lengths, codes, state=state).state
-        self.train(was_training)
-        for lstm, (hidden, cell) in zip(self._layers, state, strict=True):
-            lstm.start_hidden, lstm.start_cell = hidden, cell
+    def read_on(self, sentence: Sequence[str]) -> Tensor:
+        """Read a sentence of a stream, as the reference does: the next starts where it ends.
 
-    def forward(
-        self,
-        words: Tensor,
-        lengths: Tensor,
-        codes: Tensor | None = None,
-        depth: int | None = None,
-        state: Sequence[LstmState] | None = None,
-    ) -> BiLmOutput:
-        """Read encoded `words`, (sentences, positions, projection_dim), up to layer `depth`.
-
-        `codes`, (sentences, code_dim), are read beside every word. Every sentence starts from the
-        same state, unless `state` carries one over from earlier sentences.
+        Returns the top layer, (words, 2 * projection_dim).
         """
-        if codes is not None:
-            words = torch.cat([words, codes[:, None].expand(-1, words.shape[1], -1)], dim=-1)
-        layers = [torch.cat([words, words], dim=-1)]
-        final_state = []
-        # (2, positions, sentences, features), each direction in the order that it reads
-        outputs = torch.stack([words, reverse_sentences(words, lengths)]).transpose(1, 2)
-        for index, lstm in enumerate(self._layers[:depth]):
-            inputs = self.dropout(outputs)
-            outputs, lstm_state = lstm(inputs, lengths, state[index] if state else None)
-            if index > 0 and self._skip_connections:
-                outputs = outputs + inputs
-            forward, backward = outputs.transpose(1, 2)
-            layers.append(torch.cat([forward, reverse_sentences(backward, lengths)], dim=-1))
-            final_state.append(lstm_state)
-        return BiLmOutput(layers, final_state if state else None)
+        batch = SentenceBatch.of([sentence])
+        walk, words = Walk.of(batch, to_the_end=True), self.word_encoder(batch.words)
+        inputs = self._inputs(words, walk.words, walk, words.new_zeros(1, self._code_dim))
+        for index, lstm in enumerate(self._layers):
+            outputs, state = lstm.recur(inputs, walk.sizes, lstm.start_state)
+            lstm.start_hidden, lstm.start_cell = state
+            inputs = outputs + inputs if index and self._skip_connections else outputs
+        return walk.by_sentence(inputs)[0, 1 : len(sentence) + 1]
+
+    def _inputs(self, words: Tensor, lookup: Tensor, walk: Walk, codes: Tensor | None) -> Tensor:
+        inputs = functional.embedding(lookup, words)
+        if codes is None or not self._code_dim:
+            return inputs
+        beside = codes.index_select(0, send(walk.sentences, words.device))
+        return torch.cat([inputs, beside.expand(2, -1, -1)], dim=-1)
 
     @property
     def _layers(self) -> list[ProjectedLstm]:

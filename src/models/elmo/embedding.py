@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from medsyn.data.batches import SENTENCE_END, SENTENCE_START, SentenceBatch, group_by_length
 from medsyn.data.contexts import Context, find_contexts
 from medsyn.data.records import Mention
 from medsyn.models.codes import FrozenCodeVectors
 from medsyn.models.elmo.bilm import BiLm
+from medsyn.models.elmo.walk import Walk
 from medsyn.models.interface import View
 from medsyn.models.vectors import Vectors, pool_words
 from medsyn.support.progress import progress
@@ -65,21 +66,31 @@ class MentionEmbedder:
         for mention, context in enumerate(contexts):
             mentions_in[context.sentence, codes[mention]].append(mention)
         inputs = sorted(mentions_in)
+        for index, layers in self.sentences(inputs, depth):
+            for layer in range(1, depth + 1):
+                for mention in mentions_in[inputs[index]]:
+                    yield layer, mention, layers[layer][list(contexts[mention].positions)]
+
+    def sentences(
+        self, inputs: Sequence[tuple[_Strings, _Strings]], depth: int
+    ) -> Iterator[tuple[int, list[Vectors]]]:
+        """For each sentence with its codes: its index, and layers 0 to `depth` by word.
+
+        Layer 0 is without the codes.
+        """
         sentences = [sentence for sentence, _ in inputs]
         rows = _number({SENTENCE_START, SENTENCE_END}.union(*sentences))
         table = self.bilm.word_encoder(list(rows))  # (distinct words, projection_dim)
-
-        lengths = np.array([len(sentence) for sentence in sentences])
-        for group in progress(group_by_length(lengths, self.batch_tokens), "Embedding", "batches"):
-            batch = SentenceBatch.of([sentences[index] for index in group]).to(table.device)
-            table_rows = torch.tensor([rows[word] for word in batch.words], device=table.device)
-            pooled = self.note_codes([inputs[i][1] for i in group]) if self.note_codes else None
-            output = self.bilm(table[table_rows[batch.tokens]], batch.lengths, pooled, depth)
-            for layer in range(1, depth + 1):
-                after_start = output.layers[layer][:, 1:].float().numpy(force=True)
-                for index, word_vectors in zip(group, after_start, strict=True):
-                    for mention in mentions_in[inputs[index]]:
-                        yield layer, mention, word_vectors[list(contexts[mention].positions)]
+        groups = group_by_length(np.array(list(map(len, sentences))), self.batch_tokens)
+        with self.bilm.frozen(depth) if len(groups) > 1 else nullcontext():
+            for group in progress(groups, "Embedding", "batches"):
+                batch = SentenceBatch.of([sentences[index] for index in group])
+                walk, words = Walk.of(batch), table[[rows[word] for word in batch.words]]
+                codes = self.note_codes([inputs[i][1] for i in group]) if self.note_codes else None
+                layers = [words[walk.words], *self.bilm(words, walk, codes, depth)]
+                arrays = [walk.by_sentence(layer.float().cpu()).numpy() for layer in layers]
+                for place, index in enumerate(group.tolist()):
+                    yield index, [array[place, 1 : len(sentences[index]) + 1] for array in arrays]
 
 
 def _number(words: set[str]) -> dict[str, int]:

@@ -1,21 +1,26 @@
 """ELMo's LSTM layer, with a projection and clipping, which `nn.LSTM` lacks.
 
 The two directions have separate weights, stacked on a first axis of size 2, so that one batched
-product serves both. The caller reverses the backward direction's input.
+product serves both. Rows are in the order of a `Walk`.
 """
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from medsyn.models.elmo.recurrence import Clips, Direction, Learn, read
 from medsyn.models.elmo.settings import Architecture
+from medsyn.models.products import is_plain_cpu, packed
 
 
 class LstmState(NamedTuple):
-    hidden: Tensor  # (2, sentences, projection_dim)
-    cell: Tensor  # (2, sentences, cell_dim)
+    hidden: Tensor  # (2, 1, projection_dim)
+    cell: Tensor  # (2, 1, cell_dim)
 
 
 class ProjectedLstm(nn.Module):
@@ -27,8 +32,8 @@ class ProjectedLstm(nn.Module):
     def __init__(self, input_dim: int, architecture: Architecture) -> None:
         super().__init__()
         cell_dim, projection_dim = architecture.cell_dim, architecture.projection_dim
-        self._cell_clip = architecture.cell_clip
-        self._projection_clip = architecture.projection_clip
+        self._clips = Clips(architecture.cell_clip, architecture.projection_clip)
+        self._packed: list[Direction] = []
         # The reference draws the input and hidden weights as one matrix.
         gate_fans = input_dim + projection_dim + 4 * cell_dim
         self.input_weight = _glorot(input_dim, 4 * cell_dim, gate_fans)
@@ -39,44 +44,76 @@ class ProjectedLstm(nn.Module):
         self.register_buffer("start_hidden", torch.zeros(2, 1, projection_dim))
         self.register_buffer("start_cell", torch.zeros(2, 1, cell_dim))
 
-    def start_state(self, sentences: int) -> LstmState:
-        shape = (-1, sentences, -1)
-        return LstmState(self.start_hidden.expand(shape), self.start_cell.expand(shape))
+    @property
+    def start_state(self) -> LstmState:
+        return LstmState(self.start_hidden, self.start_cell)
 
-    def forward(
-        self, inputs: Tensor, lengths: Tensor, state: LstmState | None = None
-    ) -> tuple[Tensor, LstmState | None]:
-        """(2, positions, sentences, input_dim) -> (2, positions, sentences, projection_dim)
+    def forward(self, inputs: Tensor, sizes: list[int], lookup: Tensor | None = None) -> Tensor:
+        """(2, rows, input_dim) -> (2, rows, projection_dim)
 
-        Given a `state`, starts from it and also returns the state at each sentence's end.
-        Otherwise starts from `start_state`. Outputs past a sentence's end mean nothing.
+        With `lookup`, (2, rows), `inputs` is (2, distinct words, input_dim).
         """
-        _, positions, sentences, _ = inputs.shape
-        # All positions in one large product, outside the loop.
-        from_inputs = torch.baddbmm(self.bias, inputs.flatten(1, 2), self.input_weight)
-        current = state or self.start_state(sentences)
-        outputs = []
-        for position, gates in enumerate(
-            from_inputs.unflatten(1, (positions, sentences)).unbind(1)
-        ):
-            current = self._step(gates, current)
-            outputs.append(current.hidden)
-            if state is not None:
-                unfinished = (position < lengths)[:, None]  # (sentences, 1)
-                state = LstmState(
-                    current.hidden.where(unfinished, state.hidden),
-                    current.cell.where(unfinished, state.cell),
-                )
-        return torch.stack(outputs, dim=1), state
+        if is_plain_cpu(inputs) and not torch.is_grad_enabled():
+            lookups = [None, None] if lookup is None else lookup.unbind()
+            parts = zip(self._packed or self._directions(), inputs, lookups, strict=True)
+            return torch.stack([read(own, self._clips, sizes, *rest) for own, *rest in parts])
+        if lookup is not None:
+            inputs = inputs.take_along_dim(lookup[..., None], dim=1)
+        if is_plain_cpu(inputs):
+            pairs = zip(self._directions(), inputs, strict=True)
+            return torch.stack([Learn.apply(self._clips, sizes, rows, *own) for own, rows in pairs])
+        return self.recur(inputs, sizes, self.start_state, fused=inputs.is_cuda)[0]
 
-    def _step(self, from_input: Tensor, state: LstmState) -> LstmState:
-        gates = torch.baddbmm(from_input, state.hidden, self.hidden_weight)
-        input_gate, candidate, forget_gate, output_gate = gates.chunk(4, dim=-1)
-        # The forget gate's +1 is not part of the stored bias.
-        cell = (forget_gate + 1).sigmoid() * state.cell + input_gate.sigmoid() * candidate.tanh()
-        cell = cell.clamp(-self._cell_clip, self._cell_clip)
-        hidden = torch.bmm(output_gate.sigmoid() * cell.tanh(), self.projection)
-        return LstmState(hidden.clamp(-self._projection_clip, self._projection_clip), cell)
+    def recur(
+        self, inputs: Tensor, sizes: list[int], state: LstmState, fused: bool = False
+    ) -> tuple[Tensor, LstmState]:
+        """The plain recurrence, for any device. It also returns the state after the last step."""
+        step, limit = _fused_cell() if fused else _cell, self._clips.projection
+        # All steps in one large product, outside the loop.
+        from_inputs = torch.baddbmm(self._bias(), inputs, self.input_weight)
+        hidden, cell = (each.expand(-1, sizes[0], -1) for each in state)
+        outputs = []
+        for size, gates in zip(sizes, from_inputs.split(sizes, dim=1), strict=True):
+            gates = torch.baddbmm(gates, hidden[:, :size], self.hidden_weight)
+            gated, cell = step(gates, cell[:, :size].contiguous(), self._clips.cell)
+            hidden = torch.bmm(gated, self.projection).clamp(-limit, limit)
+            outputs.append(hidden)
+        return torch.cat(outputs, dim=1), LstmState(hidden, cell)
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Around many batches that leave the weights alone. It holds a second copy of them."""
+        if is_plain_cpu(self.bias):
+            self._packed = [
+                Direction(*map(packed, own[:3]), *own[3:]) for own in self._directions()
+            ]
+        try:
+            yield
+        finally:
+            self._packed = []
+
+    def _directions(self) -> list[Direction]:
+        weights = (self.input_weight, self.hidden_weight, self.projection, self._bias()[:, 0])
+        return [Direction(*own) for own in zip(*weights, *self.start_state, strict=True)]
+
+    def _bias(self) -> Tensor:
+        """The forget gate's +1 is not part of the stored bias."""
+        input_gate, candidate, forget_gate, output_gate = self.bias.chunk(4, dim=-1)
+        return torch.cat([input_gate, candidate, forget_gate + 1, output_gate], dim=-1)
+
+
+def _cell(gates: Tensor, cell: Tensor, clip: float) -> tuple[Tensor, Tensor]:
+    """The cell keeps its own precision under mixed precision."""
+    input_gate, candidate, forget_gate, output_gate = gates.to(cell.dtype).chunk(4, dim=-1)
+    cell = forget_gate.sigmoid() * cell + input_gate.sigmoid() * candidate.tanh()
+    cell = cell.clamp(-clip, clip)
+    return (output_gate.sigmoid() * cell.tanh()).to(gates.dtype), cell
+
+
+@cache
+def _fused_cell() -> Callable[[Tensor, Tensor, float], tuple[Tensor, Tensor]]:
+    """One kernel in place of a dozen, and likewise for the gradient."""
+    return torch.compile(_cell, dynamic=True)
 
 
 def _glorot(rows: int, columns: int, fans: int) -> nn.Parameter:

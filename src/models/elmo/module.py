@@ -7,11 +7,10 @@ carries state along two separately shuffled streams; docs/models.md gives the re
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from medsyn.data.batches import SentenceBatch
 from medsyn.data.loader import Turn
@@ -23,13 +22,15 @@ from medsyn.models.elmo.embedding import MentionEmbedder
 from medsyn.models.elmo.reference import ReferenceFiles
 from medsyn.models.elmo.settings import ElmoSettings
 from medsyn.models.elmo.softmax import SampledSoftmax
+from medsyn.models.elmo.walk import Walk
 from medsyn.models.elmo.word_encoder import WordEncoder
 from medsyn.models.elmo.word_table import WordTable
 from medsyn.models.interface import POOLINGS, View
 from medsyn.models.language import LanguageModel
 from medsyn.models.neural import Vocabularies
 from medsyn.models.perplexity import Perplexity
-from medsyn.models.vectors import Vectors
+from medsyn.models.transfer import send
+from medsyn.models.vectors import Inputs, Vectors
 from medsyn.support.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -100,27 +101,19 @@ class Elmo(LanguageModel):
         files.write(self.bilm, self.settings)
 
     def loss(self, batch: SentenceBatch) -> Tensor:
-        return self.token_losses(batch).mean()
+        return self._losses(batch, Walk.of(batch)).mean()
 
     def token_losses(self, batch: SentenceBatch) -> Tensor:
-        """(2, targets): the forward and the backward loss for each word and closing boundary."""
-        # Each distinct word is encoded once. That is exact, as the encoder has no dropout.
-        words = functional.embedding(batch.tokens, self.bilm.word_encoder(batch.words))
-        output = self.bilm(words, batch.lengths, self._codes("input", batch.codes))
-        # Each (sentences, positions, projection_dim)
-        forward, backward = self.bilm.dropout(output.layers[-1]).chunk(2, dim=-1)
+        """(2, pairs): for each pair of neighbours, the forward and the backward loss."""
+        walk = Walk.of(batch)
+        order = (walk.sentences * batch.tokens.shape[1] + walk.positions).argsort(dim=1)
+        return self._losses(batch, walk).gather(1, send(order, self.device))
 
-        ids = torch.tensor(self.vocabulary.ids(batch.words), device=self.device)[batch.tokens]
-        # For each pair of neighbours, the left one predicts the right one, and the reverse.
-        pairs = torch.arange(1, ids.shape[1], device=self.device) < batch.lengths[:, None]
-        codes = self._codes("output", batch.codes).repeat_interleave(batch.lengths - 1, dim=0)
-        directions = [(forward[:, :-1], ids[:, 1:]), (backward[:, 1:], ids[:, :-1])]
-        return torch.stack(
-            [
-                self.softmax(torch.cat([hidden[pairs], codes], dim=1), targets[pairs])
-                for hidden, targets in directions
-            ]
-        )
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
+        """It stays on the host, which can then plan a step without waiting for the device."""
+        return batch
 
     def on_fit_start(self) -> None:
         if not self.softmax.samples:
@@ -139,6 +132,11 @@ class Elmo(LanguageModel):
         self.log("tune/loss", losses.mean(), batch_size=losses.shape[1])
         self.log("tune/perplexity", self.perplexity, prog_bar=True, batch_size=losses.shape[1])
 
+    def inputs_of(self, view: View) -> Inputs:
+        if view.layer > 0:
+            return "anything"
+        return "words and codes" if self.codes_enter == "input" else "words"
+
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         return self.embed_views(mentions, [view])[0]
 
@@ -147,6 +145,20 @@ class Elmo(LanguageModel):
         with self.inference():
             embedder = MentionEmbedder(self.bilm, codes, self.settings.batch_tokens)
             return embedder.embed(mentions, [self.view(*view) for view in views])
+
+    def _losses(self, batch: SentenceBatch, walk: Walk) -> Tensor:
+        """(2, rows)"""
+        # Each distinct word is encoded once. That is exact, as the encoder has no dropout.
+        words = self.bilm.word_encoder(batch.words)
+        top = self.bilm.dropout(self.bilm(words, walk, self._codes("input", batch.codes))[-1])
+        codes = self._codes("output", batch.codes).index_select(
+            0, send(walk.sentences, self.device)
+        )
+        targets = torch.tensor(self.vocabulary.ids(batch.words))[walk.next_words(batch)]
+        directions = zip(top, targets, strict=True)
+        return torch.stack(
+            [self.softmax(torch.cat([hidden, codes], dim=1), own) for hidden, own in directions]
+        )
 
     def _code_dim(self, place: _Place) -> int:
         return self.settings.code_dim if self.codes_enter == place else 0

@@ -91,7 +91,8 @@ class ReferenceFiles:
                 for piece, values in zip(pieces, stored, strict=True):
                     piece.copy_(values)
             if _START_STATE not in file:
-                bilm.warm_up([sentence.split() for sentence in _WARM_UP])
+                for sentence in _WARM_UP:
+                    bilm.read_on(sentence.split())
                 return
             for name, state in bilm.lstms.named_buffers():
                 state.copy_(torch.from_numpy(file[_START_STATE][name][...]))

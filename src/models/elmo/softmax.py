@@ -1,12 +1,17 @@
 """The output layer that both directions share, with the reference's sampled-softmax loss."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from medsyn.models.products import large_empty, linear, product, rows_at_once
+from medsyn.models.transfer import send
+
 _LOGITS_AT_ONCE = 2**24
+_NEVER = -1e30  # finite, so that a row with nothing else still has a gradient
 
 
 class SampledSoftmax(nn.Module):
@@ -24,15 +29,16 @@ class SampledSoftmax(nn.Module):
         return self.negatives < self.vocabulary_size
 
     def forward(self, hidden: Tensor, targets: Tensor) -> Tensor:
-        """(tokens, dim), (tokens,) -> each token's loss. It is exact outside training."""
+        """(tokens, dim), (tokens,) on the host -> each token's loss, exact outside training."""
         if self.training and self.samples:
             negatives, draws = draw_negatives(self.negatives, self.vocabulary_size)
-            return self.sampled_loss(hidden, targets, negatives.to(targets.device), draws)
+            return self.sampled_loss(hidden, targets, negatives, draws)
+        targets = send(targets, hidden.device)
         rows = max(1, _LOGITS_AT_ONCE // self.vocabulary_size)
         return torch.cat(
             [
                 functional.cross_entropy(
-                    functional.linear(part, self.weight, self.bias), part_targets, reduction="none"
+                    linear(part, self.weight, self.bias), part_targets, reduction="none"
                 )
                 for part, part_targets in zip(hidden.split(rows), targets.split(rows), strict=True)
             ]
@@ -41,22 +47,63 @@ class SampledSoftmax(nn.Module):
     def sampled_loss(
         self, hidden: Tensor, targets: Tensor, negatives: Tensor, draws: int
     ) -> Tensor:
-        ids, sizes = torch.cat([targets, negatives]), [len(targets), len(negatives)]
+        ids = send(torch.cat([targets, negatives]), hidden.device)
+        sizes = [len(targets), len(negatives)]
         # One look-up for both, since each costs a gradient of the whole table's size.
         target_weight, negative_weight = functional.embedding(ids, self.weight).split(sizes)
         bias = self.bias.index_select(0, ids) - self._log_chance_drawn(ids, draws)
         target_bias, negative_bias = bias.split(sizes)
 
         target_logits = (hidden * target_weight).sum(dim=1) + target_bias  # (tokens,)
-        negative_logits = functional.linear(hidden, negative_weight, negative_bias)
-        negative_logits = negative_logits.masked_fill(targets[:, None] == negatives, -math.inf)
-        logits = torch.cat([target_logits[:, None], negative_logits], dim=1)
-        return -logits.log_softmax(dim=1)[:, 0]
+        places = torch.full((self.vocabulary_size,), -1)
+        places[negatives] = torch.arange(len(negatives))
+        kind = hidden.device.type
+        dtype = torch.get_autocast_dtype(kind) if _is_mixed(kind) else hidden.dtype
+        rivals: Tensor = _LogSumExp.apply(
+            *(each.to(dtype) for each in (hidden, negative_weight)),
+            negative_bias,
+            send(places[targets], hidden.device),
+        )
+        return functional.softplus(rivals - target_logits)
 
     def _log_chance_drawn(self, ids: Tensor, draws: int) -> Tensor:
         """ln(1 - (1 - p)^draws), in a form that keeps its precision for the rarest words."""
         chance = torch.log1p(1 / (ids + 1)) / math.log(self.vocabulary_size + 1)
         return torch.log(-torch.expm1(draws * torch.log1p(-chance)))
+
+
+class _LogSumExp(torch.autograd.Function):
+    """Of each row of `hidden @ weight.T + bias`, without its column in `left_out` (-1 is none).
+
+    It holds one (tokens, negatives) array, where autograd would make six.
+    """
+
+    @staticmethod
+    def forward(
+        context: Any, hidden: Tensor, weight: Tensor, bias: Tensor, left_out: Tensor
+    ) -> Tensor:
+        chances, totals = large_empty(hidden, len(hidden), len(weight)), []
+        rows = rows_at_once(hidden, len(weight))
+        parts = (each.split(rows) for each in (hidden, left_out[:, None], chances))
+        for part, columns, own in zip(*parts, strict=True):
+            logits = product(part, weight.T).to(bias.dtype).add_(bias)
+            logits.scatter_add_(1, columns.clamp(min=0), (columns >= 0).to(logits) * _NEVER)
+            exact = logits.softmax(dim=1)
+            totals.append(logits.amax(dim=1) - exact.amax(dim=1).log())
+            own.copy_(exact)
+        context.save_for_backward(hidden, weight, chances)
+        return torch.cat(totals)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        hidden, weight, chances = context.saved_tensors
+        scale = gradient[:, None].to(hidden.dtype)
+        both = product(torch.cat([hidden * scale, scale], dim=1).T, chances)  # (dim + 1, negatives)
+        return product(chances, weight) * scale, both[:-1].T, both[-1], None
+
+
+def _is_mixed(device_type: str) -> bool:
+    return torch.amp.is_autocast_available(device_type) and torch.is_autocast_enabled(device_type)
 
 
 def draw_negatives(count: int, vocabulary_size: int) -> tuple[Tensor, int]:

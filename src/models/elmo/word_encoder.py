@@ -1,20 +1,25 @@
 """ELMo's layer 0: a vector for any word, from convolutions over its UTF-8 bytes."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from medsyn.data.batches import SENTENCE_END, SENTENCE_START
 from medsyn.models.elmo.settings import Architecture
+from medsyn.models.products import Linear, linear, rows_at_once
+from medsyn.models.transfer import send
 
 # Ids 0 to 255 are bytes.
 _BOUNDARIES = {SENTENCE_START: [256], SENTENCE_END: [257]}
 _WORD_START, _WORD_END, _FILLER = 258, 259, 260
 NUM_CHARACTERS = 261
 
-_WORDS_AT_ONCE = 256
+_WORDS_AT_ONCE = 128
+_WORDS_AT_ONCE_ON_GPU = 1024
 
 
 class Highway(nn.Module):
@@ -26,8 +31,7 @@ class Highway(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         gate = self.gate(inputs).sigmoid()
-        output: Tensor = gate * self.transform(inputs).relu() + (1 - gate) * inputs
-        return output
+        return inputs.to(gate.dtype).lerp(self.transform(inputs).relu(), gate)
 
 
 class WordEncoder(nn.Module):
@@ -35,7 +39,7 @@ class WordEncoder(nn.Module):
         super().__init__()
         self.max_characters = architecture.max_characters
         self._widest_filter = max(width for width, _ in architecture.filters)
-        features = sum(count for _, count in architecture.filters)
+        self._features = features = sum(count for _, count in architecture.filters)
 
         self.characters = nn.Embedding(NUM_CHARACTERS, architecture.character_dim)
         nn.init.uniform_(self.characters.weight, -1.0, 1.0)
@@ -58,16 +62,26 @@ class WordEncoder(nn.Module):
         # Words of like length go together, so that one long word does not widen them all.
         order = sorted(range(len(words)), key=lambda index: len(spellings[index]))
         by_length = [spellings[index] for index in order]
-        chunks = (by_length[i : i + _WORDS_AT_ONCE] for i in range(0, len(words), _WORDS_AT_ONCE))
-        vectors = torch.cat([self.encode_characters(self._fill(chunk)) for chunk in chunks])
-        return vectors[torch.tensor(order, device=vectors.device).argsort()]
+        table = self.characters.weight
+        count = _WORDS_AT_ONCE if table.is_cpu else _WORDS_AT_ONCE_ON_GPU
+        chunks = (self._fill(by_length[i : i + count]) for i in range(0, len(words), count))
+        # Many words go through the highways together, and no more than those are held.
+        together = max(1, rows_at_once(table, self._features) // count)
+        vectors = []
+        while pooled := list(map(self.pool_characters, islice(chunks, together))):
+            vectors.append(self.projection(self.highways(torch.cat(pooled).relu())))
+        return torch.cat(vectors).index_select(0, send(torch.tensor(order).argsort(), table.device))
 
-    def encode_characters(self, character_ids: Tensor) -> Tensor:
-        """(words, characters) -> (words, projection_dim)"""
-        embedded = self.characters(character_ids).transpose(1, 2)  # (words, dim, characters)
-        pooled = [convolution(embedded).max(dim=2).values for convolution in self.convolutions]
-        vectors: Tensor = self.projection(self.highways(torch.cat(pooled, dim=1).relu()))
-        return vectors
+    def pool_characters(self, character_ids: Tensor) -> Tensor:
+        """(words, characters) -> (words, features): each filter's strongest response."""
+        embedded, pooled = self.characters(character_ids), []  # (words, characters, dim)
+        for convolution in self.convolutions:
+            assert isinstance(convolution, nn.Conv1d)
+            assert convolution.bias is not None
+            windows = embedded.unfold(1, convolution.kernel_size[0], 1)
+            responses = linear(windows.flatten(0, 1).flatten(1), convolution.weight.flatten(1))
+            pooled.append(_strongest(responses.unflatten(0, windows.shape[:2])) + convolution.bias)
+        return torch.cat(pooled, dim=1)
 
     def _spell(self, word: str) -> list[int]:
         body = _BOUNDARIES.get(word) or word.encode()[: self.max_characters - 2]
@@ -80,7 +94,15 @@ class WordEncoder(nn.Module):
         ids = np.full((len(spellings), width), _FILLER, dtype=np.int64)
         for row, spelling in zip(ids, spellings, strict=True):
             row[: len(spelling)] = spelling
-        return torch.from_numpy(ids).to(self.characters.weight.device)
+        return send(torch.from_numpy(ids), self.characters.weight.device)
+
+
+def _strongest(responses: Tensor) -> Tensor:
+    """(words, windows, filters) -> (words, filters). `max` is several times slower than either."""
+    if not responses.requires_grad:
+        return responses.amax(dim=1)
+    channels_last = responses[:, None].permute(0, 3, 1, 2)
+    return functional.max_pool2d(channels_last, (1, responses.shape[1])).flatten(1)
 
 
 def _convolution(character_dim: int, count: int, width: int) -> nn.Conv1d:
@@ -92,7 +114,7 @@ def _convolution(character_dim: int, count: int, width: int) -> nn.Conv1d:
 
 
 def _fan_in_linear(input_dim: int, output_dim: int) -> nn.Linear:
-    linear = nn.Linear(input_dim, output_dim)
-    nn.init.normal_(linear.weight, std=input_dim**-0.5)
-    nn.init.zeros_(linear.bias)
-    return linear
+    layer = Linear(input_dim, output_dim)
+    nn.init.normal_(layer.weight, std=input_dim**-0.5)
+    nn.init.zeros_(layer.bias)
+    return layer

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from medsyn.data.vocabulary import Vocabulary
+from medsyn.models.transfer import send
 
 
 class WordTable(nn.Module):
@@ -16,5 +17,5 @@ class WordTable(nn.Module):
 
     def forward(self, words: Sequence[str]) -> Tensor:
         """(words, dim). All unknown words share one vector."""
-        ids = torch.tensor(self._vocabulary.ids(words), device=self.weight.device)
+        ids = send(torch.tensor(self._vocabulary.ids(words)), self.weight.device)
         return nn.functional.embedding(ids, self.weight)

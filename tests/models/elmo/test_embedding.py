@@ -3,7 +3,6 @@ import pytest
 import torch
 
 from helpers import marked, tiny_model, with_words
-from medsyn.data.batches import SentenceBatch
 from medsyn.data.records import Mention, Note
 from medsyn.models.interface import View
 
@@ -37,11 +36,15 @@ def test_vectors_are_the_same_across_calls_orders_and_batch_sizes(model, demo_go
 @torch.no_grad()
 def test_vectors_equal_a_plain_pass_that_shares_no_work(model):
     mention = marked("the «atrium» and the atrium is «dilated»")
-    batch = SentenceBatch.of([mention.note.text.split()])
-    words = torch.cat([model.bilm.word_encoder([batch.words[token]]) for token in batch.tokens[0]])
-    layers = model.eval().bilm(words[None], batch.lengths).layers
+    sentence = ["<S>", *mention.note.text.split(), "</S>"]
+    words = torch.cat([model.bilm.word_encoder([word]) for word in sentence])
+    layers = [torch.stack([words, words.flip(0)])]
+    for skip, lstm in enumerate(model.bilm.lstms):
+        outputs, _ = lstm.recur(layers[-1], [1] * len(sentence), lstm.start_state)
+        layers.append(outputs + skip * layers[-1])
     for view in model.views:
-        covered = layers[view.layer][0, [2, 7]]
+        forward, backward = layers[view.layer]
+        covered = torch.cat([forward, backward.flip(0)], dim=1)[[2, 7]]
         expected = covered.mean(dim=0) if view.pooling == "avg" else covered.amax(dim=0)
         np.testing.assert_allclose(model.embed([mention], view)[0], expected, atol=1e-5)
 
@@ -60,10 +63,10 @@ def test_a_layer_costs_no_more_than_it_needs(model, layer, words, lstm_calls):
 def test_a_long_unpunctuated_note_stays_within_the_token_budget(model):
     note = Note("n", "pain" + "".join(f" w{index:04d}" for index in range(8400)))
     mentions = [Mention(note, ((start, start + 11),)) for start in range(5, 50_000, 6)]
-    inputs = record_inputs(model.bilm.lstms[0])
+    inputs = record_inputs(model.bilm.lstms[1])
     vectors = model.embed(mentions, View(2, "max"))
     assert len(np.unique(vectors, axis=0)) == len(mentions)
-    assert max(batch.shape[1] * batch.shape[2] for batch in inputs) <= model.settings.batch_tokens
+    assert max(batch.shape[1] for batch in inputs) <= model.settings.batch_tokens
 
 
 def test_blank_lines_and_no_mentions_are_harmless(model):

@@ -4,6 +4,7 @@ import torch
 from helpers import compose_config, tiny_model, with_words
 from medsyn.data.batches import SentenceBatch
 from medsyn.jobs.job import build
+from medsyn.models.elmo.walk import Walk
 from medsyn.models.store import load_model
 
 WORDS = "no chest pain or fever today"
@@ -53,14 +54,19 @@ def test_training_encodes_each_distinct_word_once(model):
 
 def test_trimming_the_filler_changes_no_word_vector(model):
     encoder = model.bilm.word_encoder
-    untrimmed = torch.tensor([[258, *b"gout", 259] + [260] * 44])
-    torch.testing.assert_close(encoder(["gout"]), encoder.encode_characters(untrimmed))
+    untrimmed = encoder.characters(torch.tensor([[258, *b"gout", 259] + [260] * 44])).mT
+    pooled = torch.cat([convolve(untrimmed).amax(dim=2) for convolve in encoder.convolutions], 1)
+    expected = encoder.projection(encoder.highways(pooled.relu()))
+    torch.testing.assert_close(encoder(["gout"]), expected)
+    with torch.no_grad():
+        torch.testing.assert_close(encoder(["gout"]), expected)
 
 
 @torch.no_grad()
 def test_the_loss_is_the_mean_over_both_directions_predictions(model):
     words = ["<S>", "no", "pain", "</S>"]
-    top = model.bilm(model.bilm.word_encoder(words)[None], torch.tensor([4])).layers[2][0]
+    walk = Walk.of(SentenceBatch.of([words[1:-1]]))
+    [top] = walk.by_sentence(model.bilm(model.bilm.word_encoder(words), walk)[-1])
 
     def surprise(state, word):
         logits = model.softmax.weight @ state + model.softmax.bias
@@ -70,6 +76,14 @@ def test_the_loss_is_the_mean_over_both_directions_predictions(model):
     backward = [surprise(top[place, 8:], words[place - 1]) for place in (1, 2, 3)]
     expected = sum(forward + backward) / 6
     torch.testing.assert_close(model.loss(SentenceBatch.of([["no", "pain"]])), expected)
+
+
+@pytest.mark.parametrize("name", ["elmo", "elmo_med2vec_in", "elmo_med2vec_out"])
+def test_a_step_never_reads_a_value_back_from_the_device(name, trained):
+    """Tensors on the meta device have no values, so whatever would wait for a GPU raises."""
+    model = load_model(trained(name) / "model").train().to("meta")
+    model.loss(SentenceBatch.of([["no", "pain"], ["fever"]], [("4280",), ()])).backward()
+    assert all(parameter.grad.is_meta for parameter in model.parameters())
 
 
 def test_with_word_inputs_unknown_words_cannot_be_told_apart(model):

@@ -9,8 +9,7 @@ import pytest
 import torch
 
 from helpers import SMALL_DEMO, marked, medsyn, metrics_in, refusal, tiny_model, train, with_words
-from medsyn.data.batches import SentenceBatch
-from medsyn.models.elmo.lstm import LstmState
+from medsyn.models.elmo.embedding import MentionEmbedder
 from medsyn.models.interface import View
 from medsyn.models.store import load_model
 
@@ -47,16 +46,15 @@ def test_word_vectors_match(folder, bilm):
 @torch.no_grad()
 def test_top_layer_matches_with_state_carried_along_each_stream(folder, bilm):
     streams = json.loads((folder / "sentences.json").read_bytes())
-    state = [LstmState(*map(torch.zeros_like, pair)) for pair in bilm.start_state(len(streams))]
-    for step, sentences in enumerate(zip(*streams, strict=True)):
-        batch = SentenceBatch.of([sentence.split() for sentence in sentences])
-        words = bilm.word_encoder(batch.words)[batch.tokens]
-        layers, state = bilm(words, batch.lengths, state=state)
-        for stream, length in enumerate(batch.lengths):
-            directions = expected(folder / f"lm_embeddings_{stream}.hdf5", str(step))
-            np.testing.assert_allclose(
-                layers[2][stream, 1 : length - 1], np.hstack(directions), rtol=0, atol=TOLERANCE
-            )
+    for stream, sentences in enumerate(streams):
+        for state in bilm.lstms.buffers():
+            state.zero_()
+        for step, sentence in enumerate(sentences):
+            directions = np.hstack(expected(folder / f"lm_embeddings_{stream}.hdf5", str(step)))
+            # Embedding takes the tuned path, from the state at which `read_on` left off.
+            [(_, layers)] = MentionEmbedder(bilm, None, 512).sentences([(sentence.split(), ())], 2)
+            for found in (layers[2], bilm.read_on(sentence.split())):
+                np.testing.assert_allclose(found, directions, rtol=0, atol=TOLERANCE)
 
 
 def test_exported_weights_are_those_that_gave_our_vectors_in_allennlp(tmp_path):
@@ -107,7 +105,7 @@ def test_an_encoder_without_a_projection_survives_the_trip(tmp_path):
 
 def test_foreign_weights_start_each_sentence_from_one_warmed_up_state(folder, tmp_path):
     model = tiny_model("elmo", *naming(folder, "lm_weights.hdf5"))
-    assert all(state.cell.any() for state in model.bilm.start_state(1))
+    assert all(lstm.start_cell.any() for lstm in model.bilm.lstms)
     model.export(tmp_path)
     models = [model, model, tiny_model("elmo", *naming(tmp_path))]
     first, *others = (each.embed([marked("no «pain»")], (2, "avg")) for each in models)

@@ -37,6 +37,17 @@ def test_the_sampled_loss_equals_the_formula():
     assert found.tolist() == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("negatives", [[0, 7, 12], [7]])
+def test_the_sampled_loss_has_the_gradient_of_its_value(negatives):
+    softmax = SampledSoftmax(WORDS, dim=4, negatives=len(negatives)).double()
+    hidden = torch.randn(3, 4, dtype=torch.float64, requires_grad=True)
+
+    def loss(hidden, *parameters):
+        return softmax.sampled_loss(hidden, torch.tensor([7, 40, 7]), torch.tensor(negatives), 5)
+
+    assert torch.autograd.gradcheck(loss, (hidden, *softmax.parameters()))
+
+
 def test_negatives_are_log_uniform():
     firsts = torch.cat([draw_negatives(1, WORDS)[0] for _ in range(3000)])
     shares = torch.bincount(firsts, minlength=WORDS) / len(firsts)

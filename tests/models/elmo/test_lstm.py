@@ -1,0 +1,61 @@
+"""The tuned recurrences against the plain one, whose gradient is autograd's."""
+
+import shutil
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helpers import require, tiny_model
+from medsyn.models import products
+from medsyn.models.elmo.lstm import ProjectedLstm
+
+
+def random_lstm(cell_dim, dim):
+    sizes = (f"model.cell_dim={cell_dim}", f"model.projection_dim={dim}")
+    clips = ("model.cell_clip=0.8", "model.projection_clip=0.3")  # so that both often bind
+    lstm = ProjectedLstm(dim, tiny_model("elmo", *sizes, *clips).settings)
+    with torch.no_grad():
+        for values in (lstm.bias, lstm.start_hidden, lstm.start_cell):
+            values.normal_()
+    return lstm
+
+
+def with_gradients(lstm, inputs, outputs):
+    weights = torch.randn(outputs.shape, generator=torch.Generator().manual_seed(1))
+    return outputs, torch.autograd.grad(outputs, [inputs, *lstm.parameters()], weights)
+
+
+@pytest.mark.parametrize(("cell_dim", "dim"), [(5, 3), (512, 64)], ids=["torch", "oneDNN"])
+@settings(max_examples=12)
+@given(sizes=st.lists(st.integers(1, 9), min_size=2, max_size=7))
+def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, dim, sizes):
+    lstm, sizes = random_lstm(cell_dim, dim), sorted(sizes, reverse=True)
+    words, lookup = torch.randn(2, 4, dim), torch.randint(4, (2, sum(sizes)))
+    inputs = words.take_along_dim(lookup[..., None], dim=1).requires_grad_()
+    expected = with_gradients(lstm, inputs, lstm.recur(inputs, sizes, lstm.start_state)[0])
+    assert 0 < (expected[0].abs() == 0.3).float().mean() < 1
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(products, "_BYTES_AT_ONCE", 16 * cell_dim * 10)  # ten rows
+        found = with_gradients(lstm, inputs, lstm(inputs, sizes))
+        torch.testing.assert_close(found, expected, rtol=1e-4, atol=2e-5)
+        with torch.no_grad():
+            unpacked = lstm(inputs, sizes)
+            with lstm.frozen():
+                for outputs in (unpacked, lstm(inputs, sizes), lstm(words, sizes, lookup)):
+                    torch.testing.assert_close(outputs, expected[0])
+
+
+def test_the_fused_cell_of_the_gpu_path_compiles_and_agrees_in_bf16():
+    require(shutil.which("g++"), "a C++ compiler")
+    lstm, sizes = random_lstm(16, 8), [5, 5, 3, 2]
+    inputs = torch.randn(2, sum(sizes), 8, requires_grad=True)
+
+    def run(fused):
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs, state = lstm.recur(inputs, sizes, lstm.start_state, fused)
+        assert (outputs.dtype, state.cell.dtype) == (torch.bfloat16, torch.float32)
+        return with_gradients(lstm, inputs, outputs.float())
+
+    torch.testing.assert_close(run(fused=True), run(fused=False), rtol=0.02, atol=0.02)
