@@ -5,33 +5,23 @@ but ranks nothing. The peer for a cold query is a Python that only imports NumPy
 """
 
 import random
-import resource
-import subprocess
 import sys
-import time
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from statistics import median
 
 from gensim.models import Phrases, Word2Vec
 from gensim.utils import simple_preprocess
+from measuring import COMMAND, run, timed
 
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import Tally
 from medsyn.data.training_notes import TrainingNotes
 from medsyn.lexicon.index import open_index
 
-COMMAND = str(Path(sys.executable).with_name("medsyn"))
-
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
-
-
-def run(*command: str) -> None:
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return timed(partial(work, *arguments))[0]
 
 
 def gensim(notes: str) -> None:
@@ -41,8 +31,7 @@ def gensim(notes: str) -> None:
 
 
 def main(notes: str, out: str) -> None:
-    build = seconds(run, COMMAND, "build", notes, "--out", out)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+    build, peak = timed(partial(run, COMMAND, "build", notes, "--out", out))
     index = open_index(out)
     terms = sorted(index.store.terms(), key=lambda term: -term.notes)
     queries = [term.text for term in terms[:100] + random.Random(0).sample(terms, 100)]

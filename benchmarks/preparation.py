@@ -11,13 +11,11 @@ import argparse
 import gzip
 import json
 import re
-import resource
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from measuring import in_a_new_process, peak_gigabytes
 
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import Tally
@@ -38,9 +36,9 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         tenfold = _multiply(notes, Path(scratch) / "tenfold.jsonl.gz")
         runs = {
-            "gensim's tokeniser": _in_a_new_process(_peer, notes),
-            "medsyn": _in_a_new_process(_prepare, notes),
-            "medsyn, tenfold": _in_a_new_process(_prepare, tenfold),
+            "gensim's tokeniser": in_a_new_process(_peer, notes),
+            "medsyn": in_a_new_process(_prepare, notes),
+            "medsyn, tenfold": in_a_new_process(_prepare, tenfold),
         }
     for name, (tokens, seconds, memory) in runs.items():
         print(
@@ -51,18 +49,13 @@ def main() -> None:
     print(f"speed against the peer {peer / once:.2f}, tenfold time {tenfold_seconds / once:.1f}")
 
 
-def _in_a_new_process(work: Callable[[Path], _Measure], notes: Path) -> _Measure:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(work, notes).result()
-
-
 def _prepare(notes: Path) -> _Measure:
     from medsyn.data.datamodule import NotesDataModule
 
     with TemporaryDirectory() as cache:
         start = time.perf_counter()
         corpus = NotesDataModule(_files(notes), _HELD_OUT, [], Path(cache)).corpus
-        return corpus.num_tokens, time.perf_counter() - start, _peak_gigabytes()
+        return corpus.num_tokens, time.perf_counter() - start, peak_gigabytes()
 
 
 def _peer(notes: Path) -> _Measure:
@@ -71,7 +64,7 @@ def _peer(notes: Path) -> _Measure:
     start = time.perf_counter()
     stream = TrainingNotes(_files(notes), []).notes(Tally())
     tokens = sum(len(list(tokenize(note.text))) for note in stream)
-    return tokens, time.perf_counter() - start, _peak_gigabytes()
+    return tokens, time.perf_counter() - start, peak_gigabytes()
 
 
 def _multiply(notes: Path, path: Path) -> Path:
@@ -86,10 +79,6 @@ def _multiply(notes: Path, path: Path) -> Path:
 
 def _files(notes: Path) -> DataFiles:
     return DataFiles.parse({"notes": notes})
-
-
-def _peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from medsyn.support.storage import fingerprint, read_json, write_json
 
 _LAYOUT_VERSION = 3
 _ID_BYTES = 4
-_SENTENCES_MAPPED = 2**16
+_SENTENCES_MAPPED = 2**10
 _CHUNKS_KEPT = 2_000_000
 
 
@@ -88,9 +88,13 @@ class Corpus:
         return [words[token] for token in self._tokens[start : self._sentence_ends[index]].tolist()]
 
     def __iter__(self) -> Iterator[list[str]]:
-        for index in range(len(self)):
+        return self.read(range(len(self)))
+
+    def read(self, sentences: Iterable[int]) -> Iterator[list[str]]:
+        """Any number, in any order, with few pages mapped at a time."""
+        for done, index in enumerate(sentences, start=1):
             yield self[index]
-            if (index + 1) % _SENTENCES_MAPPED == 0:
+            if done % _SENTENCES_MAPPED == 0:
                 self.release()
 
     @cached_property

@@ -56,11 +56,11 @@ def _as_cased(sentence: Sequence[str]) -> Iterable[str]:
 
 def _distinct_sentences(corpus: Corpus, max_tokens: int) -> Iterator[tuple[str, ...]]:
     seen: set[tuple[str, ...]] = set()
-    order = np.random.default_rng(0).permutation(len(corpus))
-    for index in progress(order, "Sampling", "sentences"):
+    order = np.random.default_rng(0).permutation(np.arange(len(corpus), dtype=np.uint32))
+    for sentence in map(tuple, corpus.read(progress(order, "Sampling", "sentences"))):
         if max_tokens <= 0:
             return
-        if (sentence := tuple(corpus[index])) not in seen:
+        if sentence not in seen:
             seen.add(sentence)
             max_tokens -= len(sentence)
             yield sentence

@@ -95,7 +95,7 @@ class NeuralModel(VectorModel, LightningModule):
         self.log("tune/loss", self.loss(batch), batch_size=1)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        optimizer = self._optimizer()
+        optimizer = self.optimizer()
         if self.settings.schedule == "constant":
             return optimizer
         steps = max(1, self.trainer.estimated_stepping_batches)
@@ -140,7 +140,7 @@ class NeuralModel(VectorModel, LightningModule):
             raise self._diverged("The loss is")
         self.log("train/loss", total / batches, prog_bar=True)
 
-    def _optimizer(self) -> Optimizer:
+    def optimizer(self) -> Optimizer:
         rate = self.settings.learning_rate
         # Under mixed precision, Lightning cannot clip a fused optimiser's gradients.
         fused = "mixed" not in self.trainer.precision

@@ -56,7 +56,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     """`functional.linear` for (rows, features)."""
     if not _suits_onednn(weight):
         return functional.linear(inputs, weight, bias)
-    result: Tensor = _Linear.apply(inputs, weight, bias)
+    result: Tensor = _Linear.apply(inputs, weight, bias)  # type: ignore[no-untyped-call]
     return result
 
 

@@ -68,7 +68,7 @@ class Word2vec(VectorModel, SelfTrainingModel):
         if self.started_from:  # only the word vectors were saved: the contexts' start at zero
             trainer.wv.vectors[:] = self._vectors[[self._ids[w] for w in trainer.wv.index_to_key]]
         if settings.epochs:
-            sentences = _Sentences(corpus, self._key)
+            sentences = Sentences(corpus, self._key)
             trainer.train(sentences, total_examples=len(corpus), epochs=settings.epochs)
         self._ids = self._ids if self.started_from else dict(trainer.wv.key_to_index)
         self._vectors = trainer.wv[list(self._ids)]
@@ -94,7 +94,7 @@ class Word2vec(VectorModel, SelfTrainingModel):
 
 
 @dataclass
-class _Sentences:
+class Sentences:
     """The corpus as gensim wants it: iterable afresh for each epoch."""
 
     corpus: Corpus

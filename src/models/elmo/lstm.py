@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from medsyn.models.elmo.recurrence import Clips, Direction, Learn, read
+from medsyn.models.elmo.recurrence import Clips, Direction, learn, read
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.products import is_plain_cpu, packed
 
@@ -56,12 +56,12 @@ class ProjectedLstm(nn.Module):
         if is_plain_cpu(inputs) and not torch.is_grad_enabled():
             lookups = [None, None] if lookup is None else lookup.unbind()
             parts = zip(self._packed or self._directions(), inputs, lookups, strict=True)
-            return torch.stack([read(own, self._clips, sizes, *rest) for own, *rest in parts])
+            return torch.stack([read(own, self._clips, sizes, x, ids) for own, x, ids in parts])
         if lookup is not None:
             inputs = inputs.take_along_dim(lookup[..., None], dim=1)
         if is_plain_cpu(inputs):
             pairs = zip(self._directions(), inputs, strict=True)
-            return torch.stack([Learn.apply(self._clips, sizes, rows, *own) for own, rows in pairs])
+            return torch.stack([learn(own, self._clips, sizes, rows) for own, rows in pairs])
         return self.recur(inputs, sizes, self.start_state, fused=inputs.is_cuda)[0]
 
     def recur(
@@ -85,7 +85,7 @@ class ProjectedLstm(nn.Module):
         """Around many batches that leave the weights alone. It holds a second copy of them."""
         if is_plain_cpu(self.bias):
             self._packed = [
-                Direction(*map(packed, own[:3]), *own[3:]) for own in self._directions()
+                Direction._make([*map(packed, own[:3]), *own[3:]]) for own in self._directions()
             ]
         try:
             yield

@@ -46,9 +46,13 @@ def read(
     return _steps(direction, clips, gates, repeat(cell), repeat(gated))
 
 
-class Learn(torch.autograd.Function):
-    """`read` with a gradient. It takes the fields of a `Direction` last."""
+def learn(direction: Direction, clips: Clips, sizes: list[int], inputs: Tensor) -> Tensor:
+    """`read` with a gradient."""
+    outputs: Tensor = _Learn.apply(clips, sizes, inputs, *direction)  # type: ignore[no-untyped-call]
+    return outputs
 
+
+class _Learn(torch.autograd.Function):
     @staticmethod
     def forward(
         context: Any, clips: Clips, sizes: list[int], inputs: Tensor, *fields: Tensor

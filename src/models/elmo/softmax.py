@@ -59,7 +59,7 @@ class SampledSoftmax(nn.Module):
         places[negatives] = torch.arange(len(negatives))
         kind = hidden.device.type
         dtype = torch.get_autocast_dtype(kind) if _is_mixed(kind) else hidden.dtype
-        rivals: Tensor = _LogSumExp.apply(
+        rivals: Tensor = _LogSumExp.apply(  # type: ignore[no-untyped-call]
             *(each.to(dtype) for each in (hidden, negative_weight)),
             negative_bias,
             send(places[targets], hidden.device),

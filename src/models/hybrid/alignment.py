@@ -57,10 +57,11 @@ class Aligner:
 
     def align(self, query: Phrase, candidates: NDArray[np.int64]) -> Alignment:
         words = _compared_words(query)
-        if None in (rows := list(map(self._ids.get, words))):
-            vectors, importance = self._describe(words)
-        else:
+        if all(word in self._ids for word in words):
+            rows = [self._ids[word] for word in words]
             vectors, importance = self._vectors[rows], self._importance[rows]
+        else:
+            vectors, importance = self._describe(words)
         ids = self._phrases[candidates]  # (candidates, positions)
         distinct, places = np.unique(ids, return_inverse=True)
         alike = self._similarities(words, vectors, distinct) * (distinct > 0)

@@ -1,0 +1,90 @@
+"""`make bench`: medsyn's speed divided by each peer's. docs/speed.md has the method."""
+
+import argparse
+import json
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import contests
+import torch
+from measuring import in_a_new_process, timed
+from torch.utils.flop_counter import FlopCounterMode
+
+from medsyn.models.products import product
+from medsyn.support.storage import write_json
+from medsyn.support.terminal import print_table
+
+CONTESTS = {
+    "elmo_embed_small": partial(contests.elmo_embed, "small"),
+    "elmo_embed_original": partial(contests.elmo_embed, "original"),
+    "elmo_train_small": partial(contests.elmo_train, "small"),
+    "elmo_train_original": partial(contests.elmo_train, "original"),
+    "rank": partial(contests.rank),
+    "bert_embed": partial(contests.bert_embed),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--only", nargs="+", choices=CONTESTS, default=CONTESTS)
+    parser.add_argument("--rounds", type=int, default=2)
+    has_bf16 = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    parser.add_argument("--bf16", action=argparse.BooleanOptionalAction, default=has_bf16)
+    options = parser.parse_args()
+    peak, details = peak_gflops(), {}
+    for key in options.only:
+        # Apart, so that a peer's threads end with their contest.
+        details[key] = in_a_new_process(measure, key, options.corpora, options.rounds, options.bf16)
+        print(key, json.dumps(details[key]), flush=True)
+    ratios = {key: each["ours"] / each["peer"] for key, each in details.items()}
+    rows = [
+        [
+            key,
+            f"{each['ours']:,.0f} {each['unit']}",
+            f"{each['peer']:,.0f}",
+            f"{ratios[key]:.2f}",
+            f"{each['gflops'] / peak:.0%}",
+            f"{each['bf16']:,.0f}" if "bf16" in each else "not run",
+        ]
+        for key, each in details.items()
+    ]
+    title = f"A second, on {torch.get_num_threads()} threads with a peak of {peak:.0f} GFLOP/s"
+    print_table(title, ["key", "medsyn", "peer", "ratio", "of peak", "medsyn, bf16"], rows)
+    write_json(Path("bench.json"), {**ratios, "peak_gflops": peak, "details": details})
+
+
+def measure(key: str, corpora: Path, rounds: int, bf16: bool) -> dict[str, Any]:
+    """Each side's best of `rounds`, taken in turns."""
+    with TemporaryDirectory() as scratch:
+        contest = CONTESTS[key](corpora, Path(scratch))
+        runs = [(timed(contest.ours), timed(contest.peer)) for _ in range(rounds)]
+        difference = contest.difference(runs[0][0][1], runs[0][1][1])
+        if not difference <= contest.tolerance:
+            raise SystemExit(f"{key}: the results differ by {difference}.")
+        ours, peer = (min(seconds for seconds, _ in side) for side in zip(*runs, strict=True))
+        formulas = {torch.ops.mkldnn._linear_pointwise: _flops_of_linear}
+        with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
+            contest.ours()
+        figures = {"ours": contest.size / ours, "peer": contest.size / peer, "unit": contest.unit}
+        if bf16 and key.startswith("elmo"):
+            with torch.autocast("cpu", torch.bfloat16, cache_enabled=False):
+                figures["bf16"] = contest.size / timed(contest.ours)[0]
+    return figures | {"gflops": counter.get_total_flops() / ours / 1e9, "difference": difference}
+
+
+def peak_gflops() -> float:
+    """The quickest float32 product of two 2,048-square matrices, by either library."""
+    square = torch.randn(2048, 2048)
+    ways = [partial(way, square, square) for way in (torch.mm, product)]
+    return 2 * 2048**3 / min(timed(way)[0] for way in 10 * ways) / 1e9
+
+
+def _flops_of_linear(rows: torch.Size, weight: torch.Size, *others: object, **named: object) -> int:
+    return 2 * rows.numel() * weight[0]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Models at a preset's size, and real sentences for them, for the benchmarks of speed."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+from hydra import compose, initialize_config_module
+from pytorch_lightning import Trainer
+from torch import Tensor
+from torch.optim import Optimizer
+
+from medsyn.data.datamodule import NotesDataModule
+from medsyn.data.files import DataFiles
+from medsyn.jobs.job import build
+from medsyn.jobs.process import silence_lightning_advice
+from medsyn.models.neural import NeuralModel
+
+CASES = "text/cases.jsonl.gz"
+
+
+def configured(*overrides: str) -> Any:
+    with initialize_config_module("medsyn.conf", version_base="1.3"):
+        config = compose("train", list(overrides))
+    torch.manual_seed(0)
+    return build(config.model, "model")
+
+
+def prepared(data: NotesDataModule, *overrides: str) -> Any:
+    """Ready for its first step. A fusion model gets an untrained Med2vec."""
+    model = configured(*overrides)
+    for prerequisite in model.prerequisites:
+        prerequisite.prepare(data)
+        model.adopt(prerequisite)
+    model.prepare(data)
+    return model
+
+
+def notes(path: Path, cache: Path) -> NotesDataModule:
+    return NotesDataModule(DataFiles.parse({"notes": path}), [], [], cache)
+
+
+def optimiser_of(model: NeuralModel) -> Optimizer:
+    """The one that `medsyn train` would use, without its schedule."""
+    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
+    silence_lightning_advice()
+    model.trainer = Trainer(accelerator="cpu", barebones=True)
+    return model.optimizer()
+
+
+def take_step(loss: Tensor, optimiser: Optimizer, max_norm: float | None) -> None:
+    loss.backward()
+    if max_norm:
+        torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], max_norm)
+    optimiser.step()
+    optimiser.zero_grad()
