@@ -39,7 +39,7 @@ class NotesDataModule(LightningDataModule):
 
     def __getstate__(self) -> dict[str, Any]:
         """What another rank gets. It needs the loaders alone, and open tables cannot be sent."""
-        return {**vars(self), "_notes": None, "_tuning": None}
+        return {**vars(self), "_files": None, "_notes": None, "_tuning": None}
 
     @cached_property
     def fingerprint(self) -> str:

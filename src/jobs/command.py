@@ -41,8 +41,9 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
                 hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)()
             except UncompletedJobError as error:
                 raise UserError(
-                    f"{str(error).strip()}\n\nA job was killed. Those that had been submitted go "
-                    "on: `medsyn report` shows their results, and this command resumes the rest."
+                    f"{str(error).strip()}\n\nA job was refused or killed. Any others that were "
+                    "submitted go on: `medsyn report` shows their results, and this command "
+                    "resumes the rest."
                 ) from None
             except MissingConfigException as error:
                 if error.missing_cfg_file != "hydra/sweeper/optuna":

@@ -8,6 +8,7 @@ set -euo pipefail
 # In namespaces of its own, the cluster sees loopback only, and ends with this script.
 if [[ $$ != 1 ]]; then exec unshare --net --uts --pid --mount-proc --kill-child bash "$0" "$@"; fi
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, SLURM resolves no IPv4 name
 hostname localhost
 
 mkdir "$1"

@@ -53,7 +53,7 @@ def test_the_report_names_a_job_that_was_killed(tmp_path):
         os.kill(int(Path(f"/proc/{watcher}/task/{watcher}/children").read_text()), signal.SIGKILL)
         errors = process.communicate()[1]
     assert process.returncode == 1
-    assert "A job was killed" in errors
+    assert "A job was refused or killed" in errors
     assert "Job 1 failed: It was killed" in report_of(tmp_path)
 
 

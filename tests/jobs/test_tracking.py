@@ -39,7 +39,9 @@ def synced(run):
 
 
 def runs_in(home):
-    return sorted(home.rglob("offline-run-*"))
+    """In order of time, which their names give only to the second."""
+    records = sorted(home.rglob("offline-run-*/*.wandb"), key=lambda file: file.stat().st_mtime_ns)
+    return [record.parent for record in records]
 
 
 def test_nothing_that_would_be_synced_holds_text_ids_paths_or_overrides(home):
