@@ -1,10 +1,12 @@
 """`logger=wandb`. It gets numbers and an allow-list of settings, never text, ids or paths."""
 
+import logging
 import os
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from pytorch_lightning.loggers import Logger, WandbLogger
 from medsyn.jobs.tracking import Shareable, Tracker
 from medsyn.support.storage import build_once, fingerprint
 
+log = logging.getLogger(__name__)
+
 _STEP = "trainer/global_step"
 _TABLE = Template(
     "<table><tr>{% for key in columns %}<th>{{ key }}</th>{% endfor %}</tr>"
@@ -21,6 +25,26 @@ _TABLE = Template(
     "</tr>{% endfor %}</table>",
     autoescape=True,
 )
+
+
+@contextmanager
+def _unless_lost() -> Iterator[None]:
+    """SLURM's SIGTERM ends wandb's helper process. A job that failed for it would not resume."""
+    try:
+        yield
+    except ConnectionError:
+        _warn_of_loss()
+
+
+@cache
+def _warn_of_loss() -> None:
+    log.warning("Warning: wandb's process has ended. The job goes on without it.")
+
+
+class _Logger(WandbLogger):
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        with _unless_lost():
+            super().log_metrics(metrics, step)
 
 
 @dataclass
@@ -39,12 +63,13 @@ class WandbTracker(Tracker):
             yield
 
     def loggers(self, training: Path, prefix: str) -> list[Logger]:
-        logger = WandbLogger(experiment=self._run, save_dir=training, prefix=prefix)
+        logger = _Logger(experiment=self._run, save_dir=training, prefix=prefix)
         return [*super().loggers(training, prefix), logger]
 
     def log(self, numbers: Mapping[str, float], settings: Shareable | None = None) -> None:
-        self._run.config.update(settings or {}, allow_val_change=True)
-        self._run.summary.update(dict(numbers))
+        with _unless_lost():
+            self._run.config.update(settings or {}, allow_val_change=True)
+            self._run.summary.update(dict(numbers))
 
     def log_sweep(self, out: Path, rows: Sequence[Shareable]) -> None:
         with self._open(out, "sweep", name="results", job_type="sweep") as run:
@@ -52,13 +77,8 @@ class WandbTracker(Tracker):
 
             columns = list(dict.fromkeys(key for row in rows for key in row))
             # A `wandb.Table` is staged outside the run's folder, whose record then holds that path.
-            run.log(
-                {
-                    "sweep/results": wandb.Html(
-                        _TABLE.render(columns=columns, rows=rows), data_is_not_path=True
-                    )
-                }
-            )
+            table = wandb.Html(_TABLE.render(columns=columns, rows=rows), data_is_not_path=True)
+            run.log({"sweep/results": table})
 
     @contextmanager
     def _open(self, out: Path, identity: str, **description: Any) -> Iterator[Any]:
@@ -96,7 +116,8 @@ class WandbTracker(Tracker):
             yield run
             exit_code = 0
         finally:
-            run.finish(exit_code)
+            with _unless_lost():
+                run.finish(exit_code)
 
 
 def _random_name_of(out: Path) -> str:

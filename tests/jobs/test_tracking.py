@@ -1,11 +1,13 @@
 """wandb, always offline."""
 
 import os
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from helpers import COMMAND, TINY, gold_note, write_jsonl
+from helpers import COMMAND, TINY, gold_note, started, training, wait_for, write_jsonl
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +70,15 @@ def test_jobs_log_curves_and_results_and_the_sweep_logs_its_table(home):
     assert b"sweep/results" in sweep
     assert b"<th>failed</th>" in sweep
     assert b"<th>trainer/devices</th>" in sweep
+
+
+def test_a_job_outlives_wandbs_helper_process(tmp_path):
+    tracked = ("logger=wandb", "logger.offline=true", "trainer.log_every_n_steps=1")
+    with started(training("elmo", tmp_path, *tracked, "checkpoint_minutes=1e-9")) as process:
+        wait_for(lambda: list(tmp_path.glob("training/*/checkpoints/last.ckpt")), process)
+        [helper] = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        os.kill(int(helper), signal.SIGTERM)
+        errors = process.communicate()[1]
+    assert process.returncode == 0, errors
+    assert (tmp_path / "metrics.json").exists()
+    assert "wandb's process has ended" in (tmp_path / "train.log").read_text()
