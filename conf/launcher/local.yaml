@@ -7,5 +7,4 @@ jobs: 2  # how many run at once
 hydra:
   mode: MULTIRUN
   launcher:
-    gpus_per_node: ${oc.select:gpus,0}
     timeout_min: 525600  # submitit needs a limit

@@ -13,7 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 from submitit.core.utils import UncompletedJobError
 
 from medsyn.eval.files import ERROR, write_failure
-from medsyn.jobs import ranks
+from medsyn.jobs import ranks, visible_gpus
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
 
 log = logging.getLogger(__name__)
@@ -29,6 +29,7 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
     def decorate(task: _Task) -> Callable[[], None]:
         @wraps(task)
         def run(config: DictConfig) -> float | None:
+            visible_gpus.restore()
             accelerator = OmegaConf.select(config, "trainer.accelerator", default="cpu")
             # The outer one speaks before Hydra adds a line of its own.
             with exit_on_user_error(), ranks.join(accelerator) as is_first:
@@ -37,6 +38,7 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
                 return _record_failure(task, config) if in_sweep() else task(config)
 
         def main() -> None:
+            visible_gpus.remember()
             try:
                 hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)()
             except UncompletedJobError as error:

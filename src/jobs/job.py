@@ -100,7 +100,10 @@ class Job(Settings):
     def tracked(self, config: DictConfig, model: Model, data: dict[str, str]) -> Iterator[Tracker]:
         """Record what the job is about to do. `data` has a fingerprint of each kind of input."""
         resolved = plain(config)
-        shared: Shareable = {"model": model.name, "seed": resolved.get("seed")}
+        choices = [resolved.get(key) for key in ("model", "trainer", "checkpoint")]
+        choices += [model.origin(), model.started_from, self.reading.model_dump(), data]
+        system = f"{model.name}-{fingerprint(choices)[:8]}"
+        shared: Shareable = {"model": model.name, "system": system, "seed": resolved.get("seed")}
         shared |= shareable(self.reading, "") | shareable(model.settings, "model/")
         shared |= shareable_of_trainer(resolved.get("trainer", {}))
         shared |= {f"data/{kind}": value for kind, value in data.items()}

@@ -14,7 +14,7 @@ from medsyn.jobs import ranks
 from medsyn.jobs.job import RESULT_FIGURES, build
 from medsyn.jobs.provenance import RUN
 from medsyn.jobs.tracking import Shareable
-from medsyn.support.errors import UserError, exit_on_user_error
+from medsyn.support.errors import UserError, exit_on_user_error, message_of
 from medsyn.support.storage import read_json
 from medsyn.support.terminal import print_table
 
@@ -24,6 +24,7 @@ class SweepTable(Callback):
         """An earlier sweep's jobs would pass for this one's. Its trainings stay, for reuse."""
         with exit_on_user_error():
             _require_one_driver(config)
+            _require_numbered_folders(config)
         sweep = _folder(config)
         for job in jobs_with(METRICS, sweep):
             remove_result(job)
@@ -45,9 +46,13 @@ class SweepTable(Callback):
             rows.append([job.name, " ".join(varied), *figure_cells(read_json(job / METRICS))])
         if rows:
             print_table(f"Results in {sweep}", ["job", "settings", *FIGURE_HEADINGS], rows)
-        if shared := _shareable_rows(sweep):
-            build(config.logger, "logger").log_sweep(sweep.absolute(), shared)
-        if failures := read_failures(sweep):
+        failures = read_failures(sweep)
+        try:
+            if shared := _shareable_rows(sweep):
+                build(config.logger, "logger").log_sweep(sweep.absolute(), shared)
+        except Exception as error:  # Hydra would make it a warning, and exit with 0
+            failures.append(f"The sweep's table was not logged: {message_of(error)}")
+        if failures:
             sys.exit("\n".join(f"error: {failure}" for failure in failures))
 
 
@@ -70,6 +75,11 @@ def _require_one_driver(config: DictConfig) -> None:
             "submitit's local tasks would each train alone. Leave hydra.launcher.tasks_per_node "
             "at 1: trainer.devices starts the ranks."
         )
+
+
+def _require_numbered_folders(config: DictConfig) -> None:
+    if "subdir: ${hydra.job.num}\n" not in OmegaConf.to_yaml(config.hydra.sweep):
+        raise UserError("Results are found by their jobs' numbers. Leave hydra.sweep.subdir alone.")
 
 
 def _shareable_rows(sweep: Path) -> list[Shareable]:

@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import Template
 from pytorch_lightning.loggers import Logger, WandbLogger
 
+from medsyn.jobs.job import settings_of
 from medsyn.jobs.tracking import Shareable, Tracker
 from medsyn.support.storage import build_once, fingerprint
 
@@ -99,17 +100,18 @@ class WandbTracker(Tracker):
             x_save_requirements=False,
         )
         sweep = _random_name_of(out)
-        run = wandb.init(
-            project=self.project,
-            entity=self.entity,
-            group=self.group or sweep,
-            id=fingerprint([sweep, identity]),
-            resume="allow",
-            dir=out,
-            mode="offline" if self.offline else None,  # None leaves it to WANDB_MODE
-            settings=private,
-            **description,
-        )
+        with settings_of("logger", wandb.Error):
+            run = wandb.init(
+                project=str(self.project),  # Hydra reads 2026 as a number
+                entity=self.entity and str(self.entity),
+                group=str(self.group or sweep),
+                id=fingerprint([sweep, identity]),
+                resume="allow",
+                dir=out,
+                mode="offline" if self.offline else None,  # None leaves it to WANDB_MODE
+                settings=private,
+                **description,
+            )
         # Not `with run`, which prints the traceback. Left open, a run takes the next job's logs.
         exit_code = 1
         try:

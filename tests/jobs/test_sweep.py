@@ -20,6 +20,13 @@ from helpers import (
 )
 
 
+NOTE_GPUS = "+gpus_seen=${oc.env:CUDA_VISIBLE_DEVICES,all}"
+
+
+def config_of(job):
+    return json.loads((job / "run.json").read_bytes())["config"]
+
+
 def report_of(sweep):
     medsyn("report", sweep)
     [page] = sweep.rglob("*.html")
@@ -31,7 +38,9 @@ def test_parallel_jobs_share_each_training_and_outlive_one_that_fails(tmp_path):
     (tmp_path / "1/model").mkdir(parents=True)
     (tmp_path / "1/model/someone else's").touch()
     command = [COMMAND, "train", "launcher=local", "jobs=4", *grid, f"out={tmp_path}"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "3"}
+    done = subprocess.run([*command, NOTE_GPUS], capture_output=True, text=True, env=environment)
+    assert config_of(tmp_path / "0")["gpus_seen"] == "3"
     assert done.returncode == 1
     assert "error: Job 1 failed" in done.stderr
 
@@ -43,7 +52,7 @@ def test_parallel_jobs_share_each_training_and_outlive_one_that_fails(tmp_path):
 
 
 def test_the_report_names_a_job_that_was_killed(tmp_path):
-    settings = ["launcher=local", "model.epochs=1,9999", "checkpoint_minutes=1e-9"]
+    settings = ["launcher=local", "model.epochs=1,9999", "checkpoint_minutes=1e-9", NOTE_GPUS]
     with started(training("elmo", tmp_path, *settings)) as process:
         wait_for(lambda: (tmp_path / "0/metrics.json").exists(), process)
         wait_for(lambda: not (tmp_path / "0/error.txt").exists(), process)
@@ -55,6 +64,12 @@ def test_the_report_names_a_job_that_was_killed(tmp_path):
     assert process.returncode == 1
     assert "A job was refused or killed" in errors
     assert "Job 1 failed: It was killed" in report_of(tmp_path)
+    assert config_of(tmp_path / "0")["gpus_seen"] == os.environ.get("CUDA_VISIBLE_DEVICES", "all")
+
+
+def test_folders_that_would_hide_a_failure_are_refused(tmp_path):
+    named = ("hydra.sweep.subdir=w${model.window}", "-m")
+    assert "Leave hydra.sweep.subdir" in refusal(*training("word2vec", tmp_path), *named)
 
 
 def test_a_search_finds_the_trial_with_the_highest_tuning_mrr(tmp_path):
@@ -63,8 +78,8 @@ def test_a_search_finds_the_trial_with_the_highest_tuning_mrr(tmp_path):
     found = yaml.safe_load((tmp_path / "optimization_results.yaml").read_bytes())
     mrr = {tmp_path / str(job): metrics_in(tmp_path / str(job))["mrr"] for job in range(4)}
     assert min(mrr.values()) < max(mrr.values()) == found["best_value"]
-    best = json.loads((max(mrr, key=mrr.get) / "run.json").read_bytes())
-    assert found["best_params"] == {"model.window": best["config"]["model"]["window"]}
+    best = config_of(max(mrr, key=mrr.get))
+    assert found["best_params"] == {"model.window": best["model"]["window"]}
 
 
 def test_a_search_with_nothing_to_maximise_says_so(tmp_path):

@@ -1,5 +1,6 @@
 """wandb, always offline."""
 
+import json
 import os
 import signal
 import subprocess
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import COMMAND, TINY, gold_note, started, training, wait_for, write_jsonl
+from helpers import COMMAND, TINY, gold_note, medsyn, refusal, started, training, wait_for, write_jsonl
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +83,16 @@ def test_a_job_outlives_wandbs_helper_process(tmp_path):
     assert process.returncode == 0, errors
     assert (tmp_path / "metrics.json").exists()
     assert "wandb's process has ended" in (tmp_path / "train.log").read_text()
+
+
+def test_a_logger_that_refuses_its_settings_fails_the_sweep(tmp_path):
+    settings = ("logger=wandb", "logger.offline=true", "logger.project=a/b", "logger.group=2026")
+    message = refusal(*training("ngram", tmp_path, *settings), "-m")
+    assert message.startswith("error: Job 0 failed: Change the settings of logger: Invalid project")
+
+
+def test_seeds_share_a_system_and_a_control_does_not(tmp_path):
+    medsyn(*training("word2vec", tmp_path, "model.epochs=0,1", "seed=0,1"), "-m")
+    runs = [json.loads((tmp_path / f"{job}/run.json").read_bytes()) for job in range(4)]
+    systems = [run["shareable"]["system"] for run in runs]
+    assert systems[0] == systems[1] != systems[2] == systems[3]
