@@ -31,7 +31,9 @@ class TorchLstm(ProjectedLstm):
         dim = sizes.projection_dim
         self.own = nn.ModuleList(nn.LSTM(dim, sizes.cell_dim, proj_size=dim) for _ in range(2))
 
-    def forward(self, inputs: Tensor, sizes: list[int], lookup: Tensor | None = None) -> Tensor:
+    def forward(
+        self, inputs: Tensor, sizes: list[int], words: Tensor | None = None, by_word: bool = False
+    ) -> Tensor:
         """A walk's rows are in the order of a packed sequence."""
         packed = (PackedSequence(rows, torch.tensor(sizes)) for rows in inputs)
         return torch.stack([own(rows)[0].data for own, rows in zip(self.own, packed, strict=True)])

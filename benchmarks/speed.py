@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--only", nargs="+", choices=CONTESTS, default=CONTESTS)
     parser.add_argument("--rounds", type=int, default=2)
-    has_bf16 = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    has_bf16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
     parser.add_argument("--bf16", action=argparse.BooleanOptionalAction, default=has_bf16)
     options = parser.parse_args()
     peak, details = peak_gflops(), {}

@@ -16,6 +16,7 @@ from torch.optim import Optimizer
 
 from medsyn.data.loader import Batch, Loader, Turn
 from medsyn.data.training_data import TrainingData
+from medsyn.models.memory import release_spare
 from medsyn.models.vectors import VectorModel
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
@@ -77,6 +78,7 @@ class NeuralModel(VectorModel, LightningModule):
                 yield
         finally:
             self.train(was_training)
+            release_spare()
 
     def training_step(self, turn: Turn) -> Tensor:
         torch.manual_seed(turn.seed)

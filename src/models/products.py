@@ -7,7 +7,6 @@ rows of a recurrent step. Everything here falls back to plain torch for other de
 import platform
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,7 +14,6 @@ from torch.nn import functional
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
 _LEAST_WEIGHTS = 2**15  # below this, oneDNN's time to set up a new shape is not won back
 _TYPICAL_ROWS = 128
-_BYTES_AT_ONCE = 2**24
 
 
 def is_plain_cpu(tensor: Tensor) -> bool:
@@ -38,18 +36,6 @@ def packed(matrix: Tensor) -> Tensor:
         return matrix
     copy: Tensor = torch.ops.mkldnn._reorder_linear_weight(matrix.T, _TYPICAL_ROWS)
     return copy
-
-
-def large_empty(like: Tensor, *shape: int) -> Tensor:
-    """NumPy asks Linux for huge pages, whose first use costs a fifth of that of torch's."""
-    if like.is_cpu and like.dtype == torch.float32:
-        return torch.from_numpy(np.empty(shape, np.float32))
-    return like.new_empty(shape)
-
-
-def rows_at_once(like: Tensor, width: int) -> int:
-    """So many that the allocator reuses their memory. Beyond, each result is fresh pages."""
-    return max(1, _BYTES_AT_ONCE // (4 * width)) if like.is_cpu else 2**31
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

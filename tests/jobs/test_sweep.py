@@ -19,7 +19,6 @@ from helpers import (
     wait_for,
 )
 
-
 NOTE_GPUS = "+gpus_seen=${oc.env:CUDA_VISIBLE_DEVICES,all}"
 
 

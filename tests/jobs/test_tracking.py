@@ -8,7 +8,17 @@ from pathlib import Path
 
 import pytest
 
-from helpers import COMMAND, TINY, gold_note, medsyn, refusal, started, training, wait_for, write_jsonl
+from helpers import (
+    COMMAND,
+    TINY,
+    gold_note,
+    medsyn,
+    refusal,
+    started,
+    training,
+    wait_for,
+    write_jsonl,
+)
 
 
 @pytest.fixture(scope="module")

@@ -40,18 +40,18 @@ class BiLm(nn.Module):
         beside every word. Every sentence starts from the same state.
         """
         lookup = send(walk.words, words.device)
+        words_suffice = not (self.training or self._code_dim)
         layers: list[Tensor] = []
         for lstm in self._layers[:depth]:
             if layers:
                 inputs = self.dropout(layers[-1])
-                outputs = lstm(inputs, walk.sizes)
+                outputs = lstm(inputs, walk.sizes, lookup if words_suffice else None)
                 layers.append(outputs + inputs if self._skip_connections else outputs)
-            elif self.training or self._code_dim:
-                layers.append(
-                    lstm(self.dropout(self._inputs(words, lookup, walk, codes)), walk.sizes)
-                )
-            else:  # a word's share of the gates is then the same wherever it stands
-                layers.append(lstm(words.expand(2, -1, -1), walk.sizes, lookup))
+            elif words_suffice:  # a word's share of the gates is the same wherever it stands
+                layers.append(lstm(words.expand(2, -1, -1), walk.sizes, lookup, by_word=True))
+            else:
+                inputs = self.dropout(self._inputs(words, lookup, walk, codes))
+                layers.append(lstm(inputs, walk.sizes))
         return layers
 
     @contextmanager

@@ -48,17 +48,22 @@ class ProjectedLstm(nn.Module):
     def start_state(self) -> LstmState:
         return LstmState(self.start_hidden, self.start_cell)
 
-    def forward(self, inputs: Tensor, sizes: list[int], lookup: Tensor | None = None) -> Tensor:
+    def forward(
+        self, inputs: Tensor, sizes: list[int], words: Tensor | None = None, by_word: bool = False
+    ) -> Tensor:
         """(2, rows, input_dim) -> (2, rows, projection_dim)
 
-        With `lookup`, (2, rows), `inputs` is (2, distinct words, input_dim).
+        Give each row's `words`, (2, rows), if its input follows from the words up to it.
+        With `by_word`, `inputs` is (2, distinct words, input_dim), and `words` index it.
         """
         if is_plain_cpu(inputs) and not torch.is_grad_enabled():
-            lookups = [None, None] if lookup is None else lookup.unbind()
-            parts = zip(self._packed or self._directions(), inputs, lookups, strict=True)
-            return torch.stack([read(own, self._clips, sizes, x, ids) for own, x, ids in parts])
-        if lookup is not None:
-            inputs = inputs.take_along_dim(lookup[..., None], dim=1)
+            words = torch.arange(sum(sizes)).expand(2, -1) if words is None else words
+            parts = zip(self._packed or self._directions(), inputs, words, strict=True)
+            return torch.stack(
+                [read(own, self._clips, sizes, rows, ids, by_word) for own, rows, ids in parts]
+            )
+        if by_word and words is not None:
+            inputs = inputs.take_along_dim(words[..., None], dim=1)
         if is_plain_cpu(inputs):
             pairs = zip(self._directions(), inputs, strict=True)
             return torch.stack([learn(own, self._clips, sizes, rows) for own, rows in pairs])

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from medsyn.models.products import large_empty, product, rows_at_once
+from medsyn.models.elmo.beginnings import Beginnings, Parents
+from medsyn.models.memory import large_empty, rows_at_once
+from medsyn.models.products import product
 
 aten = torch.ops.aten
 
@@ -31,19 +33,24 @@ class Clips(NamedTuple):
 
 
 def read(
-    direction: Direction, clips: Clips, sizes: list[int], inputs: Tensor, lookup: Tensor | None
+    direction: Direction,
+    clips: Clips,
+    sizes: list[int],
+    inputs: Tensor,
+    words: Tensor,
+    by_word: bool,
 ) -> Tensor:
-    """(rows, input_dim) -> (rows, projection_dim), without a gradient.
-
-    With `lookup`, `inputs` holds each distinct word once, and `lookup` the word of each row.
-    """
-    if lookup is None:
-        gates = _gates_by_step(direction, inputs, sizes)
-    else:
+    """One direction of `ProjectedLstm.forward`, without a gradient."""
+    shared = Beginnings.of(words, sizes)
+    gates: Iterator[Tensor]
+    if by_word:
         table = _all_gates(direction, inputs)
-        gates = (table.index_select(0, words) for words in lookup.split(sizes))
+        gates = (table.index_select(0, own) for own in words[shared.rows].split(shared.sizes))
+    else:
+        gates = _gates_by_step(direction, inputs[shared.rows], shared.sizes)
     cell, gated = inputs.new_empty(2, sizes[0], direction.start_cell.shape[1])
-    return _steps(direction, clips, gates, repeat(cell), repeat(gated))
+    outputs = _steps(direction, clips, shared.parents, gates, repeat(cell), repeat(gated))
+    return outputs[shared.of_row]
 
 
 def learn(direction: Direction, clips: Clips, sizes: list[int], inputs: Tensor) -> Tensor:
@@ -60,7 +67,8 @@ class _Learn(torch.autograd.Function):
         direction = Direction(*fields)
         gates = _all_gates(direction, inputs)
         cells, gated = large_empty(inputs, 2, len(inputs), direction.start_cell.shape[1])
-        hidden = _steps(direction, clips, *(each.split(sizes) for each in (gates, cells, gated)))
+        by_step = (each.split(sizes) for each in (gates, cells, gated))
+        hidden = _steps(direction, clips, map(slice, sizes), *by_step)
         context.clips, context.sizes = clips, sizes
         context.save_for_backward(inputs, gates, cells, gated, hidden, *fields)
         return hidden
@@ -97,16 +105,17 @@ class _Learn(torch.autograd.Function):
 def _steps(
     direction: Direction,
     clips: Clips,
+    parents: Iterable[Parents],
     gates: Iterable[Tensor],
     cells: Iterable[Tensor],
     gated: Iterable[Tensor],
 ) -> Tensor:
     """A step's `gates` come with the input's share. The step fills its `cells` and `gated`."""
     hidden, previous, outputs = direction.start_hidden, direction.start_cell, []
-    for own_gates, cell, own_gated in zip(gates, cells, gated, strict=False):
+    for before, own_gates, cell, own_gated in zip(parents, gates, cells, gated, strict=False):
         size = len(own_gates)
-        own_gates += product(hidden[:size], direction.hidden_weight)
-        _cell(own_gates, previous[:size], cell[:size], own_gated[:size], clips.cell)
+        own_gates += product(hidden[before], direction.hidden_weight)
+        _cell(own_gates, previous[before], cell[:size], own_gated[:size], clips.cell)
         hidden = product(own_gated[:size], direction.projection)
         outputs.append(hidden.clamp_(-clips.projection, clips.projection))
         previous = cell

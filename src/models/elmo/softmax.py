@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medsyn.models.products import large_empty, linear, product, rows_at_once
+from medsyn.models.memory import large_empty, rows_at_once
+from medsyn.models.products import linear, product
 from medsyn.models.transfer import send
 
 _LOGITS_AT_ONCE = 2**24

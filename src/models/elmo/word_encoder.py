@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from medsyn.data.batches import SENTENCE_END, SENTENCE_START
 from medsyn.models.elmo.settings import Architecture
-from medsyn.models.products import Linear, linear, rows_at_once
+from medsyn.models.memory import rows_at_once
+from medsyn.models.products import Linear, linear
 from medsyn.models.transfer import send
 
 # Ids 0 to 255 are bytes.

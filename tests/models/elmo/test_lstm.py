@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import require, tiny_model
-from medsyn.models import products
+from medsyn.models import memory
+from medsyn.models.elmo.beginnings import Beginnings
 from medsyn.models.elmo.lstm import ProjectedLstm
 
 
@@ -37,14 +38,22 @@ def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, 
     expected = with_gradients(lstm, inputs, lstm.recur(inputs, sizes, lstm.start_state)[0])
     assert 0 < (expected[0].abs() == 0.3).float().mean() < 1
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(products, "_BYTES_AT_ONCE", 16 * cell_dim * 10)  # ten rows
+        patch.setattr(memory, "_BYTES_AT_ONCE", 16 * cell_dim * 10)  # ten rows
         found = with_gradients(lstm, inputs, lstm(inputs, sizes))
         torch.testing.assert_close(found, expected, rtol=1e-4, atol=2e-5)
         with torch.no_grad():
             unpacked = lstm(inputs, sizes)
             with lstm.frozen():
-                for outputs in (unpacked, lstm(inputs, sizes), lstm(words, sizes, lookup)):
+                shared = lstm(inputs, sizes, lookup), lstm(words, sizes, lookup, by_word=True)
+                for outputs in (unpacked, lstm(inputs, sizes), *shared):
                     torch.testing.assert_close(outputs, expected[0])
+
+
+def test_sentences_share_rows_only_while_they_agree():
+    # 1 2 3, 1 4 3 and 1 2, step by step
+    shared = Beginnings.of(torch.tensor([1, 1, 1, 2, 4, 2, 3, 3]), [3, 3, 2])
+    assert shared.sizes == [1, 2, 2]
+    assert shared.of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
 
 
 def test_the_fused_cell_of_the_gpu_path_compiles_and_agrees_in_bf16():

@@ -1,0 +1,39 @@
+"""Sentences that begin alike are in the same state so far, which is worked out once."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Parents = Tensor | slice
+"""For each row of a step, the row of the step before that it goes on from."""
+
+
+@dataclass
+class Beginnings:
+    """The distinct beginnings among one direction's rows, step by step."""
+
+    sizes: list[int]
+    parents: list[Parents]
+    rows: Tensor  # (beginnings,), a row that ends each
+    of_row: Tensor  # (rows,), the beginning that each ends
+
+    @classmethod
+    def of(cls, words: Tensor, sizes: list[int]) -> Self:
+        parents: list[Parents] = []
+        rows, of_row = [], []
+        before, done, found = np.zeros(sizes[0], np.int64), 0, 0
+        for own in words.split(sizes):
+            keys = before[: len(own)] << 32 | own.numpy()
+            _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+            chosen = np.sort(firsts)
+            in_place = np.array_equal(before[chosen], range(len(chosen)))
+            parents.append(slice(len(chosen)) if in_place else torch.from_numpy(before[chosen]))
+            before = np.searchsorted(chosen, firsts[kinds])
+            rows.append(chosen + done)
+            of_row.append(before + found)
+            done, found = done + len(own), found + len(chosen)
+        joined = (torch.from_numpy(np.concatenate(each)) for each in (rows, of_row))
+        return cls(list(map(len, rows)), parents, *joined)
