@@ -1,4 +1,4 @@
-"""The prepared corpus: notes tokenised once, and read back through memory maps.
+"""The prepared corpus: notes tokenised once, and read back a sentence at a time.
 
 tokens.bin          uint32   every token, as an index into words.json
 sentence_ends.bin   int64    where each sentence ends in tokens.bin
@@ -8,6 +8,7 @@ words.json                   each distinct word with its count
 code_sets.json               each distinct list of codes, starting with the empty one
 """
 
+import weakref
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -25,7 +26,7 @@ from medsyn.support.storage import fingerprint, read_json, write_json
 
 _LAYOUT_VERSION = 3
 _ID_BYTES = 4
-_SENTENCES_MAPPED = 2**10
+_SENTENCES_MAPPED = 2**16
 _CHUNKS_KEPT = 2_000_000
 
 
@@ -34,12 +35,14 @@ class Corpus:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        # Not mapped: for one sentence, the kernel may map megabytes around it.
+        self._tokens = (folder / "tokens.bin").open("rb")
+        weakref.finalize(self, self._tokens.close)
         self.release()
 
     def release(self) -> None:
         """Map the files afresh, since pages that were read count as this process's memory."""
         folder = self.folder
-        self._tokens = np.memmap(folder / "tokens.bin", np.uint32, mode="r")
         self._sentence_ends = np.memmap(folder / "sentence_ends.bin", np.int64, mode="r")
         self._note_ends = np.memmap(folder / "note_ends.bin", np.int64, mode="r")
         self._note_codes = np.memmap(folder / "note_codes.bin", np.uint32, mode="r")
@@ -54,7 +57,7 @@ class Corpus:
 
     @property
     def num_tokens(self) -> int:
-        return len(self._tokens)
+        return int(self._sentence_ends[-1])
 
     @cached_property
     def word_counts(self) -> dict[str, int]:
@@ -84,8 +87,9 @@ class Corpus:
 
     def __getitem__(self, index: int) -> list[str]:
         start = self._sentence_ends[index - 1] if index else 0
-        words = self._words
-        return [words[token] for token in self._tokens[start : self._sentence_ends[index]].tolist()]
+        self._tokens.seek(_ID_BYTES * start)
+        ids = array("I", self._tokens.read(_ID_BYTES * (self._sentence_ends[index] - start)))
+        return list(map(self._words.__getitem__, ids))
 
     def __iter__(self) -> Iterator[list[str]]:
         return self.read(range(len(self)))

@@ -1,6 +1,7 @@
 """From the queries' outcomes to the figures in metrics.json. docs/evaluation.md defines each."""
 
 import math
+import sys
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
@@ -43,11 +44,13 @@ def _figures(part: GoldPart, outcomes: Sequence[Outcome]) -> Figures:
 
     ranks = torch.tensor([outcome.rank for outcome in outcomes])
     other_notes = [o.other_notes_rank for o in outcomes if o.other_notes_rank is not None]
-    queries = [part.mentions[outcome.query].folded_text for outcome in outcomes]
-    firsts = [part.mentions[outcome.top.mentions[0]].folded_text for outcome in outcomes]
+    texts = [sys.intern(mention.folded_text) for mention in part.mentions]
+    queries = [texts[outcome.query] for outcome in outcomes]
+    firsts = [texts[outcome.top.mentions[0]] for outcome in outcomes]
     pairs = list(zip(queries, firsts, strict=True))
     correct_pairs = [pair for pair, o in zip(pairs, outcomes, strict=True) if o.rank == 1]
-    strings = np.unique(queries, return_inverse=True)[1]
+    ids = {query: number for number, query in enumerate(sorted(set(queries)))}
+    strings = np.array([ids[query] for query in queries])
     by_string = np.bincount(strings, _reciprocal_ranks(outcomes)) / np.bincount(strings)
     return {
         "n": len(outcomes),

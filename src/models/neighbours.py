@@ -24,8 +24,10 @@ _ROWS_AT_ONCE = 128
 def exact_scores(queries: NDArray[np.float32], units: NDArray[np.float32]) -> NDArray[np.float32]:
     """(queries, units)"""
     wide = torch.from_numpy(queries).double()
-    scores = [(wide @ part.double().T).float() for part in torch.from_numpy(units).split(TILE)]
-    return torch.cat(scores, dim=1).numpy()
+    scores = torch.empty(len(queries), len(units))
+    for part, own in zip(torch.from_numpy(units).split(TILE), scores.split(TILE, 1), strict=True):
+        own.copy_(wide @ part.double().T)
+    return scores.numpy()
 
 
 def nearest(

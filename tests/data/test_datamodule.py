@@ -45,10 +45,9 @@ def test_evaluation_notes_and_patients_are_left_out_and_counted(tmp_path, caplog
     )
 
 
-def test_the_corpus_is_memory_mapped_and_cached_by_content(tmp_path):
+def test_the_corpus_is_cached_by_content(tmp_path):
     corpus = datamodule(tmp_path).corpus
     written = (corpus.folder / "tokens.bin").stat().st_mtime_ns
-    assert isinstance(corpus._tokens, np.memmap)
     assert datamodule(tmp_path, name="copy.jsonl").corpus.folder == corpus.folder
     assert (corpus.folder / "tokens.bin").stat().st_mtime_ns == written
     assert datamodule(tmp_path, NOTES[:1]).corpus.num_notes == 1
