@@ -1,13 +1,13 @@
 """The work that medsyn and a peer each do in `make bench`. Their results must agree."""
 
 import copy
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from typing import Any
 
-import faiss
 import numpy as np
 import torch
 from allennlp_elmo import AllennlpElmo
@@ -27,6 +27,7 @@ from medsyn.models.neighbours import nearest
 _BATCH = "model.batch_tokens=2560"  # the reference's, on each device
 _EMBEDDED_TOKENS, _TRAINING_STEPS = 20_000, 2
 _VECTORS, _FEATURES, _TOP = 50_000, 512, 50
+_BLAS_KERNELS = {"AVX512": "SkylakeX", "AVX2": "Haswell"}
 _BERT, _MENTIONS, _BERT_BATCH = "google-bert/bert-base-cased", 500, 2048
 
 
@@ -70,8 +71,7 @@ def elmo_embed(preset: str, corpora: Path, scratch: Path) -> Contest:
 
 
 def elmo_train(preset: str, corpora: Path, scratch: Path) -> Contest:
-    """The peer gets a copy of medsyn's softmax. allennlp's stack has no dropout between layers,
-    so the losses are compared loosely."""
+    """The peer gets a copy of medsyn's softmax."""
     data = notes(corpora / CASES, scratch)
     model = prepared(data, f"preset={preset}", _BATCH)
     model.export(scratch)
@@ -84,31 +84,44 @@ def elmo_train(preset: str, corpora: Path, scratch: Path) -> Contest:
     def peer_loss(batch: SentenceBatch) -> Tensor:
         rows = zip(batch.tokens.tolist(), batch.lengths.tolist(), strict=True)
         sentences = [[batch.words[token] for token in row[1 : end - 1]] for row, end in rows]
-        top = torch.nn.functional.dropout(peer.layers(sentences)[-1], settings.dropout)
+        top = torch.nn.functional.dropout(peer.layers(sentences)[-1], model.bilm.dropout.p)
         forward, backward = top.chunk(2, dim=-1)
         ids = torch.tensor(model.vocabulary.ids(batch.words))[batch.tokens]
         pairs = torch.arange(1, ids.shape[1]) < batch.lengths[:, None]
         directions = [(forward[:, :-1], ids[:, 1:]), (backward[:, 1:], ids[:, :-1])]
         return torch.cat([softmax(hidden[pairs], own[pairs]) for hidden, own in directions]).mean()
 
-    def train(loss_of: Callable[[SentenceBatch], Tensor], own: torch.optim.Optimizer) -> float:
-        losses = []
+    def train(loss_of: Callable[[SentenceBatch], Tensor], own: torch.optim.Optimizer) -> None:
         for batch in batches:
-            losses.append(loss_of(batch))
-            take_step(losses[-1] * settings.loss_scale, own, settings.max_gradient_norm)
-        return losses[0].item()
+            take_step(loss_of(batch) * settings.loss_scale, own, settings.max_gradient_norm)
+
+    def gradient(loss_of: Callable[[SentenceBatch], Tensor], weight: Tensor) -> Tensor:
+        torch.manual_seed(0)
+        return torch.autograd.grad(loss_of(batches[0]), weight)[0]
+
+    # The characters' gradient has passed through everything. The peer's first row is padding.
+    model.bilm.dropout.p = 0
+    found = gradient(model.loss, model.bilm.word_encoder.characters.weight)
+    expected = gradient(peer_loss, peer.bilm._token_embedder._char_embedding_weights)[1:]
+    difference = float((found - expected).norm() / expected.norm())
+    model.bilm.dropout.p = settings.dropout
 
     return Contest(
         sum(batch.size for batch in batches),
         "tokens",
         lambda: train(model.loss, optimiser),
         lambda: train(peer_loss, peer_optimiser),
-        lambda first, second: abs(first / second - 1),
-        0.05,
+        lambda *results: difference,
+        1e-3,
     )
 
 
 def rank(corpora: Path, scratch: Path) -> Contest:
+    # faiss's OpenBLAS takes newer processors for ones without AVX, and is then far slower.
+    if kernels := _BLAS_KERNELS.get(torch.backends.cpu.get_cpu_capability()):
+        os.environ.setdefault("OPENBLAS_CORETYPE", kernels)
+    import faiss
+
     units = np.random.default_rng(0).standard_normal((_VECTORS, _FEATURES), np.float32)
     units /= np.linalg.norm(units, axis=1, keepdims=True)
 

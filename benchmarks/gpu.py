@@ -2,7 +2,8 @@
 
     python benchmarks/gpu.py CORPORA [--batch-tokens 7680 30720]
 
-The peer swaps in `nn.LSTM(proj_size)` and keeps the rest. It cannot clip, so it is not ELMo.
+The peer swaps in `nn.LSTM(proj_size)` and keeps the rest. It cannot clip, so it is not ELMo,
+and autocast may give cuDNN fp16 in place of bf16.
 """
 
 import argparse
@@ -45,7 +46,7 @@ def tokens_a_second(model: Elmo, batches: Sequence[SentenceBatch], device: str) 
 
     def train() -> None:
         for batch in batches:
-            with torch.autocast(device, torch.bfloat16):
+            with torch.autocast(device, torch.bfloat16, cache_enabled=False):  # as Lightning
                 loss = model.loss(batch) * settings.loss_scale
             take_step(loss, optimiser, settings.max_gradient_norm)
         torch.get_device_module(device).synchronize()

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from medsyn.models.elmo.recurrence import Clips, Direction, learn, read
 from medsyn.models.elmo.settings import Architecture
+from medsyn.models.elmo.stepped import SteppedWeight
 from medsyn.models.products import is_plain_cpu, packed
 
 
@@ -67,21 +68,26 @@ class ProjectedLstm(nn.Module):
         if is_plain_cpu(inputs):
             pairs = zip(self._directions(), inputs, strict=True)
             return torch.stack([learn(own, self._clips, sizes, rows) for own, rows in pairs])
-        return self.recur(inputs, sizes, self.start_state, fused=inputs.is_cuda)[0]
+        fused = inputs.is_cuda and torch.is_grad_enabled()
+        return self.recur(inputs, sizes, self.start_state, fused)[0]
 
     def recur(
         self, inputs: Tensor, sizes: list[int], state: LstmState, fused: bool = False
     ) -> tuple[Tensor, LstmState]:
         """The plain recurrence, for any device. It also returns the state after the last step."""
-        step, limit = _fused_cell() if fused else _cell, self._clips.projection
         # All steps in one large product, outside the loop.
         from_inputs = torch.baddbmm(self._bias(), inputs, self.input_weight)
+        gates_of = SteppedWeight(self.hidden_weight, from_inputs, sizes)
+        nothing = from_inputs.new_zeros(2, sum(sizes), self.projection.shape[2])
+        project, limit = SteppedWeight(self.projection, nothing, sizes), self._clips.projection
         hidden, cell = (each.expand(-1, sizes[0], -1) for each in state)
         outputs = []
-        for size, gates in zip(sizes, from_inputs.split(sizes, dim=1), strict=True):
-            gates = torch.baddbmm(gates, hidden[:, :size], self.hidden_weight)
-            gated, cell = step(gates, cell[:, :size].contiguous(), self._clips.cell)
-            hidden = torch.bmm(gated, self.projection).clamp(-limit, limit)
+        for size in sizes:
+            # A single row would be compiled apart, and torch allows only a few variants.
+            step = _fused_cell() if fused and size > 1 else _cell
+            previous = cell[:, :size].contiguous()
+            gated, cell = step(gates_of(hidden[:, :size]), previous, self._clips.cell)
+            hidden = project(gated).clamp(-limit, limit)
             outputs.append(hidden)
         return torch.cat(outputs, dim=1), LstmState(hidden, cell)
 

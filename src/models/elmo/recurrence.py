@@ -54,7 +54,7 @@ def read(
 
 
 def learn(direction: Direction, clips: Clips, sizes: list[int], inputs: Tensor) -> Tensor:
-    """`read` with a gradient."""
+    """`read` with a gradient, which can be taken once."""
     outputs: Tensor = _Learn.apply(clips, sizes, inputs, *direction)  # type: ignore[no-untyped-call]
     return outputs
 

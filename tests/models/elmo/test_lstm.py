@@ -1,4 +1,4 @@
-"""The tuned recurrences against the plain one, whose gradient is autograd's."""
+"""The tuned recurrences against the plain one, and its gradient against finite differences."""
 
 import shutil
 
@@ -49,6 +49,21 @@ def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, 
                     torch.testing.assert_close(outputs, expected[0])
 
 
+def test_the_plain_recurrences_gradient_is_right():
+    lstm, sizes = random_lstm(3, 2).double(), [3, 2, 2, 1]
+    inputs = torch.randn(2, sum(sizes), 2, dtype=torch.float64, requires_grad=True)
+    # gradcheck nudges the parameters in place.
+    assert torch.autograd.gradcheck(lambda *_: lstm(inputs, sizes), (inputs, *lstm.parameters()))
+
+
+def test_in_mixed_precision_a_weight_is_cast_once_for_all_steps():
+    lstm, sizes, kept = random_lstm(16, 8), [2] * 9, []
+    hooks = torch.autograd.graph.saved_tensors_hooks(lambda each: kept.append(each), lambda _: None)
+    with hooks, torch.autocast("cpu", torch.bfloat16, cache_enabled=False):  # as Lightning has it
+        lstm(torch.randn(2, sum(sizes), 8), sizes)
+    assert len({each.data_ptr() for each in kept if each.shape == lstm.projection.shape}) == 1
+
+
 def test_sentences_share_rows_only_while_they_agree():
     # 1 2 3, 1 4 3 and 1 2, step by step
     shared = Beginnings.of(torch.tensor([1, 1, 1, 2, 4, 2, 3, 3]), [3, 3, 2])
@@ -58,7 +73,7 @@ def test_sentences_share_rows_only_while_they_agree():
 
 def test_the_fused_cell_of_the_gpu_path_compiles_and_agrees_in_bf16():
     require(shutil.which("g++"), "a C++ compiler")
-    lstm, sizes = random_lstm(16, 8), [5, 5, 3, 2]
+    lstm, sizes = random_lstm(16, 8), [5, 5, 3, 2, 1]
     inputs = torch.randn(2, sum(sizes), 8, requires_grad=True)
 
     def run(fused):
