@@ -1,6 +1,5 @@
 """Ranks each query's candidates, then finds its first hit. The order never sees a concept."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from medsyn.data.gold import GoldPart
 from medsyn.models.interface import Nearest, Scorer
-from medsyn.models.search import BLOCK_SCORES, Ranking, Search
+from medsyn.models.search import BLOCK_SCORES, Ranking, Search, group_by
 
 TOP_K = 50
 
@@ -39,13 +38,13 @@ def rank_queries(
     unranked = dict.fromkeys(part.queries)
     for queries, nearest in search.nearest(part.queries, 2 * k):
         ranking = search.ranking(nearest)
-        for string, alike in _group(queries, judge.strings).items():
+        for string, alike in group_by(queries, judge.strings).items():
             if judge.is_long_enough(shortlist := judge.without(string, ranking)):
                 yield from judge.outcomes(alike, shortlist)
                 for query in alike:
                     del unranked[query]
     for queries, row in search.rows(list(unranked), block_scores):
-        for string, alike in _group(queries, judge.strings).items():
+        for string, alike in group_by(queries, judge.strings).items():
             depth = 2 * k
             while True:
                 shortlist = judge.without(string, search.ranking(Nearest.of(row, depth)))
@@ -62,7 +61,7 @@ class _Judge:
         self._notes = _number(mention.note.id for mention in part.mentions)
         # Mentions without a concept share a number, which is harmless: none is a query.
         self._concepts = _number(part.concepts)
-        members = _group(range(len(part.mentions)), self._concepts)
+        members = group_by(range(len(part.mentions)), self._concepts)
         self._members = {concept: np.array(mentions) for concept, mentions in members.items()}
 
     def without(self, string: int, ranking: Ranking) -> Ranking:
@@ -84,7 +83,7 @@ class _Judge:
         why = self._scorer.explain(self._pool[queries[0]], self._scorer.columns[top.mentions])
         first_of_string = np.sort(np.unique(self.strings[mentions], return_index=True)[1])
         notes = self._notes[mentions]
-        for concept, alike in _group(queries, self._concepts).items():
+        for concept, alike in group_by(queries, self._concepts).items():
             hits = self._concepts[mentions] == concept
             rank, collapsed = self._first(hits), self._first(hits[first_of_string])
             best, worst = self._tie_range(hits, scores)
@@ -110,13 +109,6 @@ class _Judge:
 
     def _cut(self, rank: int) -> int:
         return rank if rank <= self._k else 0
-
-
-def _group(mentions: Iterable[int], keys: NDArray[np.int64]) -> dict[int, list[int]]:
-    groups: dict[int, list[int]] = defaultdict(list)
-    for mention in mentions:
-        groups[int(keys[mention])].append(mention)
-    return groups
 
 
 def _number(values: Iterable[Hashable]) -> NDArray[np.int64]:

@@ -1,7 +1,7 @@
 """Exact top-k search over a scorer's pool, a block of queries at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +28,9 @@ class Search:
         self._sizes = np.bincount(scorer.columns)
         self._starts = np.cumsum(self._sizes) - self._sizes
 
-    @property
-    def num_columns(self) -> int:
-        return len(self._sizes)
-
     def nearest(self, queries: Sequence[int], depth: int) -> Iterator[tuple[list[int], Nearest]]:
         """The pool's mentions at `queries`, by column. None at all if `rows` is as quick."""
-        groups = self._by_column(queries)
+        groups = group_by(queries, self._scorer.columns)
         found = self._scorer.nearest(np.fromiter(groups, np.int64), depth)
         return iter(()) if found is None else zip(groups.values(), found, strict=True)
 
@@ -42,8 +38,8 @@ class Search:
         self, queries: Sequence[int], block_scores: int = BLOCK_SCORES
     ) -> Iterator[tuple[list[int], NDArray[np.float32]]]:
         """Score the pool's mentions at `queries`. Those that share a column share one row."""
-        groups = list(self._by_column(queries).values())
-        block_size = max(1, block_scores // self.num_columns)
+        groups = list(group_by(queries, self._scorer.columns).values())
+        block_size = max(1, block_scores // len(self._sizes))
         for start in range(0, len(groups), block_size):
             block = groups[start : start + block_size]
             scores = self._scorer.score([self._pool[group[0]] for group in block])
@@ -58,8 +54,10 @@ class Search:
         order = np.lexsort((mentions, -scores))
         return Ranking(mentions[order], scores[order])
 
-    def _by_column(self, queries: Sequence[int]) -> dict[int, list[int]]:
-        groups: dict[int, list[int]] = defaultdict(list)
-        for query in queries:
-            groups[int(self._scorer.columns[query])].append(query)
-        return groups
+
+def group_by(mentions: Iterable[int], keys: NDArray[np.int64]) -> dict[int, list[int]]:
+    """`keys` has a number for each mention of the pool."""
+    groups: dict[int, list[int]] = defaultdict(list)
+    for mention in mentions:
+        groups[int(keys[mention])].append(mention)
+    return groups
