@@ -79,22 +79,29 @@ def require_replaceable(folder: Path) -> None:
 
 def load_model(path: Path | str) -> Model:
     """Open a model folder, or a training checkpoint (.ckpt), on the CPU."""
-    return _load(Path(path), {})
+    return _load(Path(path), None)
 
 
 def continue_model(path: Path, configured: Model) -> Model:
     """The trained model at `path`, with the settings for training of `configured`."""
     if not configured.training_settings:
         raise UserError(f"{configured.name} is not trained here. Leave start_from out.")
-    if (name := load_model(path).name) != configured.name:
-        raise UserError(f"start_from holds a {name} model. Set model={name}.")
-    model = _load(path, configured.settings.model_dump(include=set(configured.training_settings)))
+    model = _load(path, configured)
     model.started_from, model.tuned_view = model_fingerprint(path), None
     return model
 
 
-def _load(path: Path, changes: dict[str, Any]) -> Model:
-    return _load_checkpoint(path, changes) if path.is_file() else _load_folder(path, changes)
+def _load(path: Path, configured: Model | None) -> Model:
+    return _load_checkpoint(path, configured) if path.is_file() else _load_folder(path, configured)
+
+
+def _changes(stored_name: str, configured: Model | None) -> dict[str, Any]:
+    """The settings that a continued model takes from the command."""
+    if configured is None:
+        return {}
+    if stored_name != configured.name:
+        raise UserError(f"start_from holds a {stored_name} model. Set model={stored_name}.")
+    return configured.settings.model_dump(include=set(configured.training_settings))
 
 
 def model_fingerprint(path: Path) -> str:
@@ -118,11 +125,12 @@ def _read_manifest(folder: Path) -> _Manifest:
         raise UserError(f"{folder / MANIFEST} is damaged. {_RESTORE}") from None
 
 
-def _load_folder(folder: Path, changes: dict[str, Any]) -> Model:
+def _load_folder(folder: Path, configured: Model | None) -> Model:
     manifest = _read_manifest(folder)
     for name, expected in manifest.sha256.items():
         if not (folder / name).is_file() or file_sha256(folder / name) != expected:
             raise UserError(f"{folder / name} is missing or damaged. {_RESTORE}")
+    changes = _changes(manifest.model, configured)
     model = construct_model(manifest.model, manifest.settings | changes, folder)
     model.held_out = None if manifest.held_out is None else frozenset(manifest.held_out)
     try:
@@ -133,7 +141,7 @@ def _load_folder(folder: Path, changes: dict[str, Any]) -> Model:
     return model
 
 
-def _load_checkpoint(path: Path, changes: dict[str, Any]) -> Model:
+def _load_checkpoint(path: Path, configured: Model | None) -> Model:
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         _require_format(checkpoint["medsyn"]["format"], CHECKPOINT_FORMAT, path)
@@ -142,6 +150,7 @@ def _load_checkpoint(path: Path, changes: dict[str, Any]) -> Model:
         raise UserError(
             f"{path} is not a whole medsyn checkpoint. Name a model folder or a .ckpt file."
         ) from None
+    changes = _changes(header.model, configured)
     model = construct_model(header.model, header.settings | changes, path)
     assert isinstance(model, NeuralModel)
     model.build(checkpoint["medsyn"]["vocabularies"])

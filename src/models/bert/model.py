@@ -45,7 +45,7 @@ class Bert(VectorModel):
         return [View(layer, pooling) for layer in layers for pooling in POOLINGS]
 
     def origin(self) -> str:
-        return self._encoder.fingerprint()
+        return self._encoder.fingerprint
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         return self.embed_views(mentions, [view])[0]

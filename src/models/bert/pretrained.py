@@ -78,6 +78,7 @@ class Pretrained:
         padding = getattr(table, "padding_idx", None)  # RoBERTa's positions start after it
         return int(self.config.max_position_embeddings - (0 if padding is None else padding + 1))
 
+    @cached_property
     def fingerprint(self) -> str:
         if (folder := Path(self._source)).is_dir():
             files = (file for file in files_in(folder) if file.parent == folder)

@@ -76,7 +76,7 @@ class Elmo(LanguageModel):
         return self._reference is None
 
     def origin(self) -> str | None:
-        return self._reference.fingerprint() if self._reference else None
+        return self._reference.fingerprint if self._reference else None
 
     def build(self, vocabularies: Vocabularies) -> None:
         super().build(vocabularies)

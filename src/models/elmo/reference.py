@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,6 +56,7 @@ class ReferenceFiles:
             raise UserError("Set both model.options and model.weights, or neither.")
         return cls(Path(options).expanduser(), Path(weights).expanduser())
 
+    @cached_property
     def fingerprint(self) -> str:
         return file_sha256(self.weights)
 

@@ -50,7 +50,7 @@ class Hybrid(NeuralModel):
         return [View(0, "avg")]
 
     def origin(self) -> str | None:
-        return self._backbone.fingerprint() if self._backbone else None
+        return self._backbone.fingerprint if self._backbone else None
 
     def prepare(self, data: TrainingData) -> None:
         if self._backbone:
