@@ -162,6 +162,14 @@ def wait_for(condition, process):
     return found
 
 
+def wait_for_checkpoint(out, process):
+    wait_for(lambda: list(out.glob("training/*/checkpoints/last.ckpt")), process)
+
+
+def children_of(pid):
+    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+
 def refusal(*arguments):
     """The message with which the command ends."""
     with pytest.raises(SystemExit) as stop:
@@ -182,6 +190,11 @@ def training_folder(out, name="elmo"):
 def checkpoint(out, which, name="elmo"):
     file = training_folder(out, name) / "checkpoints" / f"{which}.ckpt"
     return torch.load(file, weights_only=True)
+
+
+def moments(out, name):
+    """The optimiser's running means of each gradient, or of its square."""
+    return checkpoint(out, "last", name)["optimizer_states"][0]["state"]
 
 
 def weights(out):

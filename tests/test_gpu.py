@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from helpers import NEURAL, checkpoint, logged, metrics_in, require, train
+from helpers import NEURAL, logged, metrics_in, moments, require, train
 from medsyn.data.batches import SentenceBatch
 from medsyn.models.store import load_model
 
@@ -49,5 +49,4 @@ def test_two_gpus_get_the_gradients_of_one(name, tmp_path):
     settings = ["trainer=gpu", "trainer.precision=32-true", "trainer.max_steps=1", "data.tune=null"]
     two = train(name, tmp_path / "two", *settings, "trainer.devices=2")
     one = train(name, tmp_path / "one", *settings, "trainer.accumulate_grad_batches=2")
-    states = [checkpoint(out, "last", name)["optimizer_states"][0]["state"] for out in (two, one)]
-    torch.testing.assert_close(*states, rtol=1e-2, atol=1e-5)
+    torch.testing.assert_close(moments(two, name), moments(one, name), rtol=1e-2, atol=1e-5)

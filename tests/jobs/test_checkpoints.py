@@ -8,7 +8,16 @@ import time
 import pytest
 import torch
 
-from helpers import checkpoint, started, train, training, training_folder, wait_for, weights
+from helpers import (
+    checkpoint,
+    started,
+    train,
+    training,
+    training_folder,
+    wait_for,
+    wait_for_checkpoint,
+    weights,
+)
 from medsyn.jobs.checkpoints import AtomicCheckpointIO
 
 EVERY_STEP = "checkpoint_minutes=1e-9"
@@ -82,7 +91,7 @@ def test_sigkill_at_random_moments_and_within_a_write_changes_nothing(tmp_path):
 
 def test_sigterm_does_not_pass_for_success(tmp_path):
     with started(training("elmo", tmp_path, "model.epochs=999", EVERY_STEP)) as process:
-        wait_for(lambda: list(tmp_path.glob("training/*/checkpoints/last.ckpt")), process)
+        wait_for_checkpoint(tmp_path, process)
         process.terminate()
         assert process.wait() == -signal.SIGTERM
     assert not (tmp_path / "model").exists()

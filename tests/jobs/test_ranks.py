@@ -14,23 +14,20 @@ from helpers import (
     SMALL_DEMO,
     TINY,
     checkpoint,
+    children_of,
     logged,
     medsyn,
     metrics_in,
+    moments,
     refusal,
     started,
     train,
     training,
     training_folder,
-    wait_for,
+    wait_for_checkpoint,
 )
 
 TWO_RANKS, SAME_GLOBAL_BATCH = "trainer=ddp_cpu", "trainer.accumulate_grad_batches=2"
-
-
-def moments(out, name):
-    """The optimiser's running means of each gradient, or of its square."""
-    return checkpoint(out, "last", name)["optimizer_states"][0]["state"]
 
 
 @pytest.mark.parametrize("name", NEURAL)
@@ -68,9 +65,8 @@ def test_two_ranks_cover_uneven_epochs_and_score_like_one_process(tmp_path, trai
 def test_a_rank_that_dies_fails_the_command(tmp_path):
     settings = (TWO_RANKS, "model.epochs=999", "checkpoint_minutes=1e-9")
     with started(training("elmo", tmp_path, *settings)) as process:
-        wait_for(lambda: list(tmp_path.glob("training/*/checkpoints/last.ckpt")), process)
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        os.kill(int(children[-1]), signal.SIGKILL)
+        wait_for_checkpoint(tmp_path, process)
+        os.kill(children_of(process.pid)[-1], signal.SIGKILL)
         errors = process.communicate()[1]
     assert process.returncode == 1
     assert "error: Rank 1 ended with SIGKILL" in errors

@@ -4,13 +4,13 @@ import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import yaml
 
 from helpers import (
     COMMAND,
     SMALL_DEMO,
+    children_of,
     medsyn,
     metrics_in,
     refusal,
@@ -58,7 +58,8 @@ def test_the_report_names_a_job_that_was_killed(tmp_path):
         wait_for(lambda: (tmp_path / "1/run.json").exists(), process)
         # submitit names a local job after the process that watches it.
         watcher = max(int(folder.name) for folder in tmp_path.glob(".submitit/[0-9]*"))
-        os.kill(int(Path(f"/proc/{watcher}/task/{watcher}/children").read_text()), signal.SIGKILL)
+        [job] = children_of(watcher)
+        os.kill(job, signal.SIGKILL)
         errors = process.communicate()[1]
     assert process.returncode == 1
     assert "A job was refused or killed" in errors

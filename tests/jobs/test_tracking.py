@@ -4,19 +4,19 @@ import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from helpers import (
     COMMAND,
     TINY,
+    children_of,
     gold_note,
     medsyn,
     refusal,
     started,
     training,
-    wait_for,
+    wait_for_checkpoint,
     write_jsonl,
 )
 
@@ -86,9 +86,9 @@ def test_jobs_log_curves_and_results_and_the_sweep_logs_its_table(home):
 def test_a_job_outlives_wandbs_helper_process(tmp_path):
     tracked = ("logger=wandb", "logger.offline=true", "trainer.log_every_n_steps=1")
     with started(training("elmo", tmp_path, *tracked, "checkpoint_minutes=1e-9")) as process:
-        wait_for(lambda: list(tmp_path.glob("training/*/checkpoints/last.ckpt")), process)
-        [helper] = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        os.kill(int(helper), signal.SIGTERM)
+        wait_for_checkpoint(tmp_path, process)
+        [helper] = children_of(process.pid)
+        os.kill(helper, signal.SIGTERM)
         errors = process.communicate()[1]
     assert process.returncode == 0, errors
     assert (tmp_path / "metrics.json").exists()
