@@ -27,7 +27,8 @@ from medsyn.jobs.job import build
 
 SMALL_DEMO = ["data=demo", "data.source.patients=30"]
 
-TINY_BERT = Path(__file__).parent / "stored/folder-1/bert/encoder"
+STORED = Path(__file__).parent / "stored"
+TINY_BERT = STORED / "folder-1/bert/encoder"
 """Random weights, three layers, 32 positions, and a cased vocabulary of letters."""
 
 _LANGUAGE = ["min_count=1", "batch_tokens=512", "learning_rate=0.02", "epochs=2"]

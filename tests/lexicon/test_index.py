@@ -2,15 +2,11 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import medsyn as api
 from helpers import AWKWARD_TERMS, medsyn, read_jsonl, refusal
-from medsyn.lexicon.decisions import Decisions
-
-STORED = Path(__file__).parents[1] / "stored/index-1"
 
 
 @pytest.fixture
@@ -138,13 +134,3 @@ def test_a_bad_query_is_refused(built, arguments, problem):
 def test_a_damaged_index_is_named(index, name, content, problem):
     next(index.glob(name)).write_text(content)
     assert problem in refusal("synonyms", index, "SOB")
-
-
-def test_what_an_earlier_release_stored_still_opens():
-    index = api.open_index(STORED)
-    best = index.synonyms("heart failure")[0]
-    assert (best.term, best.notes, best.more_notes) == ("HF", 3, 3)
-    assert "heart failure" in [each.term for each in index.synonyms("hart failure", top=3)]
-    [group] = Decisions(STORED).groups().values()
-    assert (group.synonyms, group.code) == (["heart failure", "HF"], "SCTID:84114007")
-    assert (group.terms("narrower"), group.terms("rejected")) == (["acute heart failure"], ["gout"])

@@ -2,16 +2,12 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
-from helpers import marked
+from helpers import STORED
 from medsyn.models.store import load_model, save_model
 from medsyn.support.errors import UserError
-
-STORED = Path(__file__).parents[1] / "stored"
-EXPECTED = json.loads((STORED / "scores.json").read_bytes())
 
 
 @pytest.fixture
@@ -22,15 +18,6 @@ def folder(trained, tmp_path):
 def edit_manifest(folder, **changes):
     path = folder / "medsyn.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
-
-
-@pytest.mark.parametrize("sample", EXPECTED["samples"])
-def test_what_an_earlier_release_stored_still_scores_the_same(sample):
-    model = load_model(STORED / sample)
-    pool = [marked(text, codes=tuple(codes)) for text, codes in EXPECTED["mentions"]]
-    scorer = model.scorer(model.views[-1], pool)
-    scores = scorer.score(pool[:1])[0, scorer.columns]
-    np.testing.assert_allclose(scores, EXPECTED["samples"][sample], atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ["medsyn.json", "vocabulary.json", "weights.safetensors"])

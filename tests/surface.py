@@ -1,0 +1,98 @@
+"""Lists the public surface: commands, flags, config keys, `_target_`s and Python names.
+
+At each release, run `python tests/surface.py > tests/stored/surface/COMMIT.json`.
+"""
+
+import contextlib
+import inspect
+import io
+import json
+import re
+from functools import reduce
+from importlib import import_module, resources
+from pathlib import Path
+
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
+
+import medsyn
+from medsyn.cli import main
+
+CONF = Path(str(resources.files("medsyn.conf")))
+DOCUMENTED = [
+    "medsyn:Index.synonyms",
+    "medsyn.cli:main",
+    "medsyn.models.interface:Model.view",
+    "medsyn.models.interface:Model.views",
+    "medsyn.models.interface:Model.scorer",
+    "medsyn.models.interface:Scorer.score",
+    "medsyn.models.interface:SelfTrainingModel.fit",
+    "medsyn.models.med2vec.module:Med2vec.code_vectors",
+    "medsyn.models.med2vec.module:Med2vec.codes",
+    "medsyn.models.neural:NeuralModel.loss",
+    "medsyn.models.vectors:VectorModel.embed",
+]
+
+
+def help_text(*command):
+    with contextlib.redirect_stdout(io.StringIO()) as text, contextlib.suppress(SystemExit):
+        main([*command, "--help"])
+    return text.getvalue()
+
+
+def commands():
+    """Each command's flags, their choices, and its positional arguments in order."""
+    names = re.findall(r"^    ([a-z-]+)\s", help_text(), re.MULTILINE)
+    yield "medsyn", [*names, *re.findall(r"--[a-z-]+", help_text().split("\n\n")[0])]
+    for name in sorted(set(names) - {"train", "evaluate"}):
+        text = help_text(name)
+        usage = text.split("\n\n")[0]
+        choices = [each for found in re.findall(r"{(.*?)}", usage) for each in found.split(",")]
+        positional = enumerate(re.findall(r"^  ([A-Z]+)\b", text, re.MULTILINE))
+        flags = re.findall(r"--[a-z-]+", usage)
+        yield f"medsyn {name}", [*flags, *choices, *(f"{n}:{each}" for n, each in positional)]
+
+
+def keys_of(values, prefix=""):
+    for key, value in values.items():
+        yield f"{prefix}{key}={value}" if key == "_target_" else f"{prefix}{key}"
+        if isinstance(value, dict):
+            yield from keys_of(value, f"{prefix}{key}.")
+
+
+def configs():
+    """The keys of both Hydra commands, and those that each option of a group adds."""
+
+    def keys(command, *overrides):
+        config = compose(command, list(overrides), return_hydra_config=True)
+        values = OmegaConf.to_container(config)
+        return set(keys_of(values | {"hydra": {"callbacks": values["hydra"]["callbacks"]}}))
+
+    with initialize_config_module("medsyn.conf", version_base="1.3"):
+        yield "medsyn evaluate", keys("evaluate")
+        yield "medsyn train", (usual := keys("train"))
+        for group in ("model", "data", "trainer", "logger", "launcher", "experiment", "preset"):
+            files = (CONF / group).glob("*.yaml" if group == "preset" else "**/*.yaml")
+            for file in sorted(files):
+                option = f"{group}={file.relative_to(CONF / group).with_suffix('').as_posix()}"
+                own = keys("train", option)
+                yield option, {key for key in own if key.startswith(group) or key not in usual}
+
+
+def python_names():
+    """Each name's parameters or fields, in order."""
+    for name in [*(f"medsyn:{name}" for name in medsyn.__all__), *DOCUMENTED]:
+        module, _, path = name.partition(":")
+        value = reduce(getattr, path.split("."), import_module(module))
+        has_parameters = callable(value) and value is not medsyn.UserError
+        parameters = inspect.signature(value).parameters if has_parameters else []
+        yield name, [f"{position}:{each}" for position, each in enumerate(parameters)]
+
+
+def surface():
+    return {name: sorted(parts) for name, parts in (*commands(), *configs(), *python_names())}
+
+
+if __name__ == "__main__":
+    rows = (f"{json.dumps(name)}: {json.dumps(parts)}" for name, parts in surface().items())
+    print("{\n" + ",\n".join(rows) + "\n}")

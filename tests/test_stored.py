@@ -1,0 +1,54 @@
+"""What an earlier release stored gives the scores, answers and exports that it gave then."""
+
+import json
+
+import numpy as np
+import pytest
+
+from helpers import STORED, marked, medsyn, metrics_in
+from medsyn.lexicon.decisions import Decisions
+from medsyn.models.store import load_model
+
+SCORES = json.loads((STORED / "scores.json").read_bytes())
+INDEX = json.loads((STORED / "index-1.json").read_bytes())
+
+
+@pytest.mark.parametrize("sample", SCORES["samples"])
+def test_a_model_scores_the_same(sample):
+    model = load_model(STORED / sample)
+    pool = [marked(text, codes=tuple(codes)) for text, codes in SCORES["mentions"]]
+    scorer = model.scorer(model.views[-1], pool)
+    scores = scorer.score(pool[:1])[0, scorer.columns]
+    np.testing.assert_allclose(scores, SCORES["samples"][sample], atol=1e-5)
+
+
+def test_the_hybrid_ranks_real_abstracts_the_same(corpora, tmp_path):
+    ncbi = ["data=ncbi", f"data.root={corpora}"]
+    medsyn("evaluate", f"checkpoint={STORED / 'folder-1/hybrid'}", *ncbi, f"out={tmp_path}")
+    figures = [metrics_in(tmp_path)[key] for key in ("mrr", "coverage", "top1", "mrr_by_string")]
+    assert figures == pytest.approx([0.8459, 0.9764, 0.7925, 0.7998], abs=0.001)
+
+
+@pytest.mark.parametrize("case", INDEX["answers"], ids=lambda case: " ".join(case["command"]))
+def test_an_index_answers_the_same(case, capsys):
+    command, *arguments = case["command"]
+    medsyn(command, STORED / "index-1", *arguments)
+    printed = capsys.readouterr().out
+    if "--json" not in arguments:
+        assert printed == case["output"]
+    else:  # a later release may add fields
+        rows = zip(json.loads(printed), case["output"], strict=True)
+        assert [{key: new[key] for key in old} for new, old in rows] == case["output"]
+
+
+@pytest.mark.parametrize("name", INDEX["exports"])
+def test_an_index_exports_the_same(name, tmp_path):
+    flags = ["--format", name, "--min-patients", 1, "--unreviewed", 0.3]
+    medsyn("export", STORED / "index-1", *flags, "--out", tmp_path / "out")
+    assert (tmp_path / "out").read_text(encoding="utf-8") == INDEX["exports"][name]
+
+
+def test_review_decisions_are_whole():
+    [group] = Decisions(STORED / "index-1").groups().values()
+    assert (group.synonyms, group.code) == (["heart failure", "HF"], "SCTID:84114007")
+    assert (group.terms("narrower"), group.terms("rejected")) == (["acute heart failure"], ["gout"])
