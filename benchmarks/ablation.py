@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.files import DataFiles
-from medsyn.data.splits import read_split
+from medsyn.data.gold.splits import read_split
 from medsyn.eval.scoring import Result, score_views
 from medsyn.eval.significance import bootstrap_interval
 from medsyn.models.hybrid.module import Hybrid

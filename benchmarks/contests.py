@@ -16,13 +16,13 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer
 from workload import CASES, configured, notes, optimiser_of, prepared, take_step
 
-from medsyn.data.batches import SentenceBatch, group_by_length
+from medsyn.data.corpus.batches import SentenceBatch, group_by_length
 from medsyn.data.files import DataFiles
-from medsyn.data.splits import read_split
+from medsyn.data.gold.splits import read_split
 from medsyn.models.bert.windows import find_windows
 from medsyn.models.elmo.embedding import MentionEmbedder
 from medsyn.models.interface import View
-from medsyn.models.neighbours import nearest
+from medsyn.models.search.neighbours import nearest
 
 _BATCH = "model.batch_tokens=2560"  # the reference's, on each device
 _EMBEDDED_TOKENS, _TRAINING_STEPS = 20_000, 2

@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 from workload import CASES, notes, optimiser_of, prepared, take_step
 
-from medsyn.data.batches import SentenceBatch
+from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.elmo.lstm import ProjectedLstm
 from medsyn.models.elmo.module import Elmo
 from medsyn.models.elmo.settings import Architecture

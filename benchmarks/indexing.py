@@ -14,9 +14,9 @@ from gensim.models import Phrases, Word2Vec
 from gensim.utils import simple_preprocess
 from measuring import COMMAND, run, timed
 
+from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import Tally
-from medsyn.data.training_notes import TrainingNotes
 from medsyn.lexicon.index import open_index
 
 

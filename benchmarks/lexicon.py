@@ -21,11 +21,11 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from medsyn.data.files import DataFiles
-from medsyn.data.gold import GoldPart
-from medsyn.data.splits import read_split
-from medsyn.data.tokeniser import tokenise
+from medsyn.data.gold.part import GoldPart
+from medsyn.data.gold.splits import read_split
 from medsyn.lexicon.index import open_index
 from medsyn.models.hybrid.backbone import Backbone
+from medsyn.text.tokeniser import tokenise
 
 MIN_NOTES, TOP = 3, 10
 

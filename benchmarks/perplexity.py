@@ -17,12 +17,12 @@ import torch
 from hydra import compose, initialize_config_module
 from kneser_ney import KneserNeyBigram
 
-from medsyn.data.batches import SENTENCE_END, SENTENCE_START, SentenceLoader
-from medsyn.data.corpus import Corpus, write_corpus
-from medsyn.data.datamodule import NotesDataModule
+from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START, SentenceLoader
+from medsyn.data.corpus.datamodule import NotesDataModule
+from medsyn.data.corpus.prepared import Corpus, write_corpus
+from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.files import DataFiles
-from medsyn.data.splits import read_split
-from medsyn.data.vocabulary import Vocabulary
+from medsyn.data.gold.splits import read_split
 from medsyn.jobs.job import plain
 from medsyn.models.elmo.module import Elmo
 from medsyn.models.store import load_model

@@ -17,10 +17,10 @@ from tempfile import TemporaryDirectory
 
 from measuring import in_a_new_process, peak_gigabytes
 
+from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import Tally
 from medsyn.data.records import Note
-from medsyn.data.training_notes import TrainingNotes
 
 _COPIES = 10
 _HELD_OUT = [Note("held out", "So that every note is checked, as in real use.")]
@@ -50,7 +50,7 @@ def main() -> None:
 
 
 def _prepare(notes: Path) -> _Measure:
-    from medsyn.data.datamodule import NotesDataModule
+    from medsyn.data.corpus.datamodule import NotesDataModule
 
     with TemporaryDirectory() as cache:
         start = time.perf_counter()

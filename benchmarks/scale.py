@@ -21,10 +21,10 @@ from measuring import COMMAND, in_a_new_process, peak_gigabytes, run, timed
 from torch.optim import Optimizer
 from workload import CASES, configured, notes, optimiser_of, prepared, take_step
 
+from medsyn.data.corpus.loader import Batch
+from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
-from medsyn.data.loader import Batch
 from medsyn.data.readers.documents import Tally
-from medsyn.data.training_notes import TrainingNotes
 from medsyn.models.neural import NeuralModel
 from medsyn.models.word2vec import Sentences
 

@@ -12,7 +12,7 @@ import torch
 from measuring import in_a_new_process, timed
 from torch.utils.flop_counter import FlopCounterMode
 
-from medsyn.models.products import product
+from medsyn.models.ops.matmul import product
 from medsyn.support.storage import write_json
 from medsyn.support.terminal import print_table
 

@@ -10,11 +10,11 @@ from pytorch_lightning import Trainer
 from torch import Tensor
 from torch.optim import Optimizer
 
-from medsyn.data.datamodule import NotesDataModule
+from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.jobs.job import build
-from medsyn.jobs.process import silence_lightning_advice
 from medsyn.models.neural import NeuralModel
+from medsyn.training.process import silence_lightning_advice
 
 CASES = "text/cases.jsonl.gz"
 

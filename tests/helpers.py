@@ -15,14 +15,14 @@ from hydra import compose, initialize_config_module
 from safetensors.torch import load_file
 
 from medsyn import cli
-from medsyn.data.corpus import Corpus, write_corpus
+from medsyn.data.corpus.prepared import Corpus, write_corpus
+from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.files import DataFiles
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
+from medsyn.data.gold.splits import read_split
 from medsyn.data.readers.documents import Tally
 from medsyn.data.records import Mention, Note
-from medsyn.data.splits import read_split
-from medsyn.data.training_notes import TrainingNotes
-from medsyn.data.vocabulary import Vocabulary
 from medsyn.jobs.job import build
 
 SMALL_DEMO = ["data=demo", "data.source.patients=30"]

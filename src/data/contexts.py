@@ -6,8 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from medsyn.data.records import Mention, Span
-from medsyn.data.tokeniser import REDACTED, tokenise
+from medsyn.data.records import Mention
+from medsyn.text.sentences import Span
+from medsyn.text.tokeniser import REDACTED, tokenise
 
 
 class Context(NamedTuple):

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from medsyn.data.readers.admission_tables import (
+from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.formats import Found, find_sources, list_files
+from medsyn.data.readers.notes.admission_tables import (
     holds_diagnoses,
     is_named_as_admission_table,
     read_admissions,
 )
-from medsyn.data.readers.documents import Tally
-from medsyn.data.readers.formats import Found, find_sources, list_files
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.text_file import TextFile
+from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Admission
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings

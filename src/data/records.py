@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from medsyn.support.errors import UserError
-
-Span = tuple[int, int]
-"""Character offsets into a note, end exclusive."""
+from medsyn.text.sentences import Span
 
 MAX_MENTION_CHARACTERS = 2_000
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pytorch_lightning import Callback, LightningModule, Trainer
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.scoring import score_views, tuning_metrics
 from medsyn.models.interface import Model
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.scoring import Result
 from medsyn.eval.summary import Figures

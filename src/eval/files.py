@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.outcome_file import write_outcomes
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
-from medsyn.models.reasons import Why
+from medsyn.models.match_flags import Why
 from medsyn.support.errors import message_of
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text, write_json

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.ranking import Outcome
-from medsyn.models.search import Ranking
+from medsyn.models.search.top_k import Ranking
 from medsyn.support.storage import atomic_file
 
 _NO_RANK = -1

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.models.interface import Nearest, Scorer
-from medsyn.models.search import BLOCK_SCORES, Ranking, Search, group_by
+from medsyn.models.search.top_k import BLOCK_SCORES, Ranking, Search, group_by
 
 TOP_K = 50
 

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from medsyn.data.files import DataFiles, SplitName
+from medsyn.models.inference_options import Reading
 from medsyn.models.interface import Model
-from medsyn.models.reading import Reading
 from medsyn.models.store import construct_model, load_model, model_fingerprint
 from medsyn.support.errors import UserError
 

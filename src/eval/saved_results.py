@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.outcome_file import read_outcomes, write_outcomes
 from medsyn.eval.scoring import Result
 from medsyn.eval.summary import Figures

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.ranking import Outcome, rank_queries
 from medsyn.eval.summary import Figures, summarise
+from medsyn.models.inference_options import Reading
 from medsyn.models.interface import Model, Scorer, View
-from medsyn.models.reading import Reading
 from medsyn.support.progress import progress
 
 

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 
 _RESAMPLES = 2000
 

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torchmetrics import Metric
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.metrics import (
     Coverage,
     MeanJaroWinkler,

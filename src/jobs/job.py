@@ -13,7 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 from pydantic import NonNegativeInt
 
 from medsyn.data.files import DataFiles, SplitName
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.display import print_examples, print_figures
 from medsyn.eval.files import write_result
 from medsyn.eval.record import JobRecord
@@ -21,8 +21,8 @@ from medsyn.eval.scoring import Result
 from medsyn.jobs.command import in_sweep, job_folder
 from medsyn.jobs.provenance import versions, write_run
 from medsyn.jobs.tracking import Shareable, Tracker, shareable, shareable_of_trainer
+from medsyn.models.inference_options import Reading
 from medsyn.models.interface import Model, UnknownViewError
-from medsyn.models.reading import Reading
 from medsyn.models.store import model_fingerprint
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings

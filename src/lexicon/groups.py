@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from medsyn.data.words import plain_phrase
 from medsyn.lexicon.records import Sense, Term
 from medsyn.lexicon.store import Store
-from medsyn.models.reasons import NOT_SYNONYM
+from medsyn.models.match_flags import NOT_SYNONYM
+from medsyn.text.words import plain_phrase
 
 LIKELY_SCORE = 0.7
 _CLOSEST = 5

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.terms.examples import Example
-from medsyn.data.terms.keys import normalised, tidy_term
-from medsyn.data.terms.negation import is_negated
 from medsyn.lexicon import folder
 from medsyn.lexicon.records import Candidate, Link, Synonym, Term
 from medsyn.lexicon.store import Store
-from medsyn.models.reasons import Why
+from medsyn.lexicon.terms.examples import Example
+from medsyn.models.match_flags import Why
 from medsyn.support.errors import UserError
 from medsyn.support.text import one_line
+from medsyn.text.negation import is_negated
+from medsyn.text.term_keys import normalised, tidy_term
 
 if TYPE_CHECKING:
-    from medsyn.lexicon.indexing.unseen import Unseen
+    from medsyn.lexicon.scoring.oov import Unseen
 
 MAX_CONTEXT_CHARACTERS = 10_000
 
@@ -91,7 +91,7 @@ class Index:
 
     @cached_property
     def _unseen(self) -> "Unseen":
-        from medsyn.lexicon.indexing.unseen import Unseen
+        from medsyn.lexicon.scoring.oov import Unseen
 
         return Unseen(self.build, self.store)
 

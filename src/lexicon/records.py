@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from medsyn.data.terms.examples import Example
-from medsyn.models.reasons import Why
+from medsyn.lexicon.terms.examples import Example
+from medsyn.models.match_flags import Why
 
 
 class Term(NamedTuple):

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.terms.examples import Example
-from medsyn.data.terms.keys import term_key
 from medsyn.lexicon.folder import VECTORS, damaged
 from medsyn.lexicon.records import Link, Sense, Term
-from medsyn.models.reasons import Why
+from medsyn.lexicon.terms.examples import Example
+from medsyn.models.match_flags import Why
+from medsyn.text.term_keys import term_key
 
 _SCHEMA = """
     CREATE TABLE terms (

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from medsyn.data.terms.keys import term_key
 from medsyn.lexicon.decisions import Group
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Candidate
+from medsyn.text.term_keys import term_key
 
 _SECOND_HAND = 0.9  # a synonym's synonym is less sure
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import torch
 
-from medsyn.data.training_data import TrainingData
+from medsyn.data.corpus.training_data import TrainingData
+from medsyn.models.common.language import LanguageModel
 from medsyn.models.context2vec.module import Context2vec
 from medsyn.models.elmo.module import Elmo
 from medsyn.models.interface import Model
-from medsyn.models.language import LanguageModel
 from medsyn.models.med2vec.module import Med2vec
 from medsyn.models.neural import Vocabularies
 from medsyn.support.errors import UserError

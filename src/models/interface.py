@@ -8,11 +8,11 @@ from typing import ClassVar, Literal, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.corpus import Corpus
+from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.records import Mention
-from medsyn.data.words import Phrase, plain_phrase
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
+from medsyn.text.words import Phrase, plain_phrase
 
 Pooling = Literal["avg", "max"]
 POOLINGS: tuple[Pooling, ...] = get_args(Pooling)

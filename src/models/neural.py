@@ -14,9 +14,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.optim import Optimizer
 
-from medsyn.data.loader import Batch, Loader, Turn
-from medsyn.data.training_data import TrainingData
-from medsyn.models.memory import release_spare
+from medsyn.data.corpus.loader import Batch, Loader, Turn
+from medsyn.data.corpus.training_data import TrainingData
+from medsyn.models.ops.memory import release_spare
 from medsyn.models.vectors import VectorModel
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings

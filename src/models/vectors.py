@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from medsyn.data.contexts import contexts_by_note
 from medsyn.data.records import Mention
 from medsyn.models.interface import Model, Nearest, Pooling, Scorer, View
-from medsyn.models.neighbours import TILE, exact_scores, nearest
+from medsyn.models.search.neighbours import TILE, exact_scores, nearest
 from medsyn.support.errors import UserError
 
 Vectors = NDArray[np.float32]

@@ -10,7 +10,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from safetensors.numpy import load_file, save_file
 
 from medsyn.data.contexts import find_contexts
-from medsyn.data.corpus import Corpus
+from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.records import Mention
 from medsyn.models.interface import POOLINGS, SelfTrainingModel, View
 from medsyn.models.vectors import Inputs, VectorModel, Vectors, pool_known_words

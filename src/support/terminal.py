@@ -1,5 +1,6 @@
-"""Tables for the terminal."""
+"""Tables and JSON for the terminal."""
 
+import json
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -18,3 +19,7 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str
         table.add_row(*map(Text, row))
     console = Console(width=None if sys.stdout.isatty() else 200)
     console.print(table)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import gold_part, tiny_model
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.data.records import Mention, Note
 from medsyn.eval.ranking import rank_queries
 from medsyn.models.interface import Nearest, Scorer

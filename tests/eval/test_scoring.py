@@ -1,7 +1,7 @@
 import pytest
 
 from helpers import gold_part, read_gold, tiny_model
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.scoring import score_views
 
 

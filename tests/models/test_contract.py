@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from helpers import MODELS, NEURAL, logged, marked, tiny_model, train
-from medsyn.data.datamodule import NotesDataModule
+from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
-from medsyn.jobs.trainings import Trainings
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, save_model
+from medsyn.training.cache import Trainings
 
 
 @pytest.fixture(params=MODELS)

@@ -7,7 +7,7 @@ import pytest
 
 from helpers import TINY, marked, medsyn, metrics_in, refusal, train, write_jsonl
 from medsyn import load_model
-from medsyn.data.batches import SentenceBatch
+from medsyn.data.corpus.batches import SentenceBatch
 
 TWINS = {
     "elmo_med2vec_in": "elmo",

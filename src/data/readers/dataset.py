@@ -7,12 +7,12 @@ from pathlib import Path
 
 from medsyn.data.admissions import complete_note
 from medsyn.data.annotations import AnnotatedNote
-from medsyn.data.readers.alignment import annotate, with_line_feeds
 from medsyn.data.readers.documents import Document, Label, Tally
 from medsyn.data.readers.formats import Found, Source
+from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.text_file import MAX_NOTE_CHARACTERS, too_long
-from medsyn.data.readers.text_notes import note_name
+from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
+from medsyn.data.readers.standoff.alignment import annotate, with_line_feeds
 from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 

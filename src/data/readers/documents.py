@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from medsyn.data.records import Note, Span
+from medsyn.data.records import Note
 from medsyn.support.errors import UserError
+from medsyn.text.sentences import Span
 
 
 class Label(NamedTuple):

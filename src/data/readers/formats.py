@@ -7,22 +7,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from medsyn.data.readers import (
-    bioc,
-    brat,
-    knowtator,
-    note_rows,
-    pipes,
-    pubtator,
-    span_rows,
-    text_notes,
-)
-from medsyn.data.readers.admission_tables import is_admission_table, is_named_as_admission_table
-from medsyn.data.readers.columns import SPANS, column_key
 from medsyn.data.readers.documents import Document, StandoffLabel, Tally
+from medsyn.data.readers.notes import note_rows, text_notes
+from medsyn.data.readers.notes.admission_tables import (
+    is_admission_table,
+    is_named_as_admission_table,
+)
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.table import is_json, open_table
-from medsyn.data.readers.text_file import TextFile
+from medsyn.data.readers.parsing.columns import SPANS, column_key
+from medsyn.data.readers.parsing.table import is_json, open_table
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.data.readers.standoff import bioc, brat, knowtator, pipes, pubtator, span_rows
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from medsyn.data.readers.text_file import TextFile
+from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
 
 _ROW = re.compile(r"\s*(C\d+)\|(T\d+)\|", re.IGNORECASE)

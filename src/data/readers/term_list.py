@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from medsyn.data.readers.table import open_table
-from medsyn.data.readers.text_file import TextFile
-from medsyn.data.terms.keys import tidy_term
+from medsyn.data.readers.parsing.table import open_table
+from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError, blame
+from medsyn.text.term_keys import tidy_term
 
 _ROLES = {"term": ("term", "terms")}
 _TABLES = (".csv", ".tsv", ".jsonl", ".parquet")

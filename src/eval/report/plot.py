@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.manifold import TSNE
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.report.cells import Cell
 from medsyn.eval.report.scores import name_of
 from medsyn.eval.report.table import shown

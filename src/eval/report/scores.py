@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.report.cells import Cell
 from medsyn.eval.report.study import Study
 from medsyn.eval.report.table import PValue, Table, Value

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import JaroWinkler
 
-from medsyn.data.gold import GoldPart
+from medsyn.data.gold.part import GoldPart
 from medsyn.eval.error_categories import ErrorCategory, categorise
 from medsyn.eval.report.cells import Cell
 from medsyn.eval.report.scores import name_of

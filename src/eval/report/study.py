@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from medsyn.data.gold import GoldPart
-from medsyn.data.splits import read_split
+from medsyn.data.gold.part import GoldPart
+from medsyn.data.gold.splits import read_split
 from medsyn.eval.files import OUTCOMES
 from medsyn.eval.outcome_file import read_outcomes
 from medsyn.eval.report.cells import Cell, Run, best_of_each_family, read_cells

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from medsyn.data.terms.keys import term_key
 from medsyn.lexicon.exports.selection import Concept
+from medsyn.text.term_keys import term_key
 
 
 def spacy_lines(concepts: list[Concept]) -> Iterator[str]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from medsyn.data.terms.keys import term_key
 from medsyn.lexicon.decisions import Decision, Decisions, Group
 from medsyn.lexicon.groups import find_groups
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.suggestions import suggest
 from medsyn.support.storage import fingerprint
+from medsyn.text.term_keys import term_key
 
 
 class Entry(NamedTuple):

@@ -10,20 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from medsyn.data.records import Note
-from medsyn.data.terms.keys import term_key
-from medsyn.data.terms.mining import mine_terms
-from medsyn.data.terms.occurrences import Occurrences, find_occurrences
-from medsyn.data.terms.usage import Usage
 from medsyn.lexicon import folder
-from medsyn.lexicon.indexing.ranking import Ranker
-from medsyn.lexicon.indexing.senses import as_mention, readings_of, senses_in
 from medsyn.lexicon.records import Term
+from medsyn.lexicon.scoring.ranking import Ranker
+from medsyn.lexicon.scoring.senses import as_mention, readings_of, senses_in
 from medsyn.lexicon.store import Store, write_store
+from medsyn.lexicon.terms.cooccurrence import Usage
+from medsyn.lexicon.terms.mining import mine_terms
+from medsyn.lexicon.terms.occurrences import Occurrences, find_occurrences
 from medsyn.models.interface import Model
 from medsyn.models.store import save_model
 from medsyn.models.vectors import Embeds
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
+from medsyn.text.term_keys import term_key
 
 
 class Found(NamedTuple):

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.terms.examples import Example
-from medsyn.data.terms.keys import term_key, tidy_term
-from medsyn.data.terms.negation import is_negated
 from medsyn.lexicon.decisions import Decision, Decisions, Group, Verdict
 from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.groups import FoundGroup, find_groups
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.suggestions import Suggestion, suggest
+from medsyn.lexicon.terms.examples import Example
 from medsyn.support.errors import UserError
+from medsyn.text.negation import is_negated
+from medsyn.text.term_keys import term_key, tidy_term
 
 Json = dict[str, Any]
 

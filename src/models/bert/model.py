@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from medsyn.data.batches import group_by_length
+from medsyn.data.corpus.batches import group_by_length
 from medsyn.data.records import Mention
 from medsyn.models.bert.pretrained import Pretrained
 from medsyn.models.bert.windows import Pieces, find_windows

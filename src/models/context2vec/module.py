@@ -9,14 +9,14 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor
 
-from medsyn.data.batches import SENTENCE_END, SENTENCE_START, SentenceBatch, group_by_length
 from medsyn.data.contexts import Context, find_contexts
-from medsyn.data.corpus import Corpus
+from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START, SentenceBatch, group_by_length
+from medsyn.data.corpus.prepared import Corpus
+from medsyn.data.corpus.training_data import TrainingData
 from medsyn.data.records import Mention
-from medsyn.data.training_data import TrainingData
+from medsyn.models.common.language import LanguageModel, LanguageSettings
 from medsyn.models.context2vec.network import Context2vecNetwork
 from medsyn.models.interface import View
-from medsyn.models.language import LanguageModel, LanguageSettings
 from medsyn.models.neural import Vocabularies
 from medsyn.models.vectors import Inputs, Vectors, pool_known_words
 from medsyn.support.progress import progress

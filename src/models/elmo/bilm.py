@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medsyn.data.batches import SentenceBatch
+from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.elmo.lstm import ProjectedLstm
+from medsyn.models.elmo.packed_batch import Walk
 from medsyn.models.elmo.settings import Architecture
-from medsyn.models.elmo.walk import Walk
-from medsyn.models.transfer import send
+from medsyn.models.ops.transfer import send
 
 
 class BiLm(nn.Module):

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medsyn.data.batches import SENTENCE_END, SENTENCE_START, SentenceBatch, group_by_length
 from medsyn.data.contexts import Context, find_contexts
+from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START, SentenceBatch, group_by_length
 from medsyn.data.records import Mention
-from medsyn.models.codes import FrozenCodeVectors
+from medsyn.models.common.codes import FrozenCodeVectors
 from medsyn.models.elmo.bilm import BiLm
-from medsyn.models.elmo.walk import Walk
+from medsyn.models.elmo.packed_batch import Walk
 from medsyn.models.interface import View
 from medsyn.models.vectors import Vectors, pool_words
 from medsyn.support.progress import progress

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from medsyn.models.elmo.recurrence import Clips, Direction, learn, read
+from medsyn.models.elmo.fast.recurrence import Clips, Direction, learn, read
+from medsyn.models.elmo.fast.stepped import SteppedWeight
 from medsyn.models.elmo.settings import Architecture
-from medsyn.models.elmo.stepped import SteppedWeight
-from medsyn.models.products import is_plain_cpu, packed
+from medsyn.models.ops.matmul import is_plain_cpu, packed
 
 
 class LstmState(NamedTuple):

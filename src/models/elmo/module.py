@@ -12,24 +12,24 @@ from typing import Any, ClassVar, Literal
 import torch
 from torch import Tensor
 
-from medsyn.data.batches import SentenceBatch
-from medsyn.data.loader import Turn
+from medsyn.data.corpus.batches import SentenceBatch
+from medsyn.data.corpus.loader import Turn
+from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.records import Mention
-from medsyn.data.vocabulary import Vocabulary
-from medsyn.models.codes import CodeSets
+from medsyn.models.common.codes import CodeSets
+from medsyn.models.common.language import LanguageModel
 from medsyn.models.elmo.bilm import BiLm
 from medsyn.models.elmo.embedding import MentionEmbedder
+from medsyn.models.elmo.packed_batch import Walk
+from medsyn.models.elmo.perplexity import Perplexity
 from medsyn.models.elmo.reference import ReferenceFiles
 from medsyn.models.elmo.settings import ElmoSettings
 from medsyn.models.elmo.softmax import SampledSoftmax
-from medsyn.models.elmo.walk import Walk
 from medsyn.models.elmo.word_encoder import WordEncoder
 from medsyn.models.elmo.word_table import WordTable
 from medsyn.models.interface import POOLINGS, View
-from medsyn.models.language import LanguageModel
 from medsyn.models.neural import Vocabularies
-from medsyn.models.perplexity import Perplexity
-from medsyn.models.transfer import send
+from medsyn.models.ops.transfer import send
 from medsyn.models.vectors import Inputs, Vectors
 from medsyn.support.errors import UserError
 

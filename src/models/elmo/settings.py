@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from medsyn.models.language import LanguageSettings
+from medsyn.models.common.language import LanguageSettings
 from medsyn.support.settings import Settings
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from medsyn.data.vocabulary import Vocabulary
-from medsyn.models.transfer import send
+from medsyn.data.corpus.vocabulary import Vocabulary
+from medsyn.models.ops.transfer import send
 
 
 class WordTable(nn.Module):

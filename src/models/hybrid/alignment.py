@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import cdist
 
-from medsyn.data.contrasts import as_number
-from medsyn.data.words import Phrase
 from medsyn.models.hybrid.encoder import Encoder
+from medsyn.text.contrasts import as_number
+from medsyn.text.words import Phrase
 
 _MAX_WORDS = 16
 _SHORTEST_STEM = 3

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from medsyn.data.batches import group_by_length
-from medsyn.data.words import Phrase
+from medsyn.data.corpus.batches import group_by_length
 from medsyn.models.bert.pretrained import Pretrained
 from medsyn.models.vectors import Vectors
 from medsyn.support.progress import progress
+from medsyn.text.words import Phrase
 
 _BATCH_PIECES = 2048
 _MAX_PIECES = 64

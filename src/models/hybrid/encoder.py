@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medsyn.data.words import Phrase
 from medsyn.models.hybrid.network import WordNetwork
-from medsyn.models.hybrid.usage import Usage
+from medsyn.models.hybrid.word_stats import Usage
 from medsyn.models.neural import Vocabularies
+from medsyn.text.words import Phrase
 
 _MAX_NEIGHBOURS = 20_000
 _HALF_WEIGHT_FREQUENCY = 1e-3  # smooth inverse frequency, after Arora et al. 2017

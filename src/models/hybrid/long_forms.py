@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from medsyn.data.abbreviations import initials_of, misfit
-from medsyn.data.words import Phrase
+from medsyn.text.abbreviations import initials_of, misfit
+from medsyn.text.words import Phrase
 
 _WORST_MISFIT = 3.5
 

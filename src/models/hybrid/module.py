@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
-from medsyn.data.pair_batches import PairBatch, PairLoader
-from medsyn.data.plain_text import PlainText
+from medsyn.data.corpus.training_data import TrainingData
 from medsyn.data.records import Mention
-from medsyn.data.training_data import TrainingData
-from medsyn.data.words import Phrase
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.models.hybrid.encoder import Encoder
+from medsyn.models.hybrid.expander import Senses
 from medsyn.models.hybrid.network import matching_loss
+from medsyn.models.hybrid.note_tfidf import Topics
+from medsyn.models.hybrid.pair_batches import PairBatch, PairLoader
+from medsyn.models.hybrid.plain_text import PlainText
 from medsyn.models.hybrid.scorer import HybridScorer
-from medsyn.models.hybrid.senses import Senses
 from medsyn.models.hybrid.settings import HybridSettings
-from medsyn.models.hybrid.topics import Topics
-from medsyn.models.hybrid.usage import Usage
+from medsyn.models.hybrid.word_stats import Usage
 from medsyn.models.interface import Scorer, View
 from medsyn.models.neural import NeuralModel, Vocabularies
 from medsyn.models.vectors import Vectors
+from medsyn.text.words import Phrase
 
 
 class Hybrid(NeuralModel):

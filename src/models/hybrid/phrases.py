@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 from rapidfuzz.fuzz import token_sort_ratio
 from rapidfuzz.process import cdist
 
-from medsyn.data.contrasts import opposed, stances
-from medsyn.data.words import Phrase
 from medsyn.models.hybrid.alignment import WORST_SCORE, Aligner
 from medsyn.models.hybrid.encoder import Encoder
 from medsyn.models.hybrid.settings import Weights
-from medsyn.models.reasons import Why
+from medsyn.models.match_flags import Why
 from medsyn.models.vectors import Vectors
 from medsyn.support.progress import progress
+from medsyn.text.contrasts import opposed, stances
+from medsyn.text.words import Phrase
 
 _SHORTLIST = 200
 _HUB_NEIGHBOURS = 11  # itself included

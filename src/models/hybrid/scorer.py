@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.records import Mention
-from medsyn.data.words import Phrase, plain_phrase
 from medsyn.models.hybrid.adjacency import Adjacency
 from medsyn.models.hybrid.encoder import Encoder
+from medsyn.models.hybrid.expander import Senses
+from medsyn.models.hybrid.note_tfidf import Topics
 from medsyn.models.hybrid.phrases import Phrases
-from medsyn.models.hybrid.senses import Senses
 from medsyn.models.hybrid.settings import HybridSettings
-from medsyn.models.hybrid.topics import Topics
 from medsyn.models.interface import Scorer
-from medsyn.models.reasons import Why
+from medsyn.models.match_flags import Why
 from medsyn.models.vectors import Vectors
+from medsyn.text.words import Phrase, plain_phrase
 
 _SIMILAR_TOPIC = 0.2
 

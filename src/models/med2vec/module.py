@@ -9,11 +9,11 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor
 
-from medsyn.data.admission_batches import AdmissionBatch, AdmissionLoader
+from medsyn.data.corpus.training_data import TrainingData
 from medsyn.data.records import Admission, Mention, Note
-from medsyn.data.training_data import TrainingData
-from medsyn.models.codes import known_rows, pool_rows
+from medsyn.models.common.codes import known_rows, pool_rows
 from medsyn.models.interface import View
+from medsyn.models.med2vec.admission_batches import AdmissionBatch, AdmissionLoader
 from medsyn.models.med2vec.network import Med2vecNetwork
 from medsyn.models.neural import NeuralModel, NeuralSettings, Vocabularies
 from medsyn.models.vectors import Vectors

@@ -6,7 +6,7 @@ import torch
 
 from helpers import SMALL_DEMO, TINY, marked, refusal, train, training_folder
 from medsyn import load_model
-from medsyn.data.batches import SentenceBatch
+from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.context2vec.module import Context2vec
 
 TARGETS, CONTEXT = (0, "avg"), (1, "avg")

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import require, tiny_model
-from medsyn.models import memory
-from medsyn.models.elmo.beginnings import Beginnings
+from medsyn.models.elmo.fast.prefix_tree import Beginnings
 from medsyn.models.elmo.lstm import ProjectedLstm
+from medsyn.models.ops import memory
 
 
 def random_lstm(cell_dim, dim):

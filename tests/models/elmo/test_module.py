@@ -2,9 +2,9 @@ import pytest
 import torch
 
 from helpers import compose_config, tiny_model, with_words
-from medsyn.data.batches import SentenceBatch
+from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.jobs.job import build
-from medsyn.models.elmo.walk import Walk
+from medsyn.models.elmo.packed_batch import Walk
 from medsyn.models.store import load_model
 
 WORDS = "no chest pain or fever today"

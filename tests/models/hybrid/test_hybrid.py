@@ -23,7 +23,7 @@ from medsyn.eval.ranking import rank_queries
 from medsyn.models.hybrid.module import Hybrid
 from medsyn.models.hybrid.network import matching_loss
 from medsyn.models.hybrid.settings import Weights
-from medsyn.models.reasons import Why
+from medsyn.models.match_flags import Why
 from medsyn.models.store import load_model
 
 

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from helpers import tiny_model
-from medsyn.data.admission_batches import AdmissionBatch
 from medsyn.data.records import Admission
+from medsyn.models.med2vec.admission_batches import AdmissionBatch
 
 CODES = ["4280", "4281", "E8497", "V10"]
 VISITS = [

@@ -1,0 +1,61 @@
+"""The `medsyn` command. It imports a subcommand only to run it, so that help is instant."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from medsyn.cli.flags import HYDRA_COMMANDS, advice_in_flags, parser
+from medsyn.support.errors import UserError, exit_on_user_error
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for terminals that lack a note's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with exit_on_user_error():
+            if arguments and arguments[0] in HYDRA_COMMANDS:
+                _run_with_hydra(f"medsyn.cli.{arguments[0]}", arguments[1:])
+            else:
+                options = vars(parser().parse_args(arguments))
+                name = options.pop("run")
+                with advice_in_flags():
+                    getattr(import_module(f"medsyn.cli.{name}"), name)(**options)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run_with_hydra(module: str, arguments: list[str]) -> None:
+    from hydra.errors import HydraException
+    from omegaconf.errors import OmegaConfBaseException
+
+    # Hydra then lets errors through to us, instead of printing a traceback for each.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    sys.argv[1:] = map(_quote_if_needed, arguments)
+    try:
+        import_module(module).main()
+    except (HydraException, OmegaConfBaseException) as error:
+        raise UserError(str(error).split("Config search path:")[0].strip()) from None
+    except ValueError as error:
+        if not str(error).startswith("Config group override"):
+            raise
+        raise UserError("A group such as logger needs a name, not null. See --help.") from None
+
+
+def _quote_if_needed(argument: str) -> str:
+    """Hydra's grammar rejects accents and parentheses, which paths often have."""
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.core.override_parser.types import Quote, QuotedString
+    from hydra.errors import HydraException
+
+    override = re.fullmatch(r"(\+*[\w.]+)=([^\[{'\"][^,]*)", argument)
+    if override is None:
+        return argument
+    try:
+        OverridesParser.create().parse_overrides([argument])
+    except HydraException:
+        return f"{override[1]}={QuotedString(override[2], Quote.double).with_quotes()}"
+    return argument

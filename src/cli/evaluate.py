@@ -1,0 +1,70 @@
+"""`medsyn evaluate`: rank an evaluation split with a saved model, or one that needs no training."""
+
+import logging
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from medsyn.data.files import SplitName
+from medsyn.data.gold.part import GoldPart
+from medsyn.data.gold.splits import read_split
+from medsyn.eval.record import flatten
+from medsyn.eval.scoring import score_views
+from medsyn.jobs.command import command
+from medsyn.jobs.job import Job, Source, build, fingerprint_of, plain
+from medsyn.models.interface import Model
+from medsyn.models.store import load_model
+from medsyn.support.errors import UserError
+
+log = logging.getLogger(__name__)
+
+
+class EvaluationJob(Job):
+    split: SplitName
+
+
+@command("evaluate")
+def main(config: DictConfig) -> float | None:
+    """Returns the MRR, for sweepers that optimise."""
+    job = EvaluationJob.start(config)
+    model, source = _model(config)
+    if job.skips(model):
+        return None
+    files = job.data_files(config.data)
+    parts = read_split(files, job.split)
+    if not parts:
+        raise UserError(f"There is no {job.split} split. Set data.{job.split}, or change split.")
+    _warn_if_not_held_out(model, parts, job.split)
+    with job.tracked(config, model, {job.split: fingerprint_of(parts)}) as tracker:
+        [result] = score_views(model, [model.view(job.layer, job.pooling)], parts, job.reading)
+        return job.report(result, model, source, files, job.split, tracker)
+
+
+def _warn_if_not_held_out(model: Model, parts: list[GoldPart], split: SplitName) -> None:
+    if model.held_out is None:
+        return
+    notes = [note for part in parts for note in part.notes]
+    if count := sum(note.digest() not in model.held_out for note in notes):
+        log.warning(
+            f"Warning: the model's training was not told of {count:,} of these {len(notes):,} "
+            "notes. If it read them or their patients' other notes, the figures are optimistic: "
+            f"train with this data.{split}."
+        )
+
+
+def _model(config: DictConfig) -> tuple[Model, Source]:
+    if (config.checkpoint is None) == (config.get("model") is None):
+        raise UserError(
+            "Give one of checkpoint=OUT/model, for a trained model, "
+            "and model=ngram or model=bert, which need no training."
+        )
+    if config.checkpoint is not None:
+        path = Path(str(config.checkpoint)).expanduser()
+        return load_model(path), Source(path.absolute(), {"checkpoint": str(config.checkpoint)})
+    model: Model = build(config.model, "model")
+    if model.needs_training:
+        raise UserError(
+            f"{model.name} needs training. Run `medsyn train model={model.name} out=OUT`, "
+            "then evaluate with checkpoint=OUT/model in place of model."
+        )
+    return model, Source(None, flatten(plain(config.model), "model"))

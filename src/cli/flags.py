@@ -1,0 +1,164 @@
+"""The subcommands of `medsyn`, with their flags and the function that each runs."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from medsyn.support.errors import UserError
+
+HYDRA_COMMANDS = {
+    "train": "train a model, save it, and score it on the tuning split",
+    "evaluate": "rank an evaluation split with a model",
+}
+EXPORT_FORMATS = (
+    *("solr", "elasticsearch", "opensearch", "spacy", "medspacy"),
+    *("skos", "sssom", "csv", "word2vec"),
+)
+
+_Parser = argparse.ArgumentParser
+
+_FLAGS_FOR_KEYS = {
+    "data.columns.": "--column ",
+    "data.encoding=": "--encoding ",
+    "data.categories": "--category",
+    "model.backbone": "--backbone",
+    "data.notes, or data.root for a preset": "NOTES",
+    "Set data.notes to notes of patients outside data.tune and data.test. ": "",
+    "the setting columns.": "--column ",
+    "the setting encoding": "--encoding",
+}
+
+
+@contextmanager
+def advice_in_flags() -> Iterator[None]:
+    """The readers and models name Hydra's keys, which these commands do not have."""
+    try:
+        yield
+    except UserError as error:
+        message = str(error)
+        for key, flag in _FLAGS_FOR_KEYS.items():
+            message = message.replace(key, flag)
+        raise UserError(message) from None
+
+
+def parser() -> _Parser:
+    """Parsing gives `run`, which names a module of this package and its function, and the rest."""
+    root = _Parser(
+        prog="medsyn",
+        description="Learn from unlabelled clinical notes which phrases mean the same.",
+        epilog="`medsyn COMMAND --help` lists a command's settings.",
+    )
+    root.add_argument("--version", action="version", version=version("medsyn"))
+    commands = root.add_subparsers(metavar="COMMAND", required=True)
+
+    def add(name: str, summary: str) -> _Parser:
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(run=name.replace("-", "_"))
+        return command
+
+    _build(add("build", "find the terms in some notes, and index their synonyms"))
+    _synonyms(add("synonyms", "list the likely synonyms of a term"))
+    _groups(add("groups", "list the most frequent groups of synonyms"))
+    _review(add("review", "accept or reject synonyms on a local web page"))
+    _export(add("export", "write the reviewed synonyms for a search engine or tool"))
+    _inspect(add("inspect", "show what is read from some files, and what is skipped"))
+    _demo_notes(add("demo-notes", "write synthetic notes to try medsyn on"))
+    for name, summary in HYDRA_COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    _report(add("report", "write the paper's tables, tests and figure for a sweep"))
+    _export_elmo(add("export-elmo", "write an ELMo for allennlp and bilm-tf"))
+    return root
+
+
+def _build(command: _Parser) -> None:
+    flag, either = command.add_argument, command.add_mutually_exclusive_group().add_argument
+    flag("notes", metavar="NOTES", type=Path, nargs="+", help="files or folders")
+    flag("--out", metavar="INDEX", type=Path, required=True, help="a rebuild keeps its review")
+    either("--backbone", metavar="NAME|PATH|none", help="a pretrained encoder (default: MiniLM)")
+    either("--model", metavar="FOLDER", type=Path, help="use this model, and train none")
+    flag("--terms", metavar="FILE", type=Path, help="your own terms, to index beside those found")
+    flag("--min-notes", metavar="N", type=_positive, default=3, help="of a term (default: 3)")
+    flag("--max-terms", metavar="N", type=_positive, default=60_000, help="(default: 60000)")
+    flag("--category", metavar="NAME", action="append", default=[], help="keep only such notes")
+    _reading(command)
+
+
+def _synonyms(command: _Parser) -> None:
+    flag = command.add_argument
+    _index(command)
+    flag("term", metavar="TERM", nargs="?", help="a word or phrase, in the notes or not")
+    flag("--terms", metavar="FILE", type=Path, help="a file of terms, in place of TERM")
+    flag("--context", metavar="SENTENCE", help="picks the sense of an abbreviation")
+    _listing(command, top=10)
+
+
+def _groups(command: _Parser) -> None:
+    _index(command)
+    _listing(command, top=30)
+
+
+def _review(command: _Parser) -> None:
+    _index(command)
+    command.add_argument("--port", type=int, default=0, help="(default: any free one)")
+    command.add_argument("--reviewer", metavar="NAME", help="(default: your login name)")
+
+
+def _export(command: _Parser) -> None:
+    flag = command.add_argument
+    _index(command)
+    flag("--format", type=str.lower, choices=EXPORT_FORMATS, required=True)
+    flag("--out", metavar="FILE", type=Path, required=True)
+    flag("--unreviewed", metavar="SCORE", type=_score, help="add unreviewed terms from this score")
+    flag("--min-patients", metavar="N", type=int, default=5, help="of a term (default: 5)")
+    flag("--keep-symbols", action="store_true", help="for a search analyser that keeps HER2+ whole")
+
+
+def _inspect(command: _Parser) -> None:
+    flag = command.add_argument
+    flag("paths", metavar="PATH", type=Path, nargs="+", help="files or folders")
+    flag("--type", dest="types", metavar="NAME", action="append", default=[], help="as data.types")
+    _reading(command)
+
+
+def _demo_notes(command: _Parser) -> None:
+    command.add_argument("--out", metavar="FILE.jsonl", type=Path, required=True)
+
+
+def _report(command: _Parser) -> None:
+    command.add_argument("sweep", metavar="SWEEP", type=Path, help="the `out` folder of a sweep")
+
+
+def _export_elmo(command: _Parser) -> None:
+    command.add_argument("model", metavar="MODEL", type=Path, help="a model folder")
+    command.add_argument("--out", metavar="FOLDER", type=Path, required=True)
+
+
+def _index(command: _Parser) -> None:
+    command.add_argument("index", metavar="INDEX", type=Path, help="the --out of `medsyn build`")
+
+
+def _reading(command: _Parser) -> None:
+    flag = command.add_argument
+    flag("--encoding", metavar="NAME", help="of files that are not UTF-8 or UTF-16")
+    flag("--column", metavar="ROLE=NAME", action="append", default=[], help="such as text=BODY")
+
+
+def _listing(command: _Parser, top: int) -> None:
+    command.add_argument(
+        "--top", metavar="N", type=_positive, default=top, help=f"(default: {top})"
+    )
+    command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("should be a whole number from 1")
+    return int(text)
+
+
+def _score(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or float(text) > 1:
+        raise argparse.ArgumentTypeError("should be a score from 0 to 1, such as 0.8")
+    return float(text)

@@ -1,0 +1,111 @@
+"""`medsyn train`: train a model, save it, and score it on the tuning split."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from lightning_fabric.plugins.environments.slurm import SLURMEnvironment
+from omegaconf import DictConfig, OmegaConf
+from pydantic import Field, PositiveFloat
+
+from medsyn.data.corpus.datamodule import NotesDataModule
+from medsyn.data.files import DataFiles
+from medsyn.data.gold.splits import read_split
+from medsyn.eval.files import remove_result
+from medsyn.eval.record import flatten
+from medsyn.eval.scoring import best_view, tuning_metrics
+from medsyn.jobs.command import command, in_search
+from medsyn.jobs.job import Job, Source, build, fingerprint_of, plain
+from medsyn.models.interface import Model
+from medsyn.models.neural import NeuralModel
+from medsyn.models.store import continue_model, copy_model, require_replaceable
+from medsyn.support.errors import UserError
+from medsyn.training.cache import Trainings, learns
+from medsyn.training.run import Fitting
+
+log = logging.getLogger(__name__)
+
+
+class TrainingJob(Job):
+    seed: int = Field(ge=0, lt=2**32)
+    checkpoint_minutes: PositiveFloat
+
+
+@command("train")
+def main(config: DictConfig) -> float | None:
+    """Returns the tuning MRR, for sweepers that optimise."""
+    job = TrainingJob.start(config)
+    _require_stable_folder(job, config)
+    model = _model(config)
+    if job.skips(model):
+        return None
+    require_replaceable(job.folder / "model")
+    files = job.data_files(config.data)
+    fitting = _fitting(job, config, files, model)
+    if in_search() and not fitting.tune:
+        raise UserError("A search maximises the tuning MRR. Set data.tune.")
+    data = {"notes": fitting.data.fingerprint} if learns(model) else {}
+    with job.tracked(config, model, data | {"tune": fingerprint_of(fitting.tune)}) as tracker:
+        trainings = Trainings(job.out / "training", fitting, tracker, job.in_sweep)
+        training = trainings.once(model)
+
+        results = trainings.tuning_results(training, job.reading) if fitting.tune else None
+        views = model.matching_views(job.layer, job.pooling)
+        view = best_view({view: results.figures[view] for view in views}) if results else views[0]
+        remove_result(job.folder)  # it would describe the model that is about to be replaced
+        copy_model(training / "model", job.folder / "model", view)
+        log.info("Saved the model to %s", job.folder / "model")
+        if results is None:
+            return None
+        tracker.log(tuning_metrics(results.figures, prefix="best"))
+        seed = job.seed if learns(model) else None
+        source = Source(Path("model"), _choices(config, fitting, model), seed)
+        return job.report(results.result(view), model, source, files, "tune", tracker)
+
+
+def _require_stable_folder(job: TrainingJob, config: DictConfig) -> None:
+    """A sweep's jobs keep the time at which it was submitted."""
+    is_dated = "${now:" in OmegaConf.to_yaml(OmegaConf.masked_copy(config, "out"))
+    if is_dated and not job.in_sweep and SLURMEnvironment.job_id() is not None:
+        raise UserError(
+            "A requeued SLURM job would start again in a new folder. Name one with out=FOLDER."
+        )
+
+
+def _model(config: DictConfig) -> Model:
+    configured: Model = build(config.model, "model")
+    if config.start_from is None:
+        return configured
+    model = continue_model(Path(str(config.start_from)).expanduser(), configured)
+    kept = [
+        f"{key}={value}"
+        for key, value in model.settings
+        if value != getattr(configured.settings, key)
+    ]
+    log.info(
+        "Continuing %s with its vocabulary%s", config.start_from, "".join(f", {k}" for k in kept)
+    )
+    return model
+
+
+def _fitting(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model) -> Fitting:
+    tune = read_split(files, "tune")
+    test = read_split(files, "test", to_score=False)
+    data = NotesDataModule(
+        files if learns(model) else DataFiles(),
+        tuning_notes=[note for part in tune for note in part.notes],
+        test_notes=[note for part in test for note in part.notes],
+        cache=job.cache,
+    )
+    return Fitting(data, tune, plain(config.trainer), job.checkpoint_minutes, job.seed)
+
+
+def _choices(config: DictConfig, fitting: Fitting, model: Model) -> dict[str, Any]:
+    choices = flatten(plain(config.model), "model")
+    if learns(model):
+        choices["data"] = fitting.data.fingerprint
+    if model.started_from:
+        choices["start_from"] = model.started_from
+    if isinstance(model, NeuralModel):
+        choices |= flatten(fitting.options_that_matter, "trainer")
+    return choices

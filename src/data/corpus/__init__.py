@@ -1,0 +1,1 @@
+"""Training input: the tokenised corpus, its batches and the DataModule."""

@@ -1,0 +1,121 @@
+"""The one DataModule. It holds text and admissions: no gold concept passes through it."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning import LightningDataModule
+
+from medsyn.data.admissions import admissions_of, group_histories
+from medsyn.data.corpus.loader import Batch, Loader, TrainingLoader
+from medsyn.data.corpus.prepared import Corpus, corpus_folder, write_corpus
+from medsyn.data.corpus.training_data import TrainingData
+from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.data.files import DataFiles
+from medsyn.data.records import Admission, Note
+from medsyn.support.storage import build_once, fingerprint, read_json, write_json
+
+log = logging.getLogger(__name__)
+
+
+class NotesDataModule(LightningDataModule):
+    """Trains on `files`, less the evaluation splits, and validates on the tuning split's notes."""
+
+    def __init__(
+        self,
+        files: DataFiles,
+        tuning_notes: Sequence[Note],
+        test_notes: Sequence[Note],
+        cache: Path,
+    ) -> None:
+        super().__init__()
+        self._notes = TrainingNotes(files, [*tuning_notes, *test_notes])
+        self._tuning = _TuningData(tuning_notes, cache) if tuning_notes else None
+        self._files, self._cache = files, cache
+        self.held_out = frozenset(note.digest() for note in (*tuning_notes, *test_notes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What another rank gets. It needs the loaders alone, and open tables cannot be sent."""
+        return {**vars(self), "_files": None, "_notes": None, "_tuning": None}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self._corpus_folder.name
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        def prepare(folder: Path) -> None:
+            tally = self._files.new_tally()
+            repeats = write_corpus(self._notes.notes(tally), folder, self._files.drop_repeats)
+            tally.skipped["repeated sentence(s)"] += repeats
+            corpus = Corpus(folder)
+            sizes = (f"{len(corpus):,} sentences", f"{corpus.num_tokens:,} tokens")
+            write_json(folder / "summary.json", tally.describe(*sizes))
+
+        corpus = Corpus(build_once(self._corpus_folder, prepare))
+        summary = read_json(corpus.folder / "summary.json")
+        log.info("Training notes%s: %s", self._files.beside_published("notes"), summary)
+        return corpus
+
+    @cached_property
+    def histories(self) -> list[list[Admission]]:
+        left_out: set[str] = set()
+        histories = group_histories(self._notes.admissions(left_out))
+        admissions = sum(map(len, histories))
+        log.info(
+            f"Training admissions: {admissions:,} with codes; {admissions - len(histories):,} "
+            f"follow another of their patient. Left out for evaluation: {len(left_out):,}."
+        )
+        return histories
+
+    def serve(
+        self, loader: Callable[[TrainingData, int], Loader[Batch]], seed: int, ranks: int = 1
+    ) -> None:
+        """Batch the data as a model wants it. Every rank validates on all tuning batches."""
+        self._training_loader = TrainingLoader(loader(self, seed), seed, ranks)
+        # Shuffled once, so that `limit_val_batches` takes the same fair sample for every seed.
+        self._tuning_loader = loader(self._tuning, 0) if self._tuning else None
+
+    def setup(self, stage: str) -> None:
+        self._training_loader.rank = self.trainer.global_rank if self.trainer else 0
+
+    @property
+    def validates(self) -> bool:
+        return bool(self._tuning_loader)
+
+    def train_dataloader(self) -> TrainingLoader:
+        return self._training_loader
+
+    def val_dataloader(self) -> Loader[Batch] | None:
+        return self._tuning_loader
+
+    # A schedule asks for the number of steps, which makes Lightning open the loader before it
+    # restores the loader's own state. It restores a DataModule's state earlier.
+    def state_dict(self) -> dict[str, int]:
+        return self._training_loader.state_dict()
+
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        self._training_loader.load_state_dict(state_dict)
+
+    @cached_property
+    def _corpus_folder(self) -> Path:
+        return corpus_folder(self._cache, self._notes.fingerprint())
+
+
+@dataclass
+class _TuningData:
+    notes: Sequence[Note]
+    cache: Path
+
+    @property
+    def corpus(self) -> Corpus:
+        content = fingerprint([(note.text, note.codes) for note in self.notes])
+        prepare = partial(write_corpus, self.notes)
+        return Corpus(build_once(corpus_folder(self.cache, content), prepare))
+
+    @property
+    def histories(self) -> list[list[Admission]]:
+        return group_histories(admissions_of([note for note in self.notes if note.codes]))

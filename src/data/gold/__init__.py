@@ -1,0 +1,1 @@
+"""Evaluation splits: mentions with their gold concepts."""

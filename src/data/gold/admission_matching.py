@@ -1,0 +1,64 @@
+"""Finds the admission of an annotated note that names only its patient.
+
+ShARe's reports come from MIMIC-II. MIMIC-III kept the subject ids, but renumbered the admissions,
+moved the dates and de-identified the text anew. So a report is matched by its words.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from medsyn.data.files import DataFiles
+from medsyn.data.readers.dataset import read_notes
+from medsyn.data.readers.documents import Tally
+from medsyn.data.records import Note
+from medsyn.support.progress import progress
+from medsyn.support.storage import build_once, fingerprint, read_json, write_json
+from medsyn.text.tokeniser import mask_redactions
+
+_ENOUGH_OVERLAP = 0.5
+
+
+def link_admissions(notes: Sequence[Note], files: DataFiles) -> dict[str, str]:
+    """By note id: the admission of the patient's most similar note, or else their only one."""
+    unlinked = [note for note in notes if note.patient and not note.admission]
+    if not unlinked:
+        return {}
+    if files.cache is None:
+        return _link(unlinked, files)
+
+    def write(folder: Path) -> None:
+        write_json(folder / "links.json", _link(unlinked, files))
+
+    reports = [(note.id, note.patient, note.digest()) for note in unlinked]
+    key = fingerprint([reports, files.columns, files.training_hashes])
+    return dict(read_json(build_once(files.cache / "links" / key, write) / "links.json"))
+
+
+def _link(notes: list[Note], files: DataFiles) -> dict[str, str]:
+    stays: dict[str | None, list[str]] = defaultdict(list)
+    for admission in files.admissions_by_id.values():
+        stays[admission.patient].append(admission.id)
+    links: dict[str, str | None] = {
+        n.id: stays[n.patient][0] for n in notes if len(stays[n.patient]) == 1
+    }
+
+    reports: dict[str | None, list[tuple[str, set[tuple[str, ...]]]]] = defaultdict(list)
+    for note in notes:
+        reports[note.patient].append((note.id, _phrases(note.text)))
+    best = dict.fromkeys((note.id for note in notes), _ENOUGH_OVERLAP)
+    candidates = read_notes(files.training_sources, files.admissions_by_id, Tally())
+    for candidate in progress(candidates, "Matching reports", "notes"):
+        phrases = _phrases(candidate.text) if candidate.patient in reports else set()
+        for report, own in reports.get(candidate.patient, []):
+            overlap = len(own & phrases) / max(1, len(own | phrases))
+            if overlap > best[report]:
+                best[report], links[report] = overlap, candidate.admission
+    return {report: admission for report, admission in links.items() if admission}
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Runs of three words, without numbers or de-identification marks."""
+    words = re.findall(r"[^\W\d_]+", mask_redactions(text).casefold())
+    return set(zip(words, words[1:], words[2:], strict=False))

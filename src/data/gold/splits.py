@@ -1,0 +1,125 @@
+"""Reads the evaluation splits, in an order that does not depend on the files' format or rows."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+
+from medsyn.data.admissions import collect_codes, complete_note
+from medsyn.data.annotations import AnnotatedNote, Annotation, canonical_concept
+from medsyn.data.files import DataFiles, PartFiles, SplitName
+from medsyn.data.gold.admission_matching import link_admissions
+from medsyn.data.gold.part import GoldPart
+from medsyn.data.readers.dataset import read_annotated
+from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.mrsty import concepts_of_types
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.data.records import Admission, Mention, Note
+from medsyn.support.errors import UserError
+
+log = logging.getLogger(__name__)
+
+_concepts_of_types = cache(concepts_of_types)  # millions of rows, asked for by every job
+
+
+def read_split(files: DataFiles, split: SplitName, to_score: bool = True) -> list[GoldPart]:
+    """Every part of a split; none if it is not set. A split `to_score` must have queries."""
+    parts = []
+    for name, part_files in files.parts(split).items():
+        tally = files.new_tally()
+        found = files.find(part_files.paths, split)
+        annotated = read_annotated(found, files.admissions_by_id, files, tally)
+        part = gather_part(name, annotated, part_files, files, tally)
+        title = f"The {split} split" + ("" if name == split else f", {name}")
+        summary = tally.describe(*count_mentions(part, files.beside_published(split)))
+        if to_score and not part.queries:
+            raise UserError(
+                f"{_names(part_files)}: no mention is a query. Give data.{split} at least two "
+                f"differently spelled mentions of one concept. Found {summary}"
+            )
+        log.info("%s: %s", title, summary)
+        parts.append(part)
+    return parts
+
+
+def count_mentions(part: GoldPart, comparison: str = "") -> list[str]:
+    return [f"{len(part.mentions):,} mentions", f"{len(part.queries):,} queries{comparison}"]
+
+
+def gather_part(
+    name: str, as_read: Iterable[AnnotatedNote], part: PartFiles, files: DataFiles, tally: Tally
+) -> GoldPart:
+    notes: dict[str, Note] = {}
+    annotations: list[Annotation] = []
+    for annotated in _with_codes(list(as_read), files):
+        if annotated.note.id in notes:
+            tally.skipped["repeated note(s)"] += 1
+        else:
+            tally.count(annotated.note)
+        if notes.setdefault(annotated.note.id, annotated.note) != annotated.note:
+            raise UserError(
+                f"{annotated.place}: a different note already has the id "
+                f"{annotated.note.id!r}. Give each note its own id."
+            )
+        annotations += annotated.annotations
+
+    # A span that is labelled twice is one mention; differing labels make a composite concept.
+    labels: dict[Mention, list[str]] = defaultdict(list)
+    kept = _of_semantic_types(_of_types(annotations, part, tally), files, tally)
+    for annotation in kept:
+        labels[annotation.mention].append(annotation.concept or "")
+    tally.skipped["repeated mention(s)"] += len(kept) - len(labels)
+    mentions = sorted(labels, key=lambda mention: (mention.note.id, mention.spans))
+    tally.remarks["mention(s) without a concept"] += sum(not any(own) for own in labels.values())
+    return GoldPart(
+        name,
+        notes=tuple(notes[note_id] for note_id in sorted(notes)),
+        mentions=tuple(mentions),
+        concepts=tuple(canonical_concept("|".join(labels[mention])) for mention in mentions),
+    )
+
+
+def _with_codes(as_read: list[AnnotatedNote], files: DataFiles) -> Iterable[AnnotatedNote]:
+    links = link_admissions([item.note for item in as_read], files) if files.link_admissions else {}
+    coded: dict[str, Admission] = {}
+    for item in as_read:
+        collect_codes(item.note, coded)
+    for item in as_read:
+        note = complete_note(item.note, coded)
+        if note.id in links:
+            note = complete_note(replace(note, admission=links[note.id]), files.admissions_by_id)
+        yield item.with_note(note)
+
+
+def _of_types(annotations: list[Annotation], part: PartFiles, tally: Tally) -> list[Annotation]:
+    if not part.types:
+        return annotations
+    wanted = {name.casefold() for name in part.types}
+    kept = [item for item in annotations if (item.type or "").casefold() in wanted]
+    if annotations and not kept:
+        counts = Counter(item.type or "no type" for item in annotations)
+        found = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(10))
+        raise UserError(
+            f"{_names(part)}: no mention has the type {' or '.join(part.types)}. "
+            f"Unset data.types, or choose from: {found}."
+        )
+    tally.skipped["mention(s) of another type"] += len(annotations) - len(kept)
+    return kept
+
+
+def _of_semantic_types(
+    annotations: list[Annotation], files: DataFiles, tally: Tally
+) -> list[Annotation]:
+    """Mentions without a concept stay, as in the paper. A composite needs one part that fits."""
+    if not files.mrsty:
+        return annotations
+    tables = (TextFile(path, files.encoding) for path in files.mrsty)
+    known = set[str]().union(*(_concepts_of_types(table, files.semantic_types) for table in tables))
+    kept = [a for a in annotations if a.concept is None or known.intersection(a.concept.split("|"))]
+    tally.skipped["mention(s) outside the semantic types"] += len(annotations) - len(kept)
+    return kept
+
+
+def _names(files: PartFiles) -> str:
+    return ", ".join(map(str, files.paths))

@@ -1,0 +1,170 @@
+"""Admissions and their codes, from the tables of MIMIC-III, MIMIC-IV or the OMOP CDM."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from medsyn.data.dates import parse_dates
+from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.parsing import columns
+from medsyn.data.readers.parsing.cells import (
+    require_unrounded_ids,
+    tidy_identifier,
+    tidy_patient,
+)
+from medsyn.data.readers.parsing.table import Table, open_table
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.data.records import Admission
+from medsyn.support.errors import UserError
+
+log = logging.getLogger(__name__)
+
+# In a folder the name has to tell, since a table of procedures has the columns of diagnoses.
+_NAMES = {
+    "admissions",
+    "diagnoses_icd",
+    "patients",
+    "visit_occurrence",
+    "condition_occurrence",
+    "person",
+}
+_KINDS = {
+    "diagnoses": (columns.DIAGNOSES, [{"admission", "code"}, {"admission", "concept"}]),
+    "admissions": (columns.ADMISSIONS, [{"admission", "patient", "date"}]),
+    "patients": (columns.PATIENTS, [{"patient", "sex"}]),
+}
+_OMOP_SEXES = {"8507": "M", "8532": "F", "0": None}
+# MIMIC-III makes everyone over 89 about 300 years old. This is their true median.
+_OLDEST_AGE = 91.4
+
+_Rows = list[tuple[str, dict[str, Any]]]
+
+
+class _Patient(NamedTuple):
+    birth: datetime | None = None
+    sex: str | None = None
+
+
+def is_named_as_admission_table(path: Path) -> bool:
+    is_table = TextFile(path).suffix in (".csv", ".tsv", ".txt", ".parquet", ".jsonl")
+    return is_table and path.name.lower().partition(".")[0] in _NAMES
+
+
+def is_admission_table(file: TextFile) -> bool:
+    return _recognise(file) is not None
+
+
+def holds_diagnoses(file: TextFile) -> bool:
+    found = _recognise(file)
+    return found is not None and found[0] == "diagnoses"
+
+
+def read_admissions(files: Sequence[TextFile], tally: Tally) -> dict[str, Admission]:
+    """By id. Only diagnoses are required: admissions add the order, and patients age and sex."""
+    tables: dict[str, list[Table]] = defaultdict(list)
+    for file in files:
+        if (found := _recognise(file)) is None:
+            raise UserError(
+                f"{file.path} has no header with the columns of admissions (subject_id, hadm_id, "
+                "admittime), diagnoses (hadm_id, icd_code) or patients (subject_id, gender)."
+            )
+        tables[found[0]].append(found[1])
+        tally.formats[f"{found[1].container} {found[0]}"] += 1
+    if files and not tables["diagnoses"]:
+        raise UserError(
+            f"{files[0].path} has no table of diagnoses with it. Add DIAGNOSES_ICD or "
+            "CONDITION_OCCURRENCE to data.admissions."
+        )
+    codes, stays = _diagnoses(tables["diagnoses"], tally)
+    for table in tables["admissions"]:
+        stays |= {row["admission"]: (place, row) for place, row in _rows(table) if row["admission"]}
+    patients = _patients([row for table in tables["patients"] for row in _rows(table)])
+
+    admissions = {}
+    dates = parse_dates([(place, row.get("date")) for place, row in stays.values()])
+    for (admission, (_, row)), date in zip(stays.items(), dates, strict=True):
+        birth, sex = patients.get(row.get("patient"), _Patient())
+        age = min((date - birth).days / 365.25, _OLDEST_AGE) if date and birth else None
+        own = tuple(sorted(codes[admission]))
+        admissions[admission] = Admission(admission, row.get("patient"), own, date, age, sex)
+    return admissions
+
+
+def _recognise(file: TextFile) -> tuple[str, Table] | None:
+    for kind, (roles, enough) in _KINDS.items():
+        table = open_table(file, roles)
+        if any(needed <= table.columns.keys() for needed in enough):
+            return kind, table
+    return None
+
+
+def _rows(table: Table) -> Iterable[tuple[str, dict[str, Any]]]:
+    """Cells as text or None. A code is not tidied as an id is: 428.0 is not 428."""
+    for place, row in table.rows():
+        cells = {role: tidy_identifier(row.get(role)) for role in table.columns}
+        require_unrounded_ids(place, row)
+        cells["patient"] = tidy_patient(cells.get("patient"))
+        if cells.get("code"):
+            if not isinstance(row["code"], str):
+                raise UserError(
+                    f"{place}: the code is a number, which loses zeros. Store it as text."
+                )
+            cells["code"] = row["code"].strip().upper()
+        yield place, cells
+
+
+def _diagnoses(
+    tables: list[Table], tally: Tally
+) -> tuple[dict[str, set[str]], dict[str, tuple[str, dict[str, Any]]]]:
+    """Each admission's codes, and its first row, which stands in for a table of admissions."""
+    codes: dict[str, set[str]] = defaultdict(set)
+    first_rows: dict[str, tuple[str, dict[str, Any]]] = {}
+    for place, row in (row for table in tables for row in _rows(table)):
+        if (code := _code(row)) is None:
+            tally.skipped["diagnosis row(s) without a code"] += 1
+        elif row["admission"] is None:
+            tally.skipped["diagnosis row(s) without an admission"] += 1
+        else:
+            codes[row["admission"]].add(code)
+            first_rows.setdefault(row["admission"], (place, row))
+    if short := {code for own in codes.values() for code in own if len(code) < 3}:
+        log.warning(
+            f"Warning: {len(short):,} code(s) are shorter than three characters. A spreadsheet "
+            "may have dropped their leading zeros: use the original table."
+        )
+    return codes, first_rows
+
+
+def _code(row: dict[str, Any]) -> str | None:
+    """ICD-9 and ICD-10 both have E and V codes, so only ICD-9's stay bare."""
+    if row.get("concept") not in (None, "0"):
+        return f"OMOP:{row['concept']}"
+    code: str | None = row.get("code")
+    return (
+        code if code is None or row.get("version") in (None, "9") else f"ICD{row['version']}:{code}"
+    )
+
+
+def _patients(rows: _Rows) -> dict[str | None, _Patient]:
+    births = parse_dates([(place, row.get("birth")) for place, row in rows])
+    return {
+        row["patient"]: _Patient(birth or _birth_from_years(place, row), _sex(row["sex"]))
+        for (place, row), birth in zip(rows, births, strict=True)
+        if row["patient"]
+    }
+
+
+def _birth_from_years(place: str, row: dict[str, Any]) -> datetime | None:
+    try:
+        if row.get("anchor_year") and row.get("anchor_age"):
+            return datetime(int(row["anchor_year"]) - int(row["anchor_age"]), 7, 1)
+        return datetime(int(row["birth_year"]), 7, 1) if row.get("birth_year") else None
+    except ValueError:
+        raise UserError(f"{place}: the year or age is not a whole number. Correct it.") from None
+
+
+def _sex(value: str | None) -> str | None:
+    return value and _OMOP_SEXES.get(value, value.upper())

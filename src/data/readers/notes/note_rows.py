@@ -1,0 +1,126 @@
+"""Notes from a table, one a row. JSONL, the native format, may also hold their mentions."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+from pydantic_core import from_json
+
+from medsyn.data.readers.documents import Document, Label, Tally
+from medsyn.data.readers.options import ReadOptions
+from medsyn.data.readers.parsing.cells import (
+    is_missing,
+    require_unrounded_ids,
+    tidy_identifier,
+    tidy_patient,
+)
+from medsyn.data.readers.parsing.columns import NOTES, Roles, column_key
+from medsyn.data.readers.parsing.table import Table
+from medsyn.data.records import Note
+from medsyn.support.errors import UserError
+from medsyn.support.settings import first_problem
+from medsyn.text.sentences import Span
+
+_NOT_AN_ERROR = ("none", "0", "false", "f", "no", "n")
+_MIMIC_4_NOTE = re.compile(r"(\d{8})-[A-Z]{2}-\d+")
+_EXAMPLE = '{"id": "n1", "text": "No SOB.", "mentions": [{"spans": [[3, 6]], "concept": "C1"}]}'
+
+
+def _as_identifier(value: Any) -> Any:
+    return value if isinstance(value, list | dict) else tidy_identifier(value)
+
+
+def _as_code(value: Any) -> Any:
+    if isinstance(value, float):
+        raise ValueError("needs quotes, since 410.10 and 410.1 are two codes but one number")
+    return str(value).strip() if isinstance(value, int | str) else value
+
+
+def _as_codes(value: Any) -> Any:
+    """A cell holds them between separators, or as a printed list."""
+    if isinstance(value, str):
+        return re.findall(r"""[^\s,;|'"\[\]{}]+""", value)
+    return [value] if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return from_json(value) if isinstance(value, str) else value
+
+
+def _years(age: object) -> float | None:
+    """Also with a decimal comma, or capped as in "90+" and ">89"."""
+    number = str(age).strip(" >+").replace(",", ".")
+    return float(number) if re.fullmatch(r"\d+(\.\d*)?", number) else None
+
+
+_Identifier = Annotated[str, BeforeValidator(_as_identifier)]
+_Code = Annotated[str, BeforeValidator(_as_code)]
+
+
+class _Record(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, record: Any) -> Any:
+        """Keys match in any letter case, and a blank value is the same as none."""
+        if not isinstance(record, dict):
+            raise ValueError("should be a JSON object")
+        fields = {column_key(key): value for key, value in record.items()}
+        tidy = {key: value for key, value in fields.items() if not is_missing(value)}
+        if "text" in fields:
+            # An empty note is still a note, and "None" may be all that one says.
+            tidy["text"] = (
+                fields["text"] if isinstance(fields["text"], str) else tidy.get("text", "")
+            )
+        return tidy
+
+
+class _MentionRecord(_Record):
+    spans: tuple[Span, ...]
+    concept: _Code | None = None
+    type: _Identifier | None = None
+
+
+class _NoteRecord(_Record):
+    id: _Identifier
+    text: str
+    patient: _Identifier | None = None
+    admission: _Identifier | None = None
+    codes: Annotated[tuple[_Code | None, ...], BeforeValidator(_as_codes)] = ()
+    date: _Identifier | None = None
+    category: _Identifier | None = None
+    age: float | None = None
+    sex: _Identifier | None = None
+    mentions: Annotated[tuple[_MentionRecord, ...], BeforeValidator(_as_list)] = ()
+
+
+def note_roles(options: ReadOptions) -> Roles:
+    """A named column comes first. The usual names still serve files without it, such as gold."""
+    return {**NOTES, **{role: (name, *NOTES[role]) for role, name in options.columns.items()}}
+
+
+def read(table: Table, name: str, tally: Tally) -> Iterator[Document]:
+    """In a table without ids, a note is known by the file's `name` and its number."""
+    for number, (place, row) in enumerate(table.rows(), start=1):
+        if str(tidy_identifier(row.get("error"))).lower() not in _NOT_AN_ERROR:
+            tally.skipped["note(s) flagged as errors"] += 1
+            continue
+        require_unrounded_ids(place, row)
+        if not is_missing(row.get("age")):
+            row["age"] = _years(row["age"])
+            tally.remarks["note(s) whose age is not a number of years"] += row["age"] is None
+        try:
+            record = _NoteRecord.model_validate(
+                row if "id" in table.columns else row | {"id": f"{name}:{number}"}
+            )
+        except ValidationError as error:
+            example = f" A whole line is {_EXAMPLE}" if table.container == "JSONL" else ""
+            raise UserError(f"{place}: correct {first_problem(error, 'note')}.{example}") from None
+        named = _MIMIC_4_NOTE.fullmatch(record.id)
+        note = Note(
+            codes=tuple(code for code in record.codes if code),
+            patient=tidy_patient(record.patient) or (named[1] if named else None),
+            **record.model_dump(exclude={"codes", "patient", "mentions"}),
+        )
+        labels = [Label(place, item.spans, item.concept, item.type) for item in record.mentions]
+        yield Document(place, note, labels, exact=bool(labels) and table.container == "JSONL")

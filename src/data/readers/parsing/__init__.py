@@ -1,0 +1,1 @@
+"""Parsing that the readers share: text files, tables and XML."""

@@ -1,0 +1,26 @@
+"""Streams XML without expanding entities or fetching anything that it names."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import iterparse
+
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.support.errors import UserError
+
+
+def elements(file: TextFile) -> Iterator[Element]:
+    """Each element once it is complete, and so the root last."""
+    with file.open() as text:
+        text.read(len(file.head) - len(file.head.lstrip()))  # nothing may precede the declaration
+        try:
+            yield from (element for _, element in iterparse(text))
+        except ParseError as error:
+            raise UserError(
+                f"{file.path}: not valid XML ({error}). Correct or copy it again."
+            ) from None
+        except DefusedXmlException:
+            raise UserError(
+                f"{file.path} declares XML entities, which are not expanded. Write their text out."
+            ) from None

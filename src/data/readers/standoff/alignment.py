@@ -1,0 +1,110 @@
+"""Puts labels on their note's text, and checks each span against its quote.
+
+Offsets in files count characters, but a file that went through Windows may or may not count its
+carriage returns, and some producers count bytes. The reading that fits the most labels is taken.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from medsyn.data.annotations import AnnotatedNote, Annotation, canonical_concept
+from medsyn.data.readers.documents import Document, Label, Tally
+from medsyn.data.readers.options import ReadOptions
+from medsyn.data.records import Mention
+from medsyn.support.errors import UserError, blame
+from medsyn.text.sentences import Span
+
+_Reading = Callable[[int], int]
+"""From an offset in a file to one in the note's text, whose lines end in a line feed."""
+
+
+def annotate(document: Document, options: ReadOptions, tally: Tally) -> AnnotatedNote:
+    note = document.note
+    reading: _Reading = _same
+    if not document.exact:
+        reading = best_reading(note.text, document.labels)[1]
+        note = replace(note, text=with_line_feeds(note.text))
+    annotations = []
+    for label in document.labels:
+        try:
+            with blame(label.place):
+                mention = Mention(note, _spans(label, reading))
+                _check_quote(mention, label)
+        except UserError as error:
+            if options.on_mismatch == "stop":
+                raise UserError(
+                    f"{error} data.on_mismatch=skip leaves such mentions out."
+                ) from None
+            tally.skipped["mention(s) whose offsets do not fit the text"] += 1
+            continue
+        if label.quote is not None and label.quote.split() != mention.text.split():
+            tally.remarks["mention(s) quoted with other symbols"] += 1
+        annotations.append(Annotation(mention, canonical_concept(label.concept), label.type))
+    return AnnotatedNote(note, tuple(annotations), document.place)
+
+
+def best_reading(raw: str, labels: Sequence[Label]) -> tuple[int, _Reading]:
+    """How many labels still do not fit, and the reading. A tie goes to plain characters."""
+    text = with_line_feeds(raw)
+    best: tuple[int, _Reading] = (len(labels) + 1, _same)
+    for reading in _readings(raw, any(label.quote for label in labels)):
+        misses = sum(not _fits(text, _spans(label, reading), label.quote) for label in labels)
+        best = min(best, (misses, reading), key=lambda pair: pair[0])
+        if not misses:
+            break
+    return best
+
+
+def _readings(raw: str, has_quotes: bool) -> Iterator[_Reading]:
+    yield _same
+    if "\r\n" in raw:
+        yield lambda offset: offset - raw.count("\r\n", 0, offset + 1)
+    if has_quotes and not raw.isascii():
+        for text in dict.fromkeys([with_line_feeds(raw), raw]):
+            yield _from_bytes(text.encode())
+
+
+def _from_bytes(encoded: bytes) -> _Reading:
+    return lambda offset: len(with_line_feeds(encoded[:offset].decode(errors="ignore")))
+
+
+def _same(offset: int) -> int:
+    return offset
+
+
+def _spans(label: Label, reading: _Reading) -> tuple[Span, ...]:
+    return tuple(sorted({(reading(start), reading(end)) for start, end in label.spans}))
+
+
+def with_line_feeds(text: str) -> str:
+    return re.sub("\r\n?", "\n", text)
+
+
+def _fits(text: str, spans: Sequence[Span], quote: str | None) -> bool:
+    fragments = [text[start:end] for start, end in spans]
+    if quote is not None:
+        return _same_letters(" ".join(fragments), quote)
+    # With nothing to compare, a span should at least start and end with a word.
+    cuts = (text[max(0, edge - 1) : edge + 1] for span in spans for edge in span)
+    splits_a_word = any(len(cut) == 2 and cut.isalnum() for cut in cuts)
+    return not splits_a_word and all(part and part == part.strip() for part in fragments)
+
+
+def _check_quote(mention: Mention, label: Label) -> None:
+    if label.quote is not None and not _same_letters(mention.text, label.quote):
+        raise UserError(
+            f"Note {mention.note.id!r} has {mention.text!r} at these offsets, not {label.quote!r}. "
+            "Correct the offsets or the text."
+        )
+
+
+def _same_letters(found: str, quote: str) -> bool:
+    """Exports respell symbols, such as Greek letters and quote marks, but no ASCII letter."""
+    if found.split() == quote.split():
+        return True
+    if len(found) != len(quote):
+        return False
+    differing = [ours for ours, theirs in zip(found, quote, strict=True) if ours != theirs]
+    # At most half, or any text in another script would pass.
+    return 2 * len(differing) <= len(found) and not re.search("[A-Za-z0-9]", "".join(differing))

@@ -1,0 +1,105 @@
+"""BioC, as XML or JSON: documents made of passages, each at an offset."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from medsyn.data.readers.documents import Document, Label, Tally, parse_offset
+from medsyn.data.readers.parsing.table import read_json_file
+from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
+from medsyn.data.readers.parsing.xml_file import elements
+from medsyn.data.readers.standoff.alignment import best_reading
+from medsyn.data.records import Note
+from medsyn.support.errors import UserError
+
+_CONCEPT_KEYS = ("mesh", "identifier", "concept_id", "concept", "cui", "umls")
+
+_Node = dict[str, Any]
+"""A document, passage, sentence or annotation, as BioC's JSON has it."""
+
+
+def is_xml(head: str) -> bool:
+    return head.lstrip().startswith("<") and "<collection" in head
+
+
+def is_json(head: str) -> bool:
+    return head.lstrip().startswith(("{", "[")) and re.search(r'"passages"\s*:', head) is not None
+
+
+def read_xml(file: TextFile, tally: Tally) -> Iterator[Document]:
+    for element in elements(file):
+        if element.tag == "document":
+            yield _document(file, _as_json(element), tally)
+            element.clear()
+
+
+def read_json(file: TextFile, tally: Tally) -> Iterator[Document]:
+    """A collection, a document, or a list of either."""
+    content = read_json_file(file)
+    try:
+        for item in content if isinstance(content, list) else [content]:
+            for document in item.get("documents", [item]):
+                yield _document(file, document, tally)
+    except (AttributeError, TypeError):
+        raise UserError(f"{file.path} is not laid out as BioC JSON. Export it again.") from None
+
+
+def _as_json(element: Element) -> _Node:
+    node: _Node = {key: element.findtext(key) for key in ("id", "offset", "text")}
+    node["infons"] = {infon.get("key", ""): infon.text for infon in element.findall("infon")}
+    node["locations"] = [location.attrib for location in element.findall("location")]
+    for tag in ("passage", "sentence", "annotation"):
+        node[f"{tag}s"] = [_as_json(child) for child in element.findall(tag)]
+    return node
+
+
+def _document(file: TextFile, document: _Node, tally: Tally) -> Document:
+    note_id = str(document.get("id") or "").strip()
+    if not note_id:
+        raise UserError(f"{file.path}: a document has no id. Give each one its own.")
+    place = f"{file.path}, document {note_id}"
+    passages = document.get("passages") or []
+    sentences = [sentence for passage in passages for sentence in passage.get("sentences") or []]
+    with_text = [p for p in passages if p.get("text")]
+    with_text += [s for p in passages if not p.get("text") for s in p.get("sentences") or []]
+    pieces = sorted((parse_offset(n.get("offset"), place), n.get("text") or "") for n in with_text)
+
+    labels = []
+    for node in (document, *passages, *sentences):
+        for annotation in node.get("annotations") or []:
+            infons = {key.lower(): value for key, value in (annotation.get("infons") or {}).items()}
+            if infons.get("compositerole") == "IndividualMention":
+                tally.skipped["part(s) of a composite mention"] += 1
+            else:
+                labels.append(_label(place, annotation, infons))
+    # The passages' offsets count whatever the annotations' do.
+    texts = [_join(place, pieces, len)]
+    if all(start + _bytes(text) < following for (start, text), (following, _) in pairwise(pieces)):
+        texts.insert(0, _join(place, pieces, _bytes))
+    text = min(dict.fromkeys(texts), key=lambda text: best_reading(text, labels)[0])
+    return Document(place, Note(note_id, text), labels)
+
+
+def _bytes(text: str) -> int:
+    return len(text.encode())
+
+
+def _join(place: str, pieces: list[tuple[int, str]], size: Callable[[str], int]) -> str:
+    parts, end = [], 0
+    for offset, text in pieces:
+        if offset > MAX_NOTE_CHARACTERS:
+            raise too_long(place)
+        parts += [" " * (offset - end), text]
+        end = max(end, offset) + size(text)
+    return "".join(parts)
+
+
+def _label(place: str, annotation: _Node, infons: dict[str, Any]) -> Label:
+    spans = []
+    for location in annotation.get("locations") or []:
+        start, length = (parse_offset(location.get(key), place) for key in ("offset", "length"))
+        spans.append((start, start + length))
+    concept = next((str(infons[key]) for key in _CONCEPT_KEYS if infons.get(key)), None)
+    return Label(place, spans, concept, infons.get("type"), annotation.get("text") or None)

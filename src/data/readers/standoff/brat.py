@@ -1,0 +1,35 @@
+"""brat's .ann files: T lines mark spans, and N lines give them concepts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from medsyn.data.readers.documents import Label, StandoffLabel, Tally
+from medsyn.data.readers.notes.text_notes import note_name
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.support.errors import UserError
+
+_SPAN = re.compile(
+    r"(?P<id>T\S+)\t(?P<type>\S+) (?P<spans>\d+ \d+(?:;\d+ \d+)*) *(?:\t(?P<quote>.*))?"
+)
+_CONCEPT = re.compile(r"N\S+\t\S+ (?P<target>\S+) (?P<concept>[^\t]+)(?:\t.*)?")
+_OTHER = re.compile(r"[REAM*#]\S*\t.*")
+
+
+def read(file: TextFile, tally: Tally) -> Iterator[StandoffLabel]:
+    marked = []
+    concepts: dict[str, list[str]] = defaultdict(list)
+    for place, line in file.lines():
+        if span := _SPAN.fullmatch(line):
+            marked.append((place, span))
+        elif reference := _CONCEPT.fullmatch(line):
+            concepts[reference["target"]].append(reference["concept"])
+        elif not _OTHER.fullmatch(line):
+            raise UserError(
+                f"{place}: not a brat line. Write T1, a tab, Disorder 9 14;25 30, a tab, the text."
+            )
+    for place, span in marked:
+        offsets = [int(offset) for offset in re.split("[ ;]", span["spans"])]
+        spans = list(zip(offsets[::2], offsets[1::2], strict=True))
+        label = Label(place, spans, "|".join(concepts[span["id"]]), span["type"], span["quote"])
+        yield StandoffLabel(note_name(file.path.name), label)

@@ -1,0 +1,46 @@
+"""Knowtator's XML, in which ShARe/CLEF 2013 gives its training gold."""
+
+import re
+from collections.abc import Iterator
+
+from medsyn.data.readers.documents import Label, StandoffLabel, Tally, parse_offset
+from medsyn.data.readers.notes.text_notes import note_name
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.data.readers.parsing.xml_file import elements
+
+_CUI = re.compile(r"\s*(C\d+|CUI-less)\s*", re.IGNORECASE)
+
+
+def recognises(head: str) -> bool:
+    return head.lstrip().startswith("<") and "<annotations" in head
+
+
+def read(file: TextFile, tally: Tally) -> Iterator[StandoffLabel]:
+    """An annotation points to its class, and that to slots, of which one holds the concept."""
+    *_, root = elements(file)
+    note = note_name(root.get("textSource") or file.path.name)
+    classes = {item.get("id"): item for item in root.findall("classMention")}
+    values = {
+        slot.get("id"): [value.get("value", "") for value in slot.iter("stringSlotMentionValue")]
+        for slot in root.findall("stringSlotMention")
+    }
+    for annotation in root.findall("annotation"):
+        [mention, *_] = [item.get("id") for item in annotation.findall("mention")] or [None]
+        place = f"{file.path}, mention {mention}"
+        spans = [
+            (parse_offset(span.get("start"), place), parse_offset(span.get("end"), place))
+            for span in annotation.findall("span")
+        ]
+        if not spans:
+            tally.skipped["annotation(s) without a span"] += 1
+            continue
+        children = list(classes.get(mention, []))
+        slots = [child.get("id") for child in children if child.tag == "hasSlotMention"]
+        types = [child.get("id") for child in children if child.tag == "mentionClass"]
+        filled = [value for slot in slots for value in values.get(slot, [])]
+        concept = "|".join(list(filter(_CUI.fullmatch, filled)) or filled)  # not negation's "yes"
+        # The quote of several spans is not reliable.
+        quote = annotation.findtext("spannedText") if len(spans) == 1 else None
+        yield StandoffLabel(
+            note, Label(place, spans, concept, next(iter(types), None), quote or None)
+        )

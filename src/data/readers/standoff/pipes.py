@@ -1,0 +1,51 @@
+"""The shared tasks' bar-separated lines, one a mention."""
+
+import re
+from collections.abc import Iterator
+
+from medsyn.data.readers.documents import Label, StandoffLabel, Tally
+from medsyn.data.readers.notes.text_notes import note_name
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.support.errors import UserError
+
+_PAIRS = r"(?P<offsets>(?:\|\|\d+\|\|\d+)+)\|*"
+_LAYOUTS = {
+    "ShARe/CLEF 2013 or SemEval 2014": re.compile(
+        rf"(?P<note>[^|]+)\|\|(?P<type>[^|]+)\|\|(?P<concept>[^|]*){_PAIRS}"
+    ),
+    "n2c2 2019": re.compile(rf"[^|]+\|\|(?P<concept>[^|]*){_PAIRS}"),
+    "SemEval 2015": re.compile(
+        r"(?P<note>[^|]+)\|(?P<offsets>\d+-\d+(?:, ?\d+-\d+)*)\|(?P<concept>[^|]*)(?:\|.*)?"
+    ),
+}
+
+
+def layout_of(head: str) -> str | None:
+    """From several lines, so that a bad first one is reported and not taken for a note."""
+    lines = map(_tidy, head.lstrip().split("\n")[:5])
+    return next(
+        (name for line in lines for name in _LAYOUTS if _LAYOUTS[name].fullmatch(line)), None
+    )
+
+
+def read(file: TextFile, tally: Tally) -> Iterator[StandoffLabel]:
+    layout = layout_of(file.head)
+    assert layout is not None
+    for place, line in file.lines():
+        match = _LAYOUTS[layout].fullmatch(_tidy(line))
+        if match is None:
+            raise UserError(
+                f"{place}: not a line of {layout}, as the others are. Correct its fields."
+            )
+        fields = match.groupdict()
+        if fields["concept"].lower() == "unk":  # n2c2's test input lies beside its gold
+            tally.skipped["mention(s) with the placeholder concept unk"] += 1
+            continue
+        offsets = [int(offset) for offset in re.findall(r"\d+", fields["offsets"])]
+        spans = list(zip(offsets[::2], offsets[1::2], strict=True))
+        label = Label(place, spans, fields["concept"], fields.get("type"))
+        yield StandoffLabel(note_name(fields.get("note", file.path.name)), label)
+
+
+def _tidy(line: str) -> str:
+    return "|".join(field.strip() for field in line.split("|"))

@@ -1,0 +1,66 @@
+"""PubTator: a title line, an abstract line, then one tab-separated line a mention."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from medsyn.data.readers.documents import Document, Label
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.data.records import Note
+from medsyn.support.errors import UserError
+
+_PASSAGE = re.compile(r"\s*(?P<id>[^|\t\n]+)\|(?P<kind>[ta])\|(?P<text>.*)", re.IGNORECASE)
+_MENTION = re.compile(
+    r"(?P<id>[^\t]+)\t *(?P<start>\d+) *\t *(?P<end>\d+) *\t(?P<quote>[^\t]*)"
+    r"\t(?P<type>[^\t]*)(?:\t(?P<concept>[^\t]*).*)?"
+)
+_RELATION = re.compile(r"[^\t]+\t[A-Za-z][^\t]*\t.+")
+
+
+@dataclass
+class _Abstract:
+    id: str
+    place: str
+    title: str
+    body: str | None = None
+    labels: list[Label] = field(default_factory=list)
+
+    def finished(self) -> Document:
+        # Offsets count exactly one character between title and abstract.
+        text = f"{self.title} {self.body}" if self.body else self.title
+        return Document(self.place, Note(self.id, text), self.labels)
+
+
+def recognises(head: str) -> bool:
+    return _PASSAGE.match(head) is not None
+
+
+def read(file: TextFile) -> Iterator[Document]:
+    abstract: _Abstract | None = None
+    for place, line in file.lines():
+        passage, mention = _PASSAGE.match(line), _MENTION.fullmatch(line)
+        if passage and passage["kind"].lower() == "t":
+            if abstract:
+                yield abstract.finished()
+            abstract = _Abstract(passage["id"].strip(), place, passage["text"])
+        elif row := passage or mention:
+            if abstract is None or row["id"].strip() != abstract.id:
+                raise UserError(f"{place}: move this line under the title of {row['id']!r}.")
+            if mention:
+                abstract.labels.append(_label(place, mention))
+            elif abstract.body is None:
+                abstract.body = row["text"]
+            else:
+                raise UserError(f"{place}: {abstract.id!r} has two abstracts. Remove one.")
+        elif not _RELATION.fullmatch(line):
+            raise UserError(
+                f"{place}: not a PubTator line. Keep each abstract on one line, and separate "
+                "a mention's id, start, end, text, type and concept with tabs."
+            )
+    if abstract:
+        yield abstract.finished()
+
+
+def _label(place: str, line: re.Match[str]) -> Label:
+    span = (int(line["start"]), int(line["end"]))
+    return Label(place, [span], line["concept"], line["type"].strip() or None, line["quote"])

@@ -1,0 +1,23 @@
+"""Mentions from a table, one a row, as in the SNOMED CT entity linking challenge."""
+
+from collections.abc import Iterator
+
+from medsyn.data.readers.documents import Label, StandoffLabel, Tally, parse_offset
+from medsyn.data.readers.parsing.cells import (
+    is_missing,
+    require_unrounded_ids,
+    tidy_identifier,
+)
+from medsyn.data.readers.parsing.table import Table
+from medsyn.support.errors import UserError
+
+
+def read(table: Table, tally: Tally) -> Iterator[StandoffLabel]:
+    for place, row in table.rows():
+        note, concept, kind = (tidy_identifier(row.get(key)) for key in ("note", "concept", "type"))
+        if note is None:
+            raise UserError(f"{place}: the row names no note. Fill {table.columns['note']} in.")
+        require_unrounded_ids(place, row)
+        span = (parse_offset(row.get("start"), place), parse_offset(row.get("end"), place))
+        quote = None if is_missing(row.get("quote")) else str(row["quote"])
+        yield StandoffLabel(note, Label(place, [span], concept, kind, quote))

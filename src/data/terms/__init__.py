@@ -1,1 +1,0 @@
-"""Finds the terms of a corpus with no annotations and no ontology."""

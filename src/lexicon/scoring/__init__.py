@@ -1,0 +1,1 @@
+"""Scores pairs of terms with a model. It imports torch, so lookups avoid it."""

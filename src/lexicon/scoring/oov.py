@@ -1,0 +1,103 @@
+"""Asks the index's model about what the build could not: a new phrase, or a term in a sentence."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
+
+from medsyn.data.records import Mention
+from medsyn.lexicon import folder
+from medsyn.lexicon.records import Link, Sense
+from medsyn.lexicon.scoring.ranking import Ranker
+from medsyn.lexicon.scoring.senses import GUESS, as_mention
+from medsyn.lexicon.store import Store
+from medsyn.lexicon.terms.examples import Example
+from medsyn.models.match_flags import Why
+from medsyn.models.store import load_model
+from medsyn.models.vectors import Embeds
+from medsyn.text.abbreviations import MAX_SHORT_LETTERS, has_capitals, letters_of, misfit
+from medsyn.text.words import Phrase, plain_phrase
+
+_BY_VECTOR, _BY_SPELLING = 200, 50
+_AT_RANDOM = 400  # so that the model sees what an ordinary term is like
+_MAX_GUESSES, _WORST_MISFIT = 3, 1.5
+_MISFIT_PER_LOG_NOTES, _NEARLY_AS_LIKELY = 0.25, 0.4
+
+Ranking = tuple[str | None, list[Link]]
+"""A long form of the query, if it has one, and the candidates."""
+
+
+class Unseen:
+    """It ranks a shortlist, since showing the model every term would take as long as a build."""
+
+    def __init__(self, build: Path, store: Store) -> None:
+        if not (build / folder.MODEL).is_dir():
+            raise folder.damaged(build / folder.MODEL)
+        self._store, self._model = store, load_model(build / folder.MODEL)
+        self._terms = store.sense_terms()
+        self.rankings = lru_cache(maxsize=256)(self._rankings)
+
+    def choose(self, example: Example, senses: Sequence[Sense]) -> int:
+        """Which of `senses` fits the sentence best."""
+        pool = [as_mention(sense.long_form or sense.term.text, sense.examples) for sense in senses]
+        scorer = self._model.scorer(self._model.view(), pool)
+        return int(scorer.score([as_mention(example.term, [example])])[0, scorer.columns].argmax())
+
+    def _rankings(self, text: str, example: Example | None) -> list[Ranking]:
+        """An abbreviation gets its likeliest long forms, or the one that fits `example`."""
+        if guesses := self._long_forms(text):
+            guesses = [guesses[self.choose(example, guesses)]] if example else guesses
+            return [(guess.term.text, self._through(guess)) for guess in guesses]
+        query = as_mention(text, [example] if example else [])
+        senses = list(map(self._store.sense, self._shortlist(query)))
+        pool = [as_mention(sense.term.text, sense.examples, sense.long_form) for sense in senses]
+        scorer = self._model.scorer(self._model.view(), pool)
+        phrase = scorer.sense(query)
+        long_form = None if phrase == plain_phrase(text) else " ".join(phrase)
+        return [(long_form, Ranker(scorer, pool, senses, range(len(pool))).rank(query))]
+
+    def _long_forms(self, text: str) -> list[Sense]:
+        letters = letters_of([text])
+        is_short = has_capitals(text) or set(letters).isdisjoint("aeiouy")
+        if " " in text or not is_short or not 1 < len(letters) <= MAX_SHORT_LETTERS:
+            return []
+        odds = {
+            index: _MISFIT_PER_LOG_NOTES * math.log1p(self._terms[index].notes) - cost
+            for index, phrase in enumerate(self._phrases)
+            if phrase and phrase[0][0] == letters[0]
+            if (cost := misfit(letters, phrase)) <= _WORST_MISFIT
+        }
+        best = sorted(odds, key=odds.__getitem__, reverse=True)[:_MAX_GUESSES]
+        return [self._store.sense(i) for i in best if odds[i] > odds[best[0]] - _NEARLY_AS_LIKELY]
+
+    def _through(self, long_form: Sense) -> list[Link]:
+        links = [Link(long_form.id, 1, Why(0)), *self._store.links(long_form)]
+        return [
+            Link(target, round(score * (1 - GUESS), 3), why | Why.ABBREVIATION)
+            for target, score, why in links
+        ]
+
+    def _shortlist(self, query: Mention) -> list[int]:
+        keys = [term.key for term in self._terms]
+        ids = set(np.random.default_rng(0).permutation(len(keys))[:_AT_RANDOM].tolist())
+        alike = process.extract(
+            query.folded_text, keys, scorer=fuzz.token_sort_ratio, limit=_BY_SPELLING
+        )
+        ids.update(index for _, _, index in alike)
+        if isinstance(self._model, Embeds):
+            [vector] = self._model.embed([query], self._model.view())
+            ids.update(np.argsort(-(self._units @ vector))[:_BY_VECTOR].tolist())
+        return sorted(ids)
+
+    @cached_property
+    def _phrases(self) -> list[Phrase]:
+        return [plain_phrase(term.key) for term in self._terms]
+
+    @cached_property
+    def _units(self) -> NDArray[np.float32]:
+        vectors = self._store.vectors.astype(np.float32)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9))

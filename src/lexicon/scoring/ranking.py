@@ -1,0 +1,112 @@
+"""Turns a model's scores into a sense's candidates: distinct terms, each with its relation.
+
+The model compares the phrases. The notes then add how the two terms are used.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.records import Mention
+from medsyn.lexicon.records import Link, Sense
+from medsyn.lexicon.terms.cooccurrence import Usage
+from medsyn.models.interface import Scorer
+from medsyn.models.match_flags import Why
+from medsyn.models.search.top_k import BLOCK_SCORES
+from medsyn.text.contrasts import opposed, opposite_words, stances
+from medsyn.text.term_keys import term_key
+from medsyn.text.words import Phrase
+
+_SHORTLIST = 100
+_SYNONYMS_KEPT, _OTHERS_KEPT = 30, 20
+
+# Synonyms meet in a note and stand between the same words, but seldom share a sentence.
+_SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS = 0.45, -0.7, 0.45
+_NARROWER_NOTES = 0.2
+_USAGE = 0.25  # at most, since all that can fill one slot of a template is used alike
+_FRAGMENT = 0.25
+_USAGE_AS_REASON = 0.1
+
+Scores = NDArray[np.float32]
+Whys = NDArray[np.uint8]
+
+
+class Ranker:
+    """`members` says which mention of the scorer's pool stands for each of `senses`."""
+
+    def __init__(
+        self,
+        scorer: Scorer,
+        pool: Sequence[Mention],
+        senses: Sequence[Sense],
+        members: Sequence[int],
+    ) -> None:
+        self._scorer, self._senses = scorer.for_phrases(), senses
+        self._mentions = [pool[member] for member in members]
+        self._columns = scorer.columns[list(members)]
+        self._phrases = list(map(scorer.sense, self._mentions))
+        self._stances = stances(self._phrases)
+        self._priors = np.array([-s.doubt - _FRAGMENT * (1 - s.term.wholeness) for s in senses])
+
+    def rank_all(self, usage: Usage, rows: dict[str, int]) -> Iterator[list[Link]]:
+        """For each sense. `rows` has each term's row of `usage`."""
+        row_of = np.array([rows[sense.term.key] for sense in self._senses])
+        block_size = max(1, BLOCK_SCORES // len(self._scorer.columns))
+        for start in range(0, len(self._mentions), block_size):
+            block = self._scorer.score(self._mentions[start : start + block_size])
+            for index, row in enumerate(block, start):
+                closest, scores, whys = self._closest(self._mentions[index], row)
+                used_alike = _used_alike(usage, row_of[index], row_of[closest], whys)
+                whys[used_alike >= _USAGE_AS_REASON] |= np.uint8(Why.CONTEXT)
+                sense = self._senses[index]
+                yield self._links(sense.term.key, closest, scores + used_alike - sense.doubt, whys)
+
+    def rank(self, query: Mention) -> list[Link]:
+        """For a phrase whose usage is unknown."""
+        [row] = self._scorer.score([query])
+        return self._links(term_key(query.text), *self._closest(query, row))
+
+    def _closest(self, query: Mention, row: Scores) -> tuple[NDArray[np.int64], Scores, Whys]:
+        scores = row[self._columns] + self._priors
+        depth = min(_SHORTLIST, len(scores))
+        closest = np.sort(np.argpartition(scores, -depth)[-depth:])
+        phrase = self._scorer.sense(query)
+        whys = self._scorer.explain(query, self._columns[closest])
+        whys |= _relations(phrase, [self._phrases[index] for index in closest.tolist()])
+        whys[opposed(phrase, self._stances[closest])] |= np.uint8(Why.CONTRAST)
+        return closest, scores[closest], whys
+
+    def _links(
+        self, key: str, closest: NDArray[np.int64], scores: Scores, whys: Whys
+    ) -> list[Link]:
+        order = np.argsort(-scores, kind="stable")
+        seen, links = {key}, []
+        room = {True: _SYNONYMS_KEPT, False: _OTHERS_KEPT}
+        for index, score, bits in zip(
+            *(a[order].tolist() for a in (closest, scores, whys)), strict=True
+        ):
+            sense, why = self._senses[index], Why(bits)
+            if sense.term.key not in seen and room[why.is_synonym] and score > 0:
+                links.append(Link(sense.id, round(min(score, 1), 3), why))
+                room[why.is_synonym] -= 1
+            seen.add(sense.term.key)
+        return links
+
+
+def _relations(query: Phrase, candidates: list[Phrase]) -> Whys:
+    """For any model: a phrase with all the words of another, and more, is narrower."""
+    asked, opposites = set(query), opposite_words(query)
+    found = [
+        (offered > asked, offered < asked, not opposites.isdisjoint(offered))
+        for offered in map(set, candidates)
+    ]
+    return np.asarray(np.array(found) @ [Why.NARROWER, Why.BROADER, Why.CONTRAST], np.uint8)
+
+
+def _used_alike(usage: Usage, term: int, others: NDArray[np.int64], whys: Whys) -> Scores:
+    alike = usage.similarity(term, others, (_SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS))
+    # A narrower term cannot help sharing its sentences.
+    if (is_narrower := whys & Why.NARROWER > 0).any():
+        alike[is_narrower] = usage.similarity(term, others[is_narrower], (_NARROWER_NOTES, 0, 0))
+    return alike.clip(max=_USAGE)

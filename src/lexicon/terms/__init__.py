@@ -1,0 +1,1 @@
+"""Term extraction: finds the terms in notes, and counts their occurrences."""

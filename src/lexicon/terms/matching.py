@@ -1,0 +1,79 @@
+"""Finds given terms in a sentence, as a search for whole words would."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from medsyn.text.function_words import BREAKS
+from medsyn.text.sentences import sentence_spans
+from medsyn.text.term_keys import fold
+
+_PIECE = re.compile(r" ?(?:[^\W_]+|\S)")  # with the space before it
+_LONE_CAPITAL = re.compile(r"\b[AI]\b")
+_END = ""
+
+
+class Match(NamedTuple):
+    term: int
+    start: int
+    end: int
+    before: str
+    after: str
+    """The words beside it, or a stop at the sentence's edge."""
+
+
+class Matcher:
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._trie: dict[str, Any] = {}
+        self._dotted = {word for key in keys for word in key.split()[:-1] if word[-1] == "."}
+        for term, key in enumerate(keys):
+            # In "HEPATITIS A" the capital says nothing. A key of its own wins the node.
+            self._node(_LONE_CAPITAL.sub(lambda match: match[0].lower(), key)).setdefault(
+                _END, term
+            )
+            self._node(key)[_END] = term
+
+    def sentences(self, text: str) -> list[str]:
+        """With single spaces, and not cut inside a term such as "Staph. aureus"."""
+        sentences: list[str] = []
+        for start, end in sentence_spans(text):
+            is_cut = sentences and sentences[-1].rpartition(" ")[2].casefold() in self._dotted
+            sentences.append(
+                " ".join([*([sentences.pop()] if is_cut else []), *text[start:end].split()])
+            )
+        return sentences
+
+    def matches(self, sentence: str) -> list[Match]:
+        """Terms may overlap."""
+        pieces = _PIECE.findall(sentence)
+        words = fold([piece.lstrip() for piece in pieces])
+        found = list(self._walk(pieces, words))
+        if (folded := list(map(str.casefold, words))) != words:  # the key of "ALL-related"
+            spans = {match[:3] for match in found}
+            found += [match for match in self._walk(pieces, folded) if match[:3] not in spans]
+        return found
+
+    def _node(self, key: str) -> dict[str, Any]:
+        node = self._trie
+        for piece in _PIECE.findall(key):
+            node = node.setdefault(piece, {})
+        return node
+
+    def _walk(self, pieces: list[str], words: list[str]) -> Iterator[Match]:
+        spaced = [f" {w}" if piece[0] == " " else w for w, piece in zip(words, pieces, strict=True)]
+        offsets = [0, *accumulate(map(len, pieces))]
+        beside = [*words, "."]  # the stop serves both the last piece and, at -1, the first
+        for first, word in enumerate(words):
+            node, after = self._trie.get(word), first + 1
+            while node:
+                if _END in node:
+                    start = offsets[first] + (pieces[first][0] == " ")
+                    yield Match(node[_END], start, offsets[after], beside[first - 1], beside[after])
+                node = node.get(spaced[after]) if after < len(words) else None
+                after += 1
+
+
+def runs_on(neighbour: str) -> bool:
+    """Whether a term beside this word is likely a part of a longer phrase."""
+    return neighbour not in BREAKS and (neighbour[0].isalpha() or neighbour == "-")

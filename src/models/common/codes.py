@@ -1,0 +1,43 @@
+"""From a note's codes to one vector."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from medsyn.models.interface import Pooling
+from medsyn.models.ops.transfer import send
+
+CodeSets = Sequence[Iterable[str]]
+
+
+def known_rows(code_sets: CodeSets, rows: Mapping[str, int]) -> list[list[int]]:
+    """Unknown codes are skipped. Sorted, so that the same codes in another order tie exactly."""
+    return [sorted({rows[code] for code in codes if code in rows}) for codes in code_sets]
+
+
+def pool_rows(table: Tensor, bags: list[list[int]], pooling: Pooling) -> Tensor:
+    """(codes, dim) -> (bags, dim). An empty bag gets zeros."""
+    if not any(bags):
+        return table.new_zeros(len(bags), table.shape[1])
+    rows = send(torch.tensor([row for bag in bags for row in bag]), table.device)
+    starts = send(torch.tensor([0, *accumulate(map(len, bags))][:-1]), table.device)
+    return functional.embedding_bag(rows, table, starts, mode="max" if pooling == "max" else "mean")
+
+
+class FrozenCodeVectors(nn.Module):
+    """A fusion model's own copy of Med2vec's code vectors."""
+
+    table: Tensor
+
+    def __init__(self, codes: Sequence[str], dim: int, pooling: Pooling) -> None:
+        super().__init__()
+        self._rows = {code: row for row, code in enumerate(codes)}
+        self._pooling: Pooling = pooling
+        self.register_buffer("table", torch.zeros(len(codes), dim), persistent=dim > 0)
+
+    def forward(self, code_sets: CodeSets) -> Tensor:
+        """(notes, dim)"""
+        return pool_rows(self.table, known_rows(code_sets, self._rows), self._pooling)

@@ -1,0 +1,50 @@
+"""The base of the models that learn by predicting words, with or without the note's codes."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from medsyn.data.corpus.batches import MIN_BATCH_TOKENS, SentenceLoader
+from medsyn.data.corpus.prepared import Corpus
+from medsyn.data.corpus.training_data import TrainingData
+from medsyn.data.corpus.vocabulary import Vocabulary
+from medsyn.models.common.codes import FrozenCodeVectors
+from medsyn.models.interface import Pooling
+from medsyn.models.neural import NeuralModel, NeuralSettings, Vocabularies
+
+
+class LanguageSettings(NeuralSettings):
+    batch_tokens: int = Field(ge=MIN_BATCH_TOKENS)
+    min_count: PositiveInt
+    max_vocabulary: int | None = Field(ge=4)
+    negatives: PositiveInt
+    code_dim: NonNegativeInt = 0
+    """Taken from Med2vec. A plain model has 0, so that one code path serves both kinds."""
+
+
+class LanguageModel(NeuralModel):
+    settings: LanguageSettings
+    code_pooling: ClassVar[Pooling]
+    training_settings = NeuralModel.training_settings | {"batch_tokens", "negatives"}
+
+    def word_counts(self, corpus: Corpus) -> Mapping[str, int]:
+        return corpus.word_counts
+
+    def choose_vocabularies(self, data: TrainingData) -> Vocabularies:
+        counts, settings = self.word_counts(data.corpus), self.settings
+        vocabulary = Vocabulary.from_counts(counts, settings.min_count, settings.max_vocabulary)
+        return {"words": vocabulary.words}
+
+    def prepare(self, data: TrainingData) -> None:
+        self.build(self.choose_vocabularies(data))
+
+    def build(self, vocabularies: Vocabularies) -> None:
+        super().build(vocabularies)
+        self.vocabulary = Vocabulary(vocabularies["words"])
+        self.note_codes = FrozenCodeVectors(
+            vocabularies.get("codes", []), self.settings.code_dim, self.code_pooling
+        )
+
+    def loader(self, data: TrainingData, seed: int) -> SentenceLoader:
+        return SentenceLoader(data.corpus, self.settings.batch_tokens, seed)

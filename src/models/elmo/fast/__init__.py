@@ -1,0 +1,1 @@
+"""Faster equivalents of the LSTM's plain recurrence."""

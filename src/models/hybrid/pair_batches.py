@@ -1,0 +1,71 @@
+"""Batches of things that belong together: words with their neighbours, phrases with glosses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from medsyn.data.corpus.loader import Loader
+from medsyn.models.hybrid.plain_text import PlainText
+from medsyn.text.words import Phrase
+
+_SUBSAMPLING = 1e-4  # words above this frequency are thinned out, as in word2vec
+_WORDS_PER_GLOSS = 8
+
+
+@dataclass
+class PairBatch:
+    words: list[str]
+    neighbours: list[str]
+    """For each of `words`, one that stood near it."""
+    phrases: list[Phrase]
+    glosses: list[Phrase]
+    """For each of `phrases`, one that the text gave for it."""
+
+    @property
+    def size(self) -> int:
+        return len(self.words)
+
+
+class PairLoader(Loader[PairBatch]):
+    """An epoch pairs each word that survives thinning with one neighbour, drawn afresh."""
+
+    def __init__(self, text: PlainText, window: int, batch_pairs: int, seed: int) -> None:
+        self._text, self._window, self._batch_pairs, self._seed = text, window, batch_pairs, seed
+        frequencies = np.bincount(text.tokens) / max(1, len(text.tokens))
+        self._survival = np.minimum(1, np.sqrt(_SUBSAMPLING / frequencies), dtype=np.float32)
+        self._survivors = float(self._survival @ frequencies) * len(text.tokens)
+        defined = sorted(((letters,), phrase) for letters, phrase in text.definitions)
+        self._glosses = text.glosses + defined
+
+    def __len__(self) -> int:
+        return int(np.ceil(self._survivors / self._batch_pairs))
+
+    def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[PairBatch]:
+        pairs = self._pairs(np.random.default_rng([self._seed, epoch]))
+        words = self._text.words
+        for index in range(start, len(self), stride):
+            random = np.random.default_rng([self._seed, epoch, index + 1])
+            rows = np.arange(index * self._batch_pairs, (index + 1) * self._batch_pairs)
+            centres, neighbours = pairs.take(rows, axis=1, mode="wrap") if pairs.size else ([], [])
+            count = min(len(self._glosses), self._batch_pairs // _WORDS_PER_GLOSS)
+            glosses = [self._glosses[i] for i in random.choice(len(self._glosses), count, False)]
+            yield PairBatch(
+                [words[word] for word in centres],
+                [words[word] for word in neighbours],
+                [phrase for phrase, _ in glosses],
+                [gloss for _, gloss in glosses],
+            )
+
+    def _pairs(self, random: np.random.Generator) -> np.ndarray:
+        """(2, pairs), shuffled."""
+        text = self._text
+        kept = random.random(len(text.tokens), np.float32) < self._survival[text.tokens]
+        tokens, sentences = text.tokens[kept], text.sentences[kept]
+        centres = random.permutation(len(tokens))
+        first = np.searchsorted(sentences, sentences)[centres].clip(min=centres - self._window)
+        end = np.searchsorted(sentences, sentences, "right")[centres]
+        others = end.clip(max=centres + self._window + 1) - first - 1
+        neighbours = first + (random.random(len(centres)) * others).astype(np.int64)
+        neighbours += neighbours >= centres
+        return np.stack([tokens[centres[others > 0]], tokens[neighbours[others > 0]]])

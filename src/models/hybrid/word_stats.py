@@ -1,0 +1,74 @@
+"""What the training notes say about words, short of their meaning: counts and definitions."""
+
+import math
+from collections import Counter, defaultdict
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+from medsyn.models.hybrid.plain_text import PlainText
+from medsyn.models.neural import Vocabularies
+from medsyn.text.abbreviations import has_capitals
+from medsyn.text.words import Phrase, plain_word
+
+_MAX_WORDS = 200_000
+_FREQUENCY_FLOOR = 5e-6
+
+
+class Usage(nn.Module):
+    """A module, so that its counts are saved with the weights."""
+
+    frequencies: Tensor
+    """(words,), as shares of all words."""
+    casing: Tensor
+    """(words, 2): how often each is written as an ordinary word, and how often in capitals."""
+    definition_counts: Tensor
+
+    def __init__(self, vocabularies: Vocabularies) -> None:
+        super().__init__()
+        self.ids = {word: index for index, word in enumerate(vocabularies["words"])}
+        self._definitions = vocabularies["definitions"]
+        self.register_buffer("frequencies", torch.zeros(len(self.ids)))
+        self.register_buffer("casing", torch.zeros(len(self.ids), 2))
+        self.register_buffer("definition_counts", torch.zeros(len(self._definitions)))
+
+    @staticmethod
+    def vocabularies_of(text: PlainText) -> Vocabularies:
+        """A definition is stored as its short form and its words, joined by spaces."""
+        definitions = [" ".join((letters, *phrase)) for letters, phrase in text.definitions]
+        return {"words": text.words[:_MAX_WORDS], "definitions": definitions}
+
+    def count(self, text: PlainText) -> None:
+        counts: Counter[tuple[str, bool]] = Counter()
+        for word, count in text.written.items():
+            counts[plain_word(word), has_capitals(word)] += count
+        rows = [[counts[word, False], counts[word, True]] for word in self.ids]
+        self.casing.copy_(torch.tensor(rows).reshape(-1, 2))
+        self.frequencies.copy_(self.casing.sum(dim=1) / len(text.tokens))
+        self.definition_counts.copy_(torch.tensor(list(text.definitions.values())))
+
+    def frequency(self, word: str) -> float:
+        return self._frequencies.get(word, 0.0)
+
+    def rarity(self, word: str) -> float:
+        """From about 3, for "the", to 12.2 for an unseen word."""
+        return -math.log(self.frequency(word) + _FREQUENCY_FLOOR)
+
+    def ordinariness(self, word: str) -> float:
+        """0 for a word that is only ever written in capitals, or never."""
+        ordinary, in_capitals = self.casing[self.ids[word]].tolist() if word in self.ids else (0, 0)
+        return math.log1p(ordinary / (1 + in_capitals))
+
+    @cached_property
+    def long_forms(self) -> dict[str, dict[Phrase, float]]:
+        """For each short form, how often each phrase was given for it."""
+        found: dict[str, dict[Phrase, float]] = defaultdict(dict)
+        for row, count in zip(self._definitions, self.definition_counts.tolist(), strict=True):
+            letters, *phrase = row.split(" ")
+            found[letters][tuple(phrase)] = count
+        return dict(found)
+
+    @cached_property
+    def _frequencies(self) -> dict[str, float]:
+        return dict(zip(self.ids, self.frequencies.tolist(), strict=True))

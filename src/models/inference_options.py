@@ -1,0 +1,72 @@
+"""Choices in how a trained model is read, none of which needs another training."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.records import Mention
+from medsyn.models.common.whitening import fit_whitening
+from medsyn.models.interface import Model, Nearest, Scorer, UnknownViewError, View
+from medsyn.models.vectors import VectorModel
+from medsyn.support.settings import Settings
+from medsyn.text.words import Phrase
+
+
+class Reading(Settings):
+    with_sentence: bool = True
+    with_codes: bool = True
+    whiten: bool = False
+
+    @property
+    def suffix(self) -> str:
+        """What follows a model's title in a table."""
+        changes = {
+            "no sentence": not self.with_sentence,
+            "no codes": not self.with_codes,
+            "whitened": self.whiten,
+        }
+        return "".join(f", {words}" for words, applies in changes.items() if applies)
+
+    def check(self, model: Model) -> None:
+        if self.whiten and not isinstance(model, VectorModel):
+            raise UnknownViewError(f"{model.name} has no vectors to whiten. Set whiten=false.")
+
+    def shown(self, mention: Mention) -> Mention:
+        """The mention as the model gets to see it."""
+        note, spans = mention.note, mention.spans
+        if not self.with_codes:
+            note = replace(note, codes=())
+        if not self.with_sentence:
+            note, spans = replace(note, text=mention.text), ((0, len(mention.text)),)
+        return mention if note is mention.note else Mention(note, spans)
+
+    def scorers(
+        self, model: Model, views: Sequence[View], pool: Sequence[Mention]
+    ) -> Iterator[Scorer]:
+        self.check(model)
+        shown = [self.shown(mention) for mention in pool]
+        if self.whiten and isinstance(model, VectorModel):
+            scorers = model.cosine_scorers(views, shown, fit_whitening)
+        else:
+            scorers = model.scorers(views, shown)
+        return (_Restricted(scorer, self.shown) for scorer in scorers)
+
+
+class _Restricted(Scorer):
+    def __init__(self, scorer: Scorer, shown: Callable[[Mention], Mention]) -> None:
+        self.columns = scorer.columns
+        self._scorer, self._shown = scorer, shown
+
+    def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
+        return self._scorer.score([self._shown(query) for query in queries])
+
+    def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
+        return self._scorer.nearest(columns, depth)
+
+    def sense(self, mention: Mention) -> Phrase:
+        return self._scorer.sense(self._shown(mention))
+
+    def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
+        return self._scorer.explain(self._shown(query), columns)

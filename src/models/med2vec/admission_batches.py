@@ -1,0 +1,43 @@
+"""Batches of patients' admissions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from medsyn.data.corpus.loader import Loader
+from medsyn.data.records import Admission
+
+
+@dataclass
+class AdmissionBatch:
+    admissions: list[Admission]
+    """A patient's admissions are next to each other, in order of time."""
+    patients: Tensor  # (admissions,), equal for those of one patient
+
+    @property
+    def size(self) -> int:
+        return len(self.admissions)
+
+    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
+        return replace(self, patients=self.patients.to(device, non_blocking=non_blocking))
+
+
+class AdmissionLoader(Loader[AdmissionBatch]):
+    """Shuffles the patients and cuts their admissions into batches of one size."""
+
+    def __init__(self, histories: Sequence[Sequence[Admission]], size: int, seed: int) -> None:
+        self._histories, self._size, self._seed = histories, size, seed
+
+    def __len__(self) -> int:
+        return -(-sum(map(len, self._histories)) // self._size)
+
+    def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[AdmissionBatch]:
+        order = np.random.default_rng([self._seed, epoch]).permutation(len(self._histories))
+        rows = [(item, patient) for patient in order.tolist() for item in self._histories[patient]]
+        for first in range(start * self._size, len(rows), stride * self._size):
+            admissions, patients = zip(*rows[first : first + self._size], strict=True)
+            yield AdmissionBatch(list(admissions), torch.tensor(patients))

@@ -1,0 +1,1 @@
+"""Tensor operations that are tuned for speed."""

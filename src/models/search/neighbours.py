@@ -1,0 +1,115 @@
+"""Exact nearest neighbours among unit vectors, at about half the cost of all their products.
+
+A product's last bits vary with the shape of its block. So float32 only picks candidates, and
+their scores are summed in float64 and rounded, which drops those bits.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from medsyn.models.interface import Nearest
+from medsyn.models.ops.matmul import product
+from medsyn.support.progress import progress
+
+TILE = 2048
+_SPARE = 14
+_RESCORED_AT_ONCE = 8
+_ROWS_AT_ONCE = 128
+
+
+def exact_scores(queries: NDArray[np.float32], units: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(queries, units)"""
+    wide = torch.from_numpy(queries).double()
+    scores = torch.empty(len(queries), len(units))
+    for part, own in zip(torch.from_numpy(units).split(TILE), scores.split(TILE, 1), strict=True):
+        own.copy_(wide @ part.double().T)
+    return scores.numpy()
+
+
+def nearest(
+    units: NDArray[np.float32], wanted: NDArray[np.int64], depth: int, tile: int = TILE
+) -> Iterator[Nearest]:
+    """For each of the distinct rows `wanted`, in order: its best `depth` rows by `exact_scores`."""
+    table = torch.from_numpy(units)
+    order = torch.from_numpy(np.concatenate([wanted, np.setdiff1d(range(len(units)), wanted)]))
+    rough, places = _candidates(table, order, len(wanted), min(depth + _SPARE, len(units)), tile)
+    # No row that was left out can score above this: the bound on a float32 sum's error.
+    ceilings = rough.amin(dim=1).numpy() + (units.shape[1] + 2) * 2.0**-24
+    for start in range(0, len(wanted), _ROWS_AT_ONCE):
+        block = slice(start, start + _ROWS_AT_ONCE)
+        candidates = order[places[block]]
+        scores = _rescore(table, torch.from_numpy(wanted[block]), candidates)
+        found = list(map(Nearest.of, scores, [depth] * len(scores), candidates.numpy()))
+        in_doubt = np.flatnonzero([each.scores.min() for each in found] <= ceilings[block])
+        if len(in_doubt):
+            rows = exact_scores(units[wanted[block][in_doubt]], units)
+            for index, row in zip(in_doubt, rows, strict=True):
+                found[index] = Nearest.of(row, depth)
+        yield from found
+
+
+def _candidates(
+    table: Tensor, order: Tensor, queries: int, width: int, tile: int
+) -> tuple[Tensor, Tensor]:
+    """Rough scores and places in `order`, each (queries, width), for its first `queries` rows.
+
+    Scores are symmetric, so a tile above the diagonal serves its rows and its columns.
+    """
+    scores = torch.full((queries, width), -torch.inf)
+    places = torch.zeros(queries, width, dtype=torch.int64)
+    starts = range(0, len(order), tile)
+    # The diagonal first, which gives every query a bar for the other tiles to clear.
+    pairs = [(first, first) for first in starts if first < queries]
+    pairs += [(a, b) for a in starts for b in starts if a < b and a < queries]
+    for first, second in progress(pairs, "Comparing", "tiles"):
+        rows, columns = (table[order[start : start + tile]] for start in (first, second))
+        block = product(rows, columns.T)  # (tile, tile)
+        own = slice(first, first + tile)
+        _admit(scores[own], places[own], block, second)
+        if first < second < queries:
+            own = slice(second, second + tile)
+            _admit(scores[own], places[own], block.T, first)
+    return scores, places
+
+
+def _admit(scores: Tensor, places: Tensor, block: Tensor, offset: int) -> None:
+    """Let the block's scores, whose places start at `offset`, into each row's best."""
+    block, bars = block[: len(scores)], scores.amin(dim=1, keepdim=True)
+    if bars.isinf().any():
+        new_scores, new_places = block.topk(min(scores.shape[1], block.shape[1]), sorted=False)
+    else:
+        new_scores, new_places = _above(block.numpy(), bars.numpy())
+    best, chosen = torch.cat([scores, new_scores], dim=1).topk(scores.shape[1], sorted=False)
+    places[:] = torch.cat([places, new_places + offset], dim=1).gather(1, chosen)
+    scores[:] = best
+
+
+def _above(block: NDArray[np.float32], bars: NDArray[np.float32]) -> tuple[Tensor, Tensor]:
+    """Each row's scores above its bar, and their columns, padded. They are few."""
+    clears = block > bars
+    if clears.flags.c_contiguous:
+        rows, columns = np.divmod(np.flatnonzero(clears), block.shape[1])
+    else:  # a transposed block, searched in the order of its memory
+        columns, rows = np.divmod(np.flatnonzero(clears.T), len(block))
+        by_row = np.argsort(rows.astype(np.int16), kind="stable")  # a radix sort, at this width
+        rows, columns = rows[by_row], columns[by_row]
+    counts = np.bincount(rows, minlength=len(block))
+    slots = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    scores = np.full((len(block), counts.max()), -np.inf, dtype=np.float32)
+    places = np.zeros(scores.shape, dtype=np.int64)
+    scores[rows, slots], places[rows, slots] = block[rows, columns], columns
+    return torch.from_numpy(scores), torch.from_numpy(places)
+
+
+def _rescore(table: Tensor, queries: Tensor, candidates: Tensor) -> NDArray[np.float32]:
+    """(queries, candidates). A few queries at a time, so that their candidates stay in cache."""
+    parts = zip(queries.split(_RESCORED_AT_ONCE), candidates.split(_RESCORED_AT_ONCE), strict=True)
+    scores = [
+        table[own, None].double() @ torch.embedding(table, others).double().mT
+        for own, others in parts
+    ]
+    return torch.cat(scores)[:, 0].float().numpy()

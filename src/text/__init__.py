@@ -1,0 +1,1 @@
+"""String analysis: sentences, words, abbreviations, contrasts and negation."""

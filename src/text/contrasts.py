@@ -1,0 +1,138 @@
+"""Tells when two phrases oppose each other: in side, direction, organ, number or negation.
+
+The words are general English and Spanish. A phrase that is silent on an axis opposes nothing.
+"""
+
+import re
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.text.words import Phrase
+
+# Each axis has two poles, as patterns for a whole plain word.
+_AXES = [
+    ("left|lt?|izquierd[oa]s?", "right|rt?|derech[oa]s?"),
+    (
+        r"h[yi]per\w*|high|elevated|raised|increased?|gain|↑|alt[oa]s?|elevad[oa]s?|aumento",
+        r"h[yi]po\w*|low|reduced|decreased?|↓|baj[oa]s?|disminu\w+",
+    ),
+    (r"tachy\w*|taqui\w*|fast|rapid", r"brad[yi]\w*|slow"),
+    ("upper|higher|superior(es)?", "lower|inferior(es)?"),
+    ("males?|m[ae]n|boys?", "females?|wom[ae]n|girls?"),
+    ("early|precoz", "late|tardi[oa]"),
+    ("central", "peripheral|periferic[oa]"),
+    ("anterior", "posterior"),
+    ("proximal", "distal"),
+    ("unilateral", "bilateral"),
+    ("acute|agud[oa]s?", "chronic|cronic[oa]s?"),
+    ("benign[oa]?s?", r"malign\w*"),
+    ("primary|primari[oa]s?", "secondary|secundari[oa]s?"),
+    (r"s[yi]stolic\w*", r"diastolic\w*"),
+    (r"atrial|atrium|auricul\w+", r"ventric\w+"),
+    ("arterial", "venous|venos[oa]s?"),
+    (r"macro\w+", r"micro\w+"),
+    (r"positiv\w+|\+", r"negativ\w+|\u2212"),
+    ("dominant|dominante", "recessive|recesiv[oa]"),
+    ("preserved|conservad[oa]", "reduced|reducid[oa]"),
+]
+_POLES = [re.compile(pole) for axis in zip(*_AXES, strict=True) for pole in axis]
+_ORGANS = [
+    re.compile(names)
+    for names in (
+        r"heart|cardi\w+|m[yi]ocard\w+|coronar\w+|corazon",
+        r"kidneys?|renal(es)?|ne(ph|f)r\w+|rinon(es)?",
+        r"liver|hepat\w+|higado",
+        r"lungs?|pulmon\w*|respirator\w+|p?neumo\w+",
+        r"brain|cerebr\w+|ence(ph|f)al\w+",
+        r"stomach|gastric[oa]?|estomago",
+        r"pancrea\w+",
+        r"spleen|splen\w+|bazo",
+        r"breasts?|mammary|mama",
+        r"prostat\w+",
+        r"ovar[iy]\w*",
+        r"th?[yi]roid\w*",
+    )
+]
+_NEGATING_PREFIXES = ("a", "an", "dis", "im", "in", "ir", "un")
+_SHORTEST_NEGATED = 4
+_NEGATIONS = frozenset(["no", "non", "not", "without", "wo", "sin"])
+_NOT_NEGATED = frozenset(["none", "nonetheless", "nonsense"])
+_JOINS = frozenset(["and", "or", "y", "o"])
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii")
+_ROMAN = {numeral: str(value) for value, numeral in enumerate(_NUMERALS, start=1)}
+_LETTERS = frozenset("abcdek")  # as in "hepatitis B" and "vitamin K"
+
+Stances = NDArray[np.int64]
+"""(phrases, 5): as bits, the first poles taken, the second, and the organs; a hash of any numbers
+or labelling letters; negation."""
+
+
+def stances(phrases: Sequence[Phrase]) -> Stances:
+    return np.array(list(map(_stance, phrases)), dtype=np.int64).reshape(-1, 5)
+
+
+def opposed(query: Phrase, candidates: Stances) -> NDArray[np.bool_]:
+    first, second, organs, numbers, is_negated = _stance(query)
+    firsts, seconds, other_organs, other_numbers, are_negated = candidates.T
+    found: NDArray[np.bool_] = (
+        ((first & seconds | second & firsts) != 0)
+        | ((other_organs & organs == 0) & (other_organs != 0) & (organs != 0))
+        | ((other_numbers != numbers) & (other_numbers != 0) & (numbers != 0))
+        | (are_negated != is_negated)
+    )
+    return found
+
+
+def opposite_words(phrase: Phrase) -> set[str]:
+    """Its words with a negating prefix put on or taken off, as in "afebrile" and "febrile"."""
+    pairs = [(prefix, word) for prefix in _NEGATING_PREFIXES for word in phrase]
+    added = {prefix + word for prefix, word in pairs if len(word) >= _SHORTEST_NEGATED}
+    removed = {word.removeprefix(prefix) for prefix, word in pairs}
+    return added.union(word for word in removed if len(word) >= _SHORTEST_NEGATED) - set(phrase)
+
+
+def as_number(word: str) -> str:
+    """Roman numerals in digits. Other words stay as they are."""
+    return _ROMAN.get(word, word)
+
+
+def _stance(phrase: Phrase) -> tuple[int, int, int, int, int]:
+    first = second = organs = 0
+    is_list = not _JOINS.isdisjoint(phrase)
+    for word in phrase:
+        # In "left-to-right" the earlier pole counts, and in "left and right" neither.
+        free = -1 if is_list else ~(first | second)
+        seconds, firsts = divmod(_poles_of(word), 1 << len(_AXES))
+        first, second = first | firsts & free, second | seconds & free
+        organs |= _organs_of(word)
+    numbers = {number for word in phrase for number in re.findall(r"\d+", as_number(word))}
+    numbers |= _LETTERS.intersection(phrase[1:][-1:]) | _LETTERS.intersection(phrase[1:]) - {
+        "a",
+        "e",
+    }
+    is_negated = not _NEGATIONS.isdisjoint(phrase) or any(map(_has_negating_prefix, phrase))
+    return (
+        first & ~second,
+        second & ~first,
+        organs,
+        zlib.crc32(" ".join(sorted(numbers)).encode()),
+        is_negated,
+    )
+
+
+def _has_negating_prefix(word: str) -> bool:
+    return word.startswith("non") and word not in _NOT_NEGATED
+
+
+@lru_cache(maxsize=2**18)
+def _poles_of(word: str) -> int:
+    return sum(1 << bit for bit, pole in enumerate(_POLES) if pole.fullmatch(word))
+
+
+@lru_cache(maxsize=2**18)
+def _organs_of(word: str) -> int:
+    return sum(1 << bit for bit, organ in enumerate(_ORGANS) if organ.fullmatch(word))

@@ -1,0 +1,79 @@
+"""Splits a note into sentences of words, keeping each word's character offsets.
+
+Every character that is not white space belongs to exactly one word. Case is kept.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from medsyn.text.sentences import Span, sentence_spans
+
+TOKENISER_VERSION = 1
+"""Part of the key of every prepared corpus. Raise it with any change to words or sentences."""
+
+MAX_SENTENCE_WORDS = 126
+"""Longer sentences are cut into equal parts: 128 positions with the two boundary tokens."""
+
+REDACTED = "___"
+"""The word for every de-identification mark."""
+
+_MIMIC_MARK = re.compile(r"\[\*\*[^\[\]]{0,200}?\*\*\]")
+_LETTER = r"[^\W\d_]"
+_WORD = re.compile(
+    rf"""
+      {_LETTER}(?:\.{_LETTER})+\b\.?              # b.i.d.  e.g
+    | {_LETTER}(?:/{_LETTER})+\b | [wW]/(?!\S)    # s/p  n/v/d  w/
+    | {_LETTER}(?:[^\W_]+|[\u0300-\u036f])*       # HER2, with any combining accents
+    | \d+(?:[.,:/]\d+)*                           # 0.5  120/80  10:30, apart from their units
+    | (?<=\w)['\u2019]s\b                         # the 's of Crohn's
+    | (\S)\1*                                     # any other symbol, or a run of it
+    """,
+    re.VERBOSE,
+)
+
+
+class Sentence(NamedTuple):
+    words: tuple[str, ...]
+    spans: tuple[Span, ...]
+
+
+def tokenise(text: str) -> Iterator[Sentence]:
+    """The sentences of `text`, none of them empty."""
+    masked = mask_redactions(text)
+    for start, end in sentence_spans(masked):
+        matches = list(_WORD.finditer(masked, start, end))
+        for first, last in pairwise([0, *part_ends(0, len(matches))]):
+            part = matches[first:last]
+            yield Sentence(tuple(map(_word, part)), tuple(match.span() for match in part))
+
+
+def sentence_chunks(text: str) -> Iterator[list[str]]:
+    """Each sentence split at white space only, for callers that need no offsets.
+
+    `chunk_words` and `part_ends` then give what `tokenise` does, since no word spans two chunks.
+    """
+    masked = mask_redactions(text)
+    return (masked[start:end].split() for start, end in sentence_spans(masked))
+
+
+def chunk_words(chunk: str) -> Iterable[str]:
+    return [chunk] if chunk.isalpha() else map(_word, _WORD.finditer(chunk))
+
+
+def part_ends(start: int, length: int) -> list[int]:
+    """Where a sentence of `length` words from `start` is cut, so that no part is too long."""
+    parts = -(-length // MAX_SENTENCE_WORDS)
+    if parts == 1:
+        return [start + length]
+    return [start + length * part // parts for part in range(1, parts + 1)]
+
+
+def mask_redactions(text: str) -> str:
+    """At equal length, so that offsets hold; a mark's dots and line breaks then end no sentence."""
+    return _MIMIC_MARK.sub(lambda mark: "_" * len(mark[0]), text)
+
+
+def _word(match: re.Match[str]) -> str:
+    return REDACTED if match[0].startswith(REDACTED) else match[0]

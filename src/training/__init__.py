@@ -1,0 +1,1 @@
+"""Training with Lightning: the run, its checkpoints, callbacks and cache."""

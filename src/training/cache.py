@@ -1,0 +1,108 @@
+"""The trainings in one `out` folder. Each is done once, however many jobs ask for it."""
+
+import logging
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from pytorch_lightning import seed_everything
+
+from medsyn.eval.display import print_views
+from medsyn.eval.files import ERROR, write_failure
+from medsyn.eval.saved_results import SavedResults
+from medsyn.eval.scoring import Result, score_views
+from medsyn.jobs.tracking import Tracker
+from medsyn.models.inference_options import Reading
+from medsyn.models.interface import Model, SelfTrainingModel
+from medsyn.models.neural import NeuralModel
+from medsyn.models.store import load_model, model_fingerprint, save_model
+from medsyn.support.errors import UserError
+from medsyn.support.storage import fingerprint, lock
+from medsyn.training.run import Fitting
+
+log = logging.getLogger(__name__)
+
+
+def learns(model: Model) -> bool:
+    return isinstance(model, NeuralModel | SelfTrainingModel)
+
+
+@dataclass
+class Trainings:
+    root: Path
+    fitting: Fitting
+    tracker: Tracker
+    in_sweep: bool
+
+    def once(self, model: Model, is_prerequisite: bool = False) -> Path:
+        """The folder of the model's finished training, which holds it as `model`."""
+        prerequisites = [
+            needed if isinstance(needed, Path) else self.once(needed, True) / "model"
+            for needed in model.prerequisites
+        ]
+        folder = self.root / f"{model.name}-{self._fingerprint(model, prerequisites)}"
+        with lock(folder):
+            if (folder / "model").exists():
+                log.info("Reusing the finished training in %s", folder)
+            elif self.in_sweep and (folder / ERROR).exists():
+                raise UserError((folder / ERROR).read_text(encoding="utf-8"))
+            elif learns(model):
+                log.info("Training %s in %s", model.name, folder)
+                earlier, model.held_out = model.held_out, self.fitting.data.held_out
+                if model.started_from:
+                    model.held_out &= earlier or frozenset()
+                for prerequisite in map(load_model, prerequisites):
+                    model.adopt(prerequisite)
+                    model.held_out &= prerequisite.held_out or frozenset()
+                self._train(model, folder, is_prerequisite)
+            else:
+                save_model(model, folder / "model")
+        return folder
+
+    def tuning_results(self, folder: Path, reading: Reading) -> SavedResults:
+        """All views at once, because they share most of the work."""
+        tune = self.fitting.tune
+
+        def score() -> list[Result]:
+            model = load_model(folder / "model")
+            results = score_views(model, model.views, tune, reading)
+            if len(results) > 1:
+                print_views(results, model.title + reading.suffix)
+            return results
+
+        key = fingerprint([reading.model_dump(), [part.fingerprint for part in tune]])
+        return SavedResults(folder / "tune" / key, tune, score)
+
+    def _fingerprint(self, model: Model, prerequisites: list[Path]) -> str:
+        """Of everything that shapes the weights, and so not of the layer or the pooling."""
+        fitting = self.fitting
+        inputs: list[object] = [
+            version("medsyn"),
+            model.settings.model_dump(mode="json"),
+            model.origin(),
+        ]
+        if learns(model):
+            inputs += [
+                fitting.data.fingerprint,
+                fitting.seed,
+                model.started_from,
+                *map(model_fingerprint, prerequisites),
+            ]
+        if isinstance(model, NeuralModel):
+            inputs += [fitting.options_that_matter, [part.fingerprint for part in fitting.tune]]
+        return fingerprint(inputs)
+
+    def _train(self, model: Model, folder: Path, is_prerequisite: bool) -> None:
+        # Here, so that it makes no difference whether a prerequisite was trained or reused.
+        seed_everything(self.fitting.seed, verbose=False)
+        try:
+            if isinstance(model, NeuralModel):
+                loggers = self.tracker.loggers(folder, model.name if is_prerequisite else "")
+                self.fitting.fit(model, folder, loggers)
+            elif isinstance(model, SelfTrainingModel):
+                model.fit(self.fitting.data.corpus, self.fitting.seed)
+        except UserError as error:
+            if self.in_sweep:  # so that the model's other cells do not try again
+                write_failure(error, folder)
+            raise
+        save_model(model, folder / "model")

@@ -1,0 +1,185 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from helpers import AWKWARD_TERMS, medsyn, refusal, require, write_files
+from medsyn.cli.flags import EXPORT_FORMATS
+from medsyn.lexicon.index import open_index
+
+JARS = [
+    jar
+    for part in ("core", "analyzers-common")
+    for jar in Path("/usr/share/java").glob(f"lucene-{part}-8.*.jar")
+]
+DYSPNEA = ["dyspnea", "SOB", "shortness of breath"]
+EXPORTED = {*DYSPNEA, "heart failure", "congestive heart failure", "AS", "fever", *AWKWARD_TERMS}
+
+
+@pytest.fixture
+def export(index, judge, tmp_path, capsys):
+    """The file, and the warnings."""
+    judge(*DYSPNEA, "air hunger", "Zebulon dyspnea")
+    judge("dyspnea", "breathlessness", verdict="rejected")
+    judge("dyspnea", "SCTID:267036007", verdict="code")
+    judge("heart failure", "congestive heart failure", verdict="narrower")
+    judge("#NOF", "fever", "AS", *(term for term in AWKWARD_TERMS if term != "#NOF"))
+
+    def run(name, *flags, file="synonyms.txt"):
+        capsys.readouterr()
+        medsyn("export", index, "--format", name, "--out", tmp_path / file, *flags)
+        return tmp_path / file, capsys.readouterr().err
+
+    return run
+
+
+def lucene(synonyms, tokeniser, notes, queries):
+    require(JARS and shutil.which("java"), "Java and Debian's liblucene8-java")
+    write_files(synonyms.parent, {"notes.txt": "\n".join(notes), "queries.txt": "\n".join(queries)})
+    program = Path(__file__).with_name("LuceneSearch.java")
+    command = ["java", "-cp", ":".join(map(str, JARS)), program, synonyms.parent, tokeniser]
+    return list(map(json.loads, subprocess.check_output(command).splitlines()))
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def test_lucene_finds_a_note_only_through_a_synonym(export):
+    path, warnings = export("solr")
+    notes = ["Has shortness of breath.", "Has congestive heart failure", "Heart failure", "HER2-"]
+    queries = ["dyspnea", "heart failure", "congestive heart failure", "fever"]
+    plain, expanded = zip(*lucene(path, "standard", notes, queries), strict=True)
+    assert plain == ([], [1, 2], [1], [])
+    assert expanded == ([0], [1, 2], [1], [])
+    assert all(repr(term) in warnings for term in ("HER2+", "#NOF", "=1+1", "<script>"))
+
+
+def test_with_an_analyser_that_keeps_symbols_lucene_gets_every_term_whole(export):
+    path, _ = export("opensearch", "--keep-symbols")
+    notes = [*AWKWARD_TERMS, "HER2-", "rib", "fracture", "b"]
+    assert lucene(path, "whitespace", notes, ["fever"]) == [[[], list(range(len(AWKWARD_TERMS)))]]
+
+
+def test_spacy_finds_every_term_in_its_usual_cases(export):
+    import spacy
+
+    nlp = spacy.blank("en")
+    ruler = nlp.add_pipe("entity_ruler", config={"validate": True})
+    ruler.from_disk(export("spacy", file="patterns.jsonl")[0])
+    for term in [*EXPORTED, "Dyspnea", "DYSPNEA", "Crohn\u2019s", "sob"]:
+        assert [entity.text for entity in nlp(f"As before, has {term} as ever").ents] == [term]
+    assert [(e.label_, e.ent_id_) for e in nlp("SOB").ents] == [("dyspnea", "SCTID:267036007")]
+
+
+def test_medspacy_patterns_match_their_term_across_a_wrapped_line(export):
+    rules = json.loads(export("medspacy")[0].read_bytes())["target_rules"]
+    assert {rule["literal"] for rule in rules} == EXPORTED
+    for rule in rules:
+        wrapped = rule["literal"].replace(" ", "\n")
+        assert re.findall(rule["pattern"], f"Has {wrapped} as before", re.IGNORECASE) == [wrapped]
+
+
+def test_rdflib_reads_the_skos(export):
+    from rdflib import SKOS, Graph, Literal
+
+    graph = Graph().parse(export("skos")[0], format="turtle")
+    preferred, other = (
+        {*map(str, graph.objects(None, p))} for p in (SKOS.prefLabel, SKOS.altLabel)
+    )
+    assert preferred | other == EXPORTED
+    assert not preferred & other
+    failure, dyspnea = (
+        graph.value(None, SKOS.prefLabel, Literal(t)) for t in ("heart failure", "dyspnea")
+    )
+    assert str(graph.value(graph.value(failure, SKOS.narrower), SKOS.prefLabel)).startswith(
+        "congestive"
+    )
+    assert str(graph.value(dyspnea, SKOS.closeMatch)) == "http://snomed.info/id/267036007"
+
+
+def test_sssom_validates_and_reads_the_mappings(export, judge):
+    from sssom.parsers import parse_sssom_table
+
+    judge("heart failure", "428.0", verdict="code")
+    judge("fever", "NA")
+    path, warnings = export(
+        "sssom", "--unreviewed", "0.9", "--min-patients", "0", file="mappings.sssom.tsv"
+    )
+    subprocess.run([Path(sys.executable).with_name("sssom"), "validate", path], check=True)
+    table = parse_sssom_table(path).df.set_index("subject_label")
+    assert EXPORTED - set(table.index) == {"=1+1"}
+    assert "left out '=1+1'" in warnings
+    assert "left out 'NA'" in warnings
+    assert "left out the code '428.0'" in warnings
+    assert table.loc["SOB", "object_id"] == "SCTID:267036007"
+    assert "skos:broadMatch" in set(table.loc[["congestive heart failure"], "predicate_id"])
+
+
+def test_gensim_reads_the_vectors(export, index):
+    vectors = KeyedVectors.load_word2vec_format(export("word2vec")[0])
+    assert set(vectors.index_to_key) == {term.replace(" ", "_") for term in EXPORTED}
+    store = open_index(index).store
+    expected = store.vectors[store.senses_of(store.find("heart failure"))[0].id]
+    np.testing.assert_allclose(vectors["heart_failure"], expected, atol=1e-3)
+
+
+def test_a_spreadsheet_gets_no_formula(export):
+    terms = {row["term"] for row in rows_of(export("csv")[0])}
+    assert terms == EXPORTED - {"=1+1"} | {"'=1+1"}
+
+
+@pytest.mark.parametrize("name", EXPORT_FORMATS)
+def test_no_format_holds_a_rare_or_rejected_term(export, judge, name):
+    judge("Zebulon dyspnea", "emesis", "vomiting")
+    path, warnings = export(name, "--unreviewed", "0.5")
+    content = path.read_text("utf-8").casefold()
+    assert "emesis" in content
+    assert not re.search("zebulon|air.hunger", content)
+    assert "fewer than 5 patients" in warnings
+
+
+def test_switches_add_rare_and_unreviewed_terms_but_never_rejected_ones(export):
+    rows = rows_of(export("csv", "--min-patients", "0", "--unreviewed", "0.7")[0])
+    status = {(row["concept"], row["term"]): row["status"] for row in rows}
+    assert status["dyspnea", "Zebulon dyspnea"] == status["dyspnea", "air hunger"] == "reviewed"
+    assert status["heart failure", "HF"] == status["vomiting", "emesis"] == "unreviewed"
+    assert ("dyspnea", "breathlessness") not in status
+    assert min(float(row["score"]) for row in rows if row["score"]) >= 0.7
+
+
+def test_unreviewed_terms_neither_join_senses_nor_undo_a_rejection(export, judge):
+    judge("MS", "ICD10:G35", verdict="code")
+    judge("vomiting", "emesis", verdict="rejected")
+    judge("emesis", "throwing up")
+    pairs = {
+        (row["concept"], row["term"]) for row in rows_of(export("csv", "--unreviewed", "0.5")[0])
+    }
+    assert [term for concept, term in pairs if concept == "MS"] == ["MS"]
+    assert ("emesis", "throwing up") in pairs
+    assert ("emesis", "vomiting") not in pairs
+
+
+def test_a_narrower_group_brings_its_synonyms_and_shared_terms_are_named(export, judge):
+    judge("congestive heart failure", "CHF")
+    assert (
+        "heart failure => heart failure, congestive heart failure, CHF\n"
+        in export("solr")[0].read_text()
+    )
+    assert "'chf' is in 'heart failure' and 'congestive heart failure'" in export("spacy")[1]
+
+
+def test_nothing_is_written_when_nothing_may_go(index, judge, tmp_path):
+    arguments = ["export", index, "--format", "csv", "--out"]
+    assert "--unreviewed" in refusal(*arguments, tmp_path / "out.csv")
+    judge("Zebulon dyspnea", "air hunger")
+    assert "--min-patients" in refusal(*arguments, tmp_path / "out.csv")
+    assert "inside the index" in refusal(*arguments, index / "review.sqlite")
+    assert not (tmp_path / "out.csv").exists()

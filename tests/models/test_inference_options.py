@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from helpers import SMALL_DEMO, marked, medsyn, metrics_in, refusal
+from medsyn import load_model
+from medsyn.models.common.whitening import fit_whitening
+from medsyn.models.inference_options import Reading
+
+
+def scores(model, view, pool, **reading):
+    [scorer] = Reading(**reading).scorers(model, [view], pool)
+    return scorer.score(pool)[:, scorer.columns]
+
+
+@pytest.mark.parametrize("name", ["elmo", "bert"])
+def test_without_the_sentence_only_the_string_counts(name, trained):
+    model = load_model(trained(name) / "model")
+    pool = [marked("No «chest pain» now"), marked("Her «chest» has «pain»"), marked("«gout»")]
+    alone = [marked("«chest pain»"), marked("«chest pain»"), marked("«gout»")]
+    view = model.view(2, "avg")
+    assert np.abs(scores(model, view, pool) - scores(model, view, alone)).max() > 1e-4
+    found = scores(model, view, pool, with_sentence=False)
+    np.testing.assert_array_equal(found, scores(model, view, alone))
+
+
+def test_without_codes_layer_0_of_elmo_in_is_the_word_encoder_alone(trained):
+    model = load_model(trained("elmo_med2vec_in") / "model")
+    pool = [marked(f"«{word}»", codes=("4280", "78605")) for word in ("CHF", "gout")]
+    first, second = model.bilm.word_encoder(["CHF", "gout"]).detach()
+    cosine = pytest.approx(float(first @ second / first.norm() / second.norm()), abs=1e-5)
+    assert scores(model, model.view(0, "avg"), pool, with_codes=False)[0, 1] == cosine
+    assert scores(model, model.view(0, "avg"), pool)[0, 1] != cosine
+
+
+def test_whitening_centres_and_decorrelates_whatever_the_order_and_repeats():
+    rng = np.random.default_rng(0)
+    vectors = (rng.normal(size=(4000, 3)) @ [[3, 1, 0], [0, 2, 1], [0, 0, 1]] + 9).astype("float32")
+    white = fit_whitening(vectors)(vectors)
+    np.testing.assert_allclose(white.T @ white / len(white), np.eye(3), atol=0.03)
+    padded = np.vstack([vectors[::-1], vectors[:500], np.zeros((9, 3), "float32")])
+    np.testing.assert_allclose(fit_whitening(padded)(vectors), white)
+    assert not fit_whitening(padded)(padded[-1:]).any()
+
+
+def test_whitening_a_small_pool_keeps_neighbours_close():
+    rng = np.random.default_rng(0)
+    centres = rng.normal(size=(10, 100))
+    vectors = np.vstack([centres, centres + 0.1 * rng.normal(size=centres.shape)]).astype("float32")
+    white = fit_whitening(vectors)(vectors)
+    white /= np.linalg.norm(white, axis=1, keepdims=True)
+    assert (white[:10] * white[10:]).sum(axis=1).min() > 0.5
+
+
+def test_whitening_is_an_option_for_vector_models(trained, tmp_path):
+    options = ["whiten=true", *SMALL_DEMO, f"out={tmp_path}"]
+    medsyn("evaluate", f"checkpoint={trained('elmo')}/model", *options)
+    assert metrics_in(tmp_path)["mrr"] != metrics_in(trained("elmo"))["mrr"]
+    assert "no vectors to whiten" in refusal("evaluate", "model=ngram", *options)
