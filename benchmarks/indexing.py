@@ -16,7 +16,7 @@ from measuring import COMMAND, run, timed
 
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.lexicon.index import open_index
 
 
@@ -25,7 +25,7 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def gensim(notes: str) -> None:
-    read = TrainingNotes(DataFiles.parse({"notes": notes}), []).notes(Tally())
+    read = TrainingNotes(DataFiles.parse({"notes": notes}), []).notes(ReadStats())
     lines = [simple_preprocess(line) for note in read for line in note.text.splitlines()]
     Word2Vec(list(Phrases(lines).freeze()[lines]), sg=1, workers=2)
 

@@ -19,7 +19,7 @@ from measuring import in_a_new_process, peak_gigabytes
 
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Note
 
 _COPIES = 10
@@ -62,14 +62,14 @@ def _peer(notes: Path) -> _Measure:
     from gensim.utils import tokenize
 
     start = time.perf_counter()
-    stream = TrainingNotes(_files(notes), []).notes(Tally())
+    stream = TrainingNotes(_files(notes), []).notes(ReadStats())
     tokens = sum(len(list(tokenize(note.text))) for note in stream)
     return tokens, time.perf_counter() - start, peak_gigabytes()
 
 
 def _multiply(notes: Path, path: Path) -> Path:
     with gzip.open(path, "wt", encoding="utf-8", compresslevel=1) as file:
-        for note in TrainingNotes(_files(notes), []).notes(Tally()):
+        for note in TrainingNotes(_files(notes), []).notes(ReadStats()):
             pieces = re.split(r"(?<=[a-z]{9})\b", note.text)
             for copy in range(_COPIES):
                 text = ("abcdefghij"[copy] if copy else "").join(pieces)

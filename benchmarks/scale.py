@@ -24,7 +24,7 @@ from workload import CASES, configured, notes, optimiser_of, prepared, take_step
 from medsyn.data.corpus.loader import Batch
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.models.neural import NeuralModel
 from medsyn.models.word2vec import Sentences
 
@@ -52,7 +52,7 @@ def memory(corpora: Path, scratch: Path) -> None:
     """Ten copies of the notes have the same vocabulary. The prepared corpus is made beforehand."""
     once, tenfold = corpora / "text-large", scratch / "tenfold.jsonl.gz"
     with gzip.open(tenfold, "wt", encoding="utf-8", compresslevel=1) as file:
-        for note in TrainingNotes(DataFiles.parse({"notes": once}), []).notes(Tally()):
+        for note in TrainingNotes(DataFiles.parse({"notes": once}), []).notes(ReadStats()):
             copies = ({"id": f"{note.id}-{copy}", "text": note.text} for copy in range(10))
             file.writelines(json.dumps(copy) + "\n" for copy in copies)
     sizes = [notes(path, scratch).corpus.num_tokens for path in (once, tenfold)]

@@ -21,7 +21,7 @@ from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.files import DataFiles
 from medsyn.data.gold.part import GoldPart
 from medsyn.data.gold.splits import read_split
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Mention, Note
 from medsyn.jobs.job import build
 
@@ -107,7 +107,7 @@ def mentions_of(part):
 
 
 def training_notes(paths, tally=None, **keys):
-    return list(TrainingNotes(DataFiles(notes=paths, **keys), []).notes(tally or Tally()))
+    return list(TrainingNotes(DataFiles(notes=paths, **keys), []).notes(tally or ReadStats()))
 
 
 def corpus_of(folder, *texts):

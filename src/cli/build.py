@@ -20,8 +20,8 @@ from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.indexing.build import find_terms, terms_added, write_index
 from medsyn.models.interface import Model
 from medsyn.models.store import load_model
-from medsyn.training.cache import Trainings
-from medsyn.training.run import Fitting
+from medsyn.training.cache import TrainingCache
+from medsyn.training.run import TrainingRun
 
 
 def build(
@@ -63,6 +63,6 @@ def _train(files: DataFiles, backbone: str | None, folder: Path) -> Model:
         config = compose("train", ["model=hybrid"])
     chosen = {} if backbone is None else {"backbone": backbone}
     data = NotesDataModule(files, [], [], cache=folder)
-    fitting = Fitting(data, [], plain(config.trainer), config.checkpoint_minutes, config.seed)
-    trainings = Trainings(folder, fitting, Tracker(), in_sweep=False)
+    fitting = TrainingRun(data, [], plain(config.trainer), config.checkpoint_minutes, config.seed)
+    trainings = TrainingCache(folder, fitting, Tracker(), in_sweep=False)
     return load_model(trainings.once(instantiate(config.model, "model", **chosen)) / "model")

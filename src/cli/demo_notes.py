@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.demo import write_demo
 from medsyn.data.files import DataFiles
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.support.storage import atomic_text
 
 
@@ -16,7 +16,7 @@ def demo_notes(out: Path) -> None:
         files = DataFiles.parse(
             {"notes": write_demo(Path(scratch), patients=300, seed=0) / "mimic"}
         )
-        for note in TrainingNotes(files, []).notes(tally := Tally()):
+        for note in TrainingNotes(files, []).notes(tally := ReadStats()):
             file.write(
                 json.dumps({"id": note.id, "patient": note.patient, "text": note.text}) + "\n"
             )

@@ -20,8 +20,8 @@ from medsyn.models.interface import Model
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import continue_model, copy_model, require_replaceable
 from medsyn.support.errors import UserError
-from medsyn.training.cache import Trainings, learns
-from medsyn.training.run import Fitting
+from medsyn.training.cache import TrainingCache, learns
+from medsyn.training.run import TrainingRun
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def main(config: DictConfig) -> float | None:
         raise UserError("A search maximises the tuning MRR. Set data.tune.")
     data = {"notes": fitting.data.fingerprint} if learns(model) else {}
     with job.tracked(config, model, data | {"tune": fingerprint_of(fitting.tune)}) as tracker:
-        trainings = Trainings(job.out / "training", fitting, tracker, job.in_sweep)
+        trainings = TrainingCache(job.out / "training", fitting, tracker, job.in_sweep)
         training = trainings.once(model)
 
         results = trainings.tuning_results(training, job.reading) if fitting.tune else None
@@ -88,7 +88,7 @@ def _model(config: DictConfig) -> Model:
     return model
 
 
-def _fitting(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model) -> Fitting:
+def _fitting(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model) -> TrainingRun:
     tune = read_split(files, "tune")
     test = read_split(files, "test", to_score=False)
     data = NotesDataModule(
@@ -97,10 +97,10 @@ def _fitting(job: TrainingJob, config: DictConfig, files: DataFiles, model: Mode
         test_notes=[note for part in test for note in part.notes],
         cache=job.cache,
     )
-    return Fitting(data, tune, plain(config.trainer), job.checkpoint_minutes, job.seed)
+    return TrainingRun(data, tune, plain(config.trainer), job.checkpoint_minutes, job.seed)
 
 
-def _choices(config: DictConfig, fitting: Fitting, model: Model) -> dict[str, Any]:
+def _choices(config: DictConfig, fitting: TrainingRun, model: Model) -> dict[str, Any]:
     choices = flatten(plain(config.model), "model")
     if learns(model):
         choices["data"] = fitting.data.fingerprint

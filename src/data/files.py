@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from medsyn.data.readers.documents import Tally
-from medsyn.data.readers.formats import Found, find_sources, list_files
+from medsyn.data.readers.documents import ReadStats
+from medsyn.data.readers.formats import InputFiles, find_sources, list_files
 from medsyn.data.readers.notes.admission_tables import (
     holds_diagnoses,
     is_named_as_admission_table,
@@ -85,11 +85,11 @@ class DataFiles(ReadOptions):
     def parts(self, split: SplitName) -> dict[str, PartFiles]:
         return self.tune if split == "tune" else self.test
 
-    def find(self, paths: tuple[Path, ...], key: str) -> Found:
+    def find(self, paths: tuple[Path, ...], key: str) -> InputFiles:
         return find_sources(paths, _remedy(key), self)
 
     @cached_property
-    def training_sources(self) -> Found:
+    def training_sources(self) -> InputFiles:
         found = self.find(self.notes, "notes")
         found.require_columns(self)
         return found
@@ -121,17 +121,17 @@ class DataFiles(ReadOptions):
     def admissions_by_id(self) -> dict[str, Admission]:
         return self._admissions[0]
 
-    def new_tally(self) -> Tally:
+    def new_tally(self) -> ReadStats:
         """With the admission tables counted already."""
         tables = self._admissions[1]
-        return Tally(tables.formats.copy(), tables.skipped.copy())
+        return ReadStats(tables.formats.copy(), tables.skipped.copy())
 
     def beside_published(self, key: Literal["notes", "tune", "test"]) -> str:
         return f" (the paper has {self.published[key]:,})" if key in self.published else ""
 
     @cached_property
-    def _admissions(self) -> tuple[dict[str, Admission], Tally]:
-        tally = Tally()
+    def _admissions(self) -> tuple[dict[str, Admission], ReadStats]:
+        tally = ReadStats()
         tables = [TextFile(path, self.encoding) for path in self.admission_tables]
         return read_admissions(tables, tally), tally
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.scoring import Result
-from medsyn.eval.summary import Figures
+from medsyn.eval.summary import Metrics
 from medsyn.support.terminal import print_table
 from medsyn.support.text import one_line
 
@@ -14,7 +14,7 @@ FIGURE_HEADINGS = ("n", "MRR", "95% interval", "coverage", "top-1", "JW top-1")
 _CANDIDATES_SHOWN = 3
 
 
-def figure_cells(figures: Figures) -> list[str]:
+def figure_cells(figures: Metrics) -> list[str]:
     low, high = figures["mrr_interval"]
     rates = [figures[key] for key in ("coverage", "top1", "jw_top1")]
     cells = [f"{figures['n']:,}", f"{figures['mrr']:.3f}", f"{low:.3f}-{high:.3f}"]

@@ -11,7 +11,7 @@ from medsyn.eval.outcome_file import write_outcomes
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.record import JobRecord
 from medsyn.eval.scoring import Result
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.support.errors import message_of
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text, write_json
@@ -78,7 +78,7 @@ def _ranking_lines(part: GoldPart, outcomes: Sequence[Outcome]) -> Iterator[str]
 
 @cache
 def _why_fields(bits: int) -> str:
-    why = Why(bits)
+    why = MatchFlags(bits)
     return f', "reasons": {_json(why.reasons)}, "relation": "{why.relation}"' if bits else ""
 
 

@@ -20,7 +20,7 @@ class Outcome:
     query: int
     top: Ranking
     why: NDArray[np.uint8]
-    """A `Why` for each of `top`."""
+    """A `MatchFlags` for each of `top`."""
     rank: int
     best_tie_rank: int
     worst_tie_rank: int

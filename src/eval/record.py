@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from medsyn.data.files import DataFiles, SplitName
-from medsyn.models.inference_options import Reading
+from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model
 from medsyn.models.store import construct_model, load_model, model_fingerprint
 from medsyn.support.errors import UserError
@@ -27,7 +27,7 @@ class JobRecord(BaseModel):
     choices: dict[str, Any]
     """Everything but the seed that shaped the weights, under the keys that the user would type."""
     seed: int | None
-    reading: Reading
+    reading: InferenceOptions
     model_path: Path | None
     """From the job's folder. None for a model that follows from its settings."""
     weights: str | None

@@ -6,7 +6,7 @@ from pathlib import Path
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.outcome_file import read_outcomes, write_outcomes
 from medsyn.eval.scoring import Result
-from medsyn.eval.summary import Figures
+from medsyn.eval.summary import Metrics
 from medsyn.models.interface import View
 from medsyn.support.storage import build_once, read_json, write_json
 
@@ -24,7 +24,7 @@ class SavedResults:
             write_json(partial / "figures.json", [(r.view, r.figures) for r in results])
 
         self._folder, self._parts = build_once(folder, save), parts
-        self.figures: dict[View, Figures] = {
+        self.figures: dict[View, Metrics] = {
             View(*view): figures for view, figures in read_json(folder / "figures.json")
         }
 

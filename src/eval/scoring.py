@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.ranking import Outcome, rank_queries
-from medsyn.eval.summary import Figures, summarise
-from medsyn.models.inference_options import Reading
+from medsyn.eval.summary import Metrics, summarise
+from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, Scorer, View
 from medsyn.support.progress import progress
 
@@ -17,13 +17,16 @@ class Result:
     parts: Sequence[GoldPart]
     outcomes: Sequence[Sequence[Outcome]]
     """For each part, its queries' outcomes in the order of its mentions."""
-    figures: Figures
+    figures: Metrics
 
 
 def score_views(
-    model: Model, views: Sequence[View], parts: Sequence[GoldPart], reading: Reading | None = None
+    model: Model,
+    views: Sequence[View],
+    parts: Sequence[GoldPart],
+    reading: InferenceOptions | None = None,
 ) -> list[Result]:
-    reading = reading or Reading()
+    reading = reading or InferenceOptions()
     outcomes: dict[View, list[list[Outcome]]] = {view: [] for view in views}
     for part in parts:
         for view, scorer in zip(views, reading.scorers(model, views, part.mentions), strict=True):
@@ -31,12 +34,12 @@ def score_views(
     return [Result(view, parts, outcomes[view], summarise(parts, outcomes[view])) for view in views]
 
 
-def best_view(figures: Mapping[View, Figures]) -> View:
+def best_view(figures: Mapping[View, Metrics]) -> View:
     """By MRR. A tie goes to the earlier view."""
     return max(figures, key=lambda view: figures[view]["mrr"])
 
 
-def tuning_metrics(figures: Mapping[View, Figures], prefix: str = "tune") -> dict[str, float]:
+def tuning_metrics(figures: Mapping[View, Metrics], prefix: str = "tune") -> dict[str, float]:
     """The numbers that loggers get, under the same names for every model."""
     return {f"{prefix}/mrr": figures[best_view(figures)]["mrr"]} | {
         f"{prefix}/{view.key}/{key}": figures[view][key]

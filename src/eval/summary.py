@@ -22,10 +22,10 @@ from medsyn.eval.metrics import (
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.significance import bootstrap_interval
 
-Figures = dict[str, Any]
+Metrics = dict[str, Any]
 
 
-def summarise(parts: Sequence[GoldPart], outcomes: Sequence[Sequence[Outcome]]) -> Figures:
+def summarise(parts: Sequence[GoldPart], outcomes: Sequence[Sequence[Outcome]]) -> Metrics:
     """The figures of a split: the mean over its parts, with each part's own under `parts`."""
     by_part = {part.name: _figures(part, own) for part, own in zip(parts, outcomes, strict=True)}
     overall = {
@@ -38,7 +38,7 @@ def summarise(parts: Sequence[GoldPart], outcomes: Sequence[Sequence[Outcome]]) 
     return overall | {"mrr_interval": list(bootstrap_interval(parts, values)), "parts": by_part}
 
 
-def _figures(part: GoldPart, outcomes: Sequence[Outcome]) -> Figures:
+def _figures(part: GoldPart, outcomes: Sequence[Outcome]) -> Metrics:
     def mrr(ranks: list[int]) -> float | None:
         return _measure(MeanReciprocalRank, torch.tensor(ranks, dtype=torch.long))
 

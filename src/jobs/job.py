@@ -21,7 +21,7 @@ from medsyn.eval.scoring import Result
 from medsyn.jobs.command import in_sweep, job_folder
 from medsyn.jobs.provenance import versions, write_run
 from medsyn.jobs.tracking import Shareable, Tracker, shareable, shareable_of_trainer
-from medsyn.models.inference_options import Reading
+from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, UnknownViewError
 from medsyn.models.store import model_fingerprint
 from medsyn.support.errors import UserError
@@ -71,8 +71,8 @@ class Job(Settings):
         return self.folder.parent if self.in_sweep else self.folder
 
     @property
-    def reading(self) -> Reading:
-        return Reading(**self.model_dump(include=set(Reading.model_fields)))
+    def reading(self) -> InferenceOptions:
+        return InferenceOptions(**self.model_dump(include=set(InferenceOptions.model_fields)))
 
     def skips(self, model: Model) -> bool:
         """Whether this is a sweep's cell that the model lacks. Alone, such a job is an error."""

@@ -14,14 +14,14 @@ from medsyn.lexicon import folder
 from medsyn.lexicon.records import Candidate, Link, Synonym, Term
 from medsyn.lexicon.store import Store
 from medsyn.lexicon.terms.examples import Example
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.support.errors import UserError
 from medsyn.support.text import one_line
 from medsyn.text.negation import is_negated
 from medsyn.text.term_keys import normalised, tidy_term
 
 if TYPE_CHECKING:
-    from medsyn.lexicon.scoring.oov import Unseen
+    from medsyn.lexicon.scoring.oov import OovRanker
 
 MAX_CONTEXT_CHARACTERS = 10_000
 
@@ -90,10 +90,10 @@ class Index:
         return [candidate for candidate in found if candidate.sense.term != query]
 
     @cached_property
-    def _unseen(self) -> "Unseen":
-        from medsyn.lexicon.scoring.oov import Unseen
+    def _unseen(self) -> "OovRanker":
+        from medsyn.lexicon.scoring.oov import OovRanker
 
-        return Unseen(self.build, self.store)
+        return OovRanker(self.build, self.store)
 
 
 def _locate(term: str, context: str) -> Example:
@@ -115,12 +115,12 @@ def _best(by_sense: Sequence[list[Candidate]], top: int) -> list[Candidate]:
                 chosen.setdefault(candidate.sense.term, (sense, candidate))
 
     def place(item: tuple[int, Candidate]) -> tuple[int, bool, float]:
-        return item[0], Why.CONTRAST in item[1].why, -item[1].score
+        return item[0], MatchFlags.CONTRAST in item[1].why, -item[1].score
 
     return [candidate for _, candidate in sorted(chosen.values(), key=place)]
 
 
 def _capped(ranking: list[Candidate], top: int) -> list[Candidate]:
-    """Narrower terms are many and close, so past a third of the places they wait for synonyms."""
+    """Moves non-synonyms after the first `top // 3` to the end, so they do not crowd the list."""
     late = [candidate for candidate in ranking if not candidate.why.is_synonym][top // 3 :]
     return [candidate for candidate in ranking if candidate not in late] + late

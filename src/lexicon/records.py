@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from medsyn.lexicon.terms.examples import Example
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 
 
 class Term(NamedTuple):
@@ -35,13 +35,13 @@ class Link(NamedTuple):
 
     target: int
     score: float
-    why: Why
+    why: MatchFlags
 
 
 class Candidate(NamedTuple):
     sense: Sense
     score: float
-    why: Why
+    why: MatchFlags
     query_sense: str | None
     """The long form of the query that it is a candidate for."""
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from medsyn.lexicon.folder import VECTORS, damaged
 from medsyn.lexicon.records import Link, Sense, Term
 from medsyn.lexicon.terms.examples import Example
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.text.term_keys import term_key
 
 _SCHEMA = """
@@ -101,9 +101,12 @@ class Store:
 
     def links(self, sense: Sense) -> list[Link]:
         query = "SELECT target, score, why FROM links WHERE source = ? ORDER BY rank"
-        return [Link(target, score, Why(why)) for target, score, why in self._rows(query, sense.id)]
+        return [
+            Link(target, score, MatchFlags(why))
+            for target, score, why in self._rows(query, sense.id)
+        ]
 
-    def links_above(self, score: float, without: Why) -> Iterator[tuple[int, int, float]]:
+    def links_above(self, score: float, without: MatchFlags) -> Iterator[tuple[int, int, float]]:
         """Source, target and score, in the order of each source's ranking."""
         query = "SELECT source, target, score FROM links WHERE score >= ? AND NOT why & ?"
         return iter(self._rows(f"{query} ORDER BY source, rank", score, int(without)))

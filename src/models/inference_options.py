@@ -14,7 +14,9 @@ from medsyn.support.settings import Settings
 from medsyn.text.words import Phrase
 
 
-class Reading(Settings):
+class InferenceOptions(Settings):
+    """Settings for how a trained model embeds a mention."""
+
     with_sentence: bool = True
     with_codes: bool = True
     whiten: bool = False

@@ -80,7 +80,7 @@ class Scorer(ABC):
         return plain_phrase(mention.text)
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
-        """A `Why` for each of `columns`. All 0 from a model that cannot say."""
+        """A `MatchFlags` for each of `columns`. All 0 from a model that cannot say."""
         return np.zeros(len(columns), dtype=np.uint8)
 
 

@@ -3,8 +3,11 @@
 from enum import IntFlag
 
 
-class Why(IntFlag):
-    """Stored as bits in outcomes.npz and in indexes, so the values stay as they are."""
+class MatchFlags(IntFlag):
+    """The reasons why two mentions match.
+
+    Stored as bits in outcomes.npz and in indexes, so the values stay as they are.
+    """
 
     ABBREVIATION = 1
     SPELLING = 2
@@ -28,4 +31,4 @@ class Why(IntFlag):
         return next((str(flag.name).lower() for flag in self & NOT_SYNONYM), "synonym")
 
 
-NOT_SYNONYM = Why.CONTRAST | Why.NARROWER | Why.BROADER
+NOT_SYNONYM = MatchFlags.CONTRAST | MatchFlags.NARROWER | MatchFlags.BROADER

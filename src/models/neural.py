@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.optim import Optimizer
 
-from medsyn.data.corpus.loader import Batch, Loader, Turn
+from medsyn.data.corpus.loader import Batch, Loader, StepBatch
 from medsyn.data.corpus.training_data import TrainingData
 from medsyn.models.ops.memory import release_spare
 from medsyn.models.vectors import VectorModel
@@ -80,7 +80,7 @@ class NeuralModel(VectorModel, LightningModule):
             self.train(was_training)
             release_spare()
 
-    def training_step(self, turn: Turn) -> Tensor:
+    def training_step(self, turn: StepBatch) -> Tensor:
         torch.manual_seed(turn.seed)
         if turn.batch is None:  # DDP still needs a gradient for each parameter
             loss = 0 * torch.stack([weight.flatten()[0] for weight in self.parameters()]).sum()

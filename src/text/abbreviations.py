@@ -9,7 +9,7 @@ from medsyn.text.words import Phrase, plain_word, plain_words
 
 MAX_SHORT_LETTERS = 8
 
-# What each liberty adds to a misfit. Plain initials cost nothing.
+# Alignment costs, for each departure from plain initials.
 _NEXT_LETTER = 0.3  # the "ib" of "afib"
 _INNER_LETTER = 0.6  # the "t" of "ptx"
 _SKIPPED_WORD = 1.5
@@ -48,8 +48,8 @@ def is_in_capitals(sentence: Sequence[str]) -> bool:
 
 
 @lru_cache(maxsize=2**18)
-def misfit(letters: str, phrase: Phrase) -> float:
-    """0 if `letters` are the phrase's initials, more for each liberty, and infinite if foreign."""
+def alignment_cost(letters: str, phrase: Phrase) -> float:
+    """The cost of aligning a short form with a long form: 0 for initials, inf for no match."""
     if len(letters) + 2 > sum(map(len, phrase)) or letters in phrase:
         return math.inf
     is_reordered = initials_of(phrase) == "".join(sorted(letters))
@@ -78,8 +78,8 @@ def find_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
             worst = _WORST_AFTERTHOUGHT if len(letters) + len(choices[0]) > 3 else -1
         else:
             continue
-        best = min(choices, key=lambda phrase: misfit(letters, phrase))
-        if misfit(letters, best) <= worst:
+        best = min(choices, key=lambda phrase: alignment_cost(letters, phrase))
+        if alignment_cost(letters, best) <= worst:
             yield letters, best
 
 

@@ -66,16 +66,16 @@ _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", 
 _ROMAN = {numeral: str(value) for value, numeral in enumerate(_NUMERALS, start=1)}
 _LETTERS = frozenset("abcdek")  # as in "hepatitis B" and "vitamin K"
 
-Stances = NDArray[np.int64]
+ContrastFeatures = NDArray[np.int64]
 """(phrases, 5): as bits, the first poles taken, the second, and the organs; a hash of any numbers
 or labelling letters; negation."""
 
 
-def stances(phrases: Sequence[Phrase]) -> Stances:
+def stances(phrases: Sequence[Phrase]) -> ContrastFeatures:
     return np.array(list(map(_stance, phrases)), dtype=np.int64).reshape(-1, 5)
 
 
-def opposed(query: Phrase, candidates: Stances) -> NDArray[np.bool_]:
+def opposed(query: Phrase, candidates: ContrastFeatures) -> NDArray[np.bool_]:
     first, second, organs, numbers, is_negated = _stance(query)
     firsts, seconds, other_organs, other_numbers, are_negated = candidates.T
     found: NDArray[np.bool_] = (

@@ -12,13 +12,13 @@ from medsyn.eval.files import ERROR, write_failure
 from medsyn.eval.saved_results import SavedResults
 from medsyn.eval.scoring import Result, score_views
 from medsyn.jobs.tracking import Tracker
-from medsyn.models.inference_options import Reading
+from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, SelfTrainingModel
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, model_fingerprint, save_model
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint, lock
-from medsyn.training.run import Fitting
+from medsyn.training.run import TrainingRun
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +28,11 @@ def learns(model: Model) -> bool:
 
 
 @dataclass
-class Trainings:
+class TrainingCache:
+    """Trained models on disk, so that the jobs of a sweep train each model once."""
+
     root: Path
-    fitting: Fitting
+    fitting: TrainingRun
     tracker: Tracker
     in_sweep: bool
 
@@ -59,7 +61,7 @@ class Trainings:
                 save_model(model, folder / "model")
         return folder
 
-    def tuning_results(self, folder: Path, reading: Reading) -> SavedResults:
+    def tuning_results(self, folder: Path, reading: InferenceOptions) -> SavedResults:
         """All views at once, because they share most of the work."""
         tune = self.fitting.tune
 

@@ -31,7 +31,9 @@ _DISPLAY = ("enable_model_summary", "enable_progress_bar", "log_every_n_steps")
 
 
 @dataclass
-class Fitting:
+class TrainingRun:
+    """The data and settings with which a model is trained."""
+
     data: NotesDataModule
     tune: Sequence[GoldPart]
     trainer_options: dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 
-from medsyn.data.corpus.loader import Turn
+from medsyn.data.corpus.loader import StepBatch
 
 
 class Throughput(Callback):
@@ -22,7 +22,12 @@ class Throughput(Callback):
         self._start(trainer)
 
     def on_train_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Turn, index: int
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        outputs: Any,
+        batch: StepBatch,
+        index: int,
     ) -> None:
         self._size += batch.size
         step = trainer.global_step

@@ -11,7 +11,7 @@ from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, save_model
-from medsyn.training.cache import Trainings
+from medsyn.training.cache import TrainingCache
 
 
 @pytest.fixture(params=MODELS)
@@ -50,8 +50,10 @@ def test_every_parameter_gets_a_gradient(name, trained, demo, tmp_path):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_saved_and_moved_model_scores_as_it_did_in_memory(name, demo_gold, tmp_path, monkeypatch):
-    in_memory, once = [], Trainings.once
-    monkeypatch.setattr(Trainings, "once", lambda *args: in_memory.append(args[1]) or once(*args))
+    in_memory, once = [], TrainingCache.once
+    monkeypatch.setattr(
+        TrainingCache, "once", lambda *args: in_memory.append(args[1]) or once(*args)
+    )
     out = train(name, tmp_path / "out", "data.tune=null", "trainer.max_steps=3")
     model, moved = in_memory[0], load_model(shutil.move(out / "model", tmp_path / "moved"))
     shutil.rmtree(out)

@@ -4,11 +4,11 @@ import pytest
 from helpers import SMALL_DEMO, marked, medsyn, metrics_in, refusal
 from medsyn import load_model
 from medsyn.models.common.whitening import fit_whitening
-from medsyn.models.inference_options import Reading
+from medsyn.models.inference_options import InferenceOptions
 
 
 def scores(model, view, pool, **reading):
-    [scorer] = Reading(**reading).scorers(model, [view], pool)
+    [scorer] = InferenceOptions(**reading).scorers(model, [view], pool)
     return scorer.score(pool)[:, scorer.columns]
 
 

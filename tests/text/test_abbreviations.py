@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from medsyn.text.abbreviations import find_definitions, letters_of, misfit
+from medsyn.text.abbreviations import alignment_cost, find_definitions, letters_of
 from medsyn.text.parentheticals import find_glosses
 from medsyn.text.tokeniser import tokenise
 from medsyn.text.words import plain_phrase
@@ -49,12 +49,12 @@ def test_definitions(text, expected):
     ],
 )
 def test_misfit_adds_up_the_liberties_taken(short, long, cost):
-    assert misfit(letters_of([short]), plain_phrase(long)) == pytest.approx(cost)
+    assert alignment_cost(letters_of([short]), plain_phrase(long)) == pytest.approx(cost)
 
 
 @given(st.lists(st.text("abcdef", min_size=4, max_size=9), min_size=2, max_size=3))
 def test_plain_initials_always_fit(phrase):
-    assert misfit("".join(word[0] for word in phrase), tuple(phrase)) == 0
+    assert alignment_cost("".join(word[0] for word in phrase), tuple(phrase)) == 0
 
 
 @pytest.mark.parametrize(

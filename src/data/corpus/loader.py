@@ -29,11 +29,11 @@ class Loader(ABC, Generic[_Batch]):
         return self.batches(epoch=0)
 
 
-class Turn(NamedTuple):
+class StepBatch(NamedTuple):
     """What one rank does in one training step."""
 
     batch: Batch | None
-    """None where the epoch's last batches do not go round."""
+    """None if this rank has no batch in the epoch's last step."""
     size: int
     seed: int
     """For dropout and sampling. It belongs to the batch, whichever rank or attempt takes it."""
@@ -50,7 +50,7 @@ class TrainingLoader:
     def __len__(self) -> int:
         return -(-len(self._loader) // self.ranks)
 
-    def __iter__(self) -> Iterator[Turn]:
+    def __iter__(self) -> Iterator[StepBatch]:
         # Goes on where the last pass stopped, which is mid-epoch after a resume.
         epoch, start = divmod(self._served, len(self))
         for turn in islice(chain(self._turns(epoch, start), self._turns(epoch + 1, 0)), len(self)):
@@ -63,10 +63,10 @@ class TrainingLoader:
     def load_state_dict(self, state: dict[str, int]) -> None:
         self._served = state["served"]
 
-    def _turns(self, epoch: int, start: int) -> Iterator[Turn]:
+    def _turns(self, epoch: int, start: int) -> Iterator[StepBatch]:
         numbers = range(start * self.ranks + self.rank, len(self) * self.ranks, self.ranks)
         batches = self._loader.batches(epoch, numbers.start, numbers.step)
         for number in numbers:
             batch = next(batches, None)
             [seed] = np.random.SeedSequence([self._seed, epoch, number]).generate_state(1)
-            yield Turn(batch, batch.size if batch else 0, int(seed))
+            yield StepBatch(batch, batch.size if batch else 0, int(seed))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from medsyn.data.admissions import admissions_of, collect_codes, complete_note
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.dataset import read_notes
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
@@ -48,7 +48,7 @@ class TrainingNotes:
         held_out = map(sorted, (self._ids, self._texts, self._patients, self._admissions))
         return fingerprint([*self._files.training_hashes, settings, *held_out])
 
-    def notes(self, tally: Tally) -> Iterator[Note]:
+    def notes(self, tally: ReadStats) -> Iterator[Note]:
         if not self._files.notes:
             raise UserError("This model trains on notes. Set data.notes to files or folders.")
         self._require_categories()
@@ -69,7 +69,7 @@ class TrainingNotes:
     def admissions(self, left_out: set[str]) -> Iterator[Admission]:
         """From the tables and the notes, with repeats. The others' ids go into `left_out`."""
         tables = self._files.admissions_by_id
-        coded = (n for n in self._all_notes(Tally()) if n.codes and n.admission not in tables)
+        coded = (n for n in self._all_notes(ReadStats()) if n.codes and n.admission not in tables)
         flagged = [(replace(note, text=""), self._is_evaluation_note(note)) for note in coded]
         from_notes = admissions_of([note for note, _ in flagged])
         left_out.update(
@@ -79,14 +79,14 @@ class TrainingNotes:
         left_out.update(a.id for a in candidates if self._is_of_evaluation(a.patient, a.id))
         return (admission for admission in candidates if admission.id not in left_out)
 
-    def _all_notes(self, tally: Tally) -> Iterator[Note]:
+    def _all_notes(self, tally: ReadStats) -> Iterator[Note]:
         return read_notes(self._found, self._files.admissions_by_id, tally)
 
     @cached_property
     def _survey(self) -> _Survey:
         """What one note tells about others, from a pass before any of them is used."""
         survey = _Survey(set(self._patients), set(self._admissions), set(), {}, Counter(), set())
-        for position, note in enumerate(progress(self._all_notes(Tally()), "Reading", "notes")):
+        for position, note in enumerate(progress(self._all_notes(ReadStats()), "Reading", "notes")):
             if self._is_evaluation_note(note):
                 survey.copies.add(position)
             # Gold files often name no patient, but the training copy of a gold note does.
@@ -98,7 +98,7 @@ class TrainingNotes:
             survey.categories[note.category or "none"] += 1
         return survey
 
-    def _gaps_in_holding_out(self, tally: Tally) -> Iterator[str]:
+    def _gaps_in_holding_out(self, tally: ReadStats) -> Iterator[str]:
         if self._patients and not tally.patients:
             yield (
                 "the training notes name no patient, so evaluation patients' other notes may be "

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.dataset import read_notes
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Note
 from medsyn.support.progress import progress
 from medsyn.support.storage import build_once, fingerprint, read_json, write_json
@@ -48,7 +48,7 @@ def _link(notes: list[Note], files: DataFiles) -> dict[str, str]:
     for note in notes:
         reports[note.patient].append((note.id, _phrases(note.text)))
     best = dict.fromkeys((note.id for note in notes), _ENOUGH_OVERLAP)
-    candidates = read_notes(files.training_sources, files.admissions_by_id, Tally())
+    candidates = read_notes(files.training_sources, files.admissions_by_id, ReadStats())
     for candidate in progress(candidates, "Matching reports", "notes"):
         phrases = _phrases(candidate.text) if candidate.patient in reports else set()
         for report, own in reports.get(candidate.patient, []):

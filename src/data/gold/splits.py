@@ -12,7 +12,7 @@ from medsyn.data.files import DataFiles, PartFiles, SplitName
 from medsyn.data.gold.admission_matching import link_admissions
 from medsyn.data.gold.part import GoldPart
 from medsyn.data.readers.dataset import read_annotated
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.mrsty import concepts_of_types
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Admission, Mention, Note
@@ -48,7 +48,7 @@ def count_mentions(part: GoldPart, comparison: str = "") -> list[str]:
 
 
 def gather_part(
-    name: str, as_read: Iterable[AnnotatedNote], part: PartFiles, files: DataFiles, tally: Tally
+    name: str, as_read: Iterable[AnnotatedNote], part: PartFiles, files: DataFiles, tally: ReadStats
 ) -> GoldPart:
     notes: dict[str, Note] = {}
     annotations: list[Annotation] = []
@@ -92,7 +92,7 @@ def _with_codes(as_read: list[AnnotatedNote], files: DataFiles) -> Iterable[Anno
         yield item.with_note(note)
 
 
-def _of_types(annotations: list[Annotation], part: PartFiles, tally: Tally) -> list[Annotation]:
+def _of_types(annotations: list[Annotation], part: PartFiles, tally: ReadStats) -> list[Annotation]:
     if not part.types:
         return annotations
     wanted = {name.casefold() for name in part.types}
@@ -109,7 +109,7 @@ def _of_types(annotations: list[Annotation], part: PartFiles, tally: Tally) -> l
 
 
 def _of_semantic_types(
-    annotations: list[Annotation], files: DataFiles, tally: Tally
+    annotations: list[Annotation], files: DataFiles, tally: ReadStats
 ) -> list[Annotation]:
     """Mentions without a concept stay, as in the paper. A composite needs one part that fits."""
     if not files.mrsty:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from medsyn.data.admissions import complete_note
 from medsyn.data.annotations import AnnotatedNote
-from medsyn.data.readers.documents import Document, Label, Tally
-from medsyn.data.readers.formats import Found, Source
+from medsyn.data.readers.documents import Document, Label, ReadStats
+from medsyn.data.readers.formats import InputFiles, Source
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.options import ReadOptions
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
@@ -17,7 +17,9 @@ from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 
 
-def read_notes(found: Found, admissions: Mapping[str, Admission], tally: Tally) -> Iterator[Note]:
+def read_notes(
+    found: InputFiles, admissions: Mapping[str, Admission], tally: ReadStats
+) -> Iterator[Note]:
     """For training: annotations are not even read."""
     for _, document in _documents(found, admissions, tally):
         note = document.note
@@ -25,10 +27,10 @@ def read_notes(found: Found, admissions: Mapping[str, Admission], tally: Tally) 
 
 
 def read_annotated(
-    found: Found,
+    found: InputFiles,
     admissions: Mapping[str, Admission],
     options: ReadOptions,
-    tally: Tally,
+    tally: ReadStats,
     whole_tables: bool = False,
 ) -> Iterator[AnnotatedNote]:
     standoff = _standoff_labels(found, tally)
@@ -52,7 +54,7 @@ def read_annotated(
 
 
 def _documents(
-    found: Found, admissions: Mapping[str, Admission], tally: Tally
+    found: InputFiles, admissions: Mapping[str, Admission], tally: ReadStats
 ) -> Iterator[tuple[Source, Document]]:
     tally.skipped.update(found.skipped)
     for source in found.sources:
@@ -64,7 +66,7 @@ def _documents(
                 yield source, document._replace(note=complete_note(document.note, admissions))
 
 
-def _standoff_labels(found: Found, tally: Tally) -> dict[str, list[Label]]:
+def _standoff_labels(found: InputFiles, tally: ReadStats) -> dict[str, list[Label]]:
     """By note id. Of text files with one name, a label belongs to the one nearest its own file."""
     namesakes: dict[str, list[Source]] = defaultdict(list)
     for source in found.sources:

@@ -35,7 +35,9 @@ class StandoffLabel(NamedTuple):
 
 
 @dataclass
-class Tally:
+class ReadStats:
+    """Counts of what the readers read and skipped, for the summary that the user sees."""
+
     formats: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     """Keys read on after a number: "note(s) flagged as errors"."""

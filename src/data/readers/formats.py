@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from medsyn.data.readers.documents import Document, StandoffLabel, Tally
+from medsyn.data.readers.documents import Document, ReadStats, StandoffLabel
 from medsyn.data.readers.notes import note_rows, text_notes
 from medsyn.data.readers.notes.admission_tables import (
     is_admission_table,
@@ -34,8 +34,8 @@ _PAPERWORK = re.compile(r"(readme|licen[sc]e|sha\d+sums|checksum)|.*file_list\."
 class Source:
     path: Path
     format: str
-    documents: Callable[[Tally], Iterator[Document]] | None = None
-    labels: Callable[[Tally], Iterator[StandoffLabel]] | None = None
+    documents: Callable[[ReadStats], Iterator[Document]] | None = None
+    labels: Callable[[ReadStats], Iterator[StandoffLabel]] | None = None
     columns: Sequence[str] = ()
     """Of a table of notes."""
     note_id: str | None = None
@@ -43,7 +43,9 @@ class Source:
 
 
 @dataclass
-class Found:
+class InputFiles:
+    """The files behind the user's paths: sources, admission tables and those skipped."""
+
     sources: list[Source] = field(default_factory=list)
     admission_tables: list[Path] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -76,9 +78,9 @@ def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield from _files_under(path, visited)
 
 
-def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Found:
+def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> InputFiles:
     """A file that the user named must be readable. In a folder, others are skipped and counted."""
-    files, found = list_files(paths, key), Found()
+    files, found = list_files(paths, key), InputFiles()
     exports = {file.parent for file in files if is_named_as_admission_table(file)}
     present = set(files)
     for path in progress(files, "Recognising", "files"):
@@ -158,7 +160,7 @@ def _with_note_ids(sources: list[Source], options: ReadOptions) -> list[Source]:
         taken = Counter(ids.values())
         ids |= {path: f"{path.parts[-depth]}/{id_}" for path, id_ in ids.items() if taken[id_] > 1}
 
-    def reader(path: Path) -> Callable[[Tally], Iterator[Document]]:
+    def reader(path: Path) -> Callable[[ReadStats], Iterator[Document]]:
         return lambda tally: text_notes.read(TextFile(path, options.encoding), ids[path])
 
     return [

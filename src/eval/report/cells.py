@@ -14,7 +14,7 @@ from medsyn.eval.files import METRICS, RECORD
 from medsyn.eval.ranking import Outcome
 from medsyn.eval.record import RECORD_FORMAT, JobRecord
 from medsyn.eval.scoring import Result
-from medsyn.eval.summary import Figures
+from medsyn.eval.summary import Metrics
 from medsyn.models.interface import View
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint, read_json
@@ -24,7 +24,7 @@ from medsyn.support.storage import fingerprint, read_json
 class Run:
     folder: Path
     record: JobRecord
-    figures: Figures
+    figures: Metrics
 
 
 @dataclass(frozen=True)

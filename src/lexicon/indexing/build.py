@@ -15,7 +15,7 @@ from medsyn.lexicon.records import Term
 from medsyn.lexicon.scoring.ranking import Ranker
 from medsyn.lexicon.scoring.senses import as_mention, readings_of, senses_in
 from medsyn.lexicon.store import Store, write_store
-from medsyn.lexicon.terms.cooccurrence import Usage
+from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.mining import mine_terms
 from medsyn.lexicon.terms.occurrences import Occurrences, find_occurrences
 from medsyn.models.interface import Model
@@ -26,9 +26,11 @@ from medsyn.support.progress import progress
 from medsyn.text.term_keys import term_key
 
 
-class Found(NamedTuple):
+class MinedTerms(NamedTuple):
+    """The terms of a build, with their occurrences and co-occurrence vectors."""
+
     terms: dict[Term, Occurrences]
-    usage: Usage
+    usage: Cooccurrence
     rows: dict[str, int]
     """Each key's row of `usage`."""
 
@@ -39,7 +41,7 @@ def find_terms(
     min_notes: int,
     max_terms: int,
     earlier: dict[str, str],
-) -> Found:
+) -> MinedTerms:
     """A `listed` term is kept even if no note has it. `earlier` is from `terms_added`."""
     given = {term_key(text): text for text in listed}
     keys = sorted({*mine_terms(notes(), min_notes, max_terms), *given})
@@ -57,10 +59,10 @@ def find_terms(
             terms[Term(key, text, *counts, earlier.get(key, now), each.wholeness)] = each
     if not terms:
         raise too_few
-    return Found(terms, usage, {key: row for row, key in enumerate(keys)})
+    return MinedTerms(terms, usage, {key: row for row, key in enumerate(keys)})
 
 
-def write_index(index: Path, found: Found, model: Model) -> None:
+def write_index(index: Path, found: MinedTerms, model: Model) -> None:
     readings = [each for item in found.terms.items() for each in readings_of(*item)]
     pool = [reading.mention for reading in readings]
     scorer = model.scorer(model.view(), pool)

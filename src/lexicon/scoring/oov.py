@@ -16,10 +16,10 @@ from medsyn.lexicon.scoring.ranking import Ranker
 from medsyn.lexicon.scoring.senses import GUESS, as_mention
 from medsyn.lexicon.store import Store
 from medsyn.lexicon.terms.examples import Example
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.models.store import load_model
 from medsyn.models.vectors import Embeds
-from medsyn.text.abbreviations import MAX_SHORT_LETTERS, has_capitals, letters_of, misfit
+from medsyn.text.abbreviations import MAX_SHORT_LETTERS, alignment_cost, has_capitals, letters_of
 from medsyn.text.words import Phrase, plain_phrase
 
 _BY_VECTOR, _BY_SPELLING = 200, 50
@@ -31,8 +31,11 @@ Ranking = tuple[str | None, list[Link]]
 """A long form of the query, if it has one, and the candidates."""
 
 
-class Unseen:
-    """It ranks a shortlist, since showing the model every term would take as long as a build."""
+class OovRanker:
+    """Ranks candidates for a query that the index has no stored answer for.
+
+    It ranks a shortlist, since showing the model every term would take as long as a build.
+    """
 
     def __init__(self, build: Path, store: Store) -> None:
         if not (build / folder.MODEL).is_dir():
@@ -69,15 +72,15 @@ class Unseen:
             index: _MISFIT_PER_LOG_NOTES * math.log1p(self._terms[index].notes) - cost
             for index, phrase in enumerate(self._phrases)
             if phrase and phrase[0][0] == letters[0]
-            if (cost := misfit(letters, phrase)) <= _WORST_MISFIT
+            if (cost := alignment_cost(letters, phrase)) <= _WORST_MISFIT
         }
         best = sorted(odds, key=odds.__getitem__, reverse=True)[:_MAX_GUESSES]
         return [self._store.sense(i) for i in best if odds[i] > odds[best[0]] - _NEARLY_AS_LIKELY]
 
     def _through(self, long_form: Sense) -> list[Link]:
-        links = [Link(long_form.id, 1, Why(0)), *self._store.links(long_form)]
+        links = [Link(long_form.id, 1, MatchFlags(0)), *self._store.links(long_form)]
         return [
-            Link(target, round(score * (1 - GUESS), 3), why | Why.ABBREVIATION)
+            Link(target, round(score * (1 - GUESS), 3), why | MatchFlags.ABBREVIATION)
             for target, score, why in links
         ]
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from medsyn.data.records import Mention
 from medsyn.lexicon.records import Link, Sense
-from medsyn.lexicon.terms.cooccurrence import Usage
+from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.models.interface import Scorer
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.models.search.top_k import BLOCK_SCORES
 from medsyn.text.contrasts import opposed, opposite_words, stances
 from medsyn.text.term_keys import term_key
@@ -49,7 +49,7 @@ class Ranker:
         self._stances = stances(self._phrases)
         self._priors = np.array([-s.doubt - _FRAGMENT * (1 - s.term.wholeness) for s in senses])
 
-    def rank_all(self, usage: Usage, rows: dict[str, int]) -> Iterator[list[Link]]:
+    def rank_all(self, usage: Cooccurrence, rows: dict[str, int]) -> Iterator[list[Link]]:
         """For each sense. `rows` has each term's row of `usage`."""
         row_of = np.array([rows[sense.term.key] for sense in self._senses])
         block_size = max(1, BLOCK_SCORES // len(self._scorer.columns))
@@ -58,7 +58,7 @@ class Ranker:
             for index, row in enumerate(block, start):
                 closest, scores, whys = self._closest(self._mentions[index], row)
                 used_alike = _used_alike(usage, row_of[index], row_of[closest], whys)
-                whys[used_alike >= _USAGE_AS_REASON] |= np.uint8(Why.CONTEXT)
+                whys[used_alike >= _USAGE_AS_REASON] |= np.uint8(MatchFlags.CONTEXT)
                 sense = self._senses[index]
                 yield self._links(sense.term.key, closest, scores + used_alike - sense.doubt, whys)
 
@@ -74,7 +74,7 @@ class Ranker:
         phrase = self._scorer.sense(query)
         whys = self._scorer.explain(query, self._columns[closest])
         whys |= _relations(phrase, [self._phrases[index] for index in closest.tolist()])
-        whys[opposed(phrase, self._stances[closest])] |= np.uint8(Why.CONTRAST)
+        whys[opposed(phrase, self._stances[closest])] |= np.uint8(MatchFlags.CONTRAST)
         return closest, scores[closest], whys
 
     def _links(
@@ -86,7 +86,7 @@ class Ranker:
         for index, score, bits in zip(
             *(a[order].tolist() for a in (closest, scores, whys)), strict=True
         ):
-            sense, why = self._senses[index], Why(bits)
+            sense, why = self._senses[index], MatchFlags(bits)
             if sense.term.key not in seen and room[why.is_synonym] and score > 0:
                 links.append(Link(sense.id, round(min(score, 1), 3), why))
                 room[why.is_synonym] -= 1
@@ -101,12 +101,14 @@ def _relations(query: Phrase, candidates: list[Phrase]) -> Whys:
         (offered > asked, offered < asked, not opposites.isdisjoint(offered))
         for offered in map(set, candidates)
     ]
-    return np.asarray(np.array(found) @ [Why.NARROWER, Why.BROADER, Why.CONTRAST], np.uint8)
+    return np.asarray(
+        np.array(found) @ [MatchFlags.NARROWER, MatchFlags.BROADER, MatchFlags.CONTRAST], np.uint8
+    )
 
 
-def _used_alike(usage: Usage, term: int, others: NDArray[np.int64], whys: Whys) -> Scores:
+def _used_alike(usage: Cooccurrence, term: int, others: NDArray[np.int64], whys: Whys) -> Scores:
     alike = usage.similarity(term, others, (_SAME_NOTES, _SAME_SENTENCES, _SAME_NEIGHBOURS))
-    # A narrower term cannot help sharing its sentences.
-    if (is_narrower := whys & Why.NARROWER > 0).any():
+    # A narrower term contains the query, so ignore sentence overlap.
+    if (is_narrower := whys & MatchFlags.NARROWER > 0).any():
         alike[is_narrower] = usage.similarity(term, others[is_narrower], (_NARROWER_NOTES, 0, 0))
     return alike.clip(max=_USAGE)

@@ -18,7 +18,7 @@ _LEAST_NOTES = 3
 GUESS, _DISAGREEMENT = 0.15, 0.2
 
 
-class Reading(NamedTuple):
+class SenseCandidate(NamedTuple):
     """Some sentences of a term that are taken to share a meaning."""
 
     term: Term
@@ -38,7 +38,7 @@ def as_mention(text: str, examples: Sequence[Example], long_form: str | None = N
     return Mention(Note(text, content), ((len(before), len(before) + len(text)),))
 
 
-def readings_of(term: Term, found: Occurrences) -> Iterator[Reading]:
+def readings_of(term: Term, found: Occurrences) -> Iterator[SenseCandidate]:
     """At least one. Where an abbreviation is not defined, each sentence may have another sense."""
     is_short = len(term.text) <= MAX_SHORT_LETTERS and has_capitals(term.text)
     for meaning, notes in found.meanings.most_common(2 * _MAX_SENSES) or [((), 0)]:
@@ -46,10 +46,10 @@ def readings_of(term: Term, found: Occurrences) -> Iterator[Reading]:
         apart = is_short and examples and not meaning
         for some in (parts := [[each] for each in examples] if apart else [examples]):
             mention = as_mention(term.text, some, " ".join(meaning))
-            yield Reading(term, some, mention, notes / len(parts), bool(meaning))
+            yield SenseCandidate(term, some, mention, notes / len(parts), bool(meaning))
 
 
-def senses_in(readings: Sequence[Reading], scorer: Scorer) -> list[tuple[Sense, int]]:
+def senses_in(readings: Sequence[SenseCandidate], scorer: Scorer) -> list[tuple[Sense, int]]:
     """Each sense, with the index of the reading that stands for it."""
     by_term: dict[Term, dict[Phrase, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, reading in enumerate(readings):
@@ -68,7 +68,9 @@ def senses_in(readings: Sequence[Reading], scorer: Scorer) -> list[tuple[Sense, 
     return senses
 
 
-def _credible(meanings: dict[Phrase, list[int]], readings: Sequence[Reading]) -> Iterator[Phrase]:
+def _credible(
+    meanings: dict[Phrase, list[int]], readings: Sequence[SenseCandidate]
+) -> Iterator[Phrase]:
     """The commonest, and any other that is more than one stray guess."""
     notes = Counter({m: sum(readings[i].notes for i in each) for m, each in meanings.items()})
     for rank, (meaning, count) in enumerate(notes.most_common(_MAX_SENSES)):

@@ -33,7 +33,7 @@ class UsageCounter:
                 self._sentence_ends.append(len(self._term_ids))
             self._note_ends.append(len(self._term_ids))
 
-    def finish(self) -> "Usage":
+    def finish(self) -> "Cooccurrence":
         terms = np.asarray(self._term_ids)
 
         def counts(columns: NDArray[np.int32], width: int) -> csr_array:
@@ -48,10 +48,12 @@ class UsageCounter:
         slots = hstack(sides, format="csr").sqrt()
         terms_with = np.bincount(slots.indices, minlength=slots.shape[1])
         slots = slots @ diags_array(np.log(self._terms / terms_with.clip(min=1), dtype=np.float32))
-        return Usage([presence(self._note_ends), presence(self._sentence_ends), slots])
+        return Cooccurrence([presence(self._note_ends), presence(self._sentence_ends), slots])
 
 
-class Usage:
+class Cooccurrence:
+    """Sparse vectors of the notes, sentences and neighbouring words of each term."""
+
     def __init__(self, kinds: Sequence[csr_array]) -> None:
         self._matrix = hstack([normalize(kind) for kind in kinds], format="csr")
         self._kind_of = np.repeat(np.arange(len(kinds)), [kind.shape[1] for kind in kinds])

@@ -12,7 +12,7 @@ from itertools import count
 import numpy as np
 
 from medsyn.data.records import Note
-from medsyn.lexicon.terms.cooccurrence import Usage, UsageCounter
+from medsyn.lexicon.terms.cooccurrence import Cooccurrence, UsageCounter
 from medsyn.lexicon.terms.examples import Example
 from medsyn.lexicon.terms.matching import Match, Matcher, runs_on
 from medsyn.support.progress import progress
@@ -54,7 +54,9 @@ class Occurrences:
             del sample[EXAMPLES_KEPT:]
 
 
-def find_occurrences(notes: Iterable[Note], keys: Sequence[str]) -> tuple[list[Occurrences], Usage]:
+def find_occurrences(
+    notes: Iterable[Note], keys: Sequence[str]
+) -> tuple[list[Occurrences], Cooccurrence]:
     found, matcher, usage = [Occurrences() for _ in keys], Matcher(keys), UsageCounter(len(keys))
     patient_ids: dict[str | int, int] = defaultdict(count().__next__)
     patient_of = array("I")

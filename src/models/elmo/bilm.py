@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.elmo.lstm import ProjectedLstm
-from medsyn.models.elmo.packed_batch import Walk
+from medsyn.models.elmo.packed_batch import PackedBatch
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.ops.transfer import send
 
@@ -32,7 +32,11 @@ class BiLm(nn.Module):
         return 2 * (self._projection_dim + (self._code_dim if layer == 0 else 0))
 
     def forward(
-        self, words: Tensor, walk: Walk, codes: Tensor | None = None, depth: int | None = None
+        self,
+        words: Tensor,
+        walk: PackedBatch,
+        codes: Tensor | None = None,
+        depth: int | None = None,
     ) -> list[Tensor]:
         """The outputs of layers 1 to `depth`, each (2, rows, projection_dim).
 
@@ -68,7 +72,7 @@ class BiLm(nn.Module):
         Returns the top layer, (words, 2 * projection_dim).
         """
         batch = SentenceBatch.of([sentence])
-        walk, words = Walk.of(batch, to_the_end=True), self.word_encoder(batch.words)
+        walk, words = PackedBatch.of(batch, to_the_end=True), self.word_encoder(batch.words)
         inputs = self._inputs(words, walk.words, walk, words.new_zeros(1, self._code_dim))
         for index, lstm in enumerate(self._layers):
             outputs, state = lstm.recur(inputs, walk.sizes, lstm.start_state)
@@ -76,7 +80,9 @@ class BiLm(nn.Module):
             inputs = outputs + inputs if index and self._skip_connections else outputs
         return walk.by_sentence(inputs)[0, 1 : len(sentence) + 1]
 
-    def _inputs(self, words: Tensor, lookup: Tensor, walk: Walk, codes: Tensor | None) -> Tensor:
+    def _inputs(
+        self, words: Tensor, lookup: Tensor, walk: PackedBatch, codes: Tensor | None
+    ) -> Tensor:
         inputs = functional.embedding(lookup, words)
         if codes is None or not self._code_dim:
             return inputs

@@ -12,7 +12,7 @@ from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START, SentenceBat
 from medsyn.data.records import Mention
 from medsyn.models.common.codes import FrozenCodeVectors
 from medsyn.models.elmo.bilm import BiLm
-from medsyn.models.elmo.packed_batch import Walk
+from medsyn.models.elmo.packed_batch import PackedBatch
 from medsyn.models.interface import View
 from medsyn.models.vectors import Vectors, pool_words
 from medsyn.support.progress import progress
@@ -85,7 +85,7 @@ class MentionEmbedder:
         with self.bilm.frozen(depth) if len(groups) > 1 else nullcontext():
             for group in progress(groups, "Embedding", "batches"):
                 batch = SentenceBatch.of([sentences[index] for index in group])
-                walk, words = Walk.of(batch), table[[rows[word] for word in batch.words]]
+                walk, words = PackedBatch.of(batch), table[[rows[word] for word in batch.words]]
                 codes = self.note_codes([inputs[i][1] for i in group]) if self.note_codes else None
                 layers = [words[walk.words], *self.bilm(words, walk, codes, depth)]
                 arrays = [walk.by_sentence(layer.float().cpu()).numpy() for layer in layers]

@@ -1,7 +1,7 @@
 """ELMo's LSTM layer, with a projection and clipping, which `nn.LSTM` lacks.
 
 The two directions have separate weights, stacked on a first axis of size 2, so that one batched
-product serves both. Rows are in the order of a `Walk`.
+product serves both. Rows are in the order of a `PackedBatch`.
 """
 
 import math

@@ -13,14 +13,14 @@ import torch
 from torch import Tensor
 
 from medsyn.data.corpus.batches import SentenceBatch
-from medsyn.data.corpus.loader import Turn
+from medsyn.data.corpus.loader import StepBatch
 from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.records import Mention
 from medsyn.models.common.codes import CodeSets
 from medsyn.models.common.language import LanguageModel
 from medsyn.models.elmo.bilm import BiLm
 from medsyn.models.elmo.embedding import MentionEmbedder
-from medsyn.models.elmo.packed_batch import Walk
+from medsyn.models.elmo.packed_batch import PackedBatch
 from medsyn.models.elmo.perplexity import Perplexity
 from medsyn.models.elmo.reference import ReferenceFiles
 from medsyn.models.elmo.settings import ElmoSettings
@@ -101,11 +101,11 @@ class Elmo(LanguageModel):
         files.write(self.bilm, self.settings)
 
     def loss(self, batch: SentenceBatch) -> Tensor:
-        return self._losses(batch, Walk.of(batch)).mean()
+        return self._losses(batch, PackedBatch.of(batch)).mean()
 
     def token_losses(self, batch: SentenceBatch) -> Tensor:
         """(2, pairs): for each pair of neighbours, the forward and the backward loss."""
-        walk = Walk.of(batch)
+        walk = PackedBatch.of(batch)
         order = (walk.sentences * batch.tokens.shape[1] + walk.positions).argsort(dim=1)
         return self._losses(batch, walk).gather(1, send(order, self.device))
 
@@ -123,7 +123,7 @@ class Elmo(LanguageModel):
                 len(self.vocabulary),
             )
 
-    def training_step(self, turn: Turn) -> Tensor:
+    def training_step(self, turn: StepBatch) -> Tensor:
         return super().training_step(turn) * self.settings.loss_scale
 
     def validation_step(self, batch: SentenceBatch) -> None:
@@ -146,7 +146,7 @@ class Elmo(LanguageModel):
             embedder = MentionEmbedder(self.bilm, codes, self.settings.batch_tokens)
             return embedder.embed(mentions, [self.view(*view) for view in views])
 
-    def _losses(self, batch: SentenceBatch, walk: Walk) -> Tensor:
+    def _losses(self, batch: SentenceBatch, walk: PackedBatch) -> Tensor:
         """(2, rows)"""
         # Each distinct word is encoded once. That is exact, as the encoder has no dropout.
         words = self.bilm.word_encoder(batch.words)

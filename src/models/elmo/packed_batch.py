@@ -14,7 +14,9 @@ from medsyn.data.corpus.batches import SentenceBatch
 
 
 @dataclass
-class Walk:
+class PackedBatch:
+    """Sentences of unequal length, laid out step by step so that the LSTM skips padding."""
+
     sizes: list[int]
     """How many sentences are still being read at each step."""
     sentences: Tensor  # (rows,)

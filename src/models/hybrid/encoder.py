@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from medsyn.models.hybrid.network import WordNetwork
-from medsyn.models.hybrid.word_stats import Usage
+from medsyn.models.hybrid.word_stats import WordStats
 from medsyn.models.neural import Vocabularies
 from medsyn.text.words import Phrase
 
@@ -21,7 +21,7 @@ class Encoder(nn.Module):
 
     def __init__(self, vocabularies: Vocabularies, buckets: int, dim: int) -> None:
         super().__init__()
-        self.usage = Usage(vocabularies)
+        self.usage = WordStats(vocabularies)
         self.network = WordNetwork(buckets, min(_MAX_NEIGHBOURS, len(self.usage.ids)), dim)
 
     def phrases(self, phrases: Sequence[Phrase]) -> Tensor:

@@ -14,7 +14,7 @@ from medsyn.data.contexts import Context, find_contexts
 from medsyn.data.records import Mention, Note
 from medsyn.models.hybrid.encoder import Encoder
 from medsyn.models.hybrid.long_forms import LongForms
-from medsyn.models.hybrid.note_tfidf import Topics, content_of
+from medsyn.models.hybrid.note_tfidf import NoteTfidf, content_of
 from medsyn.support.progress import progress
 from medsyn.text.abbreviations import MAX_SHORT_LETTERS, has_capitals, is_in_capitals, letters_of
 from medsyn.text.words import Phrase, plain_phrase, plain_words, signed_words
@@ -46,11 +46,14 @@ class _Choices(NamedTuple):
     """For each of `notes`, which phrase it mentions."""
 
 
-class Senses:
-    """A long form comes from the mention's note, from the pool, or from the training notes."""
+class AbbreviationExpander:
+    """Replaces the abbreviations in a mention by their long forms.
+
+    A long form comes from the mention's note, from the pool, or from the training notes.
+    """
 
     def __init__(
-        self, encoder: Encoder, pool: Sequence[Mention], topics: Topics, expand: bool
+        self, encoder: Encoder, pool: Sequence[Mention], topics: NoteTfidf, expand: bool
     ) -> None:
         self._encoder, self._topics, self._expand = encoder, topics, expand
         self._found: dict[Mention, Phrase] = {}

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from medsyn.text.abbreviations import initials_of, misfit
+from medsyn.text.abbreviations import alignment_cost, initials_of
 from medsyn.text.words import Phrase
 
 _WORST_MISFIT = 3.5
@@ -24,7 +24,7 @@ class LongForms:
         self._lines = {letter: "\n".join(each) for letter, each in lines.items()}
 
     def misfits(self, letters: str) -> dict[Phrase, float]:
-        # One scan for the letters in order spares most phrases the slower `misfit`.
+        # One scan for the letters in order spares most phrases the slower `alignment_cost`.
         in_order = "".join(f"[^{re.escape(letter)}\n]*+{re.escape(letter)}" for letter in letters)
         lines = re.findall(f"^{in_order}.*", self._lines.get(letters[0], ""), re.MULTILINE)
         phrases = {tuple(line.split(" ")) for line in lines}
@@ -33,6 +33,6 @@ class LongForms:
         return {
             phrase: cost
             for phrase in sorted(phrases.union(defined))
-            if (cost := misfit(letters, phrase))
+            if (cost := alignment_cost(letters, phrase))
             <= (math.inf if phrase in defined else _WORST_MISFIT)
         }

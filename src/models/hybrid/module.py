@@ -11,14 +11,14 @@ from medsyn.data.corpus.training_data import TrainingData
 from medsyn.data.records import Mention
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.models.hybrid.encoder import Encoder
-from medsyn.models.hybrid.expander import Senses
-from medsyn.models.hybrid.network import matching_loss
-from medsyn.models.hybrid.note_tfidf import Topics
+from medsyn.models.hybrid.expander import AbbreviationExpander
+from medsyn.models.hybrid.network import info_nce_loss
+from medsyn.models.hybrid.note_tfidf import NoteTfidf
 from medsyn.models.hybrid.pair_batches import PairBatch, PairLoader
 from medsyn.models.hybrid.plain_text import PlainText
 from medsyn.models.hybrid.scorer import HybridScorer
 from medsyn.models.hybrid.settings import HybridSettings
-from medsyn.models.hybrid.word_stats import Usage
+from medsyn.models.hybrid.word_stats import WordStats
 from medsyn.models.interface import Scorer, View
 from medsyn.models.neural import NeuralModel, Vocabularies
 from medsyn.models.vectors import Vectors
@@ -56,7 +56,7 @@ class Hybrid(NeuralModel):
         if self._backbone:
             self._backbone.vectors([("trial",)])  # so that it fails before the training
         text = self._text_of(data)
-        self.build(Usage.vocabularies_of(text))
+        self.build(WordStats.vocabularies_of(text))
         self.encoder.usage.count(text)
 
     def build(self, vocabularies: Vocabularies) -> None:
@@ -75,15 +75,17 @@ class Hybrid(NeuralModel):
         singles = [(batch.words[index],) for index in known]
         vectors = encoder.phrases([*singles, *batch.phrases, *batch.glosses])
         words, phrases, glosses = vectors.split([len(known), *[len(batch.phrases)] * 2])
-        gloss_loss = (matching_loss(phrases, glosses) + matching_loss(glosses, phrases)) / 2
-        return matching_loss(words, neighbours) + self.settings.gloss_weight * gloss_loss
+        gloss_loss = (info_nce_loss(phrases, glosses) + info_nce_loss(glosses, phrases)) / 2
+        return info_nce_loss(words, neighbours) + self.settings.gloss_weight * gloss_loss
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         """Each mention's phrase, spelled out with no help from a pool."""
         self.view(*view)
         with self.inference():
-            no_notes = Topics([], self.encoder.usage)
-            senses = Senses(self.encoder, [], no_notes, self.settings.expand_abbreviations)
+            no_notes = NoteTfidf([], self.encoder.usage)
+            senses = AbbreviationExpander(
+                self.encoder, [], no_notes, self.settings.expand_abbreviations
+            )
             phrases = senses.of(mentions)
         rows = {phrase: row for row, phrase in enumerate(sorted(set(phrases)))}
         vectors: Vectors = self._embed_phrases(list(rows))[[rows[phrase] for phrase in phrases]]

@@ -34,7 +34,7 @@ class WordNetwork(nn.Module):
         return functional.normalize(functional.embedding_bag(ids, self.grams, offsets, mode="sum"))
 
 
-def matching_loss(left: Tensor, right: Tensor) -> Tensor:
+def info_nce_loss(left: Tensor, right: Tensor) -> Tensor:
     """Each unit row of `left` must pick its row of `right` from its block of rivals (InfoNCE)."""
     total = left.sum() * 0  # still part of the graph when there is no pair
     for rows, partners in zip(left.split(_RIVALS), right.split(_RIVALS), strict=True):

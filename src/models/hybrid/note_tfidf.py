@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from medsyn.data.records import Note
-from medsyn.models.hybrid.word_stats import Usage
+from medsyn.models.hybrid.word_stats import WordStats
 from medsyn.text.abbreviations import Definition, find_definitions
 from medsyn.text.tokeniser import chunk_words, sentence_chunks
 from medsyn.text.words import Phrase, plain_words
@@ -41,8 +41,10 @@ def content_of(text: str) -> Content:
     return Content(Counter(words), f" {' '.join(words)} ", dict(reversed(definitions)))
 
 
-class Topics:
-    def __init__(self, notes: Iterable[Note], usage: Usage) -> None:
+class NoteTfidf:
+    """TF-IDF vectors of notes, to compare the topics of two mentions' notes."""
+
+    def __init__(self, notes: Iterable[Note], usage: WordStats) -> None:
         self._usage = usage
         ordered = sorted(set(notes), key=lambda note: (note.id, note.text))
         self.ids = {note: index for index, note in enumerate(ordered)}

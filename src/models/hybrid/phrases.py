@@ -10,7 +10,7 @@ from rapidfuzz.process import cdist
 from medsyn.models.hybrid.alignment import WORST_SCORE, Aligner
 from medsyn.models.hybrid.encoder import Encoder
 from medsyn.models.hybrid.settings import Weights
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.models.vectors import Vectors
 from medsyn.support.progress import progress
 from medsyn.text.contrasts import opposed, stances
@@ -59,7 +59,7 @@ class Phrases:
         return rows
 
     def explain(self, query: Phrase, candidates: NDArray[np.int64]) -> NDArray[np.int64]:
-        """`Why` for each candidate, with the stronger of spelling and meaning at the least."""
+        """Each candidate's flags, with at least the stronger of spelling and meaning."""
         texts = [" ".join(self._phrases[candidate]) for candidate in candidates]
         spelling = cdist([" ".join(query)], texts, scorer=token_sort_ratio)[0] / _SIMILAR_SPELLING
         [vector] = self._vectors_of([query])
@@ -67,12 +67,12 @@ class Phrases:
         asked, offered, _ = self._aligner.align(query, candidates)
         extra_words = np.array([text.count(" ") + 1 - len(query) for text in texts])
         why: NDArray[np.int64] = (
-            Why.SPELLING * (spelling >= np.minimum(meaning, 1))
-            + Why.MEANING * (meaning > np.minimum(spelling, 1))
-            + Why.CONTRAST * opposed(query, self._stances[candidates])
-            + Why.NARROWER
+            MatchFlags.SPELLING * (spelling >= np.minimum(meaning, 1))
+            + MatchFlags.MEANING * (meaning > np.minimum(spelling, 1))
+            + MatchFlags.CONTRAST * opposed(query, self._stances[candidates])
+            + MatchFlags.NARROWER
             * ((asked > _COVERED) & (asked > offered + _LOPSIDED) & (extra_words > 0))
-            + Why.BROADER
+            + MatchFlags.BROADER
             * ((offered > _COVERED) & (offered > asked + _LOPSIDED) & (extra_words < 0))
         )
         return why

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from medsyn.data.records import Mention
 from medsyn.models.hybrid.adjacency import Adjacency
 from medsyn.models.hybrid.encoder import Encoder
-from medsyn.models.hybrid.expander import Senses
-from medsyn.models.hybrid.note_tfidf import Topics
+from medsyn.models.hybrid.expander import AbbreviationExpander
+from medsyn.models.hybrid.note_tfidf import NoteTfidf
 from medsyn.models.hybrid.phrases import Phrases
 from medsyn.models.hybrid.settings import HybridSettings
 from medsyn.models.interface import Scorer
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.models.vectors import Vectors
 from medsyn.text.words import Phrase, plain_phrase
 
@@ -24,7 +24,11 @@ class _PhraseScorer(Scorer):
     """By the phrases alone, once their abbreviations are spelled out."""
 
     def __init__(
-        self, senses: Senses, phrases: Phrases, keys: NDArray[np.int64], columns: NDArray[np.int64]
+        self,
+        senses: AbbreviationExpander,
+        phrases: Phrases,
+        keys: NDArray[np.int64],
+        columns: NDArray[np.int64],
     ) -> None:
         self._senses, self._phrases, self.columns = senses, phrases, columns
         self._phrase_of, _, self._is_expanded = keys.T.copy()  # each (columns,)
@@ -40,8 +44,8 @@ class _PhraseScorer(Scorer):
         sense, phrases = self.sense(query), self._phrase_of[columns]
         why = self._phrases.explain(sense, phrases)
         expanded = self._is_expanded[columns].astype(bool) | (sense != plain_phrase(query.text))
-        why[expanded] |= Why.ABBREVIATION
-        why[expanded & (phrases == self._phrases.ids.get(sense, -1))] = Why.ABBREVIATION
+        why[expanded] |= MatchFlags.ABBREVIATION
+        why[expanded & (phrases == self._phrases.ids.get(sense, -1))] = MatchFlags.ABBREVIATION
         return why.astype(np.uint8)
 
 
@@ -56,8 +60,10 @@ class HybridScorer(Scorer):
         settings: HybridSettings,
     ) -> None:
         self._weights = settings.weights
-        self._topics = Topics((mention.note for mention in pool), encoder.usage)
-        self._senses = Senses(encoder, pool, self._topics, settings.expand_abbreviations)
+        self._topics = NoteTfidf((mention.note for mention in pool), encoder.usage)
+        self._senses = AbbreviationExpander(
+            encoder, pool, self._topics, settings.expand_abbreviations
+        )
         senses = self._senses.of(pool)
         self._phrases = Phrases(sorted(set(senses)), encoder, embed, self._weights)
         phrase_ids = [self._phrases.ids[sense] for sense in senses]
@@ -99,5 +105,5 @@ class HybridScorer(Scorer):
             (self._topics.similarities(query.note)[notes] >= _SIMILAR_TOPIC)
             | (notes == self._topics.ids.get(query.note))
             | np.isin(self._phrase_of[columns], list(glosses))
-        ] |= np.uint8(Why.CONTEXT)
+        ] |= np.uint8(MatchFlags.CONTEXT)
         return why

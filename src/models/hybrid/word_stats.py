@@ -16,8 +16,11 @@ _MAX_WORDS = 200_000
 _FREQUENCY_FLOOR = 5e-6
 
 
-class Usage(nn.Module):
-    """A module, so that its counts are saved with the weights."""
+class WordStats(nn.Module):
+    """Word statistics of the training notes.
+
+    A module, so that its counts are saved with the weights.
+    """
 
     frequencies: Tensor
     """(words,), as shares of all words."""

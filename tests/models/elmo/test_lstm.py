@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import require, tiny_model
-from medsyn.models.elmo.fast.prefix_tree import Beginnings
+from medsyn.models.elmo.fast.prefix_tree import PrefixTree
 from medsyn.models.elmo.lstm import ProjectedLstm
 from medsyn.models.ops import memory
 
@@ -66,7 +66,7 @@ def test_in_mixed_precision_a_weight_is_cast_once_for_all_steps():
 
 def test_sentences_share_rows_only_while_they_agree():
     # 1 2 3, 1 4 3 and 1 2, step by step
-    shared = Beginnings.of(torch.tensor([1, 1, 1, 2, 4, 2, 3, 3]), [3, 3, 2])
+    shared = PrefixTree.of(torch.tensor([1, 1, 1, 2, 4, 2, 3, 3]), [3, 3, 2])
     assert shared.sizes == [1, 2, 2]
     assert shared.of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
 

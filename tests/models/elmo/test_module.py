@@ -4,7 +4,7 @@ import torch
 from helpers import compose_config, tiny_model, with_words
 from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.jobs.job import build
-from medsyn.models.elmo.packed_batch import Walk
+from medsyn.models.elmo.packed_batch import PackedBatch
 from medsyn.models.store import load_model
 
 WORDS = "no chest pain or fever today"
@@ -65,7 +65,7 @@ def test_trimming_the_filler_changes_no_word_vector(model):
 @torch.no_grad()
 def test_the_loss_is_the_mean_over_both_directions_predictions(model):
     words = ["<S>", "no", "pain", "</S>"]
-    walk = Walk.of(SentenceBatch.of([words[1:-1]]))
+    walk = PackedBatch.of(SentenceBatch.of([words[1:-1]]))
     [top] = walk.by_sentence(model.bilm(model.bilm.word_encoder(words), walk)[-1])
 
     def surprise(state, word):

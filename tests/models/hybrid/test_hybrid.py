@@ -21,9 +21,9 @@ from helpers import (
 from medsyn.data.records import Mention
 from medsyn.eval.ranking import rank_queries
 from medsyn.models.hybrid.module import Hybrid
-from medsyn.models.hybrid.network import matching_loss
+from medsyn.models.hybrid.network import info_nce_loss
 from medsyn.models.hybrid.settings import Weights
-from medsyn.models.match_flags import Why
+from medsyn.models.match_flags import MatchFlags
 from medsyn.models.store import load_model
 
 
@@ -35,18 +35,18 @@ def model(tmp_path_factory):
 
 
 def ranked(model, query, *strings):
-    """Each string with its `Why`, best first. Each is in a note that holds nothing else."""
+    """Each string with its `MatchFlags`, best first. Each is in a note that holds nothing else."""
     pool = [marked(f"«{string}»", f"n{index}") for index, string in enumerate(strings)]
     scorer, mention = model.scorer(model.view(), pool), marked(query, "query")
     scores = scorer.score([mention])[0, scorer.columns]
     whys = scorer.explain(mention, scorer.columns).tolist()
-    return {strings[index]: Why(whys[index]) for index in np.argsort(-scores)}
+    return {strings[index]: MatchFlags(whys[index]) for index in np.argsort(-scores)}
 
 
 def test_the_loss_is_the_cross_entropy_of_cosines_over_a_tenth():
     left, right = torch.tensor([[1.0, 0], [0, 1]]), torch.tensor([[0.8, 0.6], [1, 0]])
     by_hand = (math.log(1 + math.exp(10 - 8)) + math.log(1 + math.exp(6 - 0))) / 2
-    assert matching_loss(left, right).item() == pytest.approx(by_hand)
+    assert info_nce_loss(left, right).item() == pytest.approx(by_hand)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from medsyn.data.dates import parse_dates
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.parsing import columns
 from medsyn.data.readers.parsing.cells import (
     require_unrounded_ids,
@@ -62,7 +62,7 @@ def holds_diagnoses(file: TextFile) -> bool:
     return found is not None and found[0] == "diagnoses"
 
 
-def read_admissions(files: Sequence[TextFile], tally: Tally) -> dict[str, Admission]:
+def read_admissions(files: Sequence[TextFile], tally: ReadStats) -> dict[str, Admission]:
     """By id. Only diagnoses are required: admissions add the order, and patients age and sex."""
     tables: dict[str, list[Table]] = defaultdict(list)
     for file in files:
@@ -117,7 +117,7 @@ def _rows(table: Table) -> Iterable[tuple[str, dict[str, Any]]]:
 
 
 def _diagnoses(
-    tables: list[Table], tally: Tally
+    tables: list[Table], tally: ReadStats
 ) -> tuple[dict[str, set[str]], dict[str, tuple[str, dict[str, Any]]]]:
     """Each admission's codes, and its first row, which stands in for a table of admissions."""
     codes: dict[str, set[str]] = defaultdict(set)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 from pydantic_core import from_json
 
-from medsyn.data.readers.documents import Document, Label, Tally
+from medsyn.data.readers.documents import Document, Label, ReadStats
 from medsyn.data.readers.options import ReadOptions
 from medsyn.data.readers.parsing.cells import (
     is_missing,
@@ -99,7 +99,7 @@ def note_roles(options: ReadOptions) -> Roles:
     return {**NOTES, **{role: (name, *NOTES[role]) for role, name in options.columns.items()}}
 
 
-def read(table: Table, name: str, tally: Tally) -> Iterator[Document]:
+def read(table: Table, name: str, tally: ReadStats) -> Iterator[Document]:
     """In a table without ids, a note is known by the file's `name` and its number."""
     for number, (place, row) in enumerate(table.rows(), start=1):
         if str(tidy_identifier(row.get("error"))).lower() not in _NOT_AN_ERROR:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from medsyn.data.annotations import AnnotatedNote, Annotation, canonical_concept
-from medsyn.data.readers.documents import Document, Label, Tally
+from medsyn.data.readers.documents import Document, Label, ReadStats
 from medsyn.data.readers.options import ReadOptions
 from medsyn.data.records import Mention
 from medsyn.support.errors import UserError, blame
@@ -19,7 +19,7 @@ _Reading = Callable[[int], int]
 """From an offset in a file to one in the note's text, whose lines end in a line feed."""
 
 
-def annotate(document: Document, options: ReadOptions, tally: Tally) -> AnnotatedNote:
+def annotate(document: Document, options: ReadOptions, tally: ReadStats) -> AnnotatedNote:
     note = document.note
     reading: _Reading = _same
     if not document.exact:

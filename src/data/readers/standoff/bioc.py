@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from medsyn.data.readers.documents import Document, Label, Tally, parse_offset
+from medsyn.data.readers.documents import Document, Label, ReadStats, parse_offset
 from medsyn.data.readers.parsing.table import read_json_file
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
 from medsyn.data.readers.parsing.xml_file import elements
@@ -28,14 +28,14 @@ def is_json(head: str) -> bool:
     return head.lstrip().startswith(("{", "[")) and re.search(r'"passages"\s*:', head) is not None
 
 
-def read_xml(file: TextFile, tally: Tally) -> Iterator[Document]:
+def read_xml(file: TextFile, tally: ReadStats) -> Iterator[Document]:
     for element in elements(file):
         if element.tag == "document":
             yield _document(file, _as_json(element), tally)
             element.clear()
 
 
-def read_json(file: TextFile, tally: Tally) -> Iterator[Document]:
+def read_json(file: TextFile, tally: ReadStats) -> Iterator[Document]:
     """A collection, a document, or a list of either."""
     content = read_json_file(file)
     try:
@@ -55,7 +55,7 @@ def _as_json(element: Element) -> _Node:
     return node
 
 
-def _document(file: TextFile, document: _Node, tally: Tally) -> Document:
+def _document(file: TextFile, document: _Node, tally: ReadStats) -> Document:
     note_id = str(document.get("id") or "").strip()
     if not note_id:
         raise UserError(f"{file.path}: a document has no id. Give each one its own.")

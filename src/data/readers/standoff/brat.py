@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from medsyn.data.readers.documents import Label, StandoffLabel, Tally
+from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
@@ -16,7 +16,7 @@ _CONCEPT = re.compile(r"N\S+\t\S+ (?P<target>\S+) (?P<concept>[^\t]+)(?:\t.*)?")
 _OTHER = re.compile(r"[REAM*#]\S*\t.*")
 
 
-def read(file: TextFile, tally: Tally) -> Iterator[StandoffLabel]:
+def read(file: TextFile, tally: ReadStats) -> Iterator[StandoffLabel]:
     marked = []
     concepts: dict[str, list[str]] = defaultdict(list)
     for place, line in file.lines():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from medsyn.data.readers.documents import Label, StandoffLabel, Tally, parse_offset
+from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel, parse_offset
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.readers.parsing.xml_file import elements
@@ -15,7 +15,7 @@ def recognises(head: str) -> bool:
     return head.lstrip().startswith("<") and "<annotations" in head
 
 
-def read(file: TextFile, tally: Tally) -> Iterator[StandoffLabel]:
+def read(file: TextFile, tally: ReadStats) -> Iterator[StandoffLabel]:
     """An annotation points to its class, and that to slots, of which one holds the concept."""
     *_, root = elements(file)
     note = note_name(root.get("textSource") or file.path.name)

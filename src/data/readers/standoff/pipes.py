@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from medsyn.data.readers.documents import Label, StandoffLabel, Tally
+from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
@@ -28,7 +28,7 @@ def layout_of(head: str) -> str | None:
     )
 
 
-def read(file: TextFile, tally: Tally) -> Iterator[StandoffLabel]:
+def read(file: TextFile, tally: ReadStats) -> Iterator[StandoffLabel]:
     layout = layout_of(file.head)
     assert layout is not None
     for place, line in file.lines():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from medsyn.data.readers.documents import Label, StandoffLabel, Tally, parse_offset
+from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel, parse_offset
 from medsyn.data.readers.parsing.cells import (
     is_missing,
     require_unrounded_ids,
@@ -12,7 +12,7 @@ from medsyn.data.readers.parsing.table import Table
 from medsyn.support.errors import UserError
 
 
-def read(table: Table, tally: Tally) -> Iterator[StandoffLabel]:
+def read(table: Table, tally: ReadStats) -> Iterator[StandoffLabel]:
     for place, row in table.rows():
         note, concept, kind = (tidy_identifier(row.get(key)) for key in ("note", "concept", "type"))
         if note is None:

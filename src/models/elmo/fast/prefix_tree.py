@@ -1,4 +1,4 @@
-"""Sentences that begin alike are in the same state so far, which is worked out once."""
+"""Computes LSTM states once for each shared sentence prefix."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,8 +12,8 @@ Parents = Tensor | slice
 
 
 @dataclass
-class Beginnings:
-    """The distinct beginnings among one direction's rows, step by step."""
+class PrefixTree:
+    """The distinct prefixes among one direction's rows, step by step."""
 
     sizes: list[int]
     parents: list[Parents]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from medsyn.models.elmo.fast.prefix_tree import Beginnings, Parents
+from medsyn.models.elmo.fast.prefix_tree import Parents, PrefixTree
 from medsyn.models.ops.matmul import product
 from medsyn.models.ops.memory import large_empty, rows_at_once
 
@@ -41,7 +41,7 @@ def read(
     by_word: bool,
 ) -> Tensor:
     """One direction of `ProjectedLstm.forward`, without a gradient."""
-    shared = Beginnings.of(words, sizes)
+    shared = PrefixTree.of(words, sizes)
     gates: Iterator[Tensor]
     if by_word:
         table = _all_gates(direction, inputs)

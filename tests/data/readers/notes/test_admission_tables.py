@@ -10,7 +10,7 @@ from medsyn import load_model
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.data.gold.splits import read_split
-from medsyn.data.readers.documents import Tally
+from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 
@@ -141,7 +141,7 @@ def test_a_note_without_an_admission_has_no_codes_and_still_follows_its_patient(
     folder = write_files(
         write(tmp_path), {"NOTEEVENTS.csv.gz": gzip.compress(rows.encode()), **others}
     )
-    tally = Tally()
+    tally = ReadStats()
     assert [note.codes for note in training_notes(folder, tally)] == [(), (), ("E8497",)]
     assert tally.remarks == {"note(s) without codes": 2}
     data = NotesDataModule(
