@@ -18,6 +18,7 @@ _IGNORED = re.compile(
     re.IGNORECASE,
 )
 _ROMAN_RANGE = re.compile(r"\b(i{1,3}) (?=(?:i{2,3}|iv)\b)")  # "I-II" is not "III"
+_ROMAN = frozenset(["i", "ii", "iii"])
 _LONGEST_ACRONYM = 5
 _PLURALS = [
     (re.compile(ending), singular)
@@ -50,6 +51,8 @@ def lemma_words(text: str) -> Phrase:
 
 def lemma_key(words: Phrase) -> str:
     """What "a-fib", "A fib" and "afib" have in common. Adjacent numerals stay apart."""
+    if (joined := "".join(words)).isalpha() and _ROMAN.isdisjoint(words):
+        return joined
     return re.sub(r"(?<!\d) | (?!\d)", "", _ROMAN_RANGE.sub(r"\1-", " ".join(words)))
 
 

@@ -22,6 +22,7 @@ from medsyn.lexicon.indexing.tabulate import tabulate
 from medsyn.lexicon.indexing.terms import find_terms
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates
+from medsyn.lexicon.scoring.contexts import spaces_of
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows
 from medsyn.lexicon.scoring.network import Columns
@@ -106,7 +107,7 @@ def lessons(
         examples = np.array(rows, dtype=np.float64).reshape(-1, 4)
         yield _lesson(table, pairs, examples, _SHORTHAND_WEIGHT if material.is_shorthand else 1)
         if number == max(0, len(choices) - 2) and not material.is_shorthand:
-            spaces = table.spaces._replace(meaning=table.spaces.usage)
+            spaces = spaces_of(table.lemmas, table.counts, table.spaces.usage, table.spaces.usage)
             axes = spaces.axes(table.lemmas.frequent)
             other = replace(table, spaces=spaces, axes=axes, has_own_encoder=False)
             yield _lesson(other, pairs, examples, _OTHER_ENCODER_WEIGHT)

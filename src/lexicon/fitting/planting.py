@@ -17,6 +17,7 @@ _VOWELS, _LETTERS = "aeiou", "abcdefghilmnoprstuvy"
 _LEAST_NOTES, _SHORTEST_WORD = 6, 7
 _SHARE_PLANTED, _TWICE, _IN_CAPITALS = 0.25, 0.25, 0.7
 _PROSE = re.compile(rf"\b(?:{'|'.join(sorted(PROSE))}) ", re.IGNORECASE)
+_LIST_MARKS = re.compile(r",(?= )| and(?= )| of(?= )")
 
 
 class Plant(NamedTuple):
@@ -137,8 +138,9 @@ def planted(notes: Iterable[Note], plants: Sequence[Plant]) -> Iterator[Note]:
 
 
 def telegraphic(note: Note) -> Note:
-    """The note without its articles, pronouns and auxiliary verbs."""
-    return replace(note, text=_PROSE.sub("", note.text))
+    """The note without articles, pronouns and auxiliary verbs. Every other one runs its lists on."""
+    text = _PROSE.sub("", note.text)
+    return replace(note, text=_LIST_MARKS.sub("", text) if len(text) % 2 else text)
 
 
 def _in_longest(words: list[str], change: Callable[[str], str]) -> str:

@@ -45,12 +45,9 @@ class Linker:
         meanings: Mapping[int, list[Meaning]],
         confidence: Mapping[Node, Sequence[float]],
     ) -> None:
-        self._table, self._edges, self._meanings, self._confidence = (
-            table,
-            edges,
-            meanings,
-            confidence,
-        )
+        self._table, self._meanings, self._confidence = table, meanings, confidence
+        plausible = (each.tolist() for each in (edges >= PLAUSIBLE).nonzero())
+        self._plausible = set(zip(*plausible, strict=True))
         self._numbers: dict[int, list[int]] = defaultdict(list)
         for row, number in sorted(confidence, key=lambda node: -len(confidence[node])):
             self._numbers[row].append(number)
@@ -84,7 +81,7 @@ class Linker:
             return row, NO_SENSE
         for number in filter(lambda number: number != NO_SENSE, numbers):
             longs = self._meanings[row][number].rows
-            if other in longs or self._edges[longs[0], other] >= PLAUSIBLE:
+            if other in longs or (longs[0], other) in self._plausible:
                 return row, number
         if NO_SENSE in numbers and (is_short_form or len(numbers) > 2):
             return row, NO_SENSE

@@ -9,9 +9,9 @@ import numpy as np
 from medsyn.lexicon.indexing.terms import FoundTerms
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
+from medsyn.lexicon.scoring.contexts import spaces_of
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows, missing_lemmas
 from medsyn.lexicon.scoring.projection import Projection
-from medsyn.lexicon.scoring.spaces import Spaces, context_spaces
 from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.terms.occurrences import Occurrences
 from medsyn.models.interface import Model
@@ -46,7 +46,7 @@ def tabulate(found: FoundTerms, model: Model, projection: Projection) -> Tabulat
     encoder = TermEncoder(model, lemmas.reference)
     (usage, meaning), fits = projection.embed(encoder, shown), projection.fits(encoder)
     counts = found.counted.cooccurrence.finish(lemma_of, len(lemmas))
-    spaces = Spaces(meaning, usage, *context_spaces(lemmas, counts, usage))
+    spaces = spaces_of(lemmas, counts, meaning, usage)
     axes = spaces.axes(lemmas.frequent)
     table = Table(
         lemmas, spaces, counts, found.knowledge, found.definitions, fits, found.terseness, axes

@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from medsyn.lexicon.scoring.lemmas import Lemma, Rows
+from medsyn.lexicon.scoring.spaces import in_blocks
 from medsyn.lexicon.scoring.table import Table
 from medsyn.models.vectors import Vectors
 from medsyn.terminology.records import TermType
@@ -83,7 +84,8 @@ def term_types(table: Table, embed: Callable[[Sequence[str]], Vectors]) -> list[
         hints.append(listed[row] or listed[heads[row]])
         is_known = listed[row] or (sure[row] and not is_phrase)
         is_fragment.append(lemma.unithood < _MIN_UNITHOOD and not is_known)
-    found = _classify(table, heads, _numbers(sure), _numbers(hints), embed(list(_SEEDS)))
+    seeds = embed(list(_SEEDS))
+    found = _classify(table, np.array(heads), _numbers(sure), _numbers(hints), seeds)
     return [_TYPES[number] for number in np.where(is_fragment, _OTHER, found)]
 
 
@@ -107,14 +109,18 @@ def _numbers(types: Iterable[str | None]) -> Rows:
     return np.array([_TYPES.index(each) if each else -1 for each in types], dtype=np.int64)
 
 
-def _classify(table: Table, heads: list[int], sure: Rows, hints: Rows, seeds: Vectors) -> Rows:
+def _classify(table: Table, heads: Rows, sure: Rows, hints: Rows, seeds: Vectors) -> Rows:
     """Fits to the `sure` types, then to its own answers. In `sure` and `hints`, -1 is no type."""
-    meaning, usage, slots, sentences, _ = table.spaces
-    features = np.hstack([meaning[heads], meaning, usage, slots, sentences])
+    meaning, usage, slots, sentences, *_ = table.spaces
+
+    def features(some: Rows) -> Vectors:
+        own = (each[some] for each in (meaning, usage, slots, sentences))
+        return np.hstack([meaning[heads[some]], *own])
+
     rows = np.argsort(-table.lemmas.notes, kind="stable")[:_MAX_EXAMPLES]
-    no_context = np.zeros((len(seeds), features.shape[1] - 2 * seeds.shape[1]), np.float32)
+    no_context = np.zeros((len(seeds), features(rows[:1]).shape[1] - 2 * seeds.shape[1]), "f4")
     # With the seeds, every type has examples however small the table is.
-    examples = np.vstack([features[rows], np.hstack([seeds, seeds, no_context])])
+    examples = np.vstack([features(rows), np.hstack([seeds, seeds, no_context])])
     found = np.where(sure < 0, _OTHER, sure)
     weights = np.where(sure < 0, _UNTYPED_WEIGHT * (hints < 0), 1)
     least = 0 if table.has_own_encoder else _TO_ADD_IN_WEAK_SPACE
@@ -122,7 +128,8 @@ def _classify(table: Table, heads: list[int], sure: Rows, hints: Rows, seeds: Ve
         targets = np.r_[found[rows], _numbers(_SEEDS.values())]
         model = LogisticRegression(C=8, tol=1e-3)
         model.fit(examples, targets, np.r_[weights[rows], np.ones(len(seeds))])
-        chances = model.predict_proba(features)
+        blocks = map(features, in_blocks(np.arange(len(sure))))
+        chances = np.vstack(list(map(model.predict_proba, blocks)))
         keeps = (hints >= 0) & (chances[np.arange(len(hints)), hints] > to_keep)
         adds = chances.max(axis=1) > max(to_add, least)
         found = np.select([sure >= 0, keeps, adds], [sure, hints, chances.argmax(axis=1)], _OTHER)

@@ -55,7 +55,8 @@ def find_terms(
     for text, count in written.items():
         words.update(dict.fromkeys(lemma_words(text), count))
     alternatives = find_alternatives(words, knowledge)
-    known = [*frequent, *names, *given, *(each.long_form for each in sample.definitions)]
+    common = frequent[: len(frequent) // 2]  # a rare phrase's variants are mostly chance
+    known = [*common, *names, *given, *(each.long_form for each in sample.definitions)]
     bags = {content_words(lemma_words(text)) for text in known}
     bags |= {
         content_words(lemma_words(text))

@@ -16,7 +16,7 @@ from medsyn.support.progress import progress
 from medsyn.text.abbreviations.short_forms import has_vowel
 
 _NEIGHBOURS, _RARE_NEIGHBOURS = 8, 2
-_BY_LETTERS = 6
+_BY_LETTERS, _EXPECTED = 6, 4
 _SHORTEST_WORD = 5
 
 Pair = tuple[int, int]
@@ -72,11 +72,12 @@ def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Pair]:
 def _abbreviated(table: Table) -> Iterator[Pair]:
     """Possible short forms, with the lemmas that have their letters and are used most like them."""
     lemmas, spaces = table.lemmas, table.spaces
-    context = np.hstack([spaces.slots, spaces.sentences, spaces.topics, spaces.usage])
+    contexts = spaces.slots, spaces.sentences, spaces.topics, spaces.usage
     prior, longs = 0.15 * np.log1p(lemmas.notes), LongFormSearch(lemmas)
     for short, lemma in enumerate(progress(lemmas.rows, "Matching abbreviations", "terms")):
         for rows in longs.of(lemma) if lemma.notes else ():
-            closeness = context[rows] @ context[short] + prior[rows]
+            closeness = prior[rows] + _EXPECTED * spaces.meaning[rows] @ spaces.expected[short]
+            closeness += sum(each[rows] @ each[short] for each in contexts)
             yield from ((short, rows[best]) for best in np.argsort(-closeness)[:_BY_LETTERS])
 
 

@@ -17,7 +17,7 @@ from medsyn.models.vectors import Vectors
 
 # Below these probabilities a pair is no synonym: if its letters or a vocabulary tie it together,
 # if nothing does, if anything speaks for another relation, and if it looks like two siblings.
-_TIED, _POSSIBLE, _DOUBTFUL, _SIBLING = 0.003, 0.01, 0.05, 0.15
+_TIED, _POSSIBLE, _DOUBTFUL, _SIBLING = 0.002, 0.004, 0.02, 0.15
 _COMMON = math.log1p(4.5)  # notes
 _ALIKE_SPELLING, _ALIKE_MEANING, _ALIKE_CONTEXT = 0.75, 0.55, 0.5
 
@@ -72,7 +72,8 @@ def signs_of(features: Mapping[str, Vectors]) -> Signs:
     is_tied = ~is_whole | has["same_start"] | is_abbreviated | has["same_concept_loosely"]
     is_tied |= has["parent_and_child"]
     is_common = np.minimum(features["first_notes"], features["second_notes"]) > _COMMON
-    is_sibling = has["part_listed"] & ~is_nested | is_common & ~is_tied & has["has_vocabulary"]
+    is_sibling = has["part_listed"] & ~is_nested
+    are_apart |= is_common & ~is_tied & has["has_vocabulary"]
     # A lookup ignores word order, so it cannot speak for "left to right" and "right to left".
     is_listed = has["same_concept"] & has["long_words"]
     is_contrast = has["contrast"] & ~is_abbreviated & ~is_listed

@@ -9,9 +9,10 @@ from scipy.sparse import csr_array
 from scipy.special import logit, softmax
 
 from medsyn.lexicon.records import LIKELY
+from medsyn.lexicon.scoring.contexts import word_vectors
 from medsyn.lexicon.scoring.lemmas import Lemma
 from medsyn.lexicon.scoring.relations import Verdicts
-from medsyn.lexicon.scoring.spaces import unit, word_vectors
+from medsyn.lexicon.scoring.spaces import unit
 from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.terms.cooccurrence import SLOTS, slot
 from medsyn.models.vectors import Vectors

@@ -6,22 +6,20 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
+from scipy.sparse import csr_array
 
-from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
-from medsyn.lexicon.terms.cooccurrence import Cooccurrence
+from medsyn.lexicon.scoring.lemmas import Rows
+from medsyn.models.ops.matmul import packed, product
 from medsyn.models.vectors import Vectors
 
-_DIM, _JOINED_DIM = 96, 256
+_JOINED_DIM = 256
 _WEIGHTS = (1, 0.4, 0.6, 0.5, 0.2)  # stored axes and the "joined" features depend on them
-_BLOCK_SCORES, _BLOCK_PAIRS = 2**23, 2**13
-_BLOCK_ENTRIES = 2**23
+_BLOCK_SCORES, _BLOCK_PAIRS = 2**22, 2**11
+_BLOCK_ENTRIES, _BLOCK_ROWS = 2**21, 2**13
 
 
 class Spaces(NamedTuple):
-    """Unit vectors, each (lemmas, features). The last three are zero for an unseen phrase."""
+    """Unit vectors, each (lemmas, features). The last four are zero for an unseen phrase."""
 
     meaning: Vectors
     """The pretrained encoder's, after the judge's projection."""
@@ -33,54 +31,46 @@ class Spaces(NamedTuple):
     """Of the other words in its sentences."""
     topics: Vectors
     """Of the words in its notes."""
+    expected: Vectors
+    """The `meaning` that its contexts suggest. It is not among the joined spaces."""
 
     def axes(self, frequent: Rows) -> Vectors:
         """(all features, fewer), the main axes of the `frequent` rows in all spaces together."""
-        vectors = self.take(frequent).side_by_side()
-        return np.asarray(np.linalg.eigh(vectors.T @ vectors)[1][:, -_JOINED_DIM:])
+        blocks = map(self._side_by_side, in_blocks(frequent))
+        scatter = np.sum([each.T @ each for each in blocks], axis=0)
+        return np.asarray(np.linalg.eigh(scatter)[1][:, -_JOINED_DIM:])
 
-    def side_by_side(self) -> Vectors:
-        return np.hstack([weight * each for weight, each in zip(_WEIGHTS, self, strict=True)])
+    def joined(self, axes: Vectors) -> Vectors:
+        """(lemmas, fewer), unit vectors along `axes`."""
+        blocks = in_blocks(np.arange(len(self.meaning)))
+        return np.vstack([unit(self._side_by_side(rows) @ axes) for rows in blocks])
 
     def take(self, rows: Rows) -> "Spaces":
         return Spaces(*(each[rows] for each in self))
 
-
-def word_vectors(lemmas: Lemmas, usage: Vectors) -> Vectors:
-    """(lemmas, features), which sum to a context. Common words count less, and phrases nothing."""
-    is_word = np.array([len(lemma.words) == 1 for lemma in lemmas.rows])
-    rarity = np.log((lemmas.notes.max() + 2) / (lemmas.notes + 1), dtype=np.float32) * is_word
-    return np.asarray((usage - usage[lemmas.frequent].mean(axis=0)) * rarity[:, None])
-
-
-def context_spaces(lemmas: Lemmas, counts: Cooccurrence, usage: Vectors) -> list[Vectors]:
-    """The `slots`, `sentences` and `topics` of `Spaces`."""
-    words = word_vectors(lemmas, usage)
-    sentences = counts.sentences @ (counts.sentences.T @ words)
-    own = incidence((lemmas.rows_of(lemma.words) for lemma in lemmas.rows), len(lemmas)) @ words
-    sentences -= own * counts.sentences.sum(axis=1)[:, None]
-    sentences = unit(sentences)
-    sentences[lemmas.notes > 0] -= sentences[lemmas.frequent].mean(axis=0)
-    topics = counts.notes @ _centred(unit(counts.notes.T @ words))
-    return [unit(_reduced(counts.slots, lemmas.frequent)), unit(sentences), unit(topics)]
+    def _side_by_side(self, rows: Rows) -> Vectors:
+        weighted = zip(_WEIGHTS, self[:-1], strict=True)
+        return np.hstack([weight * each[rows] for weight, each in weighted])
 
 
 def unit(vectors: NDArray[np.floating]) -> Vectors:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(np.where(lengths > 1e-3, vectors / lengths.clip(min=1e-3), 0), np.float32)
+    lengths = np.sqrt(np.einsum("rd,rd->r", vectors, vectors))[:, None]
+    return np.asarray(vectors / np.where(lengths > 1e-3, lengths, np.inf), np.float32)
 
 
 def nearest(vectors: Vectors, queries: Rows, pool: Rows, depth: int) -> tuple[Rows, Vectors]:
     """Each query's closest other rows of `pool` and their cosines, (queries, depth), best first."""
-    others, found = torch.from_numpy(vectors[pool]), []
+    others, shape = packed(torch.from_numpy(vectors[pool]).T), (len(queries), min(depth, len(pool)))
     position = np.full(len(vectors), -1)
     position[pool] = np.arange(len(pool))
-    for block in np.array_split(queries, 1 + len(queries) * len(pool) // _BLOCK_SCORES):
-        scores = torch.from_numpy(vectors[block]) @ others.T
+    # Small results that were kept between the blocks would pin each block's freed memory.
+    columns, cosines = np.empty(shape, np.int64), np.empty(shape, np.float32)
+    for start in range(0, len(queries), step := 1 + _BLOCK_SCORES // len(pool)):
+        block = queries[some := slice(start, start + step)]
+        scores = product(torch.from_numpy(vectors[block]), others)
         inside = np.flatnonzero(position[block] >= 0)
         scores[inside, position[block[inside]]] = -1
-        found.append(scores.topk(min(depth, len(pool))))
-    cosines, columns = (torch.cat(parts).numpy() for parts in zip(*found, strict=True))
+        cosines[some], columns[some] = (each.numpy() for each in scores.topk(shape[1]))
     return pool[columns], cosines
 
 
@@ -116,22 +106,11 @@ def incidence(rows: Iterable[Sequence[int]], width: int) -> csr_array:
     return csr_array((np.ones(len(columns), np.float32), columns, starts), (len(rows), width))
 
 
+def in_blocks(rows: Rows) -> list[Rows]:
+    """Few enough at a time that their vectors can be copied."""
+    return np.array_split(rows, 1 + len(rows) // _BLOCK_ROWS)
+
+
 def _blocks(pairs: Rows, sizes: Rows) -> Iterator[Rows]:
     block_of = sizes[pairs].cumsum() // _BLOCK_ENTRIES
     return filter(len, np.split(pairs, np.flatnonzero(np.diff(block_of)) + 1))
-
-
-def _centred(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors - vectors.mean(axis=0))
-
-
-def _reduced(slots: csr_array, frequent: Rows) -> Vectors:
-    """TF-IDF, reduced by an SVD of the frequent lemmas' rows."""
-    lemmas_with = np.bincount(slots.indices, minlength=slots.shape[1])
-    used = np.flatnonzero(lemmas_with > 1)
-    if not len(used):
-        return np.zeros((slots.shape[0], 1), dtype=np.float32)
-    rarity = np.log(slots.shape[0] / lemmas_with[used], dtype=np.float32)
-    weighted = normalize(slots[:, used].sqrt() @ diags_array(rarity))
-    _, _, axes = randomized_svd(weighted[frequent], _DIM, n_iter=2, random_state=0)
-    return np.asarray(weighted @ axes.T)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from medsyn.lexicon.knowledge.records import Knowledge, Listing
 from medsyn.lexicon.scoring.lemmas import Lemmas, Rows, listed_senses
-from medsyn.lexicon.scoring.spaces import Spaces, incidence, nearest, unit
+from medsyn.lexicon.scoring.spaces import Spaces, incidence, nearest
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.sample import Definition
 from medsyn.models.vectors import Vectors
@@ -39,7 +39,7 @@ class Table:
 
     @cached_property
     def joined(self) -> Vectors:
-        return unit(self.spaces.side_by_side() @ self.axes)
+        return self.spaces.joined(self.axes)
 
     def neighbours(self, rows: Rows) -> tuple[Rows, Vectors]:
         """The closest frequent lemmas in the joined space and their cosines, each (rows, depth)."""

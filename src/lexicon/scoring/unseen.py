@@ -22,7 +22,7 @@ from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows, aliases_of, missi
 from medsyn.lexicon.scoring.looks import joined, look_at, second_look
 from medsyn.lexicon.scoring.relations import turned
 from medsyn.lexicon.scoring.senses import PLAUSIBLE, Disambiguator, Meaning
-from medsyn.lexicon.scoring.spaces import Spaces, unit
+from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.scoring.table import NEIGHBOURS, Table, summarised
 from medsyn.lexicon.scoring.table_file import load_table
 from medsyn.lexicon.store import Store
@@ -151,7 +151,7 @@ class UnseenJudge:
         )
         unseen = (np.zeros((len(new), each.shape[1]), np.float32) for each in whole.spaces[2:])
         spaces = Spaces(meaning, usage, *unseen)
-        cosines = unit(spaces.side_by_side() @ whole.axes) @ self._pool.T
+        cosines = spaces.joined(whole.axes) @ self._pool.T
         nearest = np.argsort(-cosines, axis=1)[:, :NEIGHBOURS]
         found = {*lemmas.frequent[nearest[0]], *lemmas.frequent[nearest[1:, :3].ravel()]}
         found |= set(np.argsort(-(whole.spaces.meaning @ meaning[0]))[:NEIGHBOURS])

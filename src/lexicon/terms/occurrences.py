@@ -70,7 +70,7 @@ class Counted(NamedTuple):
     """(notes,), a number for each patient. A note without one has a number of its own."""
 
     def patients_in(self, found: Occurrences) -> int:
-        return len(np.unique(self.patients[np.asarray(found.note_ids)]))
+        return len(set(self.patients[np.asarray(found.note_ids)].tolist()))
 
 
 def find_occurrences(notes: Iterable[Note], keys: Sequence[str]) -> Counted:

@@ -14,6 +14,7 @@ from medsyn.text.words import Phrase
 _BATCH_PIECES = 2048
 _MAX_PIECES = 64
 _PHRASES_KEPT = 200_000
+_PHRASES_AT_ONCE = 30_000  # more are the terms of a build, which do not recur
 
 
 class Backbone(Pretrained):
@@ -25,6 +26,8 @@ class Backbone(Pretrained):
 
     def vectors(self, phrases: Sequence[Phrase]) -> Vectors:
         """Return unit vectors, (phrases, features). They are cached, since most recur."""
+        if len(phrases) > _PHRASES_AT_ONCE:
+            return _encode(self, phrases)
         if len(self._kept) > _PHRASES_KEPT:
             self._kept.clear()
         new = [phrase for phrase in phrases if phrase not in self._kept]
@@ -46,4 +49,4 @@ def _encode(backbone: Pretrained, phrases: Sequence[Phrase]) -> Vectors:
         vectors[group] = [
             states[: len(row)].sum(axis=0) for row, states in zip(rows, last, strict=True)
         ]
-    return np.asarray(normalize(vectors))
+    return np.asarray(normalize(vectors, copy=False))

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from medsyn.data.corpus.loader import TrainingData
@@ -67,6 +69,10 @@ class Hybrid(NeuralModel):
     def loader(self, data: TrainingData, seed: int) -> PairLoader:
         settings = self.settings
         return PairLoader(self._text_of(data), settings.window, settings.batch_pairs, seed)
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        """A batch holds only strings, each of which Lightning would inspect for tensors."""
+        return batch
 
     def loss(self, batch: PairBatch) -> Tensor:
         encoder = self.encoder

@@ -11,6 +11,7 @@ from medsyn.models.vectors import Vectors
 from medsyn.text.contrasts import contrast_features, opposed_pairs
 
 _PART_SPACES = ("meaning", "usage", "slots", "sentences")
+_FIT = 3  # since contexts suggest a meaning only faintly
 
 Features = dict[str, Vectors]
 """Each is (pairs,), and about between 0 and 1 or else a logarithm."""
@@ -21,7 +22,7 @@ class PairFeatures:
 
     def __init__(self, table: Table) -> None:
         self._table, self._wording, self._concepts = table, Wording(table), Concepts(table)
-        rows = table.lemmas.rows
+        rows, spaces = table.lemmas.rows, table.spaces
         self._contrasts = contrast_features([lemma.words for lemma in rows])
         self._occurrences = np.array([lemma.occurrences for lemma in rows], dtype=np.float32)
         notes, is_word = table.lemmas.notes, np.array([len(each.words) == 1 for each in rows])
@@ -38,6 +39,7 @@ class PairFeatures:
             "unithood": np.array([lemma.unithood for lemma in rows]),
             "capitals": np.array([lemma.capitals for lemma in rows]),
             "words": np.array([min(5, len(lemma.words)) for lemma in rows]),
+            "as_expected": _FIT * np.einsum("ld,ld->l", spaces.expected, spaces.meaning),
             "letters": np.log1p(list(map(len, table.lemmas.keys))),
         }
 
@@ -57,6 +59,7 @@ class PairFeatures:
         found["terse"] = np.full(len(pairs), self._table.terseness)
         for name in ("aligned", "listed"):
             found[f"terse_and_{name}"] = self._table.terseness * found[name]
+        found["terse_and_nested"] = self._table.terseness * (found["short_words"] == 0)
         found["other_encoder"] = np.full(len(pairs), not self._table.has_own_encoder)
         return {name: np.asarray(values, np.float32) for name, values in found.items()}
 
@@ -68,6 +71,8 @@ class PairFeatures:
             for name in ("sentences", "topics"):
                 fit = cosines(getattr(spaces, name), one, other, against=spaces.usage)
                 found[f"{side}_{name}_fit"] = 2 * fit
+            fit = _FIT * cosines(spaces.expected, one, other, against=spaces.meaning)
+            found[f"{side}_expected_fit"] = fit
         found["joined"] = joined = cosines(self._table.joined, first, second)
         rows, places = np.unique(pairs, return_inverse=True)
         closest = self._table.closeness(rows)
@@ -101,6 +106,7 @@ class PairFeatures:
         some = {
             "known": 1,
             **{name: cosines(getattr(spaces, name), *both.T) for name in _PART_SPACES},
+            "expected_fit": _FIT * cosines(spaces.expected, *both.T, against=spaces.meaning),
             "listed": np.log1p(entries(self._table.counts.listed, *both.T)).clip(max=3),
             "share_of_adjacent": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 0]]),
             "share_of_adjacent_long": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 1]]),

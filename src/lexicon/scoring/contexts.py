@@ -1,0 +1,100 @@
+"""Turns the counts of where lemmas occur into vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
+from medsyn.lexicon.scoring.spaces import Spaces, in_blocks, incidence, unit
+from medsyn.lexicon.terms.cooccurrence import Cooccurrence
+from medsyn.models.vectors import Vectors
+
+_SLOT_DIM = 96
+_FEATURES_AT_ONCE = 32  # each takes a number for every sentence
+_RIDGE = 30.0
+_WHITENING, _LEAST_VARIANCE = 0.25, 0.1
+
+
+def spaces_of(lemmas: Lemmas, counts: Cooccurrence, meaning: Vectors, usage: Vectors) -> Spaces:
+    """The encoder's two spaces, with those that come from the notes."""
+    words = word_vectors(lemmas, usage)
+    sentences = _in_sentences(lemmas, counts, words)
+    sentences[lemmas.notes > 0] -= sentences[lemmas.frequent].mean(axis=0)
+    in_notes = unit(counts.notes.T @ words)
+    topics = counts.notes @ (in_notes - in_notes.mean(axis=0))
+    contexts = [unit(_reduced(counts.slots, lemmas.frequent)), unit(sentences), unit(topics)]
+    return Spaces(meaning, usage, *contexts, _expected(lemmas, counts, meaning, contexts))
+
+
+def word_vectors(lemmas: Lemmas, vectors: Vectors) -> Vectors:
+    """(lemmas, features), which sum to a context. Common words count less, and phrases nothing."""
+    is_word = np.array([len(lemma.words) == 1 for lemma in lemmas.rows])
+    rarity = np.log((lemmas.notes.max() + 2) / (lemmas.notes + 1), dtype=np.float32) * is_word
+    centred = vectors - vectors[lemmas.frequent].mean(axis=0)
+    return np.asarray(np.multiply(centred, rarity[:, None], out=centred))
+
+
+def _in_sentences(lemmas: Lemmas, counts: Cooccurrence, words: Vectors) -> Vectors:
+    """Unit vectors of the other words in each lemma's sentences."""
+    own = incidence((lemmas.rows_of(lemma.words) for lemma in lemmas.rows), len(lemmas))
+    own = diags_array(counts.sentences.sum(axis=1)) @ own
+    sums = np.empty_like(words)
+    for start in range(0, words.shape[1], _FEATURES_AT_ONCE):
+        some = words[:, columns := slice(start, start + _FEATURES_AT_ONCE)]
+        sums[:, columns] = counts.sentences @ (counts.sentences.T @ some) - own @ some
+    return unit(sums)
+
+
+def _expected(
+    lemmas: Lemmas, counts: Cooccurrence, meaning: Vectors, contexts: Sequence[Vectors]
+) -> Vectors:
+    """What each lemma would mean, going by its contexts alone.
+
+    A ridge regression over the frequent lemmas maps contexts to meanings (à la carte embedding,
+    Khodak et al. 2018). So "RA" comes close to "room air" in notes that never spell it out.
+    """
+    words, centre = word_vectors(lemmas, meaning), meaning[lemmas.frequent].mean(axis=0)
+    around, adjacent = _in_sentences(lemmas, counts, words), counts.adjacent.sqrt()
+    listed = counts.listed.sqrt()
+    for rows in in_blocks(np.arange(len(lemmas))):
+        peers = listed[rows] @ meaning - np.outer(listed[rows].sum(axis=1), centre)
+        around[rows] += unit(adjacent[rows] @ words) + unit(peers)
+    del words
+    spaces, blocks = (*contexts, around), in_blocks(lemmas.frequent)
+    usual = np.hstack([each[lemmas.frequent].mean(axis=0) for each in spaces])
+
+    def inputs(rows: Rows) -> Vectors:
+        return np.asarray(np.hstack([each[rows] for each in spaces]) - usual)
+
+    whitening = _whitening(meaning, blocks, centre)
+    gram, moments = _RIDGE * np.eye(len(usual)), np.zeros((len(usual), len(centre)))
+    for rows in blocks:
+        weighted = inputs(rows).T * np.log1p(lemmas.notes[rows], dtype=np.float32)
+        gram += weighted @ inputs(rows)
+        moments += weighted @ unit((meaning[rows] - centre) @ whitening)
+    weights = (np.linalg.solve(gram, moments) @ whitening.T).astype(np.float32)
+    for rows in in_blocks(np.arange(len(lemmas))):
+        around[rows] = unit(inputs(rows) @ weights) * (lemmas.notes[rows, None] > 0)
+    return around
+
+
+def _whitening(meaning: Vectors, blocks: Sequence[Rows], centre: Vectors) -> Vectors:
+    """(features, features). It evens out the axes in part, or broad topics would decide alone."""
+    centred = (meaning[rows] - centre for rows in blocks)
+    variances, axes = np.linalg.eigh(np.sum([each.T @ each for each in centred], axis=0))
+    return np.asarray(axes / (variances + _LEAST_VARIANCE * variances.mean() + 1e-3) ** _WHITENING)
+
+
+def _reduced(slots: csr_array, frequent: Rows) -> Vectors:
+    """TF-IDF, reduced by an SVD of the frequent lemmas' rows."""
+    lemmas_with = np.bincount(slots.indices, minlength=slots.shape[1])
+    used = np.flatnonzero(lemmas_with > 1)
+    if not len(used):
+        return np.zeros((slots.shape[0], 1), dtype=np.float32)
+    rarity = np.log(slots.shape[0] / lemmas_with[used], dtype=np.float32)
+    weighted = normalize(slots[:, used].sqrt() @ diags_array(rarity))
+    _, _, axes = randomized_svd(weighted[frequent], _SLOT_DIM, n_iter=2, random_state=0)
+    return np.asarray(weighted @ axes.T)
