@@ -19,7 +19,7 @@ from medsyn.support.errors import UserError
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.readers.formats import open_vocabulary
 from medsyn.terminology.readers.icd import read_tabular_list
-from medsyn.terminology.readers.mesh import tree_codes, tree_parents, tree_type
+from medsyn.terminology.readers.mesh import entry_scope, tree_codes, tree_parents, tree_type
 from medsyn.terminology.readers.obo import open_obo
 from medsyn.terminology.records import Abbreviation, Entry, Name, Scope, Vocabulary
 
@@ -98,7 +98,8 @@ def _diseases(path: Path) -> Iterator[Entry]:
     types = {heading: tree_type(numbers) for heading, numbers in trees.items()}
     for text, headings in data["disease_variant_to_canonical"].items():
         for head in headings:
-            yield Name(codes[head], text, "label" if text == head else "exact", types[head])
+            scope = entry_scope("label" if text == head else "exact", trees[head])
+            yield Name(codes[head], text, scope, types[head])
     yield from tree_parents({codes[heading]: numbers for heading, numbers in trees.items()})
 
 

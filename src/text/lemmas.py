@@ -17,6 +17,7 @@ _IGNORED = re.compile(
     r"['\u2019]s\b|['\u2019]|(?<=\b[^\W\d_])\.|(?!(?<=n)\u0303|\u0306)[\u0300-\u036f]",
     re.IGNORECASE,
 )
+_LIST_SLASH = re.compile(r"(?<=[^\W\d_]{2})/(?=[^\W_]{2})")  # "jaw/arm", but not "s/p" or "2/52"
 _ROMAN_RANGE = re.compile(r"\b(i{1,3}) (?=(?:i{2,3}|iv)\b)")  # "I-II" is not "III"
 _ROMAN = frozenset(["i", "ii", "iii"])
 _LONGEST_ACRONYM = 5
@@ -71,13 +72,18 @@ def bag_of(text: str) -> str:
     return " ".join(sorted(content_words(lemma_words(text))))
 
 
+def is_slashed_list(text: str) -> bool:
+    """Whether a slash joins whole words in it, as in "wheeze/crackles"."""
+    return bool(_LIST_SLASH.search(text))
+
+
 def is_filler(word: str) -> bool:
     return word in _FILLERS
 
 
 @lru_cache(maxsize=2**19)
 def _chunk_words(chunk: str) -> Phrase:
-    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", chunk))
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", _LIST_SLASH.sub(" ", chunk)))
     return tuple(map(_lemma, _WORD.findall(unicodedata.normalize("NFC", bare))))
 
 

@@ -63,3 +63,16 @@ def test_a_bag_ignores_order_fillers_and_numerals():
 @given(st.text(max_size=30))
 def test_any_text_has_words_without_spaces(text):
     assert all(word and " " not in word for word in lemma_words(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("jaw/arm", ("jaw", "arm")),
+        ("DM/HTN", ("dm", "htn")),
+        ("s/p", ("s/p",)),
+        ("2/52", ("2/52",)),
+    ],
+)
+def test_a_slash_parts_whole_words_only(text, words):
+    assert lemma_words(text) == words

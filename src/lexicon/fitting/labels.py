@@ -9,7 +9,7 @@ import numpy as np
 from medsyn.lexicon.fitting.planting import Plant
 from medsyn.lexicon.indexing.reviewed import Decided
 from medsyn.lexicon.scoring.features.concepts import Concepts
-from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
+from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemmas, Rows
 from medsyn.lexicon.scoring.senses import looks_like_a_word
 from medsyn.lexicon.scoring.table import Table
 
@@ -51,13 +51,24 @@ class Neighbours:
                 yield place // 2, other
 
 
-def by_key(near: Neighbours, seeds: Iterable[Seed], made_up: set[int]) -> Iterator[Label]:
-    find = near.lemmas.find
+def by_key(
+    near: Neighbours, seeds: Iterable[Seed], made_up: set[int], table: Table
+) -> Iterator[Label]:
+    """What a key omits is wrong, but for rare long and short forms, which keys overlook."""
+    lemmas, find = near.lemmas, near.lemmas.find
+
+    def is_overlooked(row: int, other: int) -> bool:
+        is_listed = (
+            lemmas.bags[other] in table.listed[row] or lemmas.bags[row] in table.listed[other]
+        )
+        return is_listed and lemmas.notes[other] < FREQUENT_NOTES
+
     for seed, synonyms, close in seeds:
         values = dict.fromkeys(map(find, close), _CLOSE) | dict.fromkeys(map(find, synonyms), 1)
         if (row := find(seed)) is not None:
-            real = ((pair, other) for pair, other in near.of(row) if other not in made_up)
-            yield from (Label(row, pair, values.get(other, 0)) for pair, other in real)
+            for pair, other in near.of(row):
+                if other not in made_up and (other in values or not is_overlooked(row, other)):
+                    yield Label(row, pair, values.get(other, 0))
 
 
 def by_decisions(near: Neighbours, decided: Decided) -> Iterator[Label]:

@@ -37,6 +37,7 @@ from medsyn.terminology.records import Vocabulary
 
 _BLOCK = 20_000
 _UNSEEN_WEIGHT, _OTHER_ENCODER_WEIGHT, _SHORTHAND_WEIGHT = 0.3, 0.5, 0.6
+_USUAL_NOTES = 10  # a planted form in more counts more, since real shorthand is common
 _UNSEEN_EVERY = 3  # of the rows that no key labels
 
 
@@ -123,7 +124,7 @@ def _labelled(
     made_up = {row for row, text in texts if not words.isdisjoint(text) and row not in keyed}
     unused = {row for row, bag in enumerate(lemmas.bags) if bag in withheld or row in keyed}
     knowing = replace(table, knowledge=fullest)
-    yield Source.KEY, labels.by_key(near, seeds, made_up)
+    yield Source.KEY, labels.by_key(near, seeds, made_up, knowing)
     yield Source.PLANTED, labels.by_planting(near, [p for p in plants if not p.is_real], table)
     yield Source.SHORTHAND, labels.by_planting(near, [p for p in plants if p.is_real], table)
     yield Source.SHORTHAND, labels.by_shares(near, table, knowing, unused | made_up)
@@ -143,6 +144,9 @@ def _lesson(table: Table, pairs: Rows, examples: NDArray[np.float64], weight: fl
     unseen = _described(_forgetting(table, is_forgotten), pairs[indices[again]])
     order = np.append(np.arange(len(rows)), again)
     weights = weight * _WEIGHTS[sources[order]]
+    is_planted = np.isin(sources[order], [Source.PLANTED, Source.SHORTHAND])
+    usage = np.sqrt(table.lemmas.notes[rows[order]] / _USUAL_NOTES).clip(1, 3)
+    weights *= np.where(is_planted, usage, 1)
     weights[len(rows) :] *= _UNSEEN_WEIGHT
     return Lesson(
         *(table.lemmas, pairs, features, indices[order]),

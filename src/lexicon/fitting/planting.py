@@ -14,10 +14,12 @@ from medsyn.text.function_words import PROSE
 from medsyn.text.lemmas import is_filler
 
 _VOWELS, _LETTERS = "aeiou", "abcdefghilmnoprstuvy"
-_LEAST_NOTES, _SHORTEST_WORD = 6, 7
-_SHARE_PLANTED, _TWICE, _IN_CAPITALS = 0.25, 0.25, 0.7
+_LEAST_NOTES, _SHORTEST_WORD = 6, 6
+_COMMONEST, _SHARE_OF_COMMONEST, _SHARE_PLANTED = 1000, 0.7, 0.2  # shorthand is for common terms
+_TWICE, _IN_CAPITALS = 0.25, 0.7
 _PROSE = re.compile(rf"\b(?:{'|'.join(sorted(PROSE))}) ", re.IGNORECASE)
-_LIST_MARKS = re.compile(r",(?= )| and(?= )| of(?= )")
+_MARKS = re.compile(r"(?:,| and| of|(?<=[a-m])\.)(?= )")
+_LINKS = re.compile(r",? (?:and|or) |, ")
 
 
 class Plant(NamedTuple):
@@ -95,8 +97,9 @@ def choose_plants(
     taken = {part for word in sample.words for part in (word, *re.split("[-/]", word))}
     spared = {word for text in spare for word in text.casefold().split()}
     plants, used = [], set[str]()
-    for term in mine_terms(sample, _LEAST_NOTES):
+    for rank, term in enumerate(mine_terms(sample, _LEAST_NOTES)):
         words, share = term.split(), chance.choice(shares)
+        is_drawn = chance.random() < (_SHARE_OF_COMMONEST if rank < _COMMONEST else _SHARE_PLANTED)
         if spared.issuperset(words) or not all(map(str.isalpha, words)):
             continue
         if (short := listed.get(term)) and short not in used | spared:
@@ -104,7 +107,7 @@ def choose_plants(
             taken.add(short)
             is_acronym = len(words) > 1 and chance.random() < _IN_CAPITALS
             plants.append(Plant(term, short.upper() if is_acronym else short, share, True))
-        elif max(map(len, words)) >= _SHORTEST_WORD and chance.random() < _SHARE_PLANTED:
+        elif max(map(len, words)) >= _SHORTEST_WORD and is_drawn:
             weights = (2, 3, 2, 1) if len(words) == 1 else (1, 2, 0.5, 6)
             [make] = chance.choices([misspelling, clipping, contraction, acronym], weights)
             variant = make(words, chance)
@@ -117,8 +120,8 @@ def choose_plants(
 def planted(notes: Iterable[Note], plants: Sequence[Plant]) -> Iterator[Note]:
     """The notes, with each variant in about its share of the places that have the term.
 
-    Some variants go by the note. Others go by the word before them, as shorthand does that belongs
-    to set phrases, and so share few contexts with their term.
+    Some variants go by the note, and some by chance. Others go by the word before them, as
+    shorthand does that belongs to set phrases, and so share few contexts with their term.
     """
     by_term, seen = {plant.term: plant for plant in plants}, Counter[str]()
     longest = max((len(plant.term.split()) for plant in plants), default=0)
@@ -127,7 +130,7 @@ def planted(notes: Iterable[Note], plants: Sequence[Plant]) -> Iterator[Note]:
         while at < len(pieces):
             for end in range(at + 2 * longest - 1, at, -2):
                 if plant := by_term.get("".join(pieces[at:end]).casefold()):
-                    place = number if len(plant.term) % 2 else pieces[at - 2]
+                    place = (number, (number, at), pieces[at - 2])[len(plant.term) % 3]
                     draw = random.Random(f"{place} {plant.term}").random()
                     if draw < plant.share or not seen[plant.term]:
                         pieces[at:end] = [plant.variant]
@@ -138,9 +141,14 @@ def planted(notes: Iterable[Note], plants: Sequence[Plant]) -> Iterator[Note]:
 
 
 def telegraphic(note: Note) -> Note:
-    """The note without articles, pronouns and auxiliary verbs. Every other one runs its lists on."""
+    """The note without articles, pronouns and auxiliary verbs.
+
+    In a third of the notes, lists and sentences also run on without their marks, and in another
+    third, lists are joined by slashes.
+    """
     text = _PROSE.sub("", note.text)
-    return replace(note, text=_LIST_MARKS.sub("", text) if len(text) % 2 else text)
+    styles = text, _MARKS.sub("", text), _LINKS.sub("/", text)
+    return replace(note, text=styles[len(text) % len(styles)])
 
 
 def _in_longest(words: list[str], change: Callable[[str], str]) -> str:

@@ -39,6 +39,8 @@ _SURE = 0.75
 _DEFINED = 12.0
 _PLAIN = 4.0  # in favour of the only sense of a short form of three or more letters
 _WORD = -1.5
+_LETTER = r"[^\W\d]"
+_REACH = 8  # characters, enough for a title
 _LEAST_SHARE, _USUAL = 0.05, 0.3
 
 
@@ -101,6 +103,8 @@ def _assign(
     may_be_word = has_vowel(lemma.key) and in_capitals.mean() > _USUAL
     least = LIKELY if looks_like_a_word(lemma) else PLAUSIBLE
     lower_case = np.array([0.0 if each.chance >= least else -np.inf for each in meanings])
+    if looks_like_a_word(lemma) and table.defined[row] and not table.listed[row]:
+        lower_case[:] = -np.inf  # a note that defines "BRIEF" says nothing of "brief"
     lower_case += _WORD if may_be_word else _PLAIN * is_plain
     for kept, odds in ((in_capitals, _PLAIN * is_plain), (~in_capitals, lower_case)):
         if (kept := kept & is_open).any():
@@ -120,7 +124,11 @@ def _assign(
 
 
 def _is_something_else(sentence: str, match: Match) -> bool:
-    """Whether it is a title, as in "Ms. A", or a piece of a longer form, as in "p.r.n."."""
-    before, after = sentence[: match.start][-2:], sentence[match.end :][:2]
-    is_piece = re.fullmatch(r"\w[.']", before) or re.fullmatch(r"\.[^\W\d]", after)
-    return bool(is_piece) or sentence[match.start : match.end] in TITLES
+    """Whether it is a title or a name, as in "Ms. A", or a piece, as in "p.r.n." and "O&P"."""
+    before = sentence[max(0, match.start - _REACH) : match.start]
+    written, after = sentence[match.start : match.end], sentence[match.end : match.end + 2]
+    joint = "[.&/]" if len(written) == 1 else "[.]"
+    is_piece = re.search(f"{_LETTER}({joint}|')$", before) or re.match(joint + _LETTER, after)
+    is_name = before.rstrip(". ").rpartition(" ")[2] in TITLES
+    is_list_mark = len(written) == 1 and not before and after[:1] in (".", ")")
+    return bool(is_piece) or is_name or is_list_mark or written in TITLES

@@ -70,14 +70,24 @@ def _expected(
         return np.asarray(np.hstack([each[rows] for each in spaces]) - usual)
 
     whitening = _whitening(meaning, blocks, centre)
-    gram, moments = _RIDGE * np.eye(len(usual)), np.zeros((len(usual), len(centre)))
+
+    def targets(rows: Rows) -> Vectors:
+        """Whitened and turned back, so that a dot product with a plain meaning compares the two."""
+        return np.asarray(unit((meaning[rows] - centre) @ whitening) @ whitening.T)
+
+    weights = np.zeros((len(lemmas), 1), dtype=np.float32)
+    weights[lemmas.frequent, 0] = np.log1p(lemmas.notes[lemmas.frequent])
+    gram, moments = _RIDGE * np.eye(len(usual)), np.zeros((len(usual), len(centre)), np.float32)
     for rows in blocks:
-        weighted = inputs(rows).T * np.log1p(lemmas.notes[rows], dtype=np.float32)
-        gram += weighted @ inputs(rows)
-        moments += weighted @ unit((meaning[rows] - centre) @ whitening)
-    weights = (np.linalg.solve(gram, moments) @ whitening.T).astype(np.float32)
-    for rows in in_blocks(np.arange(len(lemmas))):
-        around[rows] = unit(inputs(rows) @ weights) * (lemmas.notes[rows, None] > 0)
+        weighted = (some := inputs(rows)) * weights[rows]
+        gram += weighted.T @ some
+        moments += weighted.T @ targets(rows)
+    inverse = np.linalg.inv(gram).astype(np.float32)
+    for rows in in_blocks(np.flatnonzero(lemmas.notes)):
+        solved = (some := inputs(rows)) @ inverse
+        # A lemma's own meaning is left out of its fit: that of "RA" would only mislead.
+        leverage = weights[rows] * np.einsum("rd,rd->r", solved, some)[:, None]
+        around[rows] = unit(solved @ moments - leverage * targets(rows))
     return around
 
 

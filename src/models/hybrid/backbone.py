@@ -14,7 +14,6 @@ from medsyn.text.words import Phrase
 _BATCH_PIECES = 2048
 _MAX_PIECES = 64
 _PHRASES_KEPT = 200_000
-_PHRASES_AT_ONCE = 30_000  # more are the terms of a build, which do not recur
 
 
 class Backbone(Pretrained):
@@ -26,8 +25,6 @@ class Backbone(Pretrained):
 
     def vectors(self, phrases: Sequence[Phrase]) -> Vectors:
         """Return unit vectors, (phrases, features). They are cached, since most recur."""
-        if len(phrases) > _PHRASES_AT_ONCE:
-            return _encode(self, phrases)
         if len(self._kept) > _PHRASES_KEPT:
             self._kept.clear()
         new = [phrase for phrase in phrases if phrase not in self._kept]

@@ -70,7 +70,9 @@ class Hybrid(NeuralModel):
         settings = self.settings
         return PairLoader(self._text_of(data), settings.window, settings.batch_pairs, seed)
 
-    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
         """A batch holds only strings, each of which Lightning would inspect for tensors."""
         return batch
 

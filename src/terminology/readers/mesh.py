@@ -4,14 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
-from medsyn.terminology.records import Parent, TermType
+from medsyn.terminology.records import Parent, Scope, TermType
 
 _TREE_NUMBER = re.compile(r"[A-Z]\d\d(\.\d{3})*")
+_TOPIC = re.compile(r"F0[124]|[IMN]0\d")
 
 
 def tree_type(numbers: Collection[str]) -> TermType | None:
     """Diseases and mental disorders are findings."""
     return "finding" if any(number.startswith(("C", "F03")) for number in numbers) else None
+
+
+def entry_scope(scope: Scope, numbers: Collection[str]) -> Scope:
+    """A heading on behaviour or society is a topic: "Siblings" has "Brother" and "Sister"."""
+    is_topic = any(map(_TOPIC.match, numbers)) and not tree_type(numbers)
+    return "close" if is_topic and scope == "exact" else scope
 
 
 def tree_codes(trees: Mapping[str, Collection[str]]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from medsyn.support.errors import UserError
 from medsyn.terminology.readers.cells import optional, required
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.readers.icd import are_icd10cm, icd_names, icd_parents
-from medsyn.terminology.readers.mesh import tree_codes, tree_parents, tree_type
+from medsyn.terminology.readers.mesh import entry_scope, tree_codes, tree_parents, tree_type
 from medsyn.terminology.records import Entry, Name, Scope, TermType, Vocabulary
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ def open_name_table(file: VocabularyFile, table: Table) -> Vocabulary:
         for row in _rows(table):
             concept = concepts[row.id, row.tree]
             kind = row.type or tree_type(trees[concept]) or ("drug" if has_brands else None)
-            yield Name(concept, row.text, row.scope, kind)
+            yield Name(concept, row.text, entry_scope(row.scope, trees[concept]), kind)
         yield from tree_parents(trees)
 
     return file.vocabulary(entries)

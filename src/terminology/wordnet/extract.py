@@ -46,7 +46,7 @@ def extract(folder: Path) -> Iterator[tuple[str, str, Scope, TermType]]:
             )
             scope: Scope = "close" if not is_usual else "exact" if place else "label"
             if scope == "exact" and kind == "drug" and word.istitle():
-                scope = "brand"
+                scope = "close"  # its brands are unsafe: it has Augmentin for amoxicillin
             yield f"WN30:{offset}", word.replace("_", " "), scope, kind
 
 

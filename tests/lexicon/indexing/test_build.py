@@ -170,3 +170,15 @@ def test_a_variant_in_one_note_is_left_out_if_the_user_sets_a_limit(tiny):
     texts = ["Has hypertension today."] * 5 + ["Has hypertensoin today."]
     assert tiny(texts).store.find("hypertensoin").notes == 1
     assert tiny(texts, "--min-notes", 3).store.find("hypertensoin") is None
+
+
+def test_a_name_a_piece_and_a_plain_word_get_no_sense(tiny):
+    texts = [
+        "Has active breathing control (ABC).",
+        "Seen by Dr. ABC today.",
+        "Took the behavior rating inventory executive function (BRIEF).",
+        *["The contact was brief."] * 4,
+    ]
+    store = tiny(texts * 3).store
+    counts = [[s.notes for s in store.senses_of(store.find(term))] for term in ("ABC", "brief")]
+    assert counts == [[3, 3], [3, 12]]

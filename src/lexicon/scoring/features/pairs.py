@@ -9,6 +9,7 @@ from medsyn.lexicon.scoring.spaces import cosines, entries, overlaps
 from medsyn.lexicon.scoring.table import Table
 from medsyn.models.vectors import Vectors
 from medsyn.text.contrasts import contrast_features, opposed_pairs
+from medsyn.text.lemmas import is_slashed_list
 
 _PART_SPACES = ("meaning", "usage", "slots", "sentences")
 _FIT = 3  # since contexts suggest a meaning only faintly
@@ -39,6 +40,7 @@ class PairFeatures:
             "unithood": np.array([lemma.unithood for lemma in rows]),
             "capitals": np.array([lemma.capitals for lemma in rows]),
             "words": np.array([min(5, len(lemma.words)) for lemma in rows]),
+            "slashed_list": np.array([is_slashed_list(lemma.text) for lemma in rows]),
             "as_expected": _FIT * np.einsum("ld,ld->l", spaces.expected, spaces.meaning),
             "letters": np.log1p(list(map(len, table.lemmas.keys))),
         }
@@ -86,7 +88,8 @@ class PairFeatures:
         found = {}
         for name, matrix in (("notes", counts.notes), ("sentences", counts.sentences)):
             sizes, shared = np.diff(matrix.indptr), overlaps(matrix, first, matrix, second)
-            found[f"shared_{name}"] = np.log1p(shared).clip(max=4)
+            by_chance = sizes[first] * (sizes[second] / matrix.shape[1])
+            found[f"shared_{name}"] = np.log((shared + 1) / (by_chance + 1)).clip(-2, 4)
             found[f"{name}_of_first"] = shared / (sizes[first] + 1)
             found[f"{name}_of_second"] = shared / (sizes[second] + 1)
         rarer = np.minimum(self._occurrences[first], self._occurrences[second]) + 1

@@ -39,6 +39,7 @@ class _Difference(NamedTuple):
     swap_different: float = 0
     opposite: float = 0
     has_digit: float = 0
+    slashed: float = 0
     spelling: float = 0
     one_edit: float = 0
     two_edits: float = 0
@@ -103,7 +104,8 @@ class Wording:
             math.log1p(swap.same),
             math.log1p(swap.different),
             are_opposite(short, long),
-            not (one + other).isalpha(),
+            any(map(str.isdigit, one + other)),
+            "/" in one or "&" in one,
         )
         if not one:
             return found
@@ -114,7 +116,7 @@ class Wording:
         listed = table.listed[row] if row >= 0 else {}
         defined = table.defined[row].get(bag) if row >= 0 else None
         return _Difference(
-            *found[:10],
+            *found[:11],
             spelling=Indel.normalized_similarity(one, other),
             one_edit=edits <= 1,
             two_edits=edits <= 2,
