@@ -12,7 +12,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,14 @@ from medsyn.cli.fit_judge import course_for
 from medsyn.cli.notes import note_files, train_hybrid
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
+from medsyn.data.records import Note
 from medsyn.lexicon.fitting.fit import Course, fit_judge
+from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.build import BuildOptions, build_index
+from medsyn.lexicon.indexing.build import judge_terms, write_build
+from medsyn.lexicon.indexing.entries import Entries
+from medsyn.lexicon.indexing.tabulate import Tabulated, tabulate
+from medsyn.lexicon.indexing.terms import FoundTerms, find_terms
 from medsyn.lexicon.records import Candidate
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.models.interface import Model
@@ -62,7 +67,7 @@ class Bench:
             "no vocabulary": (["none"], None),
             "no pretrained encoder": ([], "none"),
         }
-        self.model, self.fold_judge = cache(self._model), cache(self._fold_judge)
+        self.terms, self.fold_judge = lru_cache(1)(self._terms), cache(self._fold_judge)
         self.course = cache(self._course)
 
     def files(self, name: str) -> DataFiles:
@@ -89,15 +94,20 @@ class Bench:
         return found
 
     def _index(self, name: str, setting: str, judge: Judge) -> Index:
-        (flags, backbone), files = self.settings[setting], self.files(name)
-        notes = list(TrainingNotes(files, []).notes(files.new_stats()))
-        options = BuildOptions(choose_vocabularies(flags), judge)
-        path = self.out / f"{name} {setting}"
-        build_index(path, lambda: notes, lambda _: self.model(name, backbone), options)
+        """The stages of `build_index`, of which the folds share the first two."""
+        notes, model, found, tabulated = self.terms(name, setting)
+        judged, saved = judge_terms(lambda: notes, found, tabulated, model, judge)
+        with workspace(path := self.out / f"{name} {setting}"):
+            write_build(path, Entries(judged, {}, None, lambda _: ""), saved, model, [], None)
         return Index(path)
 
-    def _model(self, name: str, backbone: str | None) -> Model:
-        return train_hybrid(self.files(name), backbone, self.out / f"{name} training")
+    def _terms(self, name: str, setting: str) -> tuple[list[Note], Model, FoundTerms, Tabulated]:
+        (flags, backbone), files = self.settings[setting], self.files(name)
+        notes = list(TrainingNotes(files, []).notes(files.new_stats()))
+        model = train_hybrid(files, backbone, self.out / f"{name} training")
+        found = find_terms(lambda: notes, choose_vocabularies(flags))
+        # The projection is fitted to vocabularies alone, and so is the same in every fold.
+        return notes, model, found, tabulate(found, model, Judge.load().projection)
 
     def _course(self) -> Course:
         key = self.notes / "mtsamples.key.jsonl"

@@ -81,7 +81,7 @@ def is_filler(word: str) -> bool:
     return word in _FILLERS
 
 
-@lru_cache(maxsize=2**19)
+@lru_cache(maxsize=2**16)
 def _chunk_words(chunk: str) -> Phrase:
     bare = _IGNORED.sub("", unicodedata.normalize("NFKD", _LIST_SLASH.sub(" ", chunk)))
     return tuple(map(_lemma, _WORD.findall(unicodedata.normalize("NFC", bare))))

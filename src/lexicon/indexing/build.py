@@ -1,7 +1,8 @@
 """Builds an index: finds terms, judges their pairs, tells senses apart, and writes the result."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -17,12 +18,15 @@ from medsyn.lexicon.indexing.sense_counts import count_senses
 from medsyn.lexicon.indexing.tabulate import Tabulated, tabulate
 from medsyn.lexicon.indexing.term_types import term_types
 from medsyn.lexicon.indexing.terms import FoundTerms, Notes, find_terms, too_few_notes
+from medsyn.lexicon.knowledge.alternatives import Alternatives
 from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates
 from medsyn.lexicon.scoring.features.graph import Graph, edges_of
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.scoring.looks import first_look, second_look
+from medsyn.lexicon.scoring.relations import Verdicts
 from medsyn.lexicon.scoring.senses import find_meanings
+from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.scoring.table_file import Saved, save_table
 from medsyn.lexicon.store import Store, write_store
 from medsyn.models.interface import Model
@@ -51,11 +55,12 @@ def build_index(
 
     `model` trains or loads the encoder, given a folder that outlives an interrupted build.
     """
-    with folder.workspace(index) as unfinished:
+    with folder.workspace(index) as unfinished, ExitStack() as stack:
         earlier, groups = _dates_added(index), Decisions(index).groups().values()
         reviewed = (text for each in groups for text in (*each.synonyms, *each.terms("narrower")))
         given = {term_key(text): text for text in (*options.listed, *reviewed)}
         encoder = model(unfinished)
+        stack.enter_context(_seldom_collecting())
         found = find_terms(notes, options.vocabularies, given, options.min_notes, options.max_terms)
         tabulated = tabulate(found, encoder, options.judge.projection)
         judged, saved = judge_terms(notes, found, tabulated, encoder, options.judge, groups)
@@ -81,24 +86,29 @@ def judge_terms(
 ) -> tuple[Judged, Saved]:
     """Judge the candidate pairs, and give each to the senses that it is about."""
     table, size = tabulated.table, len(tabulated.table.lemmas)
-    decided = decided_pairs(groups, table.lemmas)
-    pairs = distinct(np.vstack([find_candidates(table, found.alternatives), decided.pairs]), table)
-    first = first_look(table, judge.first, pairs)
-    graph = Graph(table.lemmas, first.edges(size))
-    judge = refined(judge, decided, table, graph)
-    verdicts = overruled(second_look(judge, first, graph), decided, size)
+    verdicts, saved = _judge_pairs(table, found.alternatives, judge, groups)
     synonyms = edges_of(verdicts.pairs, verdicts.chances * verdicts.is_synonym, size)
     meanings = find_meanings(table, verdicts, synonyms)
     senses = count_senses(notes(), found.keys, tabulated.lemma_of, table, meanings)
-    edges = Linker(table, synonyms, meanings, senses.confidence).link(verdicts)
     encoder = TermEncoder(model, table.lemmas.reference)
     types = term_types(
         table,
         lambda texts: judge.projection.embed(encoder, [TermInput(t, []) for t in texts]).meaning,
     )
-    return Judged(found, tabulated, meanings, senses, edges, types), Saved(
-        judge, table, graph.edges
-    )
+    edges = Linker(table, synonyms, meanings, senses.confidence).link(verdicts)
+    return Judged(found, tabulated, meanings, senses, edges, types), saved
+
+
+def _judge_pairs(
+    table: Table, alternatives: Alternatives, judge: Judge, groups: Iterable[Group]
+) -> tuple[Verdicts, Saved]:
+    decided, size = decided_pairs(groups, table.lemmas), len(table.lemmas)
+    pairs = distinct(np.vstack([find_candidates(table, alternatives), decided.pairs]), table)
+    first = first_look(table, judge.first, pairs)
+    graph = Graph(table.lemmas, first.edges(size))
+    judge = refined(judge, decided, table, graph)
+    verdicts = overruled(second_look(judge, first, graph), decided, size)
+    return verdicts, Saved(judge, table, graph.edges)
 
 
 def write_build(
@@ -119,6 +129,18 @@ def write_build(
         np.save(build / folder.VECTORS, saved.table.spaces.meaning[rows].astype(np.float16))
         save_table(saved, build / folder.JUDGE)
         save_model(model, build / folder.MODEL)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Free what the training left. The millions of small objects that follow form no cycles."""
+    usual = gc.get_threshold()
+    gc.collect()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _caveat(found: FoundTerms, saved: Saved) -> str | None:

@@ -45,7 +45,9 @@ def _in_sentences(lemmas: Lemmas, counts: Cooccurrence, words: Vectors) -> Vecto
     for start in range(0, words.shape[1], _FEATURES_AT_ONCE):
         some = words[:, columns := slice(start, start + _FEATURES_AT_ONCE)]
         sums[:, columns] = counts.sentences @ (counts.sentences.T @ some) - own @ some
-    return unit(sums)
+    for rows in in_blocks(np.arange(len(lemmas))):
+        sums[rows] = unit(sums[rows])
+    return sums
 
 
 def _expected(

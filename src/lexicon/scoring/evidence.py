@@ -1,15 +1,17 @@
 """Names the sources behind a link: which vocabulary, and which definition in which note."""
 
+from collections.abc import Sequence
+
 from medsyn.lexicon.scoring.table import Table
 from medsyn.models.match_flags import MatchFlags
 
 _SOURCED = MatchFlags.VOCABULARY.value | MatchFlags.DEFINITION.value
 
 
-def evidence_for(table: Table, first: int, second: int, flags: int) -> tuple[int, list[str]]:
+def evidence_for(table: Table, first: int, second: int, flags: int) -> tuple[int, Sequence[str]]:
     """The flags, with `BRAND` if it applies, and a line for each source."""
     if not flags & _SOURCED:
-        return flags, []
+        return flags, ()
     knowledge, bags, lines = table.knowledge, table.lemmas.bags, []
     scopes = [knowledge.named.get(bags[row], {}) for row in (first, second)]
     for index in sorted(scopes[0].keys() & scopes[1].keys()):

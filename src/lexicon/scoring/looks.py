@@ -19,7 +19,7 @@ from medsyn.lexicon.scoring.table import Table
 from medsyn.models.vectors import Vectors
 from medsyn.support.progress import progress
 
-_BLOCK = 20_000
+_BLOCK = 10_000
 _HOPELESS = -6.0  # a logit below which the second look is not taken
 
 
@@ -31,8 +31,8 @@ class FirstLook(NamedTuple):
     signs: Signs
     is_open: NDArray[np.bool_]
     """Whether a pair gets the second look."""
-    features: NDArray[np.float16]
-    """(open pairs, the first network's features)"""
+    features: list[NDArray[np.float16]]
+    """Blocks of (open pairs, the first network's features). Joined, they would be held twice."""
 
     def edges(self, size: int) -> csr_array:
         return edges_of(self.pairs, expit(self.logits), size)
@@ -63,18 +63,20 @@ def look_at(
         features = describe(some)
         is_open = (logits := network.logits(features)) >= least
         kept = np.array([features[name][is_open] for name in network.features], np.float16).T
-        yield FirstLook(some, logits, signs_of(features), is_open, kept)
+        yield FirstLook(some, logits, signs_of(features), is_open, [kept])
 
 
 def second_look(judge: Judge, first: FirstLook, graph: Graph) -> Verdicts:
     logits, rows = first.logits.copy(), np.flatnonzero(first.is_open)
-    for start in range(0, len(rows), _BLOCK):
-        some = rows[start : start + _BLOCK]
-        columns = first.features[start : start + _BLOCK].T.astype(np.float32)
+    starts = np.cumsum(list(map(len, first.features)))[:-1]
+    for some, block in zip(np.split(rows, starts), first.features, strict=True):
+        columns = block.T.astype(np.float32)
         features: Features = dict(zip(judge.first.features, columns, strict=True))
         logits[some] = judge.logits(features | graph.features(first.pairs[some]))
     return verdicts_of(first.pairs, expit(logits), first.signs)
 
 
 def joined(blocks: Sequence[FirstLook]) -> FirstLook:
-    return FirstLook(*(np.concatenate(parts) for parts in zip(*blocks, strict=True)))
+    *arrays, features = zip(*blocks, strict=True)
+    pairs, logits, signs, is_open = map(np.concatenate, arrays)
+    return FirstLook(pairs, logits, signs, is_open, [block for some in features for block in some])

@@ -17,14 +17,17 @@ class Projection(NamedTuple):
     """Draws a concept's names together and its siblings apart, for the encoder that it fits."""
 
     matrix: Vectors
-    """(features, projected features)"""
+    """(features, features)"""
     probe: Vectors
     """(features,), that encoder's vector for one phrase. It knows the encoder under any name."""
 
     def embed(self, encoder: TermEncoder, terms: Sequence[TermInput]) -> PhraseVectors:
         """The terms' vectors, projected if this is the encoder that it fits."""
         usage, meaning = encoder(terms)
-        return PhraseVectors(usage, unit(meaning @ self.matrix) if self.fits(encoder) else meaning)
+        if self.fits(encoder):
+            meaning = meaning @ self.matrix  # apart, so that two copies are held and not three
+            meaning = unit(meaning)
+        return PhraseVectors(usage, meaning)
 
     def fits(self, encoder: TermEncoder) -> bool:
         vector = probe_of(encoder)

@@ -20,6 +20,7 @@ from medsyn.models.vectors import Vectors
 _TIED, _POSSIBLE, _DOUBTFUL, _SIBLING = 0.002, 0.004, 0.02, 0.15
 _COMMON = math.log1p(4.5)  # notes
 _ALIKE_SPELLING, _ALIKE_MEANING, _ALIKE_CONTEXT = 0.75, 0.55, 0.5
+_NESTED = MatchFlags.NARROWER.value | MatchFlags.BROADER.value
 
 Signs = NDArray[np.void]
 """(pairs,), what the features say of a pair whatever its probability."""
@@ -104,5 +105,4 @@ def verdicts_of(pairs: Rows, chances: Vectors, signs: Signs) -> Verdicts:
 
 def turned(flags: int) -> int:
     """The flags for the first lemma as a candidate of the second."""
-    nested = MatchFlags.NARROWER.value | MatchFlags.BROADER.value
-    return flags ^ nested if flags & nested else flags
+    return flags ^ _NESTED if flags & _NESTED else flags

@@ -15,7 +15,7 @@ from medsyn.models.vectors import Vectors
 _JOINED_DIM = 256
 _WEIGHTS = (1, 0.4, 0.6, 0.5, 0.2)  # stored axes and the "joined" features depend on them
 _BLOCK_SCORES, _BLOCK_PAIRS = 2**22, 2**11
-_BLOCK_ENTRIES, _BLOCK_ROWS = 2**21, 2**13
+_BLOCK_ENTRIES, _BLOCK_ROWS = 2**21, 2**12
 
 
 class Spaces(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.knowledge.records import Knowledge, Listing
@@ -46,7 +47,7 @@ class Table:
         found, cosines = self._neighbours
         if len(new := np.unique(rows[found[rows, 0] < 0])):
             found[new], cosines[new] = nearest(self.joined, new, self.lemmas.frequent, NEIGHBOURS)
-        return found[rows], cosines[rows]
+        return found[rows].astype(np.int64), cosines[rows]
 
     def closeness(self, rows: Rows) -> Vectors:
         """(rows, 2), the cosine of the nearest neighbour, and the mean of the ten nearest."""
@@ -54,9 +55,9 @@ class Table:
         return summarised(self.neighbours(rows)[1]) if known is None else known[rows]
 
     @cached_property
-    def _neighbours(self) -> tuple[Rows, Vectors]:
+    def _neighbours(self) -> tuple[NDArray[np.int32], Vectors]:
         shape = len(self.lemmas), min(NEIGHBOURS, len(self.lemmas.frequent))
-        return np.full(shape, -1), np.zeros(shape, dtype=np.float32)
+        return np.full(shape, -1, np.int32), np.zeros(shape, dtype=np.float32)
 
     @cached_property
     def listed(self) -> list[dict[str, Listing]]:

@@ -7,16 +7,18 @@ from typing import NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, load_npz, save_npz
 
 from medsyn.lexicon.folder import damaged
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas
-from medsyn.lexicon.scoring.spaces import Spaces, unit
+from medsyn.lexicon.scoring.spaces import Spaces, in_blocks, unit
 from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.sample import Definition
+from medsyn.models.vectors import Vectors
 
 _COUNTS = ("slots", "listed", "bracketed", "adjacent")  # an unseen phrase shares no note
 _JUDGE, _KNOWLEDGE, _LEMMAS, _SPACES = (
@@ -41,16 +43,20 @@ def save_table(saved: Saved, folder: Path) -> None:
     table.knowledge.save(folder / _KNOWLEDGE)
     content = [table.lemmas.rows, table.definitions, table.has_own_encoder, table.terseness]
     (folder / _LEMMAS).write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=3))
-    # A unit vector needs only its direction, which one byte a feature keeps well.
+    blocks = in_blocks(np.arange(len(table.lemmas)))
     arrays = {
-        name: np.rint(127 * each / np.abs(each).max(axis=1, keepdims=True).clip(min=1e-9)).astype(
-            "i1"
-        )
+        name: np.vstack([_directions(each[rows]) for rows in blocks])
         for name, each in table.spaces._asdict().items()
     }
     np.savez(folder / _SPACES, allow_pickle=False, axes=table.axes, **arrays)
     for name, matrix in {"edges": edges, **{n: getattr(table.counts, n) for n in _COUNTS}}.items():
         save_npz(folder / f"{name}.npz", matrix, compressed=False)
+
+
+def _directions(vectors: Vectors) -> NDArray[np.int8]:
+    """A unit vector needs only its direction, which one byte a feature keeps well."""
+    largest = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
+    return np.asarray(np.rint(127 * vectors / largest), dtype=np.int8)
 
 
 def load_table(folder: Path) -> Saved:

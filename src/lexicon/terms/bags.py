@@ -19,7 +19,7 @@ _MAX_TOKENS = 7
 Hashes = NDArray[np.int64]
 
 
-@lru_cache(maxsize=2**19)
+@lru_cache(maxsize=2**16)
 def word_hash(word: str) -> int:
     """56 bits, so that a phrase's sum fits 64."""
     return int.from_bytes(hashlib.blake2b(word.encode(errors="replace"), digest_size=7).digest())

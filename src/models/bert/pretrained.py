@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from medsyn.models.ops.matmul import Linear
 from medsyn.support.errors import Setting, UserError
 from medsyn.support.storage import file_sha256, files_in, fingerprint
 
@@ -45,7 +46,11 @@ class Pretrained:
 
     @cached_property
     def network(self) -> Any:
-        return self._open(AutoModel, dtype=torch.float32).eval()
+        network = self._open(AutoModel, dtype=torch.float32).eval()
+        for module in network.modules():
+            if type(module) is nn.Linear:
+                module.__class__ = Linear
+        return network
 
     @cached_property
     def lowercase(self) -> bool:

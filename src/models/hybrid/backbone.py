@@ -14,6 +14,8 @@ from medsyn.text.words import Phrase
 _BATCH_PIECES = 2048
 _MAX_PIECES = 64
 _PHRASES_KEPT = 200_000
+_MOST_RECURRING = 30_000  # more at once are the terms of a build, which asks only once
+_TEXTS_AT_ONCE = 2048  # the tokeniser returns much more than the pieces
 
 
 class Backbone(Pretrained):
@@ -25,6 +27,8 @@ class Backbone(Pretrained):
 
     def vectors(self, phrases: Sequence[Phrase]) -> Vectors:
         """Return unit vectors, (phrases, features). They are cached, since most recur."""
+        if len(phrases) > _MOST_RECURRING:
+            return _encode(self, phrases)
         if len(self._kept) > _PHRASES_KEPT:
             self._kept.clear()
         new = [phrase for phrase in phrases if phrase not in self._kept]
@@ -38,7 +42,10 @@ def _encode(backbone: Pretrained, phrases: Sequence[Phrase]) -> Vectors:
     if not phrases:
         return vectors
     texts, limit = list(map(" ".join, phrases)), min(_MAX_PIECES, backbone.max_length)
-    pieces = backbone.tokenizer(texts, truncation=True, max_length=limit)["input_ids"]
+    pieces = []
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        some = texts[start : start + _TEXTS_AT_ONCE]
+        pieces += backbone.tokenizer(some, truncation=True, max_length=limit)["input_ids"]
     lengths = np.array(list(map(len, pieces)), dtype=np.int64)
     for group in progress(group_by_length(lengths, _BATCH_PIECES), "Embedding", "batches"):
         rows = [pieces[index] for index in group]

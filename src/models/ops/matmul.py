@@ -47,10 +47,11 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
 
 class Linear(nn.Linear):
-    """An `nn.Linear` for (rows, features) that uses oneDNN where that is faster."""
+    """An `nn.Linear` that uses oneDNN where that is faster."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return linear(input, self.weight, self.bias)
+        rows = linear(input.reshape(-1, self.in_features), self.weight, self.bias)
+        return rows.view(*input.shape[:-1], self.out_features)
 
 
 class _Linear(torch.autograd.Function):

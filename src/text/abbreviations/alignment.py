@@ -15,7 +15,7 @@ _REORDERED = 1.0  # "DM" for "myotonic dystrophy"
 _LONGEST_LINK = 3
 
 
-@lru_cache(maxsize=2**18)
+@lru_cache(maxsize=2**16)
 def alignment_cost(letters: str, phrase: Phrase) -> float:
     """The cost of aligning a short form with a long form: 0 for initials, inf for no match."""
     if len(letters) + 2 > sum(map(len, phrase)) or letters in phrase:

@@ -5,6 +5,8 @@ share no word, the difference is all of both.
 """
 
 import math
+from array import array
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,6 +27,7 @@ _MAX_COST = 5.0
 _LONGEST_SHORT_FORM = 10
 _NO_SWAP = Swap(0, 0)
 _SHARED = ("shared_words", "same_head", "same_first", "long_is_first", "reordered", "has_filler")
+_NOTHING_SHARED = bytes(4 * len(_SHARED))
 
 
 class _Difference(NamedTuple):
@@ -65,21 +68,22 @@ class Wording:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._content = [content_words(lemma.words) for lemma in table.lemmas.rows]
-        self._difference = lru_cache(maxsize=2**17)(self._compare)
+        self._difference = lru_cache(maxsize=2**16)(lambda *parts: _packed(self._compare(*parts)))
 
     def features(self, pairs: Rows) -> dict[str, Vectors]:
         """Each is (pairs,). `short_row` and `long_row` are rows of the table, and no features."""
-        rows = [self._of(first, second) for first, second in pairs.tolist()]
+        rows = b"".join([self._of(first, second) for first, second in pairs.tolist()])
         names = (*_SHARED, *_Difference._fields)
-        columns = np.array(rows, dtype=np.float32).reshape(len(rows), len(names)).T
+        columns = np.frombuffer(rows, np.float32).reshape(len(pairs), len(names)).T.copy()
         return dict(zip(names, columns, strict=True))
 
-    def _of(self, first: int, second: int) -> tuple[float, ...]:
+    def _of(self, first: int, second: int) -> bytes:
+        """The pair's features, packed: a tuple of floats takes eight times the memory."""
         one, other = self._content[first], self._content[second]
         own = tuple([word for word in one if word not in other])
         if len(own) == len(one):  # with the fillers, which may give an abbreviation a letter
             rows = self._table.lemmas.rows
-            return (0, 0, 0, 0, 0, 0, *self._difference(rows[first].words, rows[second].words))
+            return _NOTHING_SHARED + self._difference(rows[first].words, rows[second].words)
         others = tuple([word for word in other if word not in one])
         is_turned = sum(map(len, own)) > sum(map(len, others))
         difference = self._difference(others, own) if is_turned else self._difference(own, others)
@@ -88,7 +92,8 @@ class Wording:
         is_reordered = shared != [word for word in other if word in one]
         rows = self._table.lemmas.rows
         has_filler = len(rows[first].words) - len(one) != len(rows[second].words) - len(other)
-        return (min(3, len(shared)), *same_ends, is_turned, is_reordered, has_filler, *difference)
+        in_common = min(3, len(shared)), *same_ends, is_turned, is_reordered, has_filler
+        return _packed(in_common) + difference
 
     def _compare(self, short: Phrase, long: Phrase) -> _Difference:
         table, one, other = self._table, lemma_key(short), lemma_key(long)
@@ -135,6 +140,10 @@ class Wording:
             listed_senses=math.log1p(len(listed)),
             defined=math.log1p(defined.times) if defined else 0,
         )
+
+
+def _packed(values: Sequence[float]) -> bytes:
+    return array("f", values).tobytes()
 
 
 def _cost(letters: str, long: Phrase) -> float:
