@@ -3,11 +3,14 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from medsyn.lexicon import folder
 from medsyn.lexicon.decisions import Decisions, Group
@@ -31,6 +34,7 @@ from medsyn.lexicon.scoring.table_file import Saved, save_table
 from medsyn.lexicon.store import Store, write_store
 from medsyn.models.interface import Model
 from medsyn.models.store import save_model
+from medsyn.models.vectors import Vectors
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.terminology.records import Vocabulary
@@ -86,29 +90,32 @@ def judge_terms(
 ) -> tuple[Judged, Saved]:
     """Judge the candidate pairs, and give each to the senses that it is about."""
     table, size = tabulated.table, len(tabulated.table.lemmas)
-    verdicts, saved = _judge_pairs(table, found.alternatives, judge, groups)
+    types = term_types(table, partial(_meanings, TermEncoder(model, table.lemmas.reference), judge))
+    # In a copy of the table, whose caches then go with it.
+    judge, verdicts, first_edges = _judge_pairs(replace(table), found.alternatives, judge, groups)
     synonyms = edges_of(verdicts.pairs, verdicts.chances * verdicts.is_synonym, size)
     meanings = find_meanings(table, verdicts, synonyms)
     senses = count_senses(notes(), found.keys, tabulated.lemma_of, table, meanings)
-    encoder = TermEncoder(model, table.lemmas.reference)
-    types = term_types(
-        table,
-        lambda texts: judge.projection.embed(encoder, [TermInput(t, []) for t in texts]).meaning,
-    )
     edges = Linker(table, synonyms, meanings, senses.confidence).link(verdicts)
+    saved = Saved(judge, table, first_edges)
     return Judged(found, tabulated, meanings, senses, edges, types), saved
 
 
 def _judge_pairs(
     table: Table, alternatives: Alternatives, judge: Judge, groups: Iterable[Group]
-) -> tuple[Verdicts, Saved]:
+) -> tuple[Judge, Verdicts, csr_array]:
+    """The judge as the decisions refine it, its verdicts, and the edges of its first look."""
     decided, size = decided_pairs(groups, table.lemmas), len(table.lemmas)
     pairs = distinct(np.vstack([find_candidates(table, alternatives), decided.pairs]), table)
     first = first_look(table, judge.first, pairs)
     graph = Graph(table.lemmas, first.edges(size))
     judge = refined(judge, decided, table, graph)
     verdicts = overruled(second_look(judge, first, graph), decided, size)
-    return verdicts, Saved(judge, table, graph.edges)
+    return judge, verdicts, graph.edges
+
+
+def _meanings(encoder: TermEncoder, judge: Judge, texts: Sequence[str]) -> Vectors:
+    return judge.projection.embed(encoder, [TermInput(text, []) for text in texts]).meaning
 
 
 def write_build(

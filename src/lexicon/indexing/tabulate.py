@@ -37,15 +37,15 @@ def tabulate(found: FoundTerms, model: Model, projection: Projection) -> Tabulat
     for row, terms in enumerate(members.values()):
         lemma_of[terms], first = row, terms[0]
         some = [occurrences[term] for term in terms]
-        text = some[0].spelling if some[0].examples else found.keys[first]
+        text = some[0].spelling if some[0].total else found.keys[first]
         rows.append(_pooled(text, words[first] or (text,), some))
         shown.append(TermInput(text, some[0].examples[:1]))
     unseen = missing_lemmas(rows, Lemmas(rows), found.knowledge)
     lemmas = Lemmas([*rows, *unseen])
     shown += [TermInput(lemma.text, []) for lemma in unseen]
     encoder = TermEncoder(model, lemmas.reference)
-    (usage, meaning), fits = projection.embed(encoder, shown), projection.fits(encoder)
     counts = found.counted.cooccurrence.finish(lemma_of, len(lemmas))
+    (usage, meaning), fits = projection.embed(encoder, shown), projection.fits(encoder)
     spaces = spaces_of(lemmas, counts, meaning, usage)
     axes = spaces.axes(lemmas.frequent)
     table = Table(
@@ -58,7 +58,7 @@ def _words(key: str, found: Occurrences, knowledge: Knowledge) -> Phrase:
     """An acronym keeps its final "s": "AIDS" is not the plural of "aid"."""
     is_marked = found.in_capitals > _ACRONYM_SHARE * found.total
     if key.isalnum() and (is_marked or short_key(key) in knowledge.long_forms):
-        spelling = found.spelling if found.examples else key
+        spelling = found.spelling if found.total else key
         return lemma_words(spelling if spelling[:2].isupper() else key.upper())
     return lemma_words(key)
 

@@ -18,6 +18,7 @@ from medsyn.models.vectors import Vectors
 from medsyn.text.lemmas import bag_of, short_key
 
 NEIGHBOURS = 48
+_ENOUGH_LEMMAS = 300
 
 
 @dataclass
@@ -37,6 +38,12 @@ class Table:
     """They reduce the spaces to one, in which neighbours are sought."""
     known_closeness: Vectors | None = None
     """For an excerpt of a table, `closeness` in the whole."""
+
+    @property
+    def breadth(self) -> float:
+        """From 0 to 1, how far contexts can be trusted. In a handful of notes, all look alike."""
+        is_excerpt = self.known_closeness is not None  # whose query has no contexts
+        return 1 if is_excerpt else min(1, len(self.lemmas.frequent) / _ENOUGH_LEMMAS)
 
     @cached_property
     def joined(self) -> Vectors:

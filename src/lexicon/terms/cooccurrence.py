@@ -44,6 +44,9 @@ class CooccurrenceCounter:
     """Collects occurrences note by note. It stops at 15M, which bounds its memory."""
 
     def __init__(self) -> None:
+        self._empty()
+
+    def _empty(self) -> None:
         self._terms, self._before, self._after = array("i"), array("i"), array("i")
         self._sentence_ends, self._note_ends = array("q", [0]), array("q", [0])
         self._starts, self._ends, self._characters = array("q"), array("q"), 0
@@ -58,7 +61,7 @@ class CooccurrenceCounter:
             self._note_ends.append(len(self._terms))
 
     def finish(self, lemma_of: NDArray[np.int64], lemmas: int) -> Cooccurrence:
-        """Pool the counts of the terms that share a lemma."""
+        """Pool the counts of the terms that share a lemma. The occurrences are then let go."""
         rows = lemma_of[np.asarray(self._terms)]
 
         def within(ends: Sequence[int]) -> csr_array:
@@ -80,12 +83,10 @@ class CooccurrenceCounter:
             shape = lemmas, len(places)
             before = _counts(rows[left], next_place[left], shape)
             one_way.append(before @ _counts(rows[right], place_of[right], shape).T)
-        return Cooccurrence(
-            within(self._note_ends),
-            within(self._sentence_ends),
-            hstack(sides, format="csr"),
-            *(each + each.T for each in one_way),
-        )
+        notes, sentences = within(self._note_ends), within(self._sentence_ends)
+        self._empty()
+        both_ways = (each + each.T for each in one_way)
+        return Cooccurrence(notes, sentences, hstack(sides, format="csr"), *both_ways)
 
     def _add_sentence(self, sentence: str, *columns: Any) -> None:
         terms, starts, ends, before, after = columns

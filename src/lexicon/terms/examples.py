@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-_REACH = 160  # characters on each side
+REACH = 160  # characters on each side
 
 
 class Example(NamedTuple):
@@ -12,10 +12,10 @@ class Example(NamedTuple):
 
     @classmethod
     def cut(cls, sentence: str, start: int, end: int) -> Self:
-        before, after = sentence[max(0, start - _REACH) : start], sentence[end : end + _REACH]
-        if start > _REACH:
+        before, after = sentence[max(0, start - REACH) : start], sentence[end : end + REACH]
+        if start > REACH:
             before = "… " + before.partition(" ")[2]
-        if end + _REACH < len(sentence):
+        if end + REACH < len(sentence):
             after = after.rpartition(" ")[0] + " …"
         return cls(before, sentence[start:end], after)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from medsyn.data.records import Note
 from medsyn.lexicon.terms.cooccurrence import CooccurrenceCounter
-from medsyn.lexicon.terms.examples import Example
+from medsyn.lexicon.terms.examples import REACH, Example
 from medsyn.lexicon.terms.matching import Match, Matcher, as_matched, is_written_as_acronym, runs_on
 from medsyn.support.progress import progress
 
@@ -30,7 +30,8 @@ class Occurrences:
     open_sides: float = 0
     in_capitals: int = 0
     """How often it is written as an acronym is, in a sentence that is no heading."""
-    _sample: list[tuple[int, Example]] = field(default_factory=list)
+    _sample: list[tuple[int, str, int, int]] = field(default_factory=list)
+    """Each example's rank, sentence and offsets. A sentence is shared by the terms in it."""
 
     @property
     def unithood(self) -> float:
@@ -39,7 +40,7 @@ class Occurrences:
 
     @property
     def examples(self) -> list[Example]:
-        return [example for _, example in self._sample]
+        return [Example.cut(text, start, end) for _, text, start, end in self._sample]
 
     @property
     def spelling(self) -> str:
@@ -56,8 +57,10 @@ class Occurrences:
             self.note_ids.append(note_id)
         sample = self._sample
         is_wanted = len(sample) < EXAMPLES_KEPT or rank < sample[-1][0]
-        if is_wanted and all(rank != other for other, _ in sample):  # equal in copied text
-            insort(sample, (rank, Example.cut(sentence, match.start, match.end)))
+        if is_wanted and all(rank != other[0] for other in sample):  # equal in copied text
+            left = max(0, match.start - REACH - 1)
+            near = sentence[left : match.end + REACH + 1]
+            insort(sample, (rank, near, match.start - left, match.end - left))
             del sample[EXAMPLES_KEPT:]
 
 

@@ -182,3 +182,8 @@ def test_a_name_a_piece_and_a_plain_word_get_no_sense(tiny):
     store = tiny(texts * 3).store
     counts = [[s.notes for s in store.senses_of(store.find(term))] for term in ("ABC", "brief")]
     assert counts == [[3, 3], [3, 12]]
+
+
+def test_in_a_handful_of_notes_a_shared_frame_makes_no_synonyms(tiny):
+    index = tiny([f"Has {term}, day {n}." for n in range(4) for term in ("gout", "dizzy spells")])
+    assert [each.term for each in index.synonyms("gout") if each.score >= 0.5] == []

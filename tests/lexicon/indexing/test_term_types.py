@@ -24,7 +24,7 @@ def knows_drugs(texts):
 
 def types_of(texts, embed=noise, listed=(), unithood=1.0):
     lemmas = Lemmas([Lemma(text, lemma_words(text), 5, 5, unithood) for text in texts])
-    spaces = Spaces(embed(texts), *[np.zeros((len(texts), 2), np.float32)] * 4)
+    spaces = Spaces(embed(texts), *[np.zeros((len(texts), 2), np.float32)] * 5)
     concepts = [Concept(text, "mock", kind, [(text, "label")], []) for text, kind in listed]
     table = Table(lemmas, spaces, None, Knowledge(concepts, [], {}), [], False, 0, None)
     return term_types(table, embed)

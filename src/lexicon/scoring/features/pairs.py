@@ -1,5 +1,7 @@
 """All features of a pair: its wording, its concepts, its vectors and its use in the notes."""
 
+import re
+
 import numpy as np
 
 from medsyn.lexicon.scoring.features.concepts import Concepts
@@ -12,6 +14,7 @@ from medsyn.text.contrasts import contrast_features, opposed_pairs
 from medsyn.text.lemmas import is_slashed_list
 
 _PART_SPACES = ("meaning", "usage", "slots", "sentences")
+_OF_CONTEXTS = re.compile("^(part_)?(slots|sentences|topics|expected)$|_fit$|as_expected$")
 _FIT = 3  # since contexts suggest a meaning only faintly
 
 Features = dict[str, Vectors]
@@ -62,6 +65,8 @@ class PairFeatures:
         for name in ("aligned", "listed"):
             found[f"terse_and_{name}"] = self._table.terseness * found[name]
         found["terse_and_nested"] = self._table.terseness * (found["short_words"] == 0)
+        for name in filter(_OF_CONTEXTS.search, found):
+            found[name] = found[name] * self._table.breadth
         found["other_encoder"] = np.full(len(pairs), not self._table.has_own_encoder)
         return {name: np.asarray(values, np.float32) for name, values in found.items()}
 
