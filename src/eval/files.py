@@ -1,7 +1,6 @@
 """The files of a job's result. rankings.jsonl holds patient text."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,6 @@ from medsyn.eval.record import JobRecord
 from medsyn.eval.saved_results import write_outcomes
 from medsyn.eval.scoring import Result
 from medsyn.models.match_flags import MatchFlags
-from medsyn.support.errors import message_of
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text, write_json
 
@@ -35,20 +33,6 @@ def write_result(result: Result, record: JobRecord, folder: Path) -> None:
 def remove_result(folder: Path) -> None:
     for name in (METRICS, RANKINGS, OUTCOMES, RECORD):
         (folder / name).unlink(missing_ok=True)
-
-
-def write_failure(error: Exception, folder: Path) -> None:
-    """Write the error's message to error.txt in `folder`."""
-    with atomic_text(folder / ERROR) as file:
-        file.write(message_of(error))
-
-
-def read_failures(sweep: Path) -> list[str]:
-    """Return a message for each distinct error of a sweep, naming the jobs that it ended."""
-    jobs: dict[str, list[str]] = defaultdict(list)
-    for job in jobs_with(ERROR, sweep):
-        jobs[(job / ERROR).read_text(encoding="utf-8")].append(job.name)
-    return [f"Job {', '.join(names)} failed: {message}" for message, names in jobs.items()]
 
 
 def jobs_with(file: str, sweep: Path) -> list[Path]:

@@ -8,12 +8,20 @@ from pydantic import BaseModel
 
 from medsyn.data.files import DataFiles, SplitName
 from medsyn.models.inference_options import InferenceOptions
-from medsyn.models.interface import Model
+from medsyn.models.interface import Model, View
 from medsyn.models.store import construct_model, load_model, model_fingerprint
 from medsyn.support.errors import UserError
 
 RECORD_FORMAT = 1
+_UNKNOWN_REVISION = "None"  # as the first release recorded any model from the hub
 _LENGTH_OF_TRAINING = {"model.epochs", "model.max_steps", "trainer.max_epochs", "trainer.max_steps"}
+
+
+class ScoredViews(BaseModel):
+    """The views among which a job chose, and where their `SavedResults` are, from its folder."""
+
+    folder: Path
+    views: list[View]
 
 
 class JobRecord(BaseModel):
@@ -38,18 +46,21 @@ class JobRecord(BaseModel):
     split: SplitName
     parts: list[str]
     """The fingerprint of each part of the split."""
+    scored: ScoredViews | None = None
+    code: str | None = None
+    """A hash of the source that trained and scored the model."""
+    commit: str | None = None
 
     def open_model(self, folder: Path) -> Model:
         """Load the model that the job in `folder` scored. Refuses one that has changed since."""
         if self.model_path is None:
             settings = {key.removeprefix("model."): value for key, value in self.choices.items()}
-            del settings["_target_"]
-            model = construct_model(self.model, settings, folder)
+            model = construct_model(self.model, settings, folder, settings.pop("_target_"))
             weights = model.origin()
         else:
             model = load_model(folder / self.model_path)
             weights = model_fingerprint(folder / self.model_path)
-        if weights != self.weights:
+        if self.weights not in (weights, _UNKNOWN_REVISION):
             raise UserError(f"The model that {folder} scored has changed since. Run it again.")
         return model
 

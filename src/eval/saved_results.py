@@ -6,6 +6,7 @@ outcomes.npz has each query's ranks and top candidates as arrays, which hold no 
 from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from medsyn.eval.ranking import QueryOutcome
 from medsyn.eval.scoring import Result
 from medsyn.models.interface import View
 from medsyn.models.search.top_k import Ranking
+from medsyn.support.errors import UserError
 from medsyn.support.storage import atomic_file, build_once, read_json, write_json
 
 _NO_RANK = -1
@@ -29,17 +31,24 @@ class SavedResults:
         def save(partial: Path) -> None:
             results = score()
             for result in results:
-                write_outcomes(result.outcomes, partial / f"{result.view.key}.npz")
+                write_outcomes(result.outcomes, outcomes_file(partial, result.view))
             write_json(partial / "figures.json", [(r.view, r.metrics) for r in results])
 
-        self._folder, self._parts = build_once(folder, save), parts
-        self.metrics: dict[View, MetricValues] = {
-            View(*view): metrics for view, metrics in read_json(folder / "figures.json")
-        }
+        self.folder, self._parts = build_once(folder, save), parts
+        self.metrics = read_figures(folder)
 
     def result(self, view: View) -> Result:
-        outcomes = read_outcomes(self._folder / f"{view.key}.npz", self._parts)
+        outcomes = read_outcomes(outcomes_file(self.folder, view), self._parts)
         return Result(view, self._parts, outcomes, self.metrics[view])
+
+
+def read_figures(folder: Path) -> dict[View, MetricValues]:
+    """Each view's metrics, from a folder of `SavedResults`."""
+    return {View(*view): metrics for view, metrics in read_json(folder / "figures.json")}
+
+
+def outcomes_file(folder: Path, view: View) -> Path:
+    return folder / f"{view.key}.npz"
 
 
 def write_outcomes(outcomes: Sequence[Sequence[QueryOutcome]], path: Path) -> None:
@@ -65,12 +74,18 @@ def write_outcomes(outcomes: Sequence[Sequence[QueryOutcome]], path: Path) -> No
 
 def read_outcomes(path: Path, parts: Sequence[GoldPart]) -> list[list[QueryOutcome]]:
     """Read the outcomes back, and split them among `parts` by their numbers of queries."""
-    with np.load(path) as arrays:
-        ranks = np.ma.masked_equal(arrays["ranks"], _NO_RANK).tolist()  # None where masked
-        cuts = arrays["ends"][:-1]
-        mentions = np.split(arrays["mentions"].astype(np.int64), cuts)
-        tops = map(Ranking, mentions, np.split(arrays["scores"], cuts))
-        whys = np.split(arrays.get("why", np.zeros(len(arrays["scores"]), np.uint8)), cuts)
+    try:
+        with path.open("rb") as file:
+            arrays = dict(np.load(file))
+    except (FileNotFoundError, BadZipFile, EOFError, ValueError):
+        raise UserError(
+            f"{path} is missing or damaged. Delete {path.parent}, and run its job again."
+        ) from None
+    ranks = np.ma.masked_equal(arrays["ranks"], _NO_RANK).tolist()  # None where masked
+    cuts = arrays["ends"][:-1]
+    mentions = np.split(arrays["mentions"].astype(np.int64), cuts)
+    tops = map(Ranking, mentions, np.split(arrays["scores"], cuts))
+    whys = np.split(arrays.get("why", np.zeros(len(arrays["scores"]), np.uint8)), cuts)
     flat = (
         QueryOutcome(query, top, why, *own)
         for (query, *own), top, why in zip(ranks, tops, whys, strict=True)

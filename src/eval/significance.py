@@ -1,8 +1,8 @@
 """Bootstrap intervals, and the paper's z-test."""
 
 import math
+import sys
 from collections.abc import Sequence
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,4 +45,5 @@ def z_test(first: float, second: float, queries: int) -> float:
     """
     pooled = (first + second) / 2
     error = math.sqrt(2 * pooled * (1 - pooled) / queries)
-    return 2 * NormalDist().cdf(-abs(first - second) / error) if error else 1.0
+    p_value = math.erfc(abs(first - second) / error / math.sqrt(2)) if error else 1.0
+    return max(p_value, sys.float_info.min)

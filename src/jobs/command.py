@@ -1,6 +1,7 @@
 """Wraps a task as a Hydra command. A failed job of a sweep is recorded, and the others go on."""
 
 import logging
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -12,7 +13,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from submitit.core.utils import UncompletedJobError
 
-from medsyn.eval.files import ERROR, write_failure
+from medsyn.eval.failures import write_failure
+from medsyn.eval.files import ERROR
 from medsyn.jobs import ranks, visible_gpus
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
 
@@ -30,6 +32,7 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
         @wraps(task)
         def run(config: DictConfig) -> float | None:
             visible_gpus.restore()
+            _import_beside_configs()
             accelerator = OmegaConf.select(config, "trainer.accelerator", default="cpu")
             # The outer one speaks before Hydra adds a line of its own.
             with exit_on_user_error(), ranks.join(accelerator) as is_first:
@@ -78,6 +81,13 @@ def in_search() -> bool:
 def job_folder() -> Path:
     """Return the output folder that Hydra gave this job."""
     return Path(HydraConfig.get().runtime.output_dir)
+
+
+def _import_beside_configs() -> None:
+    """Let a `_target_` name a module in a folder of Hydra's search path, as from --config-dir."""
+    for source in HydraConfig.get().runtime.config_sources:
+        if source.schema == "file" and source.path not in sys.path:
+            sys.path.append(source.path)
 
 
 def _record_failure(task: _Task, config: DictConfig) -> float | None:

@@ -18,12 +18,13 @@ from medsyn.data.files import DataFiles, SplitName
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.display import print_examples, print_metrics
 from medsyn.eval.files import write_result
-from medsyn.eval.record import JobRecord
+from medsyn.eval.record import JobRecord, ScoredViews
 from medsyn.eval.scoring import Result
 from medsyn.jobs.command import in_sweep, job_folder
 from medsyn.jobs.tracking import Shareable, Tracker, shareable, shareable_of_trainer
 from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, UnknownViewError
+from medsyn.models.provenance import code_hash, commit_of
 from medsyn.models.store import model_fingerprint
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 _PRESET_KEYS = ("root", "folder", "source")
 RESULT_METRICS = ("mrr", "coverage", "top1", "jw_top1")
 RUN = "run.json"
-"""The config, seed, package versions and data hashes needed to reproduce a job."""
+"""What is needed to reproduce a job: config, seed, versions, and hashes of code and data."""
 _RUN_FORMAT = 1
 # Those whose versions affect results.
 _PACKAGES = (
@@ -49,11 +50,12 @@ _PACKAGES = (
 
 
 class ModelSource(NamedTuple):
-    """Where a job's model came from: the `model_path`, `choices` and `seed` of `JobRecord`."""
+    """Where a job's model came from: the fields of `JobRecord` that say so."""
 
     path: Path | None
     choices: dict[str, Any]
     seed: int | None = None
+    scored: ScoredViews | None = None
 
 
 class Job(Settings):
@@ -128,6 +130,7 @@ class Job(Settings):
         versions = {"python": python_version()} | {name: version(name) for name in _PACKAGES}
         shared |= {f"versions/{name}": value for name, value in versions.items()}
         record = {"config": resolved, "seed": shared["seed"], "versions": versions, "data": data}
+        record |= {"code": code_hash(model), "commit": commit_of(model)}
         write_json(self.folder / RUN, {"format": _RUN_FORMAT, **record, "shareable": shared})
         tracker: Tracker = build(config.logger, "logger")
         identity = fingerprint(
@@ -156,6 +159,9 @@ class Job(Settings):
             optimistic=model.reads_codes and revealing,
             choices=source.choices,
             seed=source.seed,
+            scored=source.scored,
+            code=code_hash(model),
+            commit=commit_of(model),
             reading=self.options,
             model_path=source.path,
             weights=model_fingerprint(self.folder / source.path) if source.path else model.origin(),

@@ -1,5 +1,6 @@
 """Hydra callbacks that check a sweep before it starts, and summarise its results at the end."""
 
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,12 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from medsyn.eval.display import METRIC_HEADINGS, metric_cells
-from medsyn.eval.files import ERROR, METRICS, jobs_with, read_failures, remove_result
+from medsyn.eval.failures import read_failures
+from medsyn.eval.files import ERROR, METRICS, jobs_with
 from medsyn.eval.report.page import write_report
 from medsyn.jobs import ranks
 from medsyn.jobs.job import RESULT_METRICS, RUN, build
+from medsyn.jobs.plan import start_sweep
 from medsyn.jobs.tracking import Shareable
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
 from medsyn.support.storage import read_json
@@ -22,21 +25,12 @@ class SweepTable(Callback):
     """Prints and logs a table of the sweep's results, and exits with an error if a job failed."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        """Check the launch, and remove an earlier sweep's results, which would pass for new ones.
-
-        Its trained models stay, for reuse.
-        """
         with exit_on_user_error():
             _require_one_driver(config)
             _require_numbered_folders(config)
-        sweep = _folder(config)
-        for job in jobs_with(METRICS, sweep):
-            remove_result(job)
-        for name in (ERROR, RUN):
-            for job in jobs_with(name, sweep):
-                (job / name).unlink()
-        for failure in sweep.glob(f"training/*/{ERROR}"):
-            failure.unlink()
+        start_sweep(_folder(config), config)
+        if config.get("retrain") is True:  # here, since the jobs share their trainings
+            shutil.rmtree(_folder(config) / "training", ignore_errors=True)
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         sweep = _folder(config)

@@ -13,6 +13,12 @@ def test_the_z_test_agrees_with_scipys_chi_squared(first, second):
     assert z_test(first / 599, second / 599, 599) == pytest.approx(expected)
 
 
+def test_a_tiny_p_value_is_not_zero():
+    expected = chi2_contingency([[900, 100], [600, 400]], correction=False).pvalue
+    assert z_test(0.9, 0.6, 1000) == pytest.approx(expected, rel=1e-6, abs=0)
+    assert z_test(1, 0, 10**6) > 0
+
+
 def test_two_perfect_rates_do_not_differ():
     assert z_test(1, 1, 10) == 1
 

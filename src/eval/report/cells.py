@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, stdev
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.eval.files import METRICS, RECORD
+from medsyn.eval.failures import read_failures
+from medsyn.eval.files import ERROR, METRICS, OUTCOMES, RECORD, jobs_with
 from medsyn.eval.metrics import MetricValues, reciprocal_ranks
 from medsyn.eval.ranking import QueryOutcome
-from medsyn.eval.record import RECORD_FORMAT, JobRecord
+from medsyn.eval.record import RECORD_FORMAT, JobRecord, flatten
+from medsyn.eval.saved_results import outcomes_file, read_figures
 from medsyn.models.interface import View
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint, read_json, require_format
@@ -20,11 +23,13 @@ from medsyn.support.storage import fingerprint, read_json, require_format
 
 @dataclass(frozen=True)
 class Run:
-    """One finished job."""
+    """One view of a finished job."""
 
     folder: Path
     record: JobRecord
+    view: View
     metrics: MetricValues
+    outcomes: Path
 
 
 @dataclass(frozen=True)
@@ -68,8 +73,7 @@ def read_cells(sweep: Path) -> list[Cell]:
     systems: dict[str, dict[View, dict[int | None, Run]]] = defaultdict(lambda: defaultdict(dict))
     for run in _read_runs(sweep):
         system = fingerprint(run.record.model_dump(mode="json", include={"choices", "reading"}))
-        view = View(run.metrics["layer"], run.metrics["pooling"])
-        systems[system][view].setdefault(run.record.seed, run)
+        systems[system][run.view].setdefault(run.record.seed, run)
     by_system = [
         [Cell("", view, list(runs.values())) for view, runs in sorted(views.items())]
         for views in systems.values()
@@ -93,9 +97,14 @@ def _read_runs(sweep: Path) -> list[Run]:
     """Read the jobs in `sweep` and in its subfolders, which need not be numbered."""
     if not sweep.is_dir():
         raise UserError(f"{sweep} is not a folder. Name the `out` of a sweep.")
-    folders = [path.parent for path in (*sweep.glob(METRICS), *sweep.glob(f"*/{METRICS}"))]
+    folders = [path.parent for path in sweep.glob(f"*/{METRICS}")]
+    if (sweep / METRICS).exists() and not jobs_with(METRICS, sweep):  # else from before the sweep
+        folders.append(sweep)
     folders.sort(key=lambda folder: (len(folder.name), folder.name))
-    runs = [run for run in map(_read_run, folders) if run.record.split == "tune"]
+    runs = [run for folder in folders for run in _read_job(folder) if run.record.split == "tune"]
+    if not runs and (failures := read_failures(sweep)):
+        first_job = jobs_with(ERROR, sweep)[0]
+        raise UserError(f"No job in {sweep} finished. {failures[0]} Its log is in {first_job}.")
     if not runs:
         raise UserError(
             f"{sweep} holds no finished job on a tuning split. Name the `out` of a sweep that "
@@ -111,11 +120,19 @@ def _read_runs(sweep: Path) -> list[Run]:
     return runs
 
 
-def _read_run(folder: Path) -> Run:
+def _read_job(folder: Path) -> list[Run]:
+    """All the views that it scored, so that a view is chosen on the mean of all seeds."""
     try:
         fields = read_json(folder / RECORD)
         require_format(fields["format"], RECORD_FORMAT, folder, wording="was written by")
-        return Run(folder, JobRecord.model_validate(fields), read_json(folder / METRICS))
+        record, metrics = JobRecord.model_validate(fields), read_json(folder / METRICS)
+        own = View(metrics["layer"], metrics["pooling"])
+        runs = {own: Run(folder, record, own, metrics, folder / OUTCOMES)}
+        if record.scored and (saved := folder / record.scored.folder).is_dir():
+            for view, figures in read_figures(saved).items():
+                if view in record.scored.views and view != own:
+                    runs[view] = Run(folder, record, view, figures, outcomes_file(saved, view))
+        return list(runs.values())
     except (ValueError, KeyError, FileNotFoundError):
         raise UserError(f"{folder} has a damaged {RECORD} or {METRICS}. Run it again.") from None
 
@@ -123,9 +140,14 @@ def _read_run(folder: Path) -> Run:
 def _label(record: JobRecord, records: Sequence[JobRecord]) -> str:
     """Return the title, with the settings that distinguish it from other systems of that title."""
     peers = [r for r in records if (r.title, r.untrained) == (record.title, record.untrained)]
-    differences = [
-        f"{key}={value}"
-        for key, value in record.choices.items()
-        if any(peer.choices.get(key) != value for peer in peers)
-    ]
-    return ", ".join([record.title, *(["untrained"] if record.untrained else []), *differences])
+    differences = _differences(record.choices, [peer.choices for peer in peers])
+    if "data" in differences:  # a hash, which says less than the keys behind it
+        own, *others = (flatten(r.data.model_dump(mode="json"), "data") for r in (record, *peers))
+        if keys := _differences(own, others):
+            differences = {key: value for key, value in differences.items() if key != "data"} | keys
+    settings = (f"{key}={value}" for key, value in differences.items())
+    return ", ".join([record.title, *(["untrained"] if record.untrained else []), *settings])
+
+
+def _differences(own: dict[str, Any], peers: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in own.items() if any(p.get(key) != value for p in peers)}

@@ -1,10 +1,11 @@
-"""Writes the report: one self-contained HTML page, and each table as CSV and Markdown."""
+"""Writes the report: one self-contained HTML page, and each table as CSV, Markdown and LaTeX."""
 
+from itertools import product
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from medsyn.eval.files import read_failures
+from medsyn.eval.failures import read_failures
 from medsyn.eval.report import plot, scores, spelling
 from medsyn.eval.report.published import published_tables
 from medsyn.eval.report.study import Study
@@ -34,7 +35,7 @@ def write_report(sweep: Path) -> Path:
     )
     tables = [table for table in candidates if table.rows]
     best_first = progress(sorted(study.chosen, key=lambda cell: -cell.mrr), "Plotting", "systems")
-    plots = list(filter(None, (plot.plot_cell(cell, study.tune[0]) for cell in best_first)))
+    plots = [plot.plot_cell(cell, study.tune[0]) for cell in best_first]
     caveats = [study.caveat] if study.caveat else []
     caveats += read_failures(sweep)
     if any(cell.record.optimistic for cell in study.cells):
@@ -60,6 +61,10 @@ def write_report(sweep: Path) -> Path:
     for table in tables + published:
         files[f"{table.name}.csv"] = "\ufeff" + table.to_csv()  # the mark tells Excel it is UTF-8
         files[f"{table.name}.md"] = table.to_markdown(caveats if table in tables else [])
+        files[f"{table.name}.tex"] = table.to_latex(caveats if table in tables else [])
+    for table, suffix in product(candidates, ("csv", "md", "tex")):
+        if not table.rows:  # an earlier report may have had some
+            (sweep / "report" / f"{table.name}.{suffix}").unlink(missing_ok=True)
     for name, text in files.items():
         with atomic_text(sweep / "report" / name) as file:
             file.write(text)

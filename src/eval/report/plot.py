@@ -11,7 +11,6 @@ from medsyn.data.gold.part import GoldPart
 from medsyn.eval.report.cells import Cell
 from medsyn.eval.report.scores import name_of
 from medsyn.eval.report.table import shown
-from medsyn.models.vectors import VectorModel
 
 WIDTH, HEIGHT = 1100, 760
 _MARGIN = 24
@@ -40,26 +39,28 @@ class Plot(NamedTuple):
     concepts: list[list[Point]]
 
 
-def plot_cell(cell: Cell, part: GoldPart) -> Plot | None:
-    """Embed a sample of `part` and lay it out with t-SNE.
-
-    Returns None if the system has no vectors, is whitened, or has too few distinct vectors.
-    """
-    run, options = cell.runs[0], cell.record.reading
-    model = run.record.open_model(run.folder)
-    if not isinstance(model, VectorModel) or options.whiten:
-        return None
-    sample = np.array(_sample(part))
-    vectors = model.embed([options.shown(part.mentions[index]) for index in sample], cell.view)
-    known = vectors.any(axis=1)
-    sample, vectors = sample[known], vectors[known]
-    if len(np.unique(vectors, axis=0)) < _FEWEST_TO_PLOT:
-        return None
+def plot_cell(cell: Cell, part: GoldPart) -> Plot:
+    """Lay a sample of `part` out with t-SNE, by the system's scores. Too few give no points."""
+    run, options, sample = cell.runs[0], cell.record.reading, np.array(_sample(part))
+    mentions = [part.mentions[index] for index in sample]
+    pool = part.mentions if options.whiten else mentions  # whitening is fitted to the pool
+    [scorer] = options.scorers(run.record.open_model(run.folder), [cell.view], pool)
+    columns = scorer.columns[sample] if options.whiten else scorer.columns
+    scores = scorer.score(mentions)[:, columns]
+    known = scores.any(axis=1)
+    sample, scores = sample[known], scores[known][:, known]
+    title = f"{name_of(cell)}, layer {cell.view.layer}, {cell.view.pooling}"
+    if not known.all():
+        title += f" (without {(~known).sum()} of {len(known)} strings, which it has no vector for)"
+    if len(np.unique(scores, axis=0)) < _FEWEST_TO_PLOT:
+        return Plot(f"{title}: too few distinct strings to plot", [])
+    distances = 2 * scores.max() - scores - scores.T
+    np.fill_diagonal(distances, 0)
     perplexity = min(10, (len(sample) - 1) / 3)
     tsne = TSNE(
-        perplexity=perplexity, metric="cosine", method="exact", init="random", random_state=0
+        perplexity=perplexity, metric="precomputed", method="exact", init="random", random_state=0
     )
-    locations = tsne.fit_transform(vectors)
+    locations = tsne.fit_transform(distances.clip(min=0))
     size = np.array([WIDTH, HEIGHT]) - 2 * _MARGIN
     locations = _MARGIN + size * (locations - locations.min(axis=0)) / np.ptp(locations, axis=0)
 
@@ -67,9 +68,7 @@ def plot_cell(cell: Cell, part: GoldPart) -> Plot | None:
     taken = [_Box(x - 4, y - 4, 8, 8) for x, y in locations.tolist()]
     for index, (x, y) in zip(sample, locations.tolist(), strict=True):
         concepts[part.concepts[index]].append(_labelled(x, y, part.mentions[index].text, taken))
-    return Plot(
-        f"{name_of(cell)}, layer {cell.view.layer}, {cell.view.pooling}", [*concepts.values()]
-    )
+    return Plot(title, [*concepts.values()])
 
 
 def _sample(part: GoldPart) -> list[int]:

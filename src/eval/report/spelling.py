@@ -53,12 +53,12 @@ def error_tables(study: Study) -> list[ReportTable]:
     examples: list[dict[str, Value]] = []
     leader = max(study.chosen, key=lambda cell: cell.mrr, default=None)
     for cell in study.chosen:
-        errors = _errors(cell, study.tune)
-        total = sum(pairs.total() for pairs in errors.values())
+        errors, unanswered = _errors(cell, study.tune)
+        total = unanswered + sum(pairs.total() for pairs in errors.values())
         row: dict[str, Value] = {"System": name_of(cell), "Errors": total}
         for kind, pairs in errors.items():
             row[kind.value] = pairs.total() / total if total else None
-        shares.append(row)
+        shares.append(row | {"No answer": unanswered / total if total else None})
         examples += [
             {
                 "System": name_of(cell),
@@ -74,7 +74,8 @@ def error_tables(study: Study) -> list[ReportTable]:
     note = (
         "Sorted by rule into the paper's categories, from the first seed. Similar concepts: the "
         "same words but for endings. Synonym overlap: a shared word. Abbreviation: either side is "
-        "one. Lexical overlap: four letters shared at the start or end of a word."
+        "one. Lexical overlap: four letters shared at the start or end of a word. No answer: "
+        "all candidates scored zero."
     )
     frequent = "The most frequent errors of each category."
     return [
@@ -84,14 +85,20 @@ def error_tables(study: Study) -> list[ReportTable]:
     ]
 
 
-def _errors(cell: Cell, parts: list[GoldPart]) -> _Errors:
-    pairs = Counter(
-        (part.mentions[outcome.query].text, part.mentions[outcome.top.mentions[0]].text)
+def _errors(cell: Cell, parts: list[GoldPart]) -> tuple[_Errors, int]:
+    """The errors, and the number of missed queries whose top-1 only the tie order chose."""
+    missed = [
+        (part.mentions, outcome)
         for part, outcomes in zip(parts, cell.outcomes[0], strict=True)
         for outcome in outcomes
         if outcome.rank != 1
+    ]
+    pairs = Counter(
+        (mentions[outcome.query].text, mentions[outcome.top.mentions[0]].text)
+        for mentions, outcome in missed
+        if outcome.top.scores.any()
     )
     errors: _Errors = {category: Counter() for category in ErrorCategory}
     for pair, times in pairs.items():
         errors[categorise(*pair)][pair] = times
-    return errors
+    return errors, len(missed) - pairs.total()

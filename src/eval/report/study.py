@@ -8,7 +8,6 @@ from pathlib import Path
 
 from medsyn.data.gold.part import GoldPart
 from medsyn.data.gold.splits import read_split
-from medsyn.eval.files import OUTCOMES
 from medsyn.eval.report.cells import Cell, Run, best_of_each_family, read_cells
 from medsyn.eval.saved_results import SavedResults, read_outcomes
 from medsyn.eval.scoring import Result, score_views
@@ -51,7 +50,7 @@ class Study:
 
     def with_outcomes(self, cell: Cell) -> Cell:
         """Return the cell with its tuning outcomes loaded from disk."""
-        outcomes = [read_outcomes(run.folder / OUTCOMES, self.tune) for run in cell.runs]
+        outcomes = [read_outcomes(run.outcomes, self.tune) for run in cell.runs]
         return replace(cell, outcomes=outcomes)
 
     def _tested(self, cell: Cell) -> Cell:
@@ -66,7 +65,9 @@ class Study:
             model = run.record.open_model(run.folder)
             return score_views(model, [cell.view], self.test, run.record.reading)
 
-        inputs = run.record.model_dump(mode="json", include={"choices", "weights", "reading"})
+        inputs = run.record.model_dump(
+            mode="json", include={"choices", "code", "weights", "reading"}
+        )
         key = fingerprint([inputs, cell.view, [part.fingerprint for part in self.test]])
         folder = self._sweep / "test" / f"{run.record.model}-{key}"
         return SavedResults(folder, self.test, score).result(cell.view)

@@ -1,4 +1,4 @@
-"""The report's tables, written as CSV and Markdown with formulas and markup escaped."""
+"""The report's tables, written as CSV, Markdown and LaTeX, with formulas and markup escaped."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,6 +7,12 @@ from dataclasses import dataclass
 from medsyn.support.text import as_csv, for_spreadsheet, one_line
 
 Value = str | int | float | None
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "†": r"\dag{}"}
+)
 
 
 class PValue(float):
@@ -49,6 +55,22 @@ class ReportTable:
         notes = map(_for_markdown, [self.note, *caveats])
         return "\n\n".join([f"## {self.title}", *notes, "\n".join(lines)]) + "\n"
 
+    def to_latex(self, caveats: Sequence[str]) -> str:
+        """A `table` for the booktabs package, with the highlighted rows in bold."""
+        headings = self.headings
+        rows = [[_for_latex(row[heading]) for heading in headings] for row in self.rows]
+        for index in self.highlighted:
+            rows[index] = [rf"\textbf{{{cell}}}" for cell in rows[index]]
+        # Without the braces, a row's leading "[" or "*" would be read as part of the line break.
+        head, *body = (rf"{{}}{' & '.join(row)} \\" for row in [map(_for_latex, headings), *rows])
+        columns = "".join("r" if self.is_numeric(heading) else "l" for heading in headings)
+        title = re.sub(r"^Table \d: (.)", lambda match: match[1].upper(), self.title)
+        caption = _for_latex(" ".join([f"{title}.", self.note, *caveats]).strip())
+        opening = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
+        opening += [rf"\label{{tab:{self.name}}}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
+        closing = [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        return "\n".join([*opening, head, r"\midrule", *body, *closing]) + "\n"
+
 
 def shown(value: Value) -> str:
     """Format a value for display."""
@@ -69,6 +91,10 @@ def _for_spreadsheet(value: Value) -> Value:
     if not isinstance(value, str):
         return float(f"{value:.6g}") if isinstance(value, float) else value
     return for_spreadsheet(shown(value))
+
+
+def _for_latex(value: Value) -> str:
+    return shown(value).translate(_LATEX)
 
 
 def _for_markdown(value: Value) -> str:

@@ -17,6 +17,7 @@ from helpers import (
     write_jsonl,
 )
 from medsyn.eval.report.spelling import mean_synonym_similarity
+from medsyn.eval.report.table import ReportTable
 
 MODELS = "model=word2vec,variant/word2vec_untrained,variant/bigram,ngram"
 
@@ -178,3 +179,62 @@ def test_weights_that_changed_after_the_sweep_are_refused(tmp_path):
     weights = encoder / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-1] + b"?")
     assert "has changed since" in refusal("report", tmp_path / "o")
+
+
+def test_a_view_is_chosen_on_the_mean_of_the_seeds_and_none_is_dropped(sweep, tmp_path):
+    medsyn("train", "-m", "model=word2vec", "seed=0,1", *SMALL_DEMO, f"out={tmp_path}")
+    medsyn("report", tmp_path)
+    assert table(tmp_path, "table1") == table(sweep, "table1")[:2]
+    assert table(tmp_path, "table2") == table(sweep, "table2")[:1]
+
+
+def test_latex_has_the_rows_with_their_text_escaped():
+    rows = [{"System": "[a]_b & 5% \\x †", "MRR": 0.5}]
+    latex = ReportTable("t", "Table 1: all", "", rows, highlighted={0}).to_latex([]).splitlines()
+    assert r"\caption{All.}" in latex
+    assert r"{}\textbf{[a]\_b \& 5\% \textbackslash{}x \dag{}} & \textbf{0.500} \\" in latex
+
+
+def test_every_chosen_system_has_a_plot(sweep):
+    page = (sweep / "report/index.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == len(table(sweep, "table2")) == 2
+
+
+def test_a_damaged_file_of_outcomes_is_named(sweep, tmp_path):
+    moved = shutil.copytree(sweep, tmp_path / "moved")
+    for file in moved.glob("*/outcomes.npz"):
+        file.write_bytes(file.read_bytes()[:200])
+    assert "outcomes.npz is missing or damaged" in refusal("report", moved)
+
+
+def test_a_new_sweep_keeps_the_last_one_and_its_report_holds_nothing_stale(tmp_path):
+    medsyn("train", "model=ngram", "model.n=2", *SMALL_DEMO, f"out={tmp_path}")
+    medsyn("train", "-m", "model=ngram,word2vec", *SMALL_DEMO, f"out={tmp_path}")
+    medsyn("report", tmp_path)
+    assert "Character 2-grams" not in {row["System"] for row in table(tmp_path, "table1")}
+    first = table(tmp_path, "table2")
+
+    sampled = ["model=word2vec", "data.sample=0.5,1.0", "pooling=avg"]
+    medsyn("train", "-m", *sampled, *SMALL_DEMO, f"out={tmp_path}")
+    medsyn("report", tmp_path)
+    labels = [row["System"] for row in table(tmp_path, "table1")]
+    assert labels == ["Word2vec, data.sample=0.5", "Word2vec, data.sample=1.0"]
+    assert not list(tmp_path.glob("report/pairs.*"))
+    medsyn("report", tmp_path / "earlier/1")
+    assert table(tmp_path / "earlier/1", "table2") == first
+
+
+def test_failed_cells_are_named_by_their_settings(tmp_path):
+    grid = ["-m", "model=ngram", "model.n=0,-1", *SMALL_DEMO, f"out={tmp_path}"]
+    assert "(0: model.n=0; 1: model.n=-1)" in refusal("train", *grid)
+    assert f"Its log is in {tmp_path / '0'}" in refusal("report", tmp_path)
+
+
+def test_a_query_whose_candidates_all_score_zero_has_no_wrong_answer(tmp_path):
+    texts = {"«gout»": "B", "«MI»": "A", "«infarct»": "A"}
+    notes = [gold_note(str(n), *each) for n, each in enumerate(texts.items())]
+    tune = write_jsonl(tmp_path / "tune.jsonl", notes)
+    medsyn("evaluate", "model=ngram", "data=files", f"data.tune={tune}", f"out={tmp_path}/out")
+    medsyn("report", tmp_path / "out")
+    assert [row["No answer"] for row in table(tmp_path / "out", "errors")] == ["1.0"]
+    assert not (tmp_path / "out/report/error_examples.csv").exists()
