@@ -11,6 +11,7 @@ defaults:
 
 seed: 0
 start_from: null  # a model folder or a .ckpt file, to train further on `data`
+retrain: false  # true discards the trainings that `out` holds, instead of reusing or resuming them
 checkpoint_minutes: 2  # how often last.ckpt is written, which a rerun resumes from
 
 hydra:

@@ -48,6 +48,7 @@ _TINY = {
     "elmo_med2vec_in": _ELMO + _FUSED,
     "elmo_med2vec_out": _ELMO + _FUSED,
     "bert": [f"pretrained={TINY_BERT}"],
+    "sentence_transformer": [f"pretrained={TINY_BERT}"],
     "hybrid": [f"backbone={TINY_BERT}", *_HYBRID],
 }
 TINY = {name: [f"model.{setting}" for setting in settings] for name, settings in _TINY.items()}
@@ -208,7 +209,7 @@ def logged(out, name="elmo"):
 
 
 MODELS = sorted(TINY)
-NEURAL = [name for name in MODELS if name not in ("bert", "ngram", "word2vec")]
+NEURAL = sorted(set(MODELS) - {"bert", "ngram", "sentence_transformer", "word2vec"})
 
 AWKWARD_TERMS = ["Crohn's", "Ménière", "HER2+", "#NOF", "fracture, rib", "=1+1", "<script>"]
 AWKWARD_TERMS += ["a => b", 'say "ah" \\ [bold]', "x'); DROP TABLE terms;--"]

@@ -22,6 +22,7 @@ CONF = Path(str(resources.files("medsyn.conf")))
 DOCUMENTED = [
     "medsyn:Index.synonyms",
     "medsyn.cli:main",
+    "medsyn.models.api:check_model",
     "medsyn.models.interface:Model.view",
     "medsyn.models.interface:Model.views",
     "medsyn.models.interface:Model.scorer",

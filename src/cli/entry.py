@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     try:
         with exit_on_user_error():
             if arguments and arguments[0] in HYDRA_COMMANDS:
-                _run_with_hydra(f"medsyn.cli.{arguments[0]}", arguments[1:])
+                _run_with_hydra(arguments[0], arguments[1:])
             else:
                 options = vars(parser().parse_args(arguments))
                 name = options.pop("run")
@@ -29,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.exit(130)
 
 
-def _run_with_hydra(module: str, arguments: list[str]) -> None:
+def _run_with_hydra(name: str, arguments: list[str]) -> None:
+    import hydra
     from hydra.errors import HydraException
     from omegaconf.errors import OmegaConfBaseException
 
@@ -37,7 +38,10 @@ def _run_with_hydra(module: str, arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"
     sys.argv[1:] = map(_quote_if_needed, arguments)
     try:
-        import_module(module).main()
+        if {"-h", "--help"}.isdisjoint(arguments):
+            import_module(f"medsyn.cli.{name}").main()
+        else:  # which needs the config alone, and so does not wait for torch
+            hydra.main("pkg://medsyn.conf", name, "1.3")(lambda config: None)()
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(str(error).split("Config search path:")[0].strip()) from None
     except ValueError as error:

@@ -1,6 +1,7 @@
 """`medsyn train`: train a model, save it, and score it on the tuning split."""
 
 import logging
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.data.gold.splits import read_split
 from medsyn.eval.files import remove_result
-from medsyn.eval.record import flatten
+from medsyn.eval.record import ScoredViews, flatten
 from medsyn.eval.scoring import best_view, tuning_metrics
 from medsyn.jobs.command import command, in_search
 from medsyn.jobs.job import Job, ModelSource, build, fingerprint_of, plain
@@ -31,6 +32,7 @@ class TrainingJob(Job):
 
     seed: int = Field(ge=0, lt=2**32)
     checkpoint_minutes: PositiveFloat
+    retrain: bool
 
 
 @command("train")
@@ -48,7 +50,8 @@ def main(config: DictConfig) -> float | None:
         raise UserError("A search maximises the tuning MRR. Set data.tune.")
     data = {"notes": run.data.fingerprint} if learns(model) else {}
     with job.tracked(config, model, data | {"tune": fingerprint_of(run.tune)}) as tracker:
-        cache = TrainingCache(job.out / "training", run, tracker, job.in_sweep)
+        retrain = job.retrain and not job.in_sweep  # a sweep has discarded them as it started
+        cache = TrainingCache(job.out / "training", run, tracker, job.in_sweep, retrain)
         training = cache.once(model)
 
         results = cache.tuning_results(training, job.options) if run.tune else None
@@ -61,7 +64,8 @@ def main(config: DictConfig) -> float | None:
             return None
         tracker.log(tuning_metrics(results.metrics, prefix="best"))
         seed = job.seed if learns(model) else None
-        source = ModelSource(Path("model"), _choices(config, run, model), seed)
+        scored = ScoredViews(folder=Path(relpath(results.folder, job.folder)), views=views)
+        source = ModelSource(Path("model"), _choices(config, run, model), seed, scored)
         return job.report(results.result(view), model, source, files, "tune", tracker)
 
 

@@ -16,6 +16,7 @@ from torch.optim import Optimizer
 
 from medsyn.data.corpus.loader import Batch, Loader, StepBatch, TrainingData
 from medsyn.models.ops.memory import release_spare
+from medsyn.models.own_code import target_of
 from medsyn.models.vectors import VectorModel
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
@@ -129,6 +130,7 @@ class NeuralModel(VectorModel, LightningModule):
             "format": CHECKPOINT_FORMAT,
             "model": self.name,
             "settings": self.settings.model_dump(mode="json"),
+            "target": target_of(self),
             "vocabularies": self.vocabularies,
         }
 

@@ -1,7 +1,8 @@
-"""Saves and loads models. Loading is safe for untrusted files: it runs no code that they name."""
+"""Saves and loads models. Loading runs no code that a file names, unless the user trusts it."""
 
 import pickle
 import shutil
+from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from medsyn.models.interface import Model, Pooling, View
 from medsyn.models.neural import CHECKPOINT_FORMAT, NeuralModel
+from medsyn.models.own_code import is_packaged, own_class, save_code, target_of
 from medsyn.support.errors import UserError
 from medsyn.support.storage import (
     atomic_folder,
@@ -35,6 +37,8 @@ class _Header(BaseModel):
     format: int
     model: str
     settings: dict[str, Any]
+    target: str | None = None
+    """The class of a model that is not medsyn's."""
 
 
 class _Manifest(_Header):
@@ -44,16 +48,21 @@ class _Manifest(_Header):
     held_out: list[str] | None = None
 
 
+_Construct = Callable[[_Header, Path], Model]
+
+
 def save_model(model: Model, folder: Path) -> None:
     """Write a self-contained, movable folder, in place of any earlier model there."""
     require_replaceable(folder)
     view = model.view()
     with atomic_folder(folder) as partial:
         model.save_state(partial)
+        save_code(model, partial)
         manifest = _Manifest(
             format=FOLDER_FORMAT,
             model=model.name,
             settings=model.settings.model_dump(mode="json"),
+            target=target_of(model),
             layer=view.layer,
             pooling=view.pooling,
             held_out=None if model.held_out is None else sorted(model.held_out),
@@ -79,39 +88,45 @@ def require_replaceable(folder: Path) -> None:
         )
 
 
-def load_model(path: Path | str) -> Model:
-    """Open a model folder, or a training checkpoint (.ckpt), on the CPU."""
-    return _load(Path(path), None)
+def load_model(path: Path | str, trust_code: bool = False) -> Model:
+    """Open a model folder, or a training checkpoint (.ckpt), on the CPU.
+
+    `trust_code` lets a model that is not medsyn's run its own code.
+    """
+    return _load(Path(path), lambda header, at: _as_stored(header, at, trust_code))
 
 
 def continue_model(path: Path, configured: Model) -> Model:
     """Load the model at `path` for further training, with `configured`'s training settings."""
     if not configured.training_settings:
         raise UserError(f"{configured.name} is not trained here. Leave start_from out.")
-    model = _load(path, configured)
+    model = _load(path, lambda header, at: _as_continued(header, at, configured))
     model.started_from, model.tuned_view = model_fingerprint(path), None
     return model
 
 
-def _load(path: Path, configured: Model | None) -> Model:
-    return _load_checkpoint(path, configured) if path.is_file() else _load_folder(path, configured)
+def _load(path: Path, construct: _Construct) -> Model:
+    return _load_checkpoint(path, construct) if path.is_file() else _load_folder(path, construct)
 
 
-def _construct(header: _Header, configured: Model | None, path: Path) -> Model:
-    """Construct a stored model. One that is continued takes the command's training settings."""
-    if configured is None:
-        return construct_model(header.model, header.settings, path)
+def _as_stored(header: _Header, path: Path, trust_code: bool) -> Model:
+    return construct_model(header.model, header.settings, path, header.target, trust_code)
+
+
+def _as_continued(header: _Header, path: Path, configured: Model) -> Model:
+    """The stored model, with the command's training settings."""
     if header.model != configured.name:
         raise UserError(f"start_from holds a {header.model} model. Set model={header.model}.")
     changes = configured.settings.model_dump(include=set(configured.training_settings))
-    return construct_model(header.model, header.settings | changes, path)
+    return construct_model(header.model, header.settings | changes, path, target_of(configured))
 
 
 def model_fingerprint(path: Path) -> str:
     """Hash a saved model's settings and weights, but not its default view."""
     if path.is_file():
         return file_sha256(path)
-    return fingerprint(_read_manifest(path).model_dump(exclude={"layer", "pooling", "held_out"}))
+    apart = {"layer", "pooling", "held_out", "target"}
+    return fingerprint(_read_manifest(path).model_dump(exclude=apart))
 
 
 def _read_manifest(folder: Path) -> _Manifest:
@@ -128,12 +143,12 @@ def _read_manifest(folder: Path) -> _Manifest:
         raise UserError(f"{folder / MANIFEST} is damaged. {_RESTORE}") from None
 
 
-def _load_folder(folder: Path, configured: Model | None) -> Model:
+def _load_folder(folder: Path, construct: _Construct) -> Model:
     manifest = _read_manifest(folder)
     for name, expected in manifest.sha256.items():
         if not (folder / name).is_file() or file_sha256(folder / name) != expected:
             raise UserError(f"{folder / name} is missing or damaged. {_RESTORE}")
-    model = _construct(manifest, configured, folder)
+    model = construct(manifest, folder)
     model.held_out = None if manifest.held_out is None else frozenset(manifest.held_out)
     try:
         model.load_state(folder)
@@ -143,7 +158,7 @@ def _load_folder(folder: Path, configured: Model | None) -> Model:
     return model
 
 
-def _load_checkpoint(path: Path, configured: Model | None) -> Model:
+def _load_checkpoint(path: Path, construct: _Construct) -> Model:
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
         require_format(checkpoint["medsyn"]["format"], CHECKPOINT_FORMAT, path)
@@ -152,25 +167,31 @@ def _load_checkpoint(path: Path, configured: Model | None) -> Model:
         raise UserError(
             f"{path} is not a whole medsyn checkpoint. Name a model folder or a .ckpt file."
         ) from None
-    model = _construct(header, configured, path)
+    model = construct(header, path)
     assert isinstance(model, NeuralModel)
     model.build(checkpoint["medsyn"]["vocabularies"])
     model.load_state_dict(checkpoint["state_dict"])
     return model
 
 
-def construct_model(name: str, settings: dict[str, Any], path: Path) -> Model:
-    """Instantiate the model called `name` with `settings`. `path` is for error messages.
+def construct_model(
+    name: str, settings: dict[str, Any], path: Path, target: str | None, trust_code: bool = False
+) -> Model:
+    """Instantiate the model that was stored at `path` as `name`, or as a `target` of its own."""
+    if target is None or is_packaged(target):
+        model_class = _class(name, path)
+    else:
+        model_class = own_class(target, path, trust_code)
+    try:
+        return model_class(**settings)
+    except UserError:
+        raise UserError(f"The settings stored in {path} are damaged. {_RESTORE}") from None
 
-    The class comes from the installed configs, so a stored file cannot name code to run.
-    """
+
+def _class(name: str, path: Path) -> type[Model]:
+    """From the installed configs, so that a stored file cannot name code to run."""
     configs = {file.name: file for file in (resources.files("medsyn.conf") / "model").iterdir()}
     config = configs.get(f"{name}.yaml")
     if config is None:
         raise UserError(f"{path} holds the unknown model {name!r}. Upgrade medsyn.")
-    model_class = get_class(yaml.safe_load(config.read_bytes())["_target_"])
-    try:
-        model: Model = model_class(**settings)
-    except UserError:
-        raise UserError(f"The settings stored in {path} are damaged. {_RESTORE}") from None
-    return model
+    return get_class(yaml.safe_load(config.read_bytes())["_target_"])

@@ -2,14 +2,15 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import wraps
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.contexts import contexts_by_note
-from medsyn.data.records import Mention
+from medsyn.data.records import Mention, Note
 from medsyn.models.interface import Model, Nearest, Pooling, Scorer, View
 from medsyn.models.search.neighbours import TILE, exact_scores, nearest
 from medsyn.support.errors import UserError
@@ -46,9 +47,17 @@ class EmbedsPhrases(Protocol):
 class VectorModel(Model):
     """A model that embeds mentions, and scores them by cosine similarity."""
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if embed := vars(cls).get("embed"):
+            cls.embed = _for_users(embed)  # type: ignore[method-assign]
+
     @abstractmethod
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
-        """Return (mentions, features). A mention's vector must not depend on the others."""
+        """Return (mentions, features). A mention's vector must not depend on the others.
+
+        A caller may also pass strings and leave the view out. A subclass never sees either.
+        """
 
     def embed_views(self, mentions: Sequence[Mention], views: Sequence[View]) -> list[Vectors]:
         """Call `embed` for each view. Override it where the views can share one forward pass."""
@@ -75,6 +84,23 @@ class VectorModel(Model):
         embedded = self.embed_views(distinct, views)
         for view in views:  # each array is let go once its scorer is made
             yield CosineScorer(self, view, pool, embedded.pop(0), rows, fit_transform)
+
+
+def _for_users(embed: Callable[..., Vectors]) -> Callable[..., Vectors]:
+    @wraps(embed, updated=())
+    def lenient(
+        self: VectorModel, mentions: Iterable[Mention | str], view: View | None = None
+    ) -> Vectors:
+        if isinstance(mentions, str):
+            raise UserError('Give embed a list, such as ["dyspnea"].')
+        return embed(self, list(map(_as_mention, mentions)), view or self.view())
+
+    del lenient.__wrapped__  # so that help() shows this signature
+    return lenient
+
+
+def _as_mention(item: Mention | str) -> Mention:
+    return Mention(Note(item, item), ((0, len(item)),)) if isinstance(item, str) else item
 
 
 class CosineScorer(Scorer):

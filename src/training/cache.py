@@ -1,20 +1,22 @@
 """Caches trained models in an `out` folder, keyed by everything that shapes their weights."""
 
 import logging
+import shutil
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from pytorch_lightning import seed_everything
 
 from medsyn.eval.display import print_views
-from medsyn.eval.files import ERROR, write_failure
+from medsyn.eval.failures import write_failure
+from medsyn.eval.files import ERROR
 from medsyn.eval.saved_results import SavedResults
 from medsyn.eval.scoring import Result, score_views
 from medsyn.jobs.tracking import Tracker
 from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, SelfTrainingModel
 from medsyn.models.neural import NeuralModel
+from medsyn.models.provenance import code_hash
 from medsyn.models.store import load_model, model_fingerprint, save_model
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint, lock
@@ -36,6 +38,8 @@ class TrainingCache:
     run: TrainingRun
     tracker: Tracker
     in_sweep: bool
+    retrain: bool = False
+    """Whether to discard an earlier training, finished or not."""
 
     def once(self, model: Model, is_prerequisite: bool = False) -> Path:
         """Train the model and its prerequisites, unless they are cached.
@@ -48,6 +52,8 @@ class TrainingCache:
         ]
         folder = self.root / f"{model.name}-{self._fingerprint(model, prerequisites)}"
         with lock(folder):
+            if self.retrain:
+                shutil.rmtree(folder, ignore_errors=True)
             if (folder / "model").exists():
                 log.info("Reusing the finished training in %s", folder)
             elif self.in_sweep and (folder / ERROR).exists():
@@ -86,7 +92,7 @@ class TrainingCache:
         """Hash everything that shapes the weights, which the layer and the pooling do not."""
         run = self.run
         inputs: list[object] = [
-            version("medsyn"),
+            code_hash(model),
             model.settings.model_dump(mode="json"),
             model.origin(),
         ]

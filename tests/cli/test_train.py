@@ -13,6 +13,7 @@ from helpers import (
     metrics_in,
     refusal,
     train,
+    training,
     training_folder,
     weights,
     write_jsonl,
@@ -171,3 +172,14 @@ def test_a_run_records_its_resolved_config_seed_versions_and_data(tmp_path):
     assert record()["data"] == first["data"]
     other = record("data.source.seed=1")["data"]
     assert all(other[kind] != first["data"][kind] for kind in ("notes", "tune"))
+
+
+@pytest.mark.parametrize("flags", [[], ["-m"]])
+def test_retrain_discards_the_cached_training(flags, tmp_path):
+    def kept(*overrides):
+        (marker := next(tmp_path.glob("training/word2vec-*")) / "marker").touch()
+        medsyn(*training("word2vec", tmp_path, "data.tune=null", *overrides), *flags)
+        return marker.exists()
+
+    medsyn(*training("word2vec", tmp_path, "data.tune=null"), *flags)
+    assert (kept(), kept("retrain=true")) == (True, False)

@@ -9,6 +9,7 @@ import pytest
 from helpers import MODELS, NEURAL, logged, marked, tiny_model, train
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
+from medsyn.models.api import check_model
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import load_model, save_model
 from medsyn.training.cache import TrainingCache
@@ -74,29 +75,13 @@ def test_a_model_folder_holds_no_pickle(model, tmp_path):
     assert {file.suffix for file in tmp_path.rglob("*.*")} <= {".json", ".safetensors"}
 
 
-def test_scores_do_not_depend_on_order_batch_or_earlier_calls(model, demo_gold):
-    pool = demo_gold.mentions
-    for view in model.views:
-        expected = scores(model, view, pool)
-        np.testing.assert_array_equal(scores(model, view, pool), expected)
-        np.testing.assert_allclose(scores(model, view, pool[::-1])[::-1, ::-1], expected, atol=1e-5)
-        np.testing.assert_allclose(scores(model, view, pool, pool[:3]), expected[:3], atol=1e-5)
-        if model.name != "hybrid":  # which takes long forms and hubness from the pool
-            np.testing.assert_allclose(scores(model, view, pool[:3]), expected[:3, :3], atol=1e-5)
-            outsider = scores(model, view, pool[1:], queries=pool[:1])
-            np.testing.assert_allclose(outsider, expected[:1, 1:], atol=1e-5)
+def test_the_published_contract_holds(model, demo_gold):
+    # The hybrid takes long forms and hubness from the pool.
+    check_model(model, demo_gold.mentions, reads_pool=model.name == "hybrid")
 
 
-def test_views_scored_together_equal_views_scored_alone(model, demo_gold):
-    pool = demo_gold.mentions
-    for view, scorer in zip(model.views, model.scorers(model.views, pool), strict=True):
-        together = scorer.score(pool)[:, scorer.columns]
-        np.testing.assert_allclose(together, scores(model, view, pool), atol=1e-5)
-
-
-def test_unseen_and_odd_text_gets_finite_scores(model):
-    texts = ["«Ménière»", "«<S>»", "«[**Name 1**]»", "«.»", f"«{'x' * 500}»", "«a»\n\n\n«b»"]
-    texts.append("«\u200b»")
-    pool = [marked(text, f"n{index}", codes=("unseen",)) for index, text in enumerate(texts)]
-    for view in model.views:
-        assert np.isfinite(scores(model, view, pool)).all()
+@pytest.mark.parametrize("name", sorted(set(MODELS) - {"ngram"}))
+def test_strings_are_embedded_as_mentions_without_a_sentence(name, trained):
+    model = load_model(trained(name) / "model")
+    expected = model.embed([marked("«dyspnea»"), marked("«chest pain»", "m")], model.view())
+    np.testing.assert_allclose(model.embed(["dyspnea", "chest pain"]), expected, atol=1e-6)

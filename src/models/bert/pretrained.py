@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.utils.hub import cached_file
 
 from medsyn.models.ops.matmul import Linear
 from medsyn.support.errors import Setting, UserError
@@ -20,6 +21,7 @@ from medsyn.support.storage import file_sha256, files_in, fingerprint
 
 # An uncased vocabulary has capitals only in tokens such as [CLS].
 _CASED_SHARE = 0.01
+_NAMED = 5
 
 
 class Pretrained:
@@ -46,11 +48,18 @@ class Pretrained:
 
     @cached_property
     def network(self) -> Any:
-        network = self._open(AutoModel, dtype=torch.float32).eval()
+        network, loading = self._open(AutoModel, dtype=torch.float32, output_loading_info=True)
+        if missing := sorted(key for key in loading["missing_keys"] if "pooler." not in key):
+            raise UserError(
+                f"{self._source} lacks {len(missing)} of its encoder's weights, which would be "
+                f"random: {', '.join(missing[:_NAMED])}. Copy it again, or change ",
+                self._key,
+                ".",
+            )
         for module in network.modules():
             if type(module) is nn.Linear:
                 module.__class__ = Linear
-        return network
+        return network.eval()
 
     @cached_property
     def lowercase(self) -> bool:
@@ -93,10 +102,11 @@ class Pretrained:
         if (folder := Path(self._source)).is_dir():
             files = (file for file in files_in(folder) if file.parent == folder)
             return fingerprint([file_sha256(file) for file in files])
-        return str(getattr(self.config, "_commit_hash", None))
+        self.config  # noqa: B018 (it downloads the file, or says why not)
+        return Path(str(cached_file(self._source, "config.json"))).parent.name  # snapshots/COMMIT
 
     def save(self, folder: Path) -> None:
-        with _quiet():
+        with quiet():
             self.network.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
@@ -132,7 +142,7 @@ class Pretrained:
 
     def _open(self, kind: Any, **options: object) -> Any:
         try:
-            with _quiet():
+            with quiet():
                 return kind.from_pretrained(self._source, trust_remote_code=False, **options)
         except (OSError, ValueError, SafetensorError) as error:
             raise UserError(
@@ -149,7 +159,7 @@ class _DeepEnoughError(Exception):
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """Silence transformers' warning about the pretraining heads that an encoder does not use."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity(logging.ERROR)

@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
 from helpers import TINY_BERT, marked, medsyn, metrics_in, refusal, tiny_model
@@ -118,3 +119,12 @@ def test_minilm_by_its_hub_name_gives_the_figure_of_sentence_transformers(corpor
     data = ["data=ncbi", f"data.root={corpora}", f"out={tmp_path}"]
     medsyn("evaluate", "model=variant/minilm", "layer=6", "pooling=avg", *data)
     assert metrics_in(tmp_path)["mrr"] == pytest.approx(0.617, abs=0.005)
+
+
+def test_missing_weights_are_named_and_not_drawn_at_random(tmp_path):
+    folder = shutil.copytree(TINY_BERT, tmp_path / "encoder")
+    weights = load_file(folder / "model.safetensors")
+    del weights["encoder.layer.1.output.dense.weight"]
+    save_file(weights, folder / "model.safetensors")
+    with pytest.raises(UserError, match=r"lacks 1 .* encoder\.layer\.1\.output\.dense\.weight"):
+        embed(tiny_model("bert", f"model.pretrained={folder}"), "«a»")

@@ -1,0 +1,96 @@
+"""A sentence-transformers model, run by that library with its own pooling and similarity."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medsyn.data.records import Mention
+from medsyn.models.bert.pretrained import Pretrained, quiet
+from medsyn.models.interface import View
+from medsyn.models.vectors import VectorModel, Vectors
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+from medsyn.support.settings import Settings
+from medsyn.support.storage import file_sha256, files_in, fingerprint
+
+_STRINGS_AT_ONCE, _BATCH = 2048, 128
+
+
+class SentenceSettings(Settings):
+    """The keys of conf/model/sentence_transformer.yaml."""
+
+    pretrained: str
+    prompt: str | None
+
+
+class SentenceEncoder(VectorModel):
+    """A frozen sentence encoder, which sees a mention's string and not its note."""
+
+    name = "sentence_transformer"
+    label = "Sentence encoder"
+    settings: SentenceSettings
+
+    def __init__(self, **settings: object) -> None:
+        self.settings = SentenceSettings.parse(settings, "model")
+        folder = Path(self.settings.pretrained).expanduser()
+        self._source = str(folder) if folder.is_dir() else self.settings.pretrained
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({Path(self.settings.pretrained).name})"
+
+    @property
+    def views(self) -> Sequence[View]:
+        """One, which stands for the model's own output, whatever its layer and pooling."""
+        return [View(0, "avg")]
+
+    def origin(self) -> str:
+        if (folder := Path(self._source)).is_dir():  # its pooling is set in a subfolder
+            return fingerprint(list(map(file_sha256, files_in(folder))))
+        return Pretrained(self._source, lowercase=None).fingerprint
+
+    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        self.view(*view)
+        strings = sorted({mention.text for mention in mentions}, key=lambda s: (len(s), s))
+        encoder, vectors = self._encoder, {}
+        for start in progress(range(0, len(strings), _STRINGS_AT_ONCE), "Embedding", "blocks"):
+            some = strings[start : start + _STRINGS_AT_ONCE]
+            found = encoder.encode(
+                some, prompt=self.settings.prompt, batch_size=_BATCH, show_progress_bar=False
+            )
+            vectors.update(zip(some, found, strict=True))
+        rows = np.array([vectors[mention.text] for mention in mentions], dtype=np.float32)
+        return rows.reshape(len(mentions), encoder.get_embedding_dimension())
+
+    def save_state(self, folder: Path) -> None:
+        with quiet():
+            self._encoder.save(str(folder / "encoder"), create_model_card=False)
+
+    def load_state(self, folder: Path) -> None:
+        self._source = str(folder.absolute() / "encoder")
+
+    @cached_property
+    def _encoder(self) -> Any:
+        from sentence_transformers import SentenceTransformer
+
+        try:
+            with quiet():
+                encoder = SentenceTransformer(self._source, device="cpu", trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"Could not open {self._source} ({str(error).strip().splitlines()[0]}). Set "
+                "model.pretrained to a Hugging Face name that this machine can download, or to a "
+                "folder with the model."
+            ) from None
+        is_normalised = type(encoder[-1]).__name__ == "Normalize"
+        if (similarity := encoder.similarity_fn_name) != "cosine" and not (
+            similarity == "dot" and is_normalised
+        ):
+            raise UserError(
+                f"{self._source} compares by {similarity}, and medsyn only by cosine. Choose "
+                "another model.pretrained."
+            )
+        return encoder

@@ -1,0 +1,36 @@
+"""Identifies the code behind a result, so that a cache does not outlive it."""
+
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from medsyn.models.interface import Model
+from medsyn.models.own_code import source_files
+from medsyn.support.storage import file_sha256, fingerprint
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_SHAPES_RESULTS = ("data/**/*.py", "eval/*.py", "models/**/*.py", "text/**/*.py", "training/*.py")
+
+
+def code_hash(model: Model) -> str:
+    """Hash the model's own source files, and those of medsyn's that train and score."""
+    return fingerprint([_packaged_hash(), *map(file_sha256, source_files(model))])
+
+
+def commit_of(model: Model) -> str | None:
+    """The commit of the git checkout that tracks the model's code, if one does."""
+    file = next(iter(source_files(model)), Path(__file__)).resolve()
+    if not shutil.which("git"):
+        return None
+    for question in (["ls-files", "--error-unmatch", file.name], ["rev-parse", "HEAD"]):
+        answer = subprocess.run(["git", *question], cwd=file.parent, capture_output=True, text=True)
+        if answer.returncode:
+            return None
+    return answer.stdout.strip()
+
+
+@cache
+def _packaged_hash() -> str:
+    files = (file for pattern in _SHAPES_RESULTS for file in _PACKAGE.glob(pattern))
+    return fingerprint(list(map(file_sha256, sorted(files))))
