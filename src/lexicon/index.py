@@ -68,7 +68,8 @@ class Index:
         if not senses:
             rankings = self._unseen.rankings(text, example)
         elif example and len(senses) > 1:
-            rankings = [rankings[self._unseen.choose(example, senses)]]
+            chosen = self._unseen.choose(example, senses)
+            rankings = [(None, []) if chosen is None else rankings[chosen]]
         return [self._resolve(links, long_form, term) for long_form, links in rankings]
 
     def senses_among(self, text: str, others: Iterable[str]) -> list[Sense]:

@@ -1,5 +1,6 @@
 """The one exception that the command line shows without a traceback."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -38,6 +39,9 @@ def exit_on_user_error(spell: Callable[[str], str] = str) -> Iterator[None]:
     """End the command with one message and a non-zero status."""
     try:
         yield
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except (UserError, OSError) as error:
         sys.exit(f"error: {message_of(error, spell)}")
 

@@ -69,7 +69,7 @@ def test_the_counts_are_those_of_a_plain_search(ask, lexicon_notes):
 def test_narrower_and_contrasting_terms_are_kept_apart(ask):
     found = relations(ask("left atrium dilated", "--json"))
     assert (found["dilated left atrium"], found["right atrium dilated"]) == ("synonym", "contrast")
-    longer = "admitted with pneumonia"
+    longer = "ceftriaxone for the pneumonia"
     assert relations(ask("pneumonia", "--json", "--top", 30))[longer] == "narrower"
     assert relations(ask(longer, "--json", "--top", 30))["pneumonia"] == "broader"
     synonyms, _, contrasts = ask("left atrium dilated").partition("In contrast to")

@@ -68,6 +68,7 @@ def test_the_keys_figures_hold(real, folder):
         ("hypertension", "hyperlipidemia"),
         ("mother", "father"),
         ("supine", "prone"),
+        ("brother", "sister"),
         ("intubated", "extubated"),
         ("left knee", "right knee"),
     ],

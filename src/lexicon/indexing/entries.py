@@ -8,6 +8,7 @@ from medsyn.lexicon.indexing.linking import Edge, Node, is_synonym, ranked
 from medsyn.lexicon.indexing.sense_counts import NO_SENSE, SenseCounts
 from medsyn.lexicon.indexing.tabulate import Tabulated
 from medsyn.lexicon.indexing.terms import FoundTerms
+from medsyn.lexicon.knowledge.records import Concept
 from medsyn.lexicon.records import Link, Sense, Term
 from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES
 from medsyn.lexicon.scoring.senses import Meaning
@@ -103,7 +104,7 @@ class Entries:
             notes=len(found.note_ids),
             patients=judged.found.counted.patients_in(found) if is_split else term.patients,
             type=judged.types[meant],
-            codes=sorted({concept.code for concept in concepts if ":" in concept.code}),
+            codes=sorted({concept.code for concept in concepts if _has_id(concept)}),
             lemma=row,
             long_lemma=long,
         )
@@ -111,6 +112,12 @@ class Entries:
         siblings = self._by_node[node]
         siblings.append(sense.id)
         siblings.sort(key=lambda each: -self.senses[each][0].notes)
+
+
+def _has_id(concept: Concept) -> bool:
+    """Where a source has no ids, a concept goes by one of its names."""
+    is_name = concept.code.casefold() in (text.casefold() for text, _ in concept.names)
+    return ":" in concept.code or not (is_name or " " in concept.code or concept.code.isalpha())
 
 
 def _as_long_form(text: str) -> str:

@@ -97,6 +97,9 @@ def _assign(
     lemma, evidence = table.lemmas.rows[row], np.array([each.evidence for each in some])
     in_capitals = np.array([is_written_as_acronym(each.sentence, each.match) for each in some])
     is_open = np.array([not _is_something_else(each.sentence, each.match) for each in some])
+    if has_vowel(lemma.key) and in_capitals.any():  # "odds" is not the plural of "ODD"
+        written = (each.sentence[each.match.start : each.match.end] for each in some)
+        is_open &= [each != f"{lemma.key}s" for each in written]
     chances = np.zeros((len(some), len(meanings) + 1))
     is_plain = len(lemma.key) > 2 and len(meanings) == 1 and meanings[0].chance >= LIKELY
     # Where "AIDS" is usual, "aids" may be a word. Where "sob" is usual, the judge has seen that.

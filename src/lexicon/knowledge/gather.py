@@ -18,6 +18,7 @@ from medsyn.text.abbreviations.alignment import alignment_cost
 from medsyn.text.lemmas import content_words, lemma_words, short_key
 
 _ENTRIES_KEPT = 400_000  # in memory between the passes; a larger vocabulary is read again
+_LOCAL_ENTRIES = 1500
 _LONGEST_ACRONYM, _ACRONYM_COST = 5, 1.0
 
 
@@ -31,10 +32,12 @@ def gather_knowledge(
     bags, owners = array("q"), array("q")  # of each name, and of its concept
     listings: list[Listing] = []
     again: list[Iterable[Entry]] = []
+    local: list[str] = []
     for vocabulary in vocabularies:
         stream = vocabulary.entries()
         first = list(islice(stream, _ENTRIES_KEPT))
         again.append(first if len(first) < _ENTRIES_KEPT else vocabulary.entries())
+        local += [vocabulary.name] * (len(first) <= _LOCAL_ENTRIES)
         salt = word_hash(vocabulary.name)
         for entry in progress(chain(first, stream), f"Reading {vocabulary.name}", "entries"):
             if isinstance(entry, Abbreviation):
@@ -54,13 +57,14 @@ def gather_knowledge(
         if short_key(each.short) in shorts or _hash_of(each.long) in present
     ]
     present.update(_hash_of(each.long) for each in listings if short_key(each.short) in shorts)
-    named = set(np.asarray(owners)[np.isin(bags, list(present))].tolist())
+    named = {owner for bag, owner in zip(bags, owners, strict=True) if bag in present}
+    del bags, owners
     concepts = []
     for concept in _concepts(zip(vocabularies, again, strict=True), named):
         acronyms = dict(_acronyms(concept))
         listings += [Listing(*pair, None, concept.vocabulary) for pair in acronyms.items()]
         concepts.append(concept._replace(names=[n for n in concept.names if n[0] not in acronyms]))
-    return Knowledge(concepts, listings, swaps.finish()), list(found)
+    return Knowledge(concepts, listings, swaps.finish(), local), list(found)
 
 
 def _concepts(

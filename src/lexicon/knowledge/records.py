@@ -47,8 +47,15 @@ Swaps = Mapping[tuple[str, str], Swap]
 class Knowledge:
     """Concepts, abbreviations and word swaps, with lookups by a term's bag of words."""
 
-    def __init__(self, concepts: Sequence[Concept], listings: Sequence[Listing], swaps: Swaps):
-        self.concepts, self.listings, self.swaps = concepts, listings, swaps
+    def __init__(
+        self,
+        concepts: Sequence[Concept],
+        listings: Sequence[Listing],
+        swaps: Swaps,
+        local: Sequence[str] = (),
+    ) -> None:
+        self.concepts, self.listings, self.swaps, self.local = concepts, listings, swaps, local
+        """`local` names the vocabularies that are small enough to be a site's own lists."""
         named: dict[str, dict[int, Scope]] = defaultdict(dict)
         for index, concept in enumerate(concepts):
             for text, scope in concept.names:
@@ -59,7 +66,9 @@ class Knowledge:
         """For each bag, the indices of the concepts that it names, and how."""
         self.words = {word for bag in named for word in bag.split()}
         long_forms: dict[str, dict[str, Listing]] = defaultdict(dict)
-        for listing in sorted(listings, key=lambda listing: listing.share or 0):
+        for listing in sorted(
+            listings, key=lambda each: (each.vocabulary in local, each.share or 0)
+        ):
             long_forms[short_key(listing.short)][bag_of(listing.long)] = listing
         self.long_forms = dict(long_forms)
         """For each short form's key, its senses by their bags."""
@@ -72,6 +81,7 @@ class Knowledge:
     def save(self, path: Path) -> None:
         swaps = [(*words, *swap) for words, swap in self.swaps.items()]
         content = {"concepts": self.concepts, "listings": self.listings, "swaps": swaps}
+        content["local"] = self.local
         path.write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=3, mtime=0))
 
     @classmethod
@@ -81,4 +91,5 @@ class Knowledge:
             [Concept(*row) for row in content["concepts"]],
             [Listing(*row) for row in content["listings"]],
             {(first, second): Swap(*counts) for first, second, *counts in content["swaps"]},
+            content["local"],
         )

@@ -37,13 +37,13 @@ class Table:
     axes: Vectors
     """They reduce the spaces to one, in which neighbours are sought."""
     known_closeness: Vectors | None = None
-    """For an excerpt of a table, `closeness` in the whole."""
+    known_breadth: float | None = None
+    """For an excerpt of a table, `closeness` and `breadth` in the whole."""
 
     @property
     def breadth(self) -> float:
         """From 0 to 1, how far contexts can be trusted. In a handful of notes, all look alike."""
-        is_excerpt = self.known_closeness is not None  # whose query has no contexts
-        return 1 if is_excerpt else min(1, len(self.lemmas.frequent) / _ENOUGH_LEMMAS)
+        return self.known_breadth or min(1, len(self.lemmas.frequent) / _ENOUGH_LEMMAS)
 
     @cached_property
     def joined(self) -> Vectors:

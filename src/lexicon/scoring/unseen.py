@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 from scipy.sparse import block_diag, csr_array
 
 from medsyn.lexicon import folder
-from medsyn.lexicon.records import Link, Sense, SenseLinks
+from medsyn.lexicon.records import LIKELY, Link, Sense, SenseLinks
 from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
 from medsyn.lexicon.scoring.candidates import LongFormSearch, distinct
 from medsyn.lexicon.scoring.evidence import evidence_for
@@ -20,7 +20,7 @@ from medsyn.lexicon.scoring.features.graph import Graph
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows, aliases_of, missing_lemmas
 from medsyn.lexicon.scoring.looks import joined, look_at, second_look
-from medsyn.lexicon.scoring.relations import turned
+from medsyn.lexicon.scoring.relations import Verdicts, turned
 from medsyn.lexicon.scoring.senses import PLAUSIBLE, Disambiguator, Meaning
 from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.scoring.table import NEIGHBOURS, Table, summarised
@@ -46,14 +46,20 @@ class UnseenJudge:
         self._judge, self._table, self._edges = load_table(build / folder.JUDGE)
         self.rankings = lru_cache(maxsize=256)(self._rankings)
 
-    def choose(self, example: Example, senses: Sequence[Sense]) -> int:
-        """The index of the sense that fits the sentence best. One with no long form comes last."""
-        spelled = [sense for sense in senses if sense.long_form]
-        meanings = [Meaning([sense.long_lemma], 1, True) for sense in spelled]
-        if example.term in TITLES and len(spelled) < len(senses):
-            return len(spelled)
-        odds = self._evidence(senses[0].lemma, meanings, example)
-        return int(np.argmax(odds + np.log([sense.notes for sense in spelled]) / 2))
+    def choose(self, example: Example, senses: Sequence[Sense]) -> int | None:
+        """The index of the sense that fits the sentence best, if that is not a title's.
+
+        A listed sense that these notes never use may fit better, and then none is chosen.
+        """
+        if example.term in TITLES:
+            return None
+        spelled, short = [sense for sense in senses if sense.long_form], senses[0].lemma
+        longs, by_bag = [sense.long_lemma for sense in spelled], self._table.lemmas.by_bag
+        listed = (row for bag in self._table.listed[short] for row in by_bag.get(bag, ())[:1])
+        rivals = [row for row in listed if self._among(row, longs) is None]
+        odds = self._evidence(short, [Meaning([row], 1, True) for row in longs + rivals], example)
+        odds[: len(spelled)] += np.log([sense.notes for sense in spelled]) / 2
+        return best if (best := int(odds.argmax())) < len(spelled) else None
 
     def _evidence(self, short: int, meanings: list[Meaning], example: Example) -> Vectors:
         beside = ["", *example.before.split()][-1], [*example.after.split(), "."][0]
@@ -106,6 +112,8 @@ class UnseenJudge:
         verdicts = second_look(self._judge, first, Graph(table.lemmas, edges))
         found = [(same, Link(s.id, 1.0, MatchFlags.SPELLING), False) for s in self._senses(same)]
         own = np.flatnonzero((pairs == len(rows)).any(axis=1) & (pairs.min(axis=1) < len(rows)))
+        if len(lemmas.rows_of(query.words)) < len(query.words):
+            self._follow_respelling(verdicts, own, rows[pairs[own].min(axis=1)])
         order = np.lexsort(
             (-verdicts.closeness[own], -verdicts.chances[own], ~verdicts.is_synonym[own])
         )
@@ -121,6 +129,18 @@ class UnseenJudge:
             if len(found) >= _KEPT:
                 break
         return found
+
+    def _follow_respelling(self, verdicts: Verdicts, own: Rows, rows: Rows) -> None:
+        """A misspelt query has no likelier synonyms than the term that it most likely stands for.
+
+        `own` are the query's pairs, and `rows` their other lemmas.
+        """
+        chances = verdicts.chances[own]
+        respelt = chances * (verdicts.flags[own] & MatchFlags.SPELLING.value > 0)
+        if respelt.max(initial=0) >= LIKELY:
+            best = respelt.argmax()
+            through = self._edges[[rows[best]]].toarray()[0, rows] + (rows == rows[best])
+            verdicts.chances[own] = np.minimum(chances, respelt[best] * through)
 
     def _with_one_typo(self, query: Lemma) -> Lemma:
         """Corrects all unknown words but the longest, since the judge weighs one difference."""
@@ -173,6 +193,7 @@ class UnseenJudge:
                 *[csr_array((len(rows) + len(new), 1))] * 3,
                 *(_padded(each[rows][:, rows], len(new)) for each in squares),
             ),
+            known_breadth=whole.breadth,
             known_closeness=np.vstack(
                 [whole.closeness(rows), summarised(np.take_along_axis(cosines, nearest, axis=1))]
             ),

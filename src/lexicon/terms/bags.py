@@ -31,7 +31,8 @@ def bag_hash(words: Iterable[str]) -> int:
 
 def find_bags(sample: Sample, wanted: Hashes) -> Iterator[tuple[str, int]]:
     """Each distinct phrase of the sample whose hash is `wanted`, as its term key and that hash."""
-    wanted = np.append(np.unique(wanted), np.iinfo(np.int64).max)
+    wanted = np.append(wanted, np.iinfo(np.int64).max)
+    wanted.sort()
     is_word = sample.flags(word for word in sample.words if any(map(str.isalnum, word)))
     may_start = sample.flags(filter(sample.is_content, sample.words))
     may_end = is_word & ~sample.flags(sample.function_words)

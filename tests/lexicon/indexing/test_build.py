@@ -187,3 +187,30 @@ def test_a_name_a_piece_and_a_plain_word_get_no_sense(tiny):
 def test_in_a_handful_of_notes_a_shared_frame_makes_no_synonyms(tiny):
     index = tiny([f"Has {term}, day {n}." for n in range(4) for term in ("gout", "dizzy spells")])
     assert [each.term for each in index.synonyms("gout") if each.score >= 0.5] == []
+
+
+def test_a_sites_own_lists_are_believed_and_their_ids_kept(tiny, tmp_path):
+    tables = {"a.csv": "id,name\nD1,dizziness\nD1,wobbles", "b.csv": "short,long\nGLP,buttock pain"}
+    flags = [each for name in tables for each in ("--vocabulary", tmp_path / name)]
+    write_files(tmp_path, tables)
+    texts = ["Dizziness on standing.", "Says she has the wobbles.", "GLP is back.", "Buttock pain."]
+    index = tiny(texts * 3, *flags)
+    [found], [short] = index.synonyms("dizziness", 1), index.synonyms("buttock pain", 1)
+    assert (found.term, found.score >= 0.9, found.codes) == ("wobbles", True, ["D1"])
+    assert (short.term, short.score >= 0.5) == ("GLP", True)
+
+
+def test_use_alone_does_not_join_two_drugs_or_two_tests(tiny, tmp_path):
+    table = write_files(tmp_path, {"a.csv": "id,name,type\n1,amoxicillin,drug"}) / "a.csv"
+    pairs = {"amoxicillin": "Augmentin", "MRI of the abdomen": "CT of the abdomen"}
+    texts = [f"Had {term} on day {n}." for n in range(5) for term in (*pairs, *pairs.values())]
+    index = tiny(texts, "--vocabulary", table)
+    for one, other in pairs.items():
+        assert {each.term: each.score for each in index.synonyms(one, 30)}[other] < 0.5
+
+
+def test_a_roman_numeral_is_a_respelling_and_a_plural_word_no_acronym(tiny):
+    texts = ["Has type 1 diabetes.", "Type I diabetes.", "Oppositional defiant disorder (ODD)."]
+    index = tiny([*texts, "It lowers the odds."] * 3)
+    assert index.synonyms("type 1 diabetes", 1)[0].score >= 0.9
+    assert [s.long_form for s in index.store.senses_of(index.store.find("odds"))] == [None]

@@ -28,6 +28,8 @@ class Concepts:
         longs: dict[str, int] = defaultdict(count().__next__)
         listed = [[longs[bag] for bag in senses] for senses in table.listed]
         self._long_forms = incidence(listed, len(longs))
+        is_local = [each.vocabulary in table.knowledge.local for each in concepts]
+        self._local = exact[:, np.flatnonzero(is_local)]
         self._is_named = np.diff(exact.indptr) > 0
         self._is_drug = exact @ np.array([each.type == "drug" for each in concepts], np.float32) > 0
 
@@ -41,6 +43,7 @@ class Concepts:
         drugs = self._is_drug[first] & self._is_drug[second]
         found = {
             "same_concept": same > 0,
+            "same_local_concept": overlaps(self._local, first, self._local, second) > 0,
             "same_concept_twice": same > 1,
             "same_concept_loosely": overlaps(self._loose, first, self._loose, second) > 0,
             "same_long_form": overlaps(self._long_forms, first, self._long_forms, second) > 0,

@@ -15,6 +15,7 @@ from medsyn.text.lemmas import is_slashed_list
 
 _PART_SPACES = ("meaning", "usage", "slots", "sentences")
 _OF_CONTEXTS = re.compile("^(part_)?(slots|sentences|topics|expected)$|_fit$|as_expected$")
+_NARROW = 0.5
 _FIT = 3  # since contexts suggest a meaning only faintly
 
 Features = dict[str, Vectors]
@@ -67,6 +68,7 @@ class PairFeatures:
         found["terse_and_nested"] = self._table.terseness * (found["short_words"] == 0)
         for name in filter(_OF_CONTEXTS.search, found):
             found[name] = found[name] * self._table.breadth
+        found["few_notes"] = np.full(len(pairs), self._table.breadth < _NARROW)
         found["other_encoder"] = np.full(len(pairs), not self._table.has_own_encoder)
         return {name: np.asarray(values, np.float32) for name, values in found.items()}
 

@@ -57,6 +57,7 @@ class _Difference(NamedTuple):
     clipped: float = 0
     no_vowel: float = 0
     listed: float = 0
+    listed_locally: float = 0
     listed_share: float = 0
     listed_senses: float = 0
     defined: float = 0
@@ -136,6 +137,7 @@ class Wording:
             clipped=len(short) == len(long) and all(map(_is_clipped, short, long)),
             no_vowel=not has_vowel(one),
             listed=bag in listed,
+            listed_locally=bag in listed and listed[bag].vocabulary in table.knowledge.local,
             listed_share=(listed[bag].share or 0) if bag in listed else 0,
             listed_senses=math.log1p(len(listed)),
             defined=math.log1p(defined.times) if defined else 0,
