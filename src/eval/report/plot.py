@@ -47,7 +47,7 @@ def plot_cell(cell: Cell, part: GoldPart) -> Plot:
     [scorer] = options.scorers(run.record.open_model(run.folder), [cell.view], pool)
     columns = scorer.columns[sample] if options.whiten else scorer.columns
     scores = scorer.score(mentions)[:, columns]
-    known = scores.any(axis=1)
+    known = np.asarray(scores.any(axis=1))
     sample, scores = sample[known], scores[known][:, known]
     title = f"{name_of(cell)}, layer {cell.view.layer}, {cell.view.pooling}"
     if not known.all():

@@ -19,6 +19,8 @@ from medsyn.terminology.records import TermType
 
 _WORTH_KEEPING = 0.02
 _LEAST_SCORE = 0.001
+_RARE_SHARE = 0.7
+_REVIEW = MatchFlags.REVIEW.value
 
 
 class Judged(NamedTuple):
@@ -73,12 +75,21 @@ class Entries:
     def __iter__(self) -> Iterator[Entry]:
         for sense, node, found in self.senses:
             links = [Link(other, 1.0, MatchFlags.SPELLING) for other in self._by_node[node]]
-            edges = self._judged.edges.get(node, {})
-            for other, edge in ranked({n: e for n, e in edges.items() if self._by_node.get(n)}):
+            edges = self._judged.edges.get(node, {}).items()
+            offered = {n: self._offer(n, edge) for n, edge in edges if self._by_node.get(n)}
+            for other, edge in ranked(offered):
                 score = max(_LEAST_SCORE, round(edge.score, 3))
                 why = MatchFlags(edge.flags)
                 links += [Link(each, score, why, edge.evidence) for each in self._by_node[other]]
             yield Entry(sense, found.note_ids, [each for each in links if each.target != sense.id])
+
+    def _offer(self, candidate: Node, edge: Edge) -> Edge:
+        """A rare candidate yields to a common one, unless the site itself vouches for it."""
+        table = self._judged.tabulated.table
+        if table.lemmas.notes[candidate[0]] >= FREQUENT_NOTES or edge.flags & _REVIEW:
+            return edge
+        is_local = any(line.partition(": ")[0] in table.knowledge.local for line in edge.evidence)
+        return edge if is_local else edge._replace(score=_RARE_SHARE * edge.score)
 
     def _is_linked(self, row: int, numbers: list[int]) -> bool:
         table = self._judged.tabulated.table

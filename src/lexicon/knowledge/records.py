@@ -80,8 +80,8 @@ class Knowledge:
 
     def save(self, path: Path) -> None:
         swaps = [(*words, *swap) for words, swap in self.swaps.items()]
-        content = {"concepts": self.concepts, "listings": self.listings, "swaps": swaps}
-        content["local"] = self.local
+        lists = {"concepts": self.concepts, "listings": self.listings, "swaps": swaps}
+        content = {**lists, "local": self.local}
         path.write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=3, mtime=0))
 
     @classmethod

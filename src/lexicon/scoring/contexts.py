@@ -25,7 +25,7 @@ def spaces_of(lemmas: Lemmas, counts: Cooccurrence, meaning: Vectors, usage: Vec
     sentences[lemmas.notes > 0] -= sentences[lemmas.frequent].mean(axis=0)
     in_notes = unit(counts.notes.T @ words)
     topics = counts.notes @ (in_notes - in_notes.mean(axis=0))
-    contexts = [unit(_reduced(counts.slots, lemmas.frequent)), unit(sentences), unit(topics)]
+    contexts = unit(_reduced(counts.slots, lemmas.frequent)), unit(sentences), unit(topics)
     return Spaces(meaning, usage, *contexts, _expected(lemmas, counts, meaning, contexts))
 
 

@@ -17,7 +17,7 @@ from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.terms.cooccurrence import SLOTS, slot
 from medsyn.models.vectors import Vectors
 from medsyn.text.abbreviations.short_forms import has_vowel
-from medsyn.text.lemmas import lemma_words
+from medsyn.text.lemmas import is_slashed_list, lemma_words
 
 PLAUSIBLE = 0.3
 _SAME_MEANING = 0.8
@@ -53,7 +53,10 @@ def find_meanings(table: Table, verdicts: Verdicts, edges: csr_array) -> dict[in
         is_attested = any(
             lemmas.bags[long] in each[short] for each in (table.listed, table.defined)
         )
-        if not is_attested and (chance < PLAUSIBLE or not lemmas.rows[short].is_short):
+        is_possible = lemmas.rows[short].is_short and _has_its_parts(
+            lemmas.rows[short], lemmas.rows[long]
+        )
+        if not is_attested and (chance < PLAUSIBLE or not is_possible):
             continue
         for place, known in enumerate(found[short]):
             if _are_one_meaning(table, edges, known.rows, long):
@@ -67,6 +70,11 @@ def find_meanings(table: Table, verdicts: Verdicts, edges: csr_array) -> dict[in
         for short, meanings in found.items()
         if _is_abbreviation(lemmas.rows[short], meanings)
     }
+
+
+def _has_its_parts(short: Lemma, long: Lemma) -> bool:
+    """Only a short form with a slash, as "N/V" is, stands for a list with one."""
+    return "/" in short.text or not is_slashed_list(long.text)
 
 
 def _are_one_meaning(table: Table, edges: csr_array, rows: list[int], long: int) -> bool:

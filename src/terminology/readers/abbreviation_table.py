@@ -1,5 +1,6 @@
 """Tables of abbreviations: a short form, a long form, and perhaps its share of the uses."""
 
+import re
 from collections.abc import Iterator
 
 from medsyn.data.readers.parsing.cells import is_missing
@@ -17,12 +18,17 @@ COLUMNS: Roles = {
     ),
     "share": ("share", "probability", "proportion"),
 }
+# What inventories write in place of a long form. Taken as one, it would join all their rows.
+_NO_SENSE = re.compile(
+    r"not an? (abbreviation|acronym)|(unsure|unknown|general)[ _](sense|english)", re.I
+)
 
 
 def read_abbreviations(table: Table) -> Iterator[Abbreviation]:
     for location, row in table.rows():
         short, long = required(location, row, "short"), required(location, row, "long")
-        yield Abbreviation(short, long, _share(location, row.get("share")))
+        if not _NO_SENSE.fullmatch(long):
+            yield Abbreviation(short, long, _share(location, row.get("share")))
 
 
 def _share(location: str, cell: object) -> float | None:

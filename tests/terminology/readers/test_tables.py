@@ -117,3 +117,8 @@ def test_gzip_is_told_from_the_content(tmp_path, write):
     packed.write_bytes(packed.read_bytes()[:-9])
     with pytest.raises(UserError, match="not a whole gzip file"):
         open_vocabulary(packed)
+
+
+def test_a_remark_in_place_of_a_long_form_is_no_sense(read):
+    rows = "short,long\npH,Not an abbreviation\nRA,room air\n"
+    assert [each.long for each in read("a.csv", rows)] == ["room air"]

@@ -116,7 +116,8 @@ class PairFeatures:
         some = {
             "known": 1,
             **{name: cosines(getattr(spaces, name), *both.T) for name in _PART_SPACES},
-            "expected_fit": _FIT * cosines(spaces.expected, *both.T, against=spaces.meaning),
+            "expected_fit": _FIT
+            * cosines(spaces.expected, short[known], long[known], spaces.meaning),
             "listed": np.log1p(entries(self._table.counts.listed, *both.T)).clip(max=3),
             "share_of_adjacent": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 0]]),
             "share_of_adjacent_long": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 1]]),
