@@ -37,7 +37,7 @@ LEAST_NOTES, SHORTEST_WORD = 10, 8
 
 def choose(notes: Sequence[Note], medical: set[str]) -> list[Plant]:
     """Half misspellings and half clippings, of frequent words that a vocabulary names."""
-    words, chance = single_words(Sample.of(notes)), random.Random(99)
+    words, chance = single_words(Sample.of(notes)), random.Random(100)
     terms = [w for w in sorted(words) if words[w] >= LEAST_NOTES and len(w) >= SHORTEST_WORD]
     terms = [term for term in terms if term.isalpha() and bag_of(term) in medical]
     plants: dict[str, Plant] = {}

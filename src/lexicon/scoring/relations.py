@@ -20,6 +20,8 @@ from medsyn.models.vectors import Vectors
 _TIED, _POSSIBLE, _DOUBTFUL, _SIBLING = 0.002, 0.004, 0.02, 0.15
 _UNPROVEN = 0.45  # the most that use alone can give a pair where a mistake is costly
 _STATED, _STATED_SENSE = 0.9, 0.6  # the least for what a site's own list says
+_SLIP = 0.08  # enough to be kept and listed
+_LONG_WORD = math.log1p(7.5)
 _FEW_LETTERS = math.log1p(3.5)  # two edits make anything of them, as "MRI" of "CT"
 _COMMON = math.log1p(4.5)  # notes
 _ALIKE_SPELLING, _ALIKE_MEANING, _ALIKE_CONTEXT = 0.75, 0.55, 0.5
@@ -114,9 +116,25 @@ def signs_of(features: Mapping[str, Vectors]) -> Signs:
     signs["most"] = np.select([is_opposed, is_unproven], [_DOUBTFUL, _UNPROVEN], 1)
     is_stated = has["same_local_concept"] | is_same  # the latter as in "type 1" and "type I"
     stated = [is_stated, has["listed_locally"] & is_whole]
-    signs["least"] = np.select(stated, [_STATED, _STATED_SENSE], 0)
+    is_slip = _is_slip(features) & ~is_contrast & ~has["opposite"] & ~has["different_concepts"]
+    signs["least"] = np.select([*stated, is_slip], [_STATED, _STATED_SENSE, _SLIP], 0)
     signs["is_short_form"] = is_abbreviated & is_whole & ~has["same_long_form"]
     return signs
+
+
+def _is_slip(features: Mapping[str, Vectors]) -> NDArray[np.bool_]:
+    """Whether a rare word of no vocabulary may be a long, common word misspelt or cut short."""
+    first, second = (
+        (features[f"{one}_rare"] > features[f"{one}_named_word"])
+        & (features[f"{other}_notes"] > _COMMON)
+        for one, other in (("first", "second"), ("second", "first"))
+    )
+    is_cut = first & (features["prefix"] > 0) & (features["short_letters"] > _FEW_LETTERS)
+    are_words = (features["first_words"] + features["second_words"] == 2) & ~(
+        features["has_digit"] > 0
+    )
+    is_close = (first | second) & (features["two_edits"] > 0) | is_cut
+    return np.asarray(are_words & is_close & (features["long_letters"] > _LONG_WORD))
 
 
 def verdicts_of(pairs: Rows, chances: Vectors, signs: Signs) -> Verdicts:
