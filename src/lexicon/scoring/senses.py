@@ -35,9 +35,9 @@ class Meaning(NamedTuple):
     """One thing that a short form may stand for."""
 
     rows: list[int]
-    """Its long forms, the likeliest first."""
+    """Its long forms. The first is attested if the notes have such a one, or else the likeliest."""
     chance: float
-    """The judge's, for the short form and that first long form."""
+    """The judge's, for the short form and the likeliest of them."""
     is_attested: bool
     """Whether a vocabulary lists it, or a note defines it."""
 
@@ -60,7 +60,9 @@ def find_meanings(table: Table, verdicts: Verdicts, edges: csr_array) -> dict[in
             continue
         for place, known in enumerate(found[short]):
             if _are_one_meaning(table, edges, known.rows, long):
-                known.rows.append(long)
+                # "Milligrams" must not name the sense of "mL" for being close to "milliliters".
+                leads = is_attested and not known.is_attested and lemmas.notes[long] > 0
+                known.rows.insert(0 if leads else len(known.rows), long)
                 found[short][place] = known._replace(is_attested=known.is_attested or is_attested)
                 break
         else:
