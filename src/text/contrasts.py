@@ -28,6 +28,8 @@ _AXES = [
     ("central", "peripheral|periferic[oa]"),
     ("anterior", "posterior"),
     ("proximal", "distal"),
+    ("supine", "prone"),
+    ("brothers?", "sisters?"),
     ("unilateral", "bilateral"),
     ("acute|agud[oa]s?", "chronic|cronic[oa]s?"),
     ("benign[oa]?s?", r"malign\w*"),

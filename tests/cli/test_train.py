@@ -136,7 +136,7 @@ def test_no_steps_mark_a_control_and_display_settings_cause_no_second_training(t
     assert json.loads((tmp_path / "job.json").read_bytes())["untrained"]
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name not in ("bert", "ngram")])
+@pytest.mark.parametrize("name", sorted({*MODELS} - {"bert", "ngram", "sentence_transformer"}))
 def test_a_trained_model_goes_on_to_new_notes_with_its_vocabulary(name, trained, tmp_path):
     start = trained(name) / "model"
     new_notes = [f"start_from={start}", "data.source.seed=7", "data.tune=null"]

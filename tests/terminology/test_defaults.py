@@ -23,7 +23,7 @@ def entries():
         ("HPO", Name("HP:0002094", "Shortness of breath", "exact", "finding", is_lay=True)),
         ("HPO", Name("HP:0012828", "Severe", "label", "other")),
         ("MeSH diseases", Name("MESH:C14.907.489", "high blood pressure", "exact", "finding")),
-        ("MeSH diseases", Name("MESH:F01.829.263.937", "sister", "close", None)),
+        ("MeSH diseases", Name("MESH:F01.829.263.937", "sisters", "close", None)),
         ("WordNet, medical nouns", Name("WN30:02703894", "Augmentin", "close", "drug")),
         ("MeSH diseases", Parent("MESH:C14.907.489", "MESH:C14.907")),
         ("Drug names", Name("DRUGBANK:DB00695", "frusemide", "exact", "drug")),

@@ -97,6 +97,7 @@ def signs_of(features: Mapping[str, Vectors]) -> Signs:
     )
     is_guess = has["few_notes"] & ~is_tied
     is_unproven = (is_drug | is_swapped | is_guess) & ~is_vouched & ~is_respelt | are_words
+    is_unproven |= is_contrast
     is_opposed = is_contrast & ~is_whole  # "left ear" and "right ear"
     is_same = ~has["short_words"] & ~has["long_words"] & ~has["reordered"] & ~has["has_filler"]
     rules = [

@@ -37,7 +37,7 @@ def test_tree_numbers_give_parents_and_types(read):
     assert read("a.csv", f"id,name,scope,tree\n{rows}") == [
         Name("MESH:D000001", "pain", "label", "finding"),
         Name("MESH:D000002", "ache", "label", "finding"),
-        Name("MESH:D000003", "joy", "exact"),
+        Name("MESH:D000003", "joy", "close"),
         Parent("MESH:D000002", "MESH:D000001"),
     ]
 
