@@ -75,6 +75,12 @@ def test_a_model_folder_holds_no_pickle(model, tmp_path):
     assert {file.suffix for file in tmp_path.rglob("*.*")} <= {".json", ".safetensors"}
 
 
+def test_a_second_call_gives_exactly_the_same_scores(model, demo_gold):
+    for view in model.views:
+        first, second = (scores(model, view, demo_gold.mentions) for _ in range(2))
+        np.testing.assert_array_equal(second, first)
+
+
 def test_the_published_contract_holds(model, demo_gold):
     # The hybrid takes long forms and hubness from the pool.
     check_model(model, demo_gold.mentions, reads_pool=model.name == "hybrid")
