@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from medsyn.lexicon.indexing.linking import Edge, Node, is_synonym, ranked
+from medsyn.lexicon.indexing.linking import Edge, Node, is_reviewed, is_synonym, ranked
 from medsyn.lexicon.indexing.sense_counts import NO_SENSE, SenseCounts
 from medsyn.lexicon.indexing.tabulate import Tabulated
 from medsyn.lexicon.indexing.terms import FoundTerms
@@ -20,7 +20,6 @@ from medsyn.terminology.records import TermType
 _WORTH_KEEPING = 0.02
 _LEAST_SCORE = 0.001
 _RARE_SHARE = 0.7
-_REVIEW = MatchFlags.REVIEW.value
 
 
 class Judged(NamedTuple):
@@ -86,7 +85,7 @@ class Entries:
     def _offer(self, candidate: Node, edge: Edge) -> Edge:
         """A rare candidate yields to a common one, unless the site itself vouches for it."""
         table = self._judged.tabulated.table
-        if table.lemmas.notes[candidate[0]] >= FREQUENT_NOTES or edge.flags & _REVIEW:
+        if table.lemmas.notes[candidate[0]] >= FREQUENT_NOTES or is_reviewed(edge):
             return edge
         is_local = any(line.partition(": ")[0] in table.knowledge.local for line in edge.evidence)
         return edge if is_local else edge._replace(score=_RARE_SHARE * edge.score)
@@ -127,8 +126,10 @@ class Entries:
 
 def _has_id(concept: Concept) -> bool:
     """Where a source has no ids, a concept goes by one of its names."""
+    if ":" in concept.code:
+        return True
     is_name = concept.code.casefold() in (text.casefold() for text, _ in concept.names)
-    return ":" in concept.code or not (is_name or " " in concept.code or concept.code.isalpha())
+    return not (is_name or " " in concept.code or concept.code.isalpha())
 
 
 def _as_long_form(text: str) -> str:

@@ -69,7 +69,7 @@ class Linker:
                     found[other][one] = Edge(chance, close, turned(flags), evidence)
         for short, other, edge in list(self._through_long_forms(found)):
             known = found[short].get(other)
-            if not known or (known.score < edge.score and not _is_reviewed(known)):
+            if not known or (known.score < edge.score and not is_reviewed(known)):
                 found[short][other] = found[other][short] = edge
         return found
 
@@ -78,7 +78,7 @@ class Linker:
         pairs, notes = verdicts.pairs, self._table.lemmas.notes
         is_close = (notes[pairs[:, ::-1]] >= FREQUENT_NOTES) & ~verdicts.is_synonym[:, None]
         is_close &= verdicts.closeness[:, None] >= _LEAST_CLOSENESS
-        worth = np.broadcast_to((verdicts.chances + verdicts.closeness / 10)[:, None], pairs.shape)
+        worth = np.broadcast_to(_worth(verdicts.chances, verdicts.closeness)[:, None], pairs.shape)
         is_close[is_close] = _places(pairs[is_close], worth[is_close]) < _OTHERS_KEPT
         ways = is_close | verdicts.is_synonym[:, None]
         for some in in_blocks(np.flatnonzero(ways.any(axis=1))):
@@ -109,7 +109,7 @@ class Linker:
                 score = max(score, _SURE_SENSE * float(np.mean(posteriors)))
             sourced = (MatchFlags.ABBREVIATION | MatchFlags.VOCABULARY).value
             own = found.get(short, {}).get((long, NO_SENSE), Edge(0, 1, sourced, ()))
-            if _is_reviewed(own) and not is_synonym(own):
+            if is_reviewed(own) and not is_synonym(own):
                 continue
             flags, evidence = evidence_for(self._table, short[0], long, own.flags & ~_NOT_SYNONYM)
             yield short, (long, NO_SENSE), Edge(score, 1, flags, evidence)
@@ -120,6 +120,11 @@ class Linker:
                     yield short, other, Edge(round(score * edge.score, 3), 1, flags, through)
 
 
+def _worth(score: Any, closeness: Any) -> Any:
+    """What orders the candidates that are no synonyms, for numbers or arrays."""
+    return score + closeness / 10
+
+
 def _places(rows: Rows, worth: NDArray[np.floating]) -> Rows:
     """Each entry's place among those of its row, from 0 for the worthiest."""
     order, places = np.lexsort((-worth, rows)), np.empty_like(rows)
@@ -127,7 +132,7 @@ def _places(rows: Rows, worth: NDArray[np.floating]) -> Rows:
     return places
 
 
-def _is_reviewed(edge: Edge) -> bool:
+def is_reviewed(edge: Edge) -> bool:
     return bool(edge.flags & MatchFlags.REVIEW.value)
 
 
@@ -140,5 +145,5 @@ def ranked(edges: Mapping[Node, Edge]) -> list[tuple[Node, Edge]]:
     synonyms = [each for each in edges.items() if is_synonym(each[1])]
     others = [each for each in edges.items() if not is_synonym(each[1])]
     synonyms.sort(key=lambda each: -each[1].score)
-    others.sort(key=lambda each: -each[1].score - each[1].closeness / 10)
+    others.sort(key=lambda each: -_worth(each[1].score, each[1].closeness))
     return synonyms[:_SYNONYMS_KEPT] + others[:_OTHERS_KEPT]

@@ -101,7 +101,6 @@ def signs_of(features: Mapping[str, Vectors]) -> Signs:
     is_opposed = is_contrast & ~is_whole  # "left ear" and "right ear"
     is_same = ~has["short_words"] & ~has["long_words"] & ~has["reordered"] & ~has["has_filler"]
     rules = [
-        (is_opposed, MatchFlags.CONTRAST, LIKELY),
         (is_contrast | has["opposite"] & ~has["same_concept"], MatchFlags.CONTRAST, LIKELY),
         (is_nested, MatchFlags.NARROWER, _DOUBTFUL),
         (has["different_drugs"] | are_words, MatchFlags.RELATED, LIKELY),

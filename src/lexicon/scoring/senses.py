@@ -53,14 +53,13 @@ def find_meanings(table: Table, verdicts: Verdicts, edges: csr_array) -> dict[in
         is_attested = any(
             lemmas.bags[long] in each[short] for each in (table.listed, table.defined)
         )
-        is_possible = lemmas.rows[short].is_short and _has_its_parts(
-            lemmas.rows[short], lemmas.rows[long]
-        )
-        if not is_attested and (chance < PLAUSIBLE or not is_possible):
+        if not is_attested and (
+            chance < PLAUSIBLE or not _may_stand_for(lemmas.rows[short], lemmas.rows[long])
+        ):
             continue
         for place, known in enumerate(found[short]):
             if _are_one_meaning(table, edges, known.rows, long):
-                # "Milligrams" must not name the sense of "mL" for being close to "milliliters".
+                # A guess must not name a sense for being close to its attested long form.
                 leads = is_attested and not known.is_attested and lemmas.notes[long] > 0
                 known.rows.insert(0 if leads else len(known.rows), long)
                 found[short][place] = known._replace(is_attested=known.is_attested or is_attested)
@@ -74,9 +73,9 @@ def find_meanings(table: Table, verdicts: Verdicts, edges: csr_array) -> dict[in
     }
 
 
-def _has_its_parts(short: Lemma, long: Lemma) -> bool:
+def _may_stand_for(short: Lemma, long: Lemma) -> bool:
     """Only a short form with a slash, as "N/V" is, stands for a list with one."""
-    return "/" in short.text or not is_slashed_list(long.text)
+    return short.is_short and ("/" in short.text or not is_slashed_list(long.text))
 
 
 def _are_one_meaning(table: Table, edges: csr_array, rows: list[int], long: int) -> bool:

@@ -24,13 +24,18 @@ _CASED_SHARE = 0.01
 _NAMED = 5
 
 
+def folder_or_name(source: str) -> str:
+    """A folder with its "~" expanded, or else a hub name as it is."""
+    folder = Path(source).expanduser()
+    return str(folder) if folder.is_dir() else source
+
+
 class Pretrained:
     """A pretrained encoder and its tokeniser, loaded on first use and without remote code."""
 
     def __init__(self, source: str, lowercase: bool | None, key: str = "model.pretrained") -> None:
         """`key` is the setting that named `source`, for messages."""
-        folder = Path(source).expanduser()
-        self._source = str(folder) if folder.is_dir() else source
+        self._source = folder_or_name(source)
         self._lowercase, self._key = lowercase, Setting(key)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from medsyn.data.records import Mention
-from medsyn.models.bert.pretrained import Pretrained, quiet
+from medsyn.models.bert.pretrained import Pretrained, folder_or_name, quiet
 from medsyn.models.interface import View
 from medsyn.models.vectors import VectorModel, Vectors
 from medsyn.support.errors import UserError
@@ -35,8 +35,7 @@ class SentenceEncoder(VectorModel):
 
     def __init__(self, **settings: object) -> None:
         self.settings = SentenceSettings.parse(settings, "model")
-        folder = Path(self.settings.pretrained).expanduser()
-        self._source = str(folder) if folder.is_dir() else self.settings.pretrained
+        self._source = folder_or_name(self.settings.pretrained)
 
     @property
     def title(self) -> str:
