@@ -54,7 +54,7 @@ def find_meanings(table: Table, verdicts: Verdicts, edges: csr_array) -> dict[in
             lemmas.bags[long] in each[short] for each in (table.listed, table.defined)
         )
         if not is_attested and (
-            chance < PLAUSIBLE or not _may_stand_for(lemmas.rows[short], lemmas.rows[long])
+            chance < LIKELY or not _may_stand_for(lemmas.rows[short], lemmas.rows[long])
         ):
             continue
         for place, known in enumerate(found[short]):
