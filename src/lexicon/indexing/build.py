@@ -33,6 +33,7 @@ from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.scoring.table_file import Saved, save_table
 from medsyn.lexicon.store import Store, write_store
 from medsyn.models.interface import Model
+from medsyn.models.ops.memory import release_heap
 from medsyn.models.store import save_model
 from medsyn.models.vectors import Vectors
 from medsyn.support.errors import UserError
@@ -67,6 +68,7 @@ def build_index(
         stack.enter_context(_seldom_collecting())
         found = find_terms(notes, options.vocabularies, given, options.min_notes, options.max_terms)
         tabulated = tabulate(found, encoder, options.judge.projection)
+        release_heap()
         judged, saved = judge_terms(notes, found, tabulated, encoder, options.judge, groups)
         now = datetime.now(UTC).isoformat()
         entries = Entries(judged, given, options.min_notes, lambda key: earlier.get(key, now))
@@ -93,6 +95,7 @@ def judge_terms(
     types = term_types(table, partial(_meanings, TermEncoder(model, table.lemmas.reference), judge))
     # In a copy of the table, whose caches then go with it.
     judge, verdicts, first_edges = _judge_pairs(replace(table), found.alternatives, judge, groups)
+    release_heap()
     synonyms = edges_of(verdicts.pairs, verdicts.chances * verdicts.is_synonym, size)
     meanings = find_meanings(table, verdicts, synonyms)
     senses = count_senses(notes(), found.keys, tabulated.lemma_of, table, meanings)
@@ -142,7 +145,7 @@ def write_build(
 def _seldom_collecting() -> Iterator[None]:
     """Free what the training left. The millions of small objects that follow form no cycles."""
     usual = gc.get_threshold()
-    gc.collect()
+    release_heap()
     gc.set_threshold(200_000)
     try:
         yield
