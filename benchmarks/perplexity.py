@@ -23,7 +23,7 @@ from medsyn.data.corpus.prepared import Corpus, write_corpus
 from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.files import DataFiles
 from medsyn.data.gold.splits import read_split
-from medsyn.jobs.job import plain
+from medsyn.jobs.config import plain
 from medsyn.models.elmo.module import Elmo
 from medsyn.models.store import load_model
 

@@ -19,7 +19,7 @@ from medsyn.cli.notes import note_files, train_hybrid
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.records import Note
 from medsyn.lexicon.fitting.planting import Plant, clipping, misspelling, planted
-from medsyn.lexicon.fitting.synsets import Synset, is_withheld, read_synsets, withheld_bags
+from medsyn.lexicon.fitting.synsets import is_withheld, read_synsets, withheld_bags
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.indexing.build import BuildOptions, build_index
 from medsyn.lexicon.scoring.judge import Judge
@@ -28,6 +28,7 @@ from medsyn.lexicon.terms.sample import Sample
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.terminology.defaults import default_vocabularies
 from medsyn.terminology.records import Entry, Name, Vocabulary
+from medsyn.terminology.synsets import Synset
 from medsyn.text.lemmas import bag_of
 from medsyn.text.words import plain_phrase
 

@@ -12,7 +12,7 @@ from torch.optim import Optimizer
 
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
-from medsyn.jobs.job import build
+from medsyn.jobs.config import build
 from medsyn.models.neural import NeuralModel
 from medsyn.training.callbacks import silence_lightning_advice
 

@@ -3,12 +3,16 @@ defaults:
   - model: null  # one that needs no training, in place of a checkpoint
   - preset: laptop  # below `model`, which names it: Hydra resolves this list from the end
   - data: demo
+  - trainer: default  # for its device
   - logger: csv
   - launcher: null
   - _self_
 
 checkpoint: null  # a model folder, or a .ckpt file
 split: tune  # or test
+# Left at null, these are as the model was saved.
+with_sentence: null
+postprocess: null
 
 hydra:
   job:

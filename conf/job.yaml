@@ -10,7 +10,13 @@ pooling: null  # avg or max
 # Other ways to read a model. None of them needs another training.
 with_sentence: true  # false shows the model each mention's string alone
 with_codes: true  # false hides the notes' codes while ranking
-whiten: false  # true centres and decorrelates the vectors of the pool being ranked
+postprocess: none  # centre or whiten the vectors, as fitted on the training text
+whiten: false  # true whitens them as fitted on the pool being ranked
+
+link_to: null  # a vocabulary, or a list of them, to link the mentions to as a second task
+tags: []  # kept with each result, and sent to wandb
+logger:
+  _target_: medsyn.jobs.tracking.Tracker
 
 out: outputs/${now:%Y-%m-%d_%H-%M-%S}
 cache: ${oc.env:MEDSYN_CACHE,'~/.cache/medsyn'}  # prepared corpora (patient text) and downloads

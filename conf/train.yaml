@@ -5,12 +5,16 @@ defaults:
   - data: demo
   - trainer: default
   - logger: csv
+  - callbacks: null  # one, or several as [a,b]
+  - optimizer: null  # in place of model.optimizer
+  - scheduler: null  # in place of model.schedule
   - launcher: null
   - _self_
   - experiment: null
 
 seed: 0
 start_from: null  # a model folder or a .ckpt file, to train further on `data`
+ckpt_path: null  # a .ckpt file to resume, with its optimiser and step
 retrain: false  # true discards the trainings that `out` holds, instead of reusing or resuming them
 checkpoint_minutes: 2  # how often last.ckpt is written, which a rerun resumes from
 

@@ -5,12 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from medsyn.data.records import Mention, Note
+    from medsyn.eval.frame import load_results
     from medsyn.lexicon.index import Index, open_index
     from medsyn.lexicon.records import Synonym
     from medsyn.models.store import load_model
     from medsyn.support.errors import UserError
 
-__all__ = ["Index", "Mention", "Note", "Synonym", "UserError", "load_model", "open_index"]
+__all__ = [
+    "Index",
+    "Mention",
+    "Note",
+    "Synonym",
+    "UserError",
+    "load_model",
+    "load_results",
+    "open_index",
+]
 
 _HOMES = {
     "Index": "lexicon.index",
@@ -19,6 +29,7 @@ _HOMES = {
     "Synonym": "lexicon.records",
     "UserError": "support.errors",
     "load_model": "models.store",
+    "load_results": "eval.frame",
     "open_index": "lexicon.index",
 }
 

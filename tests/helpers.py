@@ -23,7 +23,7 @@ from medsyn.data.gold.part import GoldPart
 from medsyn.data.gold.splits import read_split
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Mention, Note
-from medsyn.jobs.job import build
+from medsyn.jobs.config import build
 
 SMALL_DEMO = ["data=demo", "data.source.patients=30"]
 
@@ -31,12 +31,21 @@ STORED = Path(__file__).parent / "stored"
 TINY_BERT = STORED / "folder-1/bert/encoder"
 """Random weights, three layers, 32 positions, and a cased vocabulary of letters."""
 
+SYNSETS = Path(__file__).parent / "models/contrastive/synsets.csv"
+
+_WEIGHTS = ("weights.safetensors", "encoder/model.safetensors")
 _LANGUAGE = ["min_count=1", "batch_tokens=512", "learning_rate=0.02", "epochs=2"]
 _ELMO = [*_LANGUAGE, "character_dim=4", "filters=[[1,4],[2,4],[3,8]]", "negatives=32"]
 _ELMO += ["cell_dim=16", "projection_dim=8"]
 _CONTEXT2VEC = [*_LANGUAGE, "input_dim=8", "dim=8"]
 _MED2VEC = ["code_dim=6", "visit_dim=6", "batch_admissions=16", "learning_rate=0.05", "epochs=4"]
 _HYBRID = ["dim=32", "buckets=4096", "batch_pairs=64", "learning_rate=0.1", "epochs=3"]
+_CONTRASTIVE = [
+    f"pairs.vocabularies=[none,{SYNSETS}]",
+    "learning_rate=0.003",
+    "batch_pairs=8",
+    "epochs=2",
+]
 _FUSED = [f"med2vec.{setting}" for setting in _MED2VEC]
 _TINY = {
     "ngram": [],
@@ -49,6 +58,7 @@ _TINY = {
     "elmo_med2vec_out": _ELMO + _FUSED,
     "bert": [f"pretrained={TINY_BERT}"],
     "sentence_transformer": [f"pretrained={TINY_BERT}"],
+    "contrastive": [f"pretrained={TINY_BERT}", *_CONTRASTIVE],
     "hybrid": [f"backbone={TINY_BERT}", *_HYBRID],
 }
 TINY = {name: [f"model.{setting}" for setting in settings] for name, settings in _TINY.items()}
@@ -200,7 +210,7 @@ def moments(out, name):
 
 
 def weights(out):
-    return load_file(out / "model" / "weights.safetensors")
+    return load_file(next(file for file in (out / "model" / n for n in _WEIGHTS) if file.exists()))
 
 
 def logged(out, name="elmo"):

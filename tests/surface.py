@@ -23,6 +23,7 @@ DOCUMENTED = [
     "medsyn:Index.synonyms",
     "medsyn.cli:main",
     "medsyn.models.api:check_model",
+    "medsyn.models.interface:Model.use_device",
     "medsyn.models.interface:Model.view",
     "medsyn.models.interface:Model.views",
     "medsyn.models.interface:Model.scorer",

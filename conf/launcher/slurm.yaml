@@ -19,4 +19,5 @@ hydra:
     additional_parameters:
       requeue: true
     setup:
+      - export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK  # from 22.05, srun may not inherit it
       - export SLURM_KILL_BAD_EXIT=1  # a rank that dies ends the others

@@ -19,4 +19,5 @@ batch_tokens: 2048  # padding included; the reference has 100 sentences
 optimizer: adam
 learning_rate: 0.001
 schedule: constant  # or linear: a short warm-up, then down to zero
+warmup: 0.02  # its share of the steps
 max_gradient_norm: null  # against divergence, try 5 with a learning rate of 0.0005

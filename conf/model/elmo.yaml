@@ -11,6 +11,7 @@ weights: null
 
 # Word encoder
 inputs: characters  # or words: a table in place of the convolutions
+lowercase: false  # true reads A to Z as a to z, and predicts words without their case
 character_dim: 16
 max_characters: 50  # bytes a word, with its two markers
 filters: [[1, 32], [2, 32], [3, 64], [4, 128], [5, 256], [6, 512], [7, 1024]]  # [width, count]
@@ -37,5 +38,6 @@ batch_tokens: 7680  # padding included; the reference has 128 rows of 20 on each
 optimizer: adagrad  # or adam
 learning_rate: 0.2
 schedule: constant  # or linear: a short warm-up, then down to zero
+warmup: 0.02  # its share of the steps
 loss_scale: 20.0  # the reference multiplies its loss by the unroll length
 max_gradient_norm: 10.0

@@ -7,6 +7,7 @@ from medsyn.cli.notes import note_files, train_hybrid
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.readers.term_list import read_term_list
 from medsyn.data.records import Note
+from medsyn.jobs.device import device_of, trainer_on
 from medsyn.lexicon.indexing.build import BuildOptions, build_index
 from medsyn.lexicon.scoring.judge import SHIPPED, Judge
 from medsyn.models.interface import Model
@@ -27,8 +28,10 @@ def build(
     encoding: str | None,
     column: list[str],
     category: list[str],
+    device: str,
 ) -> None:
     files = note_files(notes, encoding, column, category)
+    device = device_of(trainer_on(device))
     options = BuildOptions(
         choose_vocabularies(vocabulary),
         Judge.load(judge or SHIPPED),
@@ -43,7 +46,9 @@ def build(
         return source.notes(passes[-1])
 
     def encoder(folder: Path) -> Model:
-        return load_model(model) if model else train_hybrid(files, backbone, folder)
+        chosen = load_model(model) if model else train_hybrid(files, backbone, folder, device)
+        chosen.use_device(device)
+        return chosen
 
     summary = build_index(out, read, encoder, options)
     print(passes[-1].describe(), summary, sep="\n")

@@ -2,17 +2,24 @@
 
 import logging
 from pathlib import Path
+from typing import ClassVar, get_args
 
 from omegaconf import DictConfig
 
-from medsyn.data.files import SplitName
+from medsyn.data.corpus.datamodule import NotesDataModule
+from medsyn.data.files import DataFiles, SplitName
 from medsyn.data.gold.part import GoldPart
 from medsyn.data.gold.splits import read_split
+from medsyn.data.records import Mention
 from medsyn.eval.record import flatten
 from medsyn.eval.scoring import score_views
+from medsyn.jobs import gpu_work
 from medsyn.jobs.command import command
-from medsyn.jobs.job import Job, ModelSource, build, fingerprint_of, plain
+from medsyn.jobs.config import build, plain
+from medsyn.jobs.device import device_of
+from medsyn.jobs.job import Job, ModelSource, fingerprint_of
 from medsyn.models.interface import Model
+from medsyn.models.postprocessing import MAPS, Postprocessed, sample_phrases
 from medsyn.models.store import load_model
 from medsyn.support.errors import UserError
 
@@ -22,14 +29,17 @@ log = logging.getLogger(__name__)
 class EvaluationJob(Job):
     """A job with the key that only evaluate.yaml has."""
 
+    other_keys: ClassVar = Job.other_keys | {"checkpoint"}
+
     split: SplitName
 
 
-@command("evaluate")
+@command("evaluate", gpu_work.of_evaluation)
 def main(config: DictConfig) -> float | None:
     """Run one evaluation job. Returns the MRR, which a hyperparameter search maximises."""
-    job = EvaluationJob.start(config)
     model, source = _model(config)
+    method = model.method if isinstance(model, Postprocessed) else "none"
+    job = EvaluationJob.start(config, with_sentence=model.with_sentence, postprocess=method)
     if job.skips(model):
         return None
     files = job.data_files(config.data)
@@ -37,9 +47,27 @@ def main(config: DictConfig) -> float | None:
     if not parts:
         raise UserError(f"There is no {job.split} split. Set data.{job.split}, or change split.")
     _warn_if_not_held_out(model, parts, job.split)
+    linker = job.linker(parts)
+    model.use_device(device_of(plain(config.trainer)))
     with job.tracked(config, model, {job.split: fingerprint_of(parts)}) as tracker:
-        [result] = score_views(model, [model.view(job.layer, job.pooling)], parts, job.options)
-        return job.report(result, model, source, files, job.split, tracker)
+        read = job.options.postprocessed(model, lambda: _training_phrases(job, files))
+        (job.folder / MAPS).unlink(missing_ok=True)
+        if read is not model and isinstance(read, Postprocessed):
+            read.save_maps(job.folder)
+        [result] = score_views(read, [read.view(job.layer, job.pooling)], parts, job.options)
+        if linker:
+            result = linker.linked(result, read, job.options)
+        return job.report(result, read, source, files, job.split, tracker)
+
+
+def _training_phrases(job: Job, files: DataFiles) -> list[Mention]:
+    if not files.notes:
+        raise UserError(f"postprocess={job.postprocess} is fitted on notes. Set data.notes.")
+    tune, test = (
+        [note for part in read_split(files, split, to_score=False) for note in part.notes]
+        for split in get_args(SplitName)
+    )
+    return sample_phrases(NotesDataModule(files, tune, test, job.cache).corpus)
 
 
 def _warn_if_not_held_out(model: Model, parts: list[GoldPart], split: SplitName) -> None:

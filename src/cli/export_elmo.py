@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from medsyn.models.elmo.module import Elmo
+from medsyn.models.postprocessing import unprocessed
 from medsyn.models.store import load_model
 from medsyn.support.errors import UserError
 
 
 def export_elmo(model: Path, out: Path) -> None:
     """Write the ELMo saved at `model` to `out`, as options.json and weights.hdf5."""
-    elmo = load_model(model)
+    elmo = unprocessed(load_model(model))
     if not isinstance(elmo, Elmo):
         raise UserError(f"{model} holds a {elmo.name} model. Name an ELMo.")
     elmo.export(out)

@@ -23,6 +23,7 @@ _FLAGS_FOR_KEYS = {
     "data.columns.": "--column ",
     "data.encoding=": "--encoding ",
     "model.backbone": "--backbone",
+    "trainer.accelerator": "--device",
     "columns.": "--column ",
     "encoding": "--encoding",
 }
@@ -77,6 +78,7 @@ def _build(command: _Parser) -> None:
     flag("--judge", metavar="FILE", type=Path, help="from fit-judge, in place of the shipped one")
     flag("--min-notes", metavar="N", type=_positive, help="of a term (default: 3; 1 for a variant)")
     flag("--max-terms", metavar="N", type=_positive, help="(default: 60000, and as many variants)")
+    flag("--device", metavar="NAME", default="auto", help="cpu, cuda, cuda:1 (default: any GPU)")
     _learning(command)
 
 

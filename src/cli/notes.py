@@ -8,8 +8,9 @@ from hydra import compose, initialize_config_module
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.options import parse_columns
-from medsyn.jobs.job import build as instantiate
-from medsyn.jobs.job import plain
+from medsyn.jobs.config import build as instantiate
+from medsyn.jobs.config import plain
+from medsyn.jobs.device import trainer_on
 from medsyn.jobs.tracking import Tracker
 from medsyn.models.interface import Model
 from medsyn.models.store import load_model
@@ -26,13 +27,16 @@ def note_files(
     return DataFiles.parse({"notes": notes, **reading})
 
 
-def train_hybrid(files: DataFiles, backbone: str | None, folder: Path) -> Model:
+def train_hybrid(
+    files: DataFiles, backbone: str | None, folder: Path, device: str = "cpu"
+) -> Model:
     """Train in `folder`, or take up the training that an earlier attempt left there."""
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     with initialize_config_module("medsyn.conf", version_base="1.3"):
         config = compose("train", ["model=hybrid", f"model.max_steps={_STEPS}"])
     chosen = {} if backbone is None else {"backbone": backbone}
     data = NotesDataModule(files, [], [], cache=folder)
-    run = TrainingRun(data, [], plain(config.trainer), config.checkpoint_minutes, config.seed)
+    trainer = plain(config.trainer) | trainer_on(device)
+    run = TrainingRun(data, [], trainer, config.checkpoint_minutes, config.seed)
     cache = TrainingCache(folder, run, Tracker(), in_sweep=False)
     return load_model(cache.once(instantiate(config.model, "model", **chosen)) / "model")

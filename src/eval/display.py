@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from medsyn.data.gold.part import GoldPart
+from medsyn.eval.linking import LINK_METRICS
 from medsyn.eval.metrics import MetricValues
 from medsyn.eval.ranking import QueryOutcome
 from medsyn.eval.scoring import Result
@@ -29,6 +30,12 @@ def print_metrics(result: Result, model: str, split: str) -> None:
     if len(parts) > 1:
         rows.append(["mean", *metric_cells(result.metrics)])
     print_table(f"{model}, {result.view}, {split} split", ["", *METRIC_HEADINGS], rows)
+    if "link_n" in result.metrics:
+        rows = [
+            [name, f"{own['link_n']:,}", *(f"{own[key]:.3f}" for key in LINK_METRICS)]
+            for name, own in parts.items()
+        ]
+        print_table("Linking", ["", "n", "accuracy at 1", "at 5", "in the vocabulary"], rows)
 
 
 def print_views(results: Sequence[Result], model: str) -> None:

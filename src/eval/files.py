@@ -27,6 +27,7 @@ def write_result(result: Result, record: JobRecord, folder: Path) -> None:
     write_outcomes(result.outcomes, folder / OUTCOMES)
     write_json(folder / RECORD, record.model_dump(mode="json"))
     labels = {"model": record.model, "split": record.split, "optimistic": record.optimistic}
+    labels |= {"supervised": record.supervised}
     write_json(folder / METRICS, labels | result.view._asdict() | result.metrics)
 
 

@@ -9,12 +9,13 @@ from pydantic import BaseModel
 from medsyn.data.files import DataFiles, SplitName
 from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, View
+from medsyn.models.postprocessing import MAPS, Postprocessed, unprocessed
 from medsyn.models.store import construct_model, load_model, model_fingerprint
 from medsyn.support.errors import UserError
 
 RECORD_FORMAT = 1
 _UNKNOWN_REVISION = "None"  # as the first release recorded any model from the hub
-_LENGTH_OF_TRAINING = {"model.epochs", "model.max_steps", "trainer.max_epochs", "trainer.max_steps"}
+LENGTH_OF_TRAINING = {"model.epochs", "model.max_steps", "trainer.max_epochs", "trainer.max_steps"}
 
 
 class ScoredViews(BaseModel):
@@ -50,6 +51,10 @@ class JobRecord(BaseModel):
     code: str | None = None
     """A hash of the source that trained and scored the model."""
     commit: str | None = None
+    supervised: bool = False
+    tags: list[str] = []
+    link_to: list[str] = []
+    """The vocabularies that mentions were linked to."""
 
     def open_model(self, folder: Path) -> Model:
         """Load the model that the job in `folder` scored. Refuses one that has changed since."""
@@ -62,11 +67,14 @@ class JobRecord(BaseModel):
             weights = model_fingerprint(folder / self.model_path)
         if self.weights not in (weights, _UNKNOWN_REVISION):
             raise UserError(f"The model that {folder} scored has changed since. Run it again.")
-        return model
+        if self.reading.postprocess == "none":
+            return unprocessed(model)
+        is_own = (folder / MAPS).exists()  # an evaluation's, which its model does not have
+        return Postprocessed.load(unprocessed(model), folder) if is_own else model
 
     def is_control_of(self, other: "JobRecord") -> bool:
         """Whether this is the untrained control of `other`: the same settings, but no steps."""
-        keys = (self.choices.keys() | other.choices.keys()) - _LENGTH_OF_TRAINING
+        keys = (self.choices.keys() | other.choices.keys()) - LENGTH_OF_TRAINING
         same = all(self.choices.get(key) == other.choices.get(key) for key in keys)
         return same and self.reading == other.reading and self.untrained and not other.untrained
 

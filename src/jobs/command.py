@@ -5,17 +5,18 @@ import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from submitit.core.utils import UncompletedJobError
+from omegaconf import DictConfig
+from submitit.core.utils import FailedJobError
 
 from medsyn.eval.failures import write_failure
 from medsyn.eval.files import ERROR
-from medsyn.jobs import ranks, visible_gpus
+from medsyn.jobs import launchers, ranks, visible_gpus
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
 
 log = logging.getLogger(__name__)
@@ -25,15 +26,16 @@ _Task = Callable[[DictConfig], float | None]
 _UNFINISHED = UserError("It was killed, or it is still running.")
 
 
-def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
+def command(config_name: str, gpu_work: launchers.GpuWork) -> Callable[[_Task], Callable[[], None]]:
     """Like `hydra.main` for a packaged config, with support for several ranks and plain errors."""
 
     def decorate(task: _Task) -> Callable[[], None]:
         @wraps(task)
         def run(config: DictConfig) -> float | None:
             visible_gpus.restore()
-            _import_beside_configs()
-            accelerator = OmegaConf.select(config, "trainer.accelerator", default="cpu")
+            import_beside_configs(HydraConfig.get())
+            _say_counts_once()
+            accelerator = "cpu" if launchers.is_without_gpu() else config.trainer.accelerator
             # The outer one speaks before Hydra adds a line of its own.
             with exit_on_user_error(), ranks.join(accelerator) as is_first:
                 if not is_first:
@@ -43,10 +45,11 @@ def command(config_name: str) -> Callable[[_Task], Callable[[], None]]:
         def main() -> None:
             visible_gpus.remember()
             try:
-                hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)()
-            except UncompletedJobError as error:
+                with launchers.mended(gpu_work):
+                    hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)()
+            except FailedJobError as error:
                 raise UserError(
-                    f"{str(error).strip()}\n\nA job was refused or killed. Any others that were "
+                    f"{str(error).strip()}\n\nA job was refused. Any others that were "
                     "submitted go on: `medsyn report` shows their results, and this command "
                     "resumes the rest."
                 ) from None
@@ -83,9 +86,21 @@ def job_folder() -> Path:
     return Path(HydraConfig.get().runtime.output_dir)
 
 
-def _import_beside_configs() -> None:
+def _say_counts_once() -> None:
+    """The jobs of a sweep read the same files. After the first, only their logs have the counts."""
+    if in_sweep() and HydraConfig.get().job.num:
+        for handler in logging.getLogger().handlers:
+            if not isinstance(handler, logging.FileHandler):
+                handler.addFilter(_is_no_count)
+
+
+def _is_no_count(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.INFO or not record.name.startswith("medsyn.data.")
+
+
+def import_beside_configs(hydra_config: Any) -> None:
     """Let a `_target_` name a module in a folder of Hydra's search path, as from --config-dir."""
-    for source in HydraConfig.get().runtime.config_sources:
+    for source in hydra_config.runtime.config_sources:
         if source.schema == "file" and source.path not in sys.path:
             sys.path.append(source.path)
 

@@ -1,4 +1,4 @@
-"""One Hydra job: its settings, its folders, and the objects that its config names."""
+"""One Hydra job: its settings, its folders, its data and its record."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -6,29 +6,30 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from hydra.errors import InstantiationException
-from hydra.utils import instantiate
-from lightning_fabric.utilities.exceptions import MisconfigurationException
-from omegaconf import DictConfig, OmegaConf
-from pydantic import NonNegativeInt
+from omegaconf import DictConfig, ListConfig
+from pydantic import BeforeValidator, NonNegativeInt
 
 from medsyn.data.files import DataFiles, SplitName
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.display import print_examples, print_metrics
 from medsyn.eval.files import write_result
+from medsyn.eval.linking import LINK_METRICS, Linker
 from medsyn.eval.record import JobRecord, ScoredViews
 from medsyn.eval.scoring import Result
 from medsyn.jobs.command import in_sweep, job_folder
+from medsyn.jobs.config import build, plain
 from medsyn.jobs.tracking import Shareable, Tracker, shareable, shareable_of_trainer
+from medsyn.jobs.unread import unread_keys, warning_about
 from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, UnknownViewError
+from medsyn.models.postprocessing import Method
 from medsyn.models.provenance import code_hash, commit_of
 from medsyn.models.store import model_fingerprint
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
-from medsyn.support.storage import fingerprint, write_json
+from medsyn.support.storage import fingerprint, read_json, write_json
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ RESULT_METRICS = ("mrr", "coverage", "top1", "jw_top1")
 RUN = "run.json"
 """What is needed to reproduce a job: config, seed, versions, and hashes of code and data."""
 _RUN_FORMAT = 1
+_SHAPE_A_SYSTEM = ("model", "trainer", "checkpoint", "optimizer", "scheduler", "callbacks")
 # Those whose versions affect results.
 _PACKAGES = (
     "medsyn",
@@ -58,8 +60,20 @@ class ModelSource(NamedTuple):
     scored: ScoredViews | None = None
 
 
+def _as_strings(value: Any) -> Any:
+    return list(
+        map(str, value if isinstance(value, list | ListConfig) else [value] if value else [])
+    )
+
+
+_Strings = Annotated[list[str], BeforeValidator(_as_strings)]
+
+
 class Job(Settings):
     """The keys that train.yaml and evaluate.yaml share, and where Hydra put the job."""
+
+    other_keys: ClassVar = frozenset({"out", "model", "preset", "data", "trainer", "logger"})
+    """The top-level keys that it reads, besides its fields."""
 
     folder: Path
     in_sweep: bool
@@ -68,13 +82,17 @@ class Job(Settings):
     pooling: str | None
     with_sentence: bool
     with_codes: bool
+    postprocess: Method
     whiten: bool
+    link_to: _Strings
+    tags: _Strings
     examples: NonNegativeInt
 
     @classmethod
-    def start(cls, config: DictConfig) -> Self:
-        """Validate the running job's settings from its Hydra config."""
+    def start(cls, config: DictConfig, **defaults: object) -> Self:
+        """Validate the running job's settings. `defaults` replace those that are null."""
         values = {key: config[key] for key in cls.model_fields if key in config}
+        values |= {key: value for key, value in defaults.items() if values[key] is None}
         values |= {
             "folder": job_folder(),
             "in_sweep": in_sweep(),
@@ -116,11 +134,22 @@ class Job(Settings):
             log.info(files.caveat)
         return files
 
+    def linker(self, parts: Sequence[GoldPart]) -> Linker | None:
+        return Linker(self.link_to, parts) if self.link_to else None
+
+    def idle_keys(self, config: DictConfig, model: Model) -> list[str]:
+        """The keys that mean nothing for this model. A key covers those below it."""
+        return [f"trainer.{key}" for key in config.trainer if key not in ("accelerator", "devices")]
+
     @contextmanager
     def tracked(self, config: DictConfig, model: Model, data: dict[str, str]) -> Iterator[Tracker]:
         """Write run.json and open the tracker's run. `data` has a fingerprint of each input."""
+        known = {*type(self).model_fields, *self.other_keys} - {"folder", "in_sweep"}
+        unread = unread_keys(config, known, self.idle_keys(config, model))
+        if unread and not self.in_sweep:
+            log.warning(warning_about(unread))
         resolved = plain(config)
-        choices = [resolved.get(key) for key in ("model", "trainer", "checkpoint")]
+        choices = [resolved.get(key) for key in _SHAPE_A_SYSTEM]
         choices += [model.origin(), model.started_from, self.options.model_dump(), data]
         system = f"{model.name}-{fingerprint(choices)[:8]}"
         shared: Shareable = {"model": model.name, "system": system, "seed": resolved.get("seed")}
@@ -130,13 +159,11 @@ class Job(Settings):
         versions = {"python": python_version()} | {name: version(name) for name in _PACKAGES}
         shared |= {f"versions/{name}": value for name, value in versions.items()}
         record = {"config": resolved, "seed": shared["seed"], "versions": versions, "data": data}
-        record |= {"code": code_hash(model), "commit": commit_of(model)}
+        record |= {"code": code_hash(model), "commit": commit_of(model), "unread": unread}
         write_json(self.folder / RUN, {"format": _RUN_FORMAT, **record, "shareable": shared})
         tracker: Tracker = build(config.logger, "logger")
-        identity = fingerprint(
-            [self.folder.relative_to(self.out).name, self.layer, self.pooling, shared]
-        )
-        with tracker.run(self.out, self.folder, identity, shared):
+        view = {"layer": self.layer, "pooling": self.pooling}
+        with tracker.run(self.out, self.folder, shared | view, self.tags):
             yield tracker
 
     def report(
@@ -149,6 +176,7 @@ class Job(Settings):
         tracker: Tracker,
     ) -> float:
         """Write, log and print the result. Returns its MRR."""
+        run = read_json(self.folder / RUN)
         revealing = any(part.codes_reveal_concepts for part in result.parts)
         record = JobRecord(
             model=model.name,
@@ -160,8 +188,11 @@ class Job(Settings):
             choices=source.choices,
             seed=source.seed,
             scored=source.scored,
-            code=code_hash(model),
-            commit=commit_of(model),
+            code=run["code"],
+            commit=run["commit"],
+            supervised=model.is_supervised,
+            tags=self.tags,
+            link_to=list(map(_from_any_folder, self.link_to)),
             reading=self.options,
             model_path=source.path,
             weights=model_fingerprint(self.folder / source.path) if source.path else model.origin(),
@@ -171,6 +202,7 @@ class Job(Settings):
         )
         write_result(result, record, self.folder)
         metrics = {f"result/{key}": result.metrics[key] for key in RESULT_METRICS}
+        metrics |= {f"result/{key}": result.metrics[key] for key in LINK_METRICS if self.link_to}
         tracker.log(metrics, {"split": split, **result.view._asdict()})
         print_metrics(result, record.title, split)
         if record.optimistic:
@@ -197,33 +229,11 @@ def fingerprint_of(parts: Sequence[GoldPart]) -> str:
     return fingerprint([part.fingerprint for part in parts])
 
 
+def _from_any_folder(source: str) -> str:
+    path = Path(source).expanduser()
+    return str(path.absolute()) if path.exists() else source
+
+
 def _took_no_step(model: Model, source: ModelSource) -> bool:
     limits = [getattr(model.settings, key, None) for key in ("epochs", "max_steps")]
     return 0 in limits + [source.choices.get(f"trainer.max_{key}") for key in ("epochs", "steps")]
-
-
-def plain(config: DictConfig) -> dict[str, Any]:
-    """Convert a config to plain Python values, with its interpolations resolved."""
-    values = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    assert isinstance(values, dict)
-    return {str(key): value for key, value in values.items()}
-
-
-def build(config: DictConfig, key: str, **extras: object) -> Any:
-    """Instantiate a config's `_target_`, which gets plain values, never a `DictConfig`."""
-    with settings_of(key):
-        factory = instantiate(config, _convert_="all", _partial_=True)
-        return factory(**extras)
-
-
-@contextmanager
-def settings_of(key: str, *only: type[Exception]) -> Iterator[None]:
-    """Turn a library's rejection of its arguments into a `UserError` about the group `key`.
-
-    `only` replaces the exception types that are caught.
-    """
-    complaints = only or (InstantiationException, MisconfigurationException, TypeError, ValueError)
-    try:
-        yield
-    except complaints as error:
-        raise UserError(f"Change the settings of {key}: {error}") from None

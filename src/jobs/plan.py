@@ -1,5 +1,6 @@
 """Readies a sweep's folder: sets another sweep's results aside, and lists the cells to come."""
 
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
@@ -33,6 +34,12 @@ def start_sweep(sweep: Path, config: DictConfig) -> None:
     write_json(sweep / PLAN, {"overrides": overrides, "cells": cells})
     for number in range(len(cells)):
         write_failure(_NOT_STARTED, sweep / str(number))
+
+
+def varies(sweep: Path, keys: Collection[str]) -> bool:
+    """Whether the cells of a grid differ in any of `keys`."""
+    overrides = (each for cell in read_json(sweep / PLAN)["cells"] for each in cell.split())
+    return any(each.lstrip("+").partition("=")[0] in keys for each in overrides)
 
 
 def _set_aside(sweep: Path) -> Path:

@@ -10,12 +10,15 @@ from omegaconf import DictConfig, OmegaConf
 
 from medsyn.eval.display import METRIC_HEADINGS, metric_cells
 from medsyn.eval.failures import read_failures
-from medsyn.eval.files import ERROR, METRICS, jobs_with
+from medsyn.eval.files import ERROR, METRICS, RECORD, jobs_with
 from medsyn.eval.report.page import write_report
 from medsyn.jobs import ranks
-from medsyn.jobs.job import RESULT_METRICS, RUN, build
+from medsyn.jobs.config import build
+from medsyn.jobs.job import RESULT_METRICS, RUN
 from medsyn.jobs.plan import start_sweep
+from medsyn.jobs.search_storage import prepare_storage
 from medsyn.jobs.tracking import Shareable
+from medsyn.jobs.unread import warning_about
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
 from medsyn.support.storage import read_json
 from medsyn.support.terminal import print_table
@@ -29,6 +32,8 @@ class SweepTable(Callback):
             _require_one_driver(config)
             _require_numbered_folders(config)
         start_sweep(_folder(config), config)
+        if storage := config.hydra.sweeper.get("storage"):
+            prepare_storage(storage)
         if config.get("retrain") is True:  # here, since the jobs share their trainings
             shutil.rmtree(_folder(config) / "training", ignore_errors=True)
 
@@ -44,10 +49,12 @@ class SweepTable(Callback):
             rows.append([job.name, " ".join(varied), *metric_cells(read_json(job / METRICS))])
         if rows:
             print_table(f"Results in {sweep}", ["job", "settings", *METRIC_HEADINGS], rows)
+        if unread := _unread_by_all(sweep):
+            print(warning_about(unread))
         failures = read_failures(sweep)
         try:
             if shared := _shareable_rows(sweep):
-                build(config.logger, "logger").log_sweep(sweep.absolute(), shared)
+                build(config.logger, "logger").log_sweep(sweep.absolute(), shared, _tags(jobs))
         except Exception as error:  # Hydra would make it a warning, and exit with 0
             failures.append(f"The sweep's table was not logged: {message_of(error)}")
         if failures:
@@ -80,6 +87,15 @@ def _require_one_driver(config: DictConfig) -> None:
 def _require_numbered_folders(config: DictConfig) -> None:
     if "subdir: ${hydra.job.num}\n" not in OmegaConf.to_yaml(config.hydra.sweep):
         raise UserError("Results are found by their jobs' numbers. Leave hydra.sweep.subdir alone.")
+
+
+def _unread_by_all(sweep: Path) -> list[str]:
+    unread = [set(read_json(job / RUN)["unread"]) for job in jobs_with(RUN, sweep)]
+    return sorted(set.intersection(*unread)) if unread else []
+
+
+def _tags(jobs: list[Path]) -> list[str]:
+    return sorted({tag for job in jobs for tag in read_json(job / RECORD)["tags"]})
 
 
 def _shareable_rows(sweep: Path) -> list[Shareable]:

@@ -1,12 +1,14 @@
 """The experiment tracker's interface, and the filter on the settings that a tracker receives."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_origin
 
 from pytorch_lightning.loggers import CSVLogger, Logger
 
+from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 
 Shareable = dict[str, Any]
@@ -19,36 +21,44 @@ _PRECISIONS = ("32-true", "64-true", "16-mixed", "16-true", "bf16-mixed", "bf16-
 _TRAINER_NUMBERS = ("devices", "num_nodes", "accumulate_grad_batches", "max_epochs", "max_steps")
 
 
+@dataclass(kw_only=True)
 class Tracker:
     """The default tracker, and the base of the others. It writes training curves to CSV files.
 
     It logs no results, since those are in the job's folder already.
     """
 
+    lightning: dict[str, Callable[..., Logger]] = field(default_factory=dict)
+    """More of Lightning's loggers for the curves, each waiting for its `save_dir`."""
+
     @contextmanager
-    def run(self, out: Path, job: Path, identity: str, settings: Shareable) -> Iterator[None]:
-        """Track one job within the block. A retry of the same job has the same `identity`."""
+    def run(self, out: Path, job: Path, settings: Shareable, tags: Sequence[str]) -> Iterator[None]:
+        """Track one job within the block."""
         yield
 
     def loggers(self, training: Path, prefix: str) -> list[Logger]:
         """Return Lightning's loggers for a training. `prefix` marks a prerequisite's curves."""
-        return [CSVLogger(training, name="logs")]
+        try:
+            others = [logger(save_dir=training) for logger in self.lightning.values()]
+        except (ModuleNotFoundError, TypeError) as error:
+            raise UserError(f"Change the settings of logger: {error}") from None
+        return [CSVLogger(training, name="logs"), *others]
 
     def log(self, numbers: Mapping[str, float], settings: Shareable | None = None) -> None:
         """Record final metrics, and any further settings. Call it within `run`."""
 
-    def log_sweep(self, out: Path, rows: Sequence[Shareable]) -> None:
+    def log_sweep(self, out: Path, rows: Sequence[Shareable], tags: Sequence[str]) -> None:
         """Record a sweep's table of results, which has a row for each job."""
 
 
 def shareable(settings: Settings, prefix: str) -> Shareable:
     """Select the numeric, boolean and `Literal` settings, flattened under `prefix`."""
     shared: Shareable = {}
-    for key, field in type(settings).model_fields.items():
+    for key, declared in type(settings).model_fields.items():
         value = getattr(settings, key)
         if isinstance(value, Settings):
             shared |= shareable(value, f"{prefix}{key}/")
-        elif isinstance(value, int | float) or get_origin(field.annotation) is Literal:
+        elif isinstance(value, int | float) or get_origin(declared.annotation) is Literal:
             shared[prefix + key] = value
     return shared
 

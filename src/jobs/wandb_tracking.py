@@ -1,20 +1,30 @@
-"""`logger=wandb`. It gets numbers and an allow-list of settings, never text, ids or paths."""
+"""`logger=wandb`. It gets numbers and an allow-list of settings, never text, ids or paths.
+
+Only `public_data` sends more: the report, with its tables of results and errors, and its plots.
+"""
 
 import logging
 import os
 import secrets
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from jinja2 import Template
 from pytorch_lightning.loggers import Logger, WandbLogger
 
-from medsyn.jobs.job import settings_of
+from medsyn.eval.report.page import write_report
+from medsyn.jobs.config import settings_of
 from medsyn.jobs.tracking import Shareable, Tracker
+from medsyn.support.errors import UserError
 from medsyn.support.storage import build_once, fingerprint
 
 log = logging.getLogger(__name__)
@@ -51,7 +61,7 @@ class _Logger(WandbLogger):
             super().log_metrics(metrics, step)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class WandbTracker(Tracker):
     """Logs to Weights & Biases as well as to CSV: one run for each job, and one for the sweep."""
 
@@ -59,14 +69,25 @@ class WandbTracker(Tracker):
     entity: str | None
     group: str | None
     offline: bool
+    public_data: bool = False
 
     @contextmanager
-    def run(self, out: Path, job: Path, identity: str, settings: Shareable) -> Iterator[None]:
-        name = settings["model"] + ("" if job == out else f"-{job.name}")
-        with self._open(out, identity, name=name, job_type="job", config=settings) as self._run:
-            self._run.define_metric(_STEP)
-            self._run.define_metric("*", step_metric=_STEP)
-            yield
+    def run(self, out: Path, job: Path, settings: Shareable, tags: Sequence[str]) -> Iterator[None]:
+        # A job that is killed leaves its id, and goes on in the same run. A rerun gets a new one.
+        attempt = out / "wandb" / "unfinished" / fingerprint([job.name, settings])
+        name = _name_of(settings) + ("" if job == out else f" #{job.name}")
+        described = {"name": name, "job_type": "job", "config": settings, "tags": tags}
+        try:
+            with self._open(out, _kept_in(attempt, secrets.token_hex(8)), **described) as self._run:
+                self._run.define_metric(_STEP)
+                self._run.define_metric("*", step_metric=_STEP)
+                yield
+                if job == out:
+                    self._send_report(self._run, out)
+        except Exception:
+            shutil.rmtree(attempt)
+            raise
+        shutil.rmtree(attempt)
 
     def loggers(self, training: Path, prefix: str) -> list[Logger]:
         logger = _Logger(experiment=self._run, save_dir=training, prefix=prefix)
@@ -77,17 +98,34 @@ class WandbTracker(Tracker):
             self._run.config.update(settings or {}, allow_val_change=True)
             self._run.summary.update(dict(numbers))
 
-    def log_sweep(self, out: Path, rows: Sequence[Shareable]) -> None:
-        with self._open(out, "sweep", name="results", job_type="sweep") as run:
+    def log_sweep(self, out: Path, rows: Sequence[Shareable], tags: Sequence[str]) -> None:
+        with self._open(out, None, name="results", job_type="sweep", tags=tags) as run:
             import wandb
 
             columns = list(dict.fromkeys(key for row in rows for key in row))
             # A `wandb.Table` is staged outside the run's folder, whose record then holds that path.
             table = wandb.Html(_TABLE.render(columns=columns, rows=rows), data_is_not_path=True)
             run.log({"sweep/results": table})
+            self._send_report(run, out)
+
+    def _send_report(self, run: Any, out: Path) -> None:
+        if not self.public_data:
+            return
+        import wandb
+
+        try:
+            page = write_report(out)
+        except UserError as error:
+            log.warning(f"Warning: wandb gets no report. {error}")
+            return
+        html = wandb.Html(page.read_text("utf-8"), inject=False, data_is_not_path=True)
+        report: dict[str, Any] = {"report/page": html}
+        for table in sorted(page.parent.glob("*.csv")):
+            report[f"report/{table.stem}"] = wandb.Table(dataframe=pd.read_csv(table))
+        run.log(report)
 
     @contextmanager
-    def _open(self, out: Path, identity: str, **description: Any) -> Iterator[Any]:
+    def _open(self, out: Path, identity: str | None, **description: Any) -> Iterator[Any]:
         os.environ["WANDB_ERROR_REPORTING"] = "false"  # read on import
         import wandb
 
@@ -104,13 +142,15 @@ class WandbTracker(Tracker):
             x_disable_stats=True,
             x_save_requirements=False,
         )
-        sweep = _random_name_of(out)
+        # The name of `out` may be patient data.
+        started = f"{datetime.now():%Y-%m-%d %H:%M} {secrets.token_hex(2)}"
+        group = self.group or _kept_in(out / "wandb" / "group", started)
         with settings_of("logger", wandb.Error):
             run = wandb.init(
                 project=str(self.project),  # Hydra reads 2026 as a number
                 entity=self.entity and str(self.entity),
-                group=str(self.group or sweep),
-                id=fingerprint([sweep, identity]),
+                group=str(group),
+                id=identity,
                 resume="allow",
                 dir=out,
                 mode="offline" if self.offline else None,  # None leaves it to WANDB_MODE
@@ -127,10 +167,15 @@ class WandbTracker(Tracker):
                 run.finish(exit_code)
 
 
-def _random_name_of(out: Path) -> str:
-    """Return a random name that is fixed for `out`, whose own name may be patient data."""
+def _name_of(settings: Shareable) -> str:
+    """The model, with what the command set of the settings that may be shared."""
+    parsed = OverridesParser.create().parse_overrides(list(HydraConfig.get().overrides.task))
+    typed = {override.key_or_group.replace(".", "/") for override in parsed} - {"model"}
+    named = [f"{key.rpartition('/')[2]}={settings[key]}" for key in settings if key in typed]
+    return " ".join([settings["model"], *named])
 
-    def draw(folder: Path) -> None:
-        (folder / "name").write_text(f"sweep-{secrets.token_hex(4)}", encoding="ascii")
 
-    return (build_once(out / "wandb" / "group", draw) / "name").read_text(encoding="ascii")
+def _kept_in(folder: Path, name: str) -> str:
+    """Return the name that `folder` has. It gets `name` if it has none yet."""
+    kept = build_once(folder, lambda partial: (partial / "name").write_text(name, "ascii"))
+    return (kept / "name").read_text("ascii")

@@ -1,19 +1,17 @@
-"""Inference-time options: ablations of a model's input, and whitening. None needs retraining."""
+"""Ways to read a model without retraining it: ablations of its input, and post-processing."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.covariance import ledoit_wolf
 
 from medsyn.data.records import Mention
 from medsyn.models.interface import Model, Nearest, Scorer, UnknownViewError, View
-from medsyn.models.vectors import Transform, VectorModel, Vectors
+from medsyn.models.postprocessing import Affine, Method, Postprocessed, unprocessed
+from medsyn.models.vectors import VectorModel
 from medsyn.support.settings import Settings
 from medsyn.text.words import Phrase
-
-_VARIANCE_FLOOR = 1e-6
 
 
 class InferenceOptions(Settings):
@@ -21,7 +19,10 @@ class InferenceOptions(Settings):
 
     with_sentence: bool = True
     with_codes: bool = True
+    postprocess: Method = "none"
+    """Fitted on the training text, so it comes with the model: see `postprocessed`."""
     whiten: bool = False
+    """Fitted on the pool that is being ranked."""
 
     @property
     def suffix(self) -> str:
@@ -29,7 +30,9 @@ class InferenceOptions(Settings):
         changes = {
             "no sentence": not self.with_sentence,
             "no codes": not self.with_codes,
-            "whitened": self.whiten,
+            "centred": self.postprocess == "centre",
+            "whitened": self.postprocess == "whiten",
+            "pool whitened": self.whiten,
         }
         return "".join(f", {words}" for words, applies in changes.items() if applies)
 
@@ -37,6 +40,20 @@ class InferenceOptions(Settings):
         """Raise `UnknownViewError` if the model does not support these options."""
         if self.whiten and not isinstance(model, VectorModel):
             raise UnknownViewError(f"{model.name} has no vectors to whiten. Set whiten=false.")
+        if self.postprocess != "none" and not isinstance(model, VectorModel):
+            raise UnknownViewError(
+                f"{model.name} has no vectors to {self.postprocess}. Set postprocess=none."
+            )
+
+    def postprocessed(self, model: Model, phrases: Callable[[], Sequence[Mention]]) -> Model:
+        """Return the model with this post-processing, fitted on `phrases` if it lacks it."""
+        if isinstance(model, Postprocessed) and model.method == self.postprocess:
+            return model
+        base = unprocessed(model)
+        if self.postprocess == "none":
+            return base
+        assert isinstance(base, VectorModel)
+        return Postprocessed.fit(base, self.postprocess, list(map(self.shown, phrases())))
 
     def shown(self, mention: Mention) -> Mention:
         """Return the mention without its sentence or its codes, where those are switched off."""
@@ -54,7 +71,9 @@ class InferenceOptions(Settings):
         self.check(model)
         shown = [self.shown(mention) for mention in pool]
         if self.whiten and isinstance(model, VectorModel):
-            scorers = model.cosine_scorers(views, shown, fit_whitening)
+            scorers = model.cosine_scorers(
+                views, shown, lambda pool: Affine.fit(pool, "whiten").apply
+            )
         else:
             scorers = model.scorers(views, shown)
         return (_Restricted(scorer, self.shown) for scorer in scorers)
@@ -78,19 +97,3 @@ class _Restricted(Scorer):
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
         return self._scorer.explain(self._shown(query), columns)
-
-
-def fit_whitening(pool: Vectors) -> Transform:
-    """Fit a whitening transform to `pool`, (mentions, features). Zero vectors stay zero.
-
-    Only distinct vectors count, so that a frequent string counts once. There are often fewer of
-    them than features, so the covariance is shrunk (Ledoit & Wolf 2004); otherwise all the vectors
-    would end up equally far apart.
-    """
-    distinct = np.unique(pool[pool.any(axis=1)], axis=0).astype(np.float64)
-    if len(distinct) < 2:
-        return lambda vectors: vectors.astype(np.float64)
-    mean = distinct.mean(axis=0)
-    variances, directions = np.linalg.eigh(ledoit_wolf(distinct)[0])
-    scaled = directions / np.sqrt(variances.clip(min=_VARIANCE_FLOOR * variances.max()))
-    return lambda vectors: (vectors - mean) @ scaled * vectors.any(axis=1, keepdims=True)

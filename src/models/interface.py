@@ -115,6 +115,11 @@ class Model(ABC):
     """The view that was chosen when the model was saved."""
     held_out: frozenset[str] | None = None
     """Digests of the evaluation notes that training left out. None if that does not apply."""
+    with_sentence: bool = True
+    """Whether it was saved to read mentions in their sentences, or as strings alone."""
+    is_supervised: bool = False
+    """Whether it learns from people's statements of which names mean the same."""
+    device_name: str = "cpu"
 
     @property
     def title(self) -> str:
@@ -151,6 +156,10 @@ class Model(ABC):
     def origin(self) -> str | None:
         """Return a hash of the pretrained weights that the model starts from, if any."""
         return None
+
+    def use_device(self, device: str) -> None:
+        """Embed and rank on `device`, such as "cuda:0". A subclass also moves its networks."""
+        self.device_name = device
 
     def adopt(self, prerequisite: "Model") -> None:  # noqa: B027 (few models have one)
         """Take what is needed from a trained prerequisite."""

@@ -1,7 +1,7 @@
 """The base of every model that Lightning trains: optimiser, schedule, safeguards and storage."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -9,12 +9,13 @@ from typing import Any, Literal
 import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat
 from pytorch_lightning import LightningModule
-from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from pytorch_lightning.utilities.types import LRSchedulerConfigType, OptimizerLRScheduler
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.optim import Optimizer
 
 from medsyn.data.corpus.loader import Batch, Loader, StepBatch, TrainingData
+from medsyn.models.common.pairs import PairSources
 from medsyn.models.ops.memory import release_spare
 from medsyn.models.own_code import target_of
 from medsyn.models.vectors import VectorModel
@@ -23,7 +24,6 @@ from medsyn.support.settings import Settings
 from medsyn.support.storage import read_json, write_json
 
 CHECKPOINT_FORMAT = 1
-_WARMUP_SHARE = 0.02
 
 Vocabularies = dict[str, list[str]]
 """The names of the rows of each of a model's tables, such as "words" or "codes"."""
@@ -37,6 +37,8 @@ class NeuralSettings(Settings):
     optimizer: Literal["adadelta", "adagrad", "adam"]
     learning_rate: PositiveFloat
     schedule: Literal["constant", "linear"]
+    warmup: float = Field(default=0.02, gt=0, le=1)
+    """The share of a linear schedule's steps over which the rate rises."""
     max_gradient_norm: PositiveFloat | None
 
 
@@ -52,6 +54,11 @@ class NeuralModel(VectorModel, LightningModule):
     training_settings = frozenset(NeuralSettings.model_fields)
     waited = True
     """Whether the last step synchronised with the device. On a GPU, only logged steps do."""
+    pair_sources: PairSources | None = None
+    """If set, training gathers `TrainingData.synsets` from these."""
+    optimizer_factory: Callable[..., Optimizer] | None = None
+    scheduler_factory: Callable[[Optimizer, int], LRSchedulerConfigType] | None = None
+    """From the config's `optimizer` and `scheduler`, in place of those that the settings name."""
 
     @abstractmethod
     def prepare(self, data: TrainingData) -> None:
@@ -74,6 +81,10 @@ class NeuralModel(VectorModel, LightningModule):
     @abstractmethod
     def loss(self, batch: Any) -> Tensor:
         """Return the scalar loss of one of `loader`'s batches."""
+
+    def use_device(self, device: str) -> None:
+        super().use_device(device)
+        self.to(device)
 
     @contextmanager
     def inference(self) -> Iterator[None]:
@@ -104,12 +115,17 @@ class NeuralModel(VectorModel, LightningModule):
         self.log("tune/loss", self.loss(batch), batch_size=1)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        optimizer = self.optimizer()
-        if self.settings.schedule == "constant":
+        factory = self.optimizer_factory
+        optimizer = factory(self.parameter_groups()) if factory else self.optimizer()
+        if self.settings.schedule == "constant" and not self.scheduler_factory:
             return optimizer
         steps = max(1, self.trainer.estimated_stepping_batches)
+        if self.scheduler_factory:
+            configured = self.scheduler_factory(optimizer, int(steps))
+            return {"optimizer": optimizer, "lr_scheduler": configured}
         schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min((step + 1) / (_WARMUP_SHARE * steps), 1 - step / steps)
+            optimizer,
+            lambda step: min((step + 1) / (self.settings.warmup * steps), 1 - step / steps),
         )
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -150,23 +166,27 @@ class NeuralModel(VectorModel, LightningModule):
             raise self._diverged("The loss is")
         self.log("train/loss", total / batches, prog_bar=True)
 
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """Return the weights for the optimiser. A group may have a rate of its own."""
+        return [{"params": list(self.parameters())}]
+
     def optimizer(self) -> Optimizer:
-        rate = self.settings.learning_rate
+        groups, rate = self.parameter_groups(), self.settings.learning_rate
         # Under mixed precision, Lightning cannot clip a fused optimiser's gradients.
         fused = "mixed" not in self.trainer.precision
         match self.settings.optimizer:
             case "adadelta":  # Med2vec's decay
-                return torch.optim.Adadelta(self.parameters(), rate, rho=0.95)
+                return torch.optim.Adadelta(groups, rate, rho=0.95)
             case "adagrad":
                 # ELMo's value. From torch's 0, the first step moves every weight by the full rate.
                 return torch.optim.Adagrad(
-                    self.parameters(),
+                    groups,
                     rate,
                     initial_accumulator_value=1.0,
                     fused=(fused and self.device.type == "cpu") or None,
                 )
             case "adam":
-                return torch.optim.Adam(self.parameters(), rate, fused=fused)
+                return torch.optim.Adam(groups, rate, fused=fused)
 
     def _diverged(self, what_is: str) -> UserError:
         return UserError(

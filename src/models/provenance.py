@@ -7,6 +7,7 @@ from pathlib import Path
 
 from medsyn.models.interface import Model
 from medsyn.models.own_code import source_files
+from medsyn.models.postprocessing import unprocessed
 from medsyn.support.storage import file_sha256, fingerprint
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -15,12 +16,12 @@ _SHAPES_RESULTS = ("data/**/*.py", "eval/*.py", "models/**/*.py", "text/**/*.py"
 
 def code_hash(model: Model) -> str:
     """Hash the model's own source files, and those of medsyn's that train and score."""
-    return fingerprint([_packaged_hash(), *map(file_sha256, source_files(model))])
+    return fingerprint([_packaged_hash(), *map(file_sha256, source_files(unprocessed(model)))])
 
 
 def commit_of(model: Model) -> str | None:
     """The commit of the git checkout that tracks the model's code, if one does."""
-    file = next(iter(source_files(model)), Path(__file__)).resolve()
+    file = next(iter(source_files(unprocessed(model))), Path(__file__)).resolve()
     if not shutil.which("git"):
         return None
     for question in (["ls-files", "--error-unmatch", file.name], ["rev-parse", "HEAD"]):

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from medsyn.models.interface import Model, Pooling, View
 from medsyn.models.neural import CHECKPOINT_FORMAT, NeuralModel
 from medsyn.models.own_code import is_packaged, own_class, save_code, target_of
+from medsyn.models.postprocessing import MAPS, Postprocessed, unprocessed
 from medsyn.support.errors import UserError
 from medsyn.support.storage import (
     atomic_folder,
@@ -46,6 +47,7 @@ class _Manifest(_Header):
     pooling: Pooling
     sha256: dict[str, str]
     held_out: list[str] | None = None
+    with_sentence: bool = True
 
 
 _Construct = Callable[[_Header, Path], Model]
@@ -54,29 +56,41 @@ _Construct = Callable[[_Header, Path], Model]
 def save_model(model: Model, folder: Path) -> None:
     """Write a self-contained, movable folder, in place of any earlier model there."""
     require_replaceable(folder)
-    view = model.view()
+    view, base = model.view(), unprocessed(model)
     with atomic_folder(folder) as partial:
-        model.save_state(partial)
-        save_code(model, partial)
+        base.save_state(partial)
+        save_code(base, partial)
+        if isinstance(model, Postprocessed):
+            model.save_maps(partial)
         manifest = _Manifest(
             format=FOLDER_FORMAT,
             model=model.name,
-            settings=model.settings.model_dump(mode="json"),
-            target=target_of(model),
+            settings=base.settings.model_dump(mode="json"),
+            target=target_of(base),
             layer=view.layer,
             pooling=view.pooling,
             held_out=None if model.held_out is None else sorted(model.held_out),
+            with_sentence=model.with_sentence,
             sha256={f.relative_to(partial).as_posix(): file_sha256(f) for f in files_in(partial)},
         )
         write_json(partial / MANIFEST, manifest.model_dump())
 
 
-def copy_model(source: Path, folder: Path, view: View) -> None:
-    """Copy the model at `source` with another default view, by hard links where possible."""
+def copy_model(
+    source: Path, folder: Path, view: View, with_sentence: bool = True, maps: Path | None = None
+) -> None:
+    """Copy the model at `source`, by hard links where possible, with another way to read it.
+
+    `maps` is a folder with post-processing to add.
+    """
     require_replaceable(folder)
     with atomic_folder(folder) as partial:
         shutil.copytree(source, partial, copy_function=link_or_copy, dirs_exist_ok=True)
-        write_json(partial / MANIFEST, read_json(source / MANIFEST) | view._asdict())
+        manifest = read_json(source / MANIFEST) | view._asdict() | {"with_sentence": with_sentence}
+        if maps:
+            link_or_copy(str(maps / MAPS), str(partial / MAPS))
+            manifest["sha256"][MAPS] = file_sha256(partial / MAPS)
+        write_json(partial / MANIFEST, manifest)
 
 
 def require_replaceable(folder: Path) -> None:
@@ -100,7 +114,7 @@ def continue_model(path: Path, configured: Model) -> Model:
     """Load the model at `path` for further training, with `configured`'s training settings."""
     if not configured.training_settings:
         raise UserError(f"{configured.name} is not trained here. Leave start_from out.")
-    model = _load(path, lambda header, at: _as_continued(header, at, configured))
+    model = unprocessed(_load(path, lambda header, at: _as_continued(header, at, configured)))
     model.started_from, model.tuned_view = model_fingerprint(path), None
     return model
 
@@ -125,7 +139,7 @@ def model_fingerprint(path: Path) -> str:
     """Hash a saved model's settings and weights, but not its default view."""
     if path.is_file():
         return file_sha256(path)
-    apart = {"layer", "pooling", "held_out", "target"}
+    apart = {"layer", "pooling", "held_out", "target", "with_sentence"}
     return fingerprint(_read_manifest(path).model_dump(exclude=apart))
 
 
@@ -155,19 +169,26 @@ def _load_folder(folder: Path, construct: _Construct) -> Model:
         model.tuned_view = model.view(*View(manifest.layer, manifest.pooling))
     except (RuntimeError, UserError):
         raise UserError(f"{folder / MANIFEST} does not fit the weights. {_RESTORE}") from None
-    return model
+    model.with_sentence = manifest.with_sentence
+    return Postprocessed.load(model, folder) if MAPS in manifest.sha256 else model
 
 
-def _load_checkpoint(path: Path, construct: _Construct) -> Model:
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Open a checkpoint. Its entry "medsyn" has the model's name, settings and vocabularies."""
     try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        checkpoint: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
         require_format(checkpoint["medsyn"]["format"], CHECKPOINT_FORMAT, path)
-        header = _Header.model_validate(checkpoint["medsyn"])
+        _Header.model_validate(checkpoint["medsyn"])
     except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValidationError):
         raise UserError(
             f"{path} is not a whole medsyn checkpoint. Name a model folder or a .ckpt file."
         ) from None
-    model = construct(header, path)
+    return checkpoint
+
+
+def _load_checkpoint(path: Path, construct: _Construct) -> Model:
+    checkpoint = read_checkpoint(path)
+    model = construct(_Header.model_validate(checkpoint["medsyn"]), path)
     assert isinstance(model, NeuralModel)
     model.build(checkpoint["medsyn"]["vocabularies"])
     model.load_state_dict(checkpoint["state_dict"])

@@ -141,10 +141,12 @@ class CosineScorer(Scorer):
         units = self._units[columns]  # (queries, features)
         if outsiders := [query for query in queries if query not in self._column_of]:
             units[columns < 0] = self._to_units(self._model.embed(outsiders, self._view))
-        return exact_scores(units, self._units)
+        return exact_scores(units, self._units, self._model.device_name)
 
     def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
-        return nearest(self._units, columns, depth) if len(self._units) > 2 * TILE else None
+        if len(self._units) <= 2 * TILE:
+            return None
+        return nearest(self._units, columns, depth, device=self._model.device_name)
 
     def _to_units(self, vectors: Vectors) -> NDArray[np.float64]:
         units = self._transform(vectors) if self._transform else vectors.astype(np.float64)

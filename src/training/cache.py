@@ -2,24 +2,29 @@
 
 import logging
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pytorch_lightning import seed_everything
 
 from medsyn.eval.display import print_views
 from medsyn.eval.failures import write_failure
 from medsyn.eval.files import ERROR
+from medsyn.eval.record import LENGTH_OF_TRAINING, flatten
 from medsyn.eval.saved_results import SavedResults
 from medsyn.eval.scoring import Result, score_views
 from medsyn.jobs.tracking import Tracker
 from medsyn.models.inference_options import InferenceOptions
 from medsyn.models.interface import Model, SelfTrainingModel
 from medsyn.models.neural import NeuralModel
+from medsyn.models.postprocessing import Postprocessed, sample_phrases
 from medsyn.models.provenance import code_hash
 from medsyn.models.store import load_model, model_fingerprint, save_model
 from medsyn.support.errors import UserError
-from medsyn.support.storage import fingerprint, lock
+from medsyn.support.storage import build_once, fingerprint, lock
+from medsyn.training.extras import Extras
+from medsyn.training.lineage import inherit, record_lineage
 from medsyn.training.run import TrainingRun
 
 log = logging.getLogger(__name__)
@@ -40,17 +45,23 @@ class TrainingCache:
     in_sweep: bool
     retrain: bool = False
     """Whether to discard an earlier training, finished or not."""
+    continues: bool = True
+    """Whether a training may go on from a shorter one."""
+    device: str = "cpu"
+    """Where models are scored."""
 
     def once(self, model: Model, is_prerequisite: bool = False) -> Path:
         """Train the model and its prerequisites, unless they are cached.
 
         Returns the training's folder, with the saved model in `model`.
         """
+        plainly = replace(self, run=replace(self.run, extras=Extras()))
         prerequisites = [
-            needed if isinstance(needed, Path) else self.once(needed, True) / "model"
+            needed if isinstance(needed, Path) else plainly.once(needed, True) / "model"
             for needed in model.prerequisites
         ]
-        folder = self.root / f"{model.name}-{self._fingerprint(model, prerequisites)}"
+        inputs = self._inputs(model, prerequisites)
+        folder = self.root / f"{model.name}-{fingerprint(inputs)}"
         with lock(folder):
             if self.retrain:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -66,46 +77,67 @@ class TrainingCache:
                 for prerequisite in map(load_model, prerequisites):
                     model.adopt(prerequisite)
                     model.held_out &= prerequisite.held_out or frozenset()
+                if isinstance(model, NeuralModel):
+                    self._take_up_shorter(model, inputs, folder)
                 self._train(model, folder, is_prerequisite)
             else:
                 save_model(model, folder / "model")
         return folder
+
+    def postprocessing(self, folder: Path, options: InferenceOptions) -> Path | None:
+        """Fit the post-processing of the model in `folder`, unless that is cached or not wanted."""
+        if options.postprocess == "none":
+            return None
+
+        def fit(partial: Path) -> None:
+            model = load_model(folder / "model")
+            model.use_device(self.device)
+            fitted = options.postprocessed(model, lambda: sample_phrases(self.run.data.corpus))
+            assert isinstance(fitted, Postprocessed)
+            fitted.save_maps(partial)
+
+        key = fingerprint([options.model_dump(exclude={"whiten"}), self.run.data.fingerprint])
+        return build_once(folder / "postprocessing" / key, fit)
 
     def tuning_results(self, folder: Path, options: InferenceOptions) -> SavedResults:
         """Score the model in `folder` on the tuning split, unless that is cached.
 
         All views are scored together, because they share most of the work.
         """
-        tune = self.run.tune
+        tune, maps = self.run.tune, self.postprocessing(folder, options)
 
         def score() -> list[Result]:
             model = load_model(folder / "model")
+            model = Postprocessed.load(model, maps) if maps else model
+            model.use_device(self.device)
             results = score_views(model, model.views, tune, options)
             if len(results) > 1:
                 print_views(results, model.title + options.suffix)
             return results
 
-        key = fingerprint([options.model_dump(), [part.fingerprint for part in tune]])
+        key = fingerprint(
+            [options.model_dump(), maps and maps.name, [part.fingerprint for part in tune]]
+        )
         return SavedResults(folder / "tune" / key, tune, score)
 
-    def _fingerprint(self, model: Model, prerequisites: list[Path]) -> str:
-        """Hash everything that shapes the weights, which the layer and the pooling do not."""
+    def _inputs(self, model: Model, prerequisites: list[Path]) -> dict[str, Any]:
+        """Collect everything that shapes the weights, which the layer and the pooling do not."""
         run = self.run
-        inputs: list[object] = [
-            code_hash(model),
-            model.settings.model_dump(mode="json"),
-            model.origin(),
-        ]
+        inputs: dict[str, Any] = {"code": code_hash(model), "origin": model.origin()}
+        inputs |= flatten(model.settings.model_dump(mode="json"), "model")
         if learns(model):
-            inputs += [
-                run.data.fingerprint,
-                run.seed,
-                model.started_from,
-                *map(model_fingerprint, prerequisites),
-            ]
+            inputs |= {"data": run.data.fingerprint, "start_from": model.started_from}
+            inputs |= {"seed": run.seed, "needs": list(map(model_fingerprint, prerequisites))}
         if isinstance(model, NeuralModel):
-            inputs += [run.options_that_matter, [part.fingerprint for part in run.tune]]
-        return fingerprint(inputs)
+            inputs |= flatten(run.options_that_matter, "trainer") | run.extras.choices
+            inputs["tune"] = [part.fingerprint for part in run.tune]
+        return inputs
+
+    def _take_up_shorter(self, model: NeuralModel, inputs: dict[str, Any], folder: Path) -> None:
+        lineage = fingerprint({key: inputs[key] for key in inputs.keys() - LENGTH_OF_TRAINING})
+        if self.continues and not (self.retrain or self.run.extras.fixes_length):
+            inherit(folder, lineage, **self.run.limits(model))
+        record_lineage(folder, lineage)
 
     def _train(self, model: Model, folder: Path, is_prerequisite: bool) -> None:
         # Here, so that it makes no difference whether a prerequisite was trained or reused.

@@ -34,6 +34,8 @@ class ProcessSetup(Callback):
             logging.getLogger("medsyn").setLevel("INFO" if trainer.is_global_zero else "ERROR")
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert isinstance(pl_module, Model)
+        pl_module.use_device(str(pl_module.device))  # for what Lightning does not move
         # Lightning's handler exits with status 0, and before submitit can requeue the job.
         if signal.getsignal(signal.SIGTERM) != self._on_sigterm:
             signal.signal(signal.SIGTERM, self._on_sigterm)

@@ -45,7 +45,7 @@ class Checkpoints(Checkpoint):
         return {"best_mrr": self._best_mrr}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._best_mrr = state_dict["best_mrr"]
+        self._best_mrr = state_dict["best_mrr"] if self.best.exists() else -math.inf
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._saved_at = time.monotonic()
@@ -65,6 +65,7 @@ class Checkpoints(Checkpoint):
         self._save_last_if_due(trainer)
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        _as_if_paused(trainer)
         trainer.save_checkpoint(self.last, weights_only=False)
 
     def _save_last_if_due(self, trainer: Trainer) -> None:
@@ -74,6 +75,20 @@ class Checkpoints(Checkpoint):
         if trainer.strategy.broadcast(is_due):  # by the first rank's clock
             trainer.save_checkpoint(self.last, weights_only=False)
             self._saved_at = time.monotonic()
+
+
+def _as_if_paused(trainer: Trainer) -> None:
+    """Set a finished loop's counters so that a longer training can go on from them.
+
+    Lightning counts an epoch that a limit cut short as complete, and keeps a whole one's batches
+    as the next one's.
+    """
+    epochs, batches = trainer.fit_loop.epoch_progress, trainer.fit_loop.epoch_loop.batch_progress
+    if batches.is_last_batch:
+        batches.reset_on_run()
+    elif batches.current.completed:
+        for counts in (epochs.total, epochs.current):
+            counts.processed = counts.completed = counts.started - 1
 
 
 def _may_validate(trainer: Trainer) -> bool:

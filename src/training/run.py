@@ -3,21 +3,23 @@
 import logging
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.callbacks import ProgressBar
 from pytorch_lightning.loggers import Logger
 
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.gold.part import GoldPart
 from medsyn.jobs import ranks
-from medsyn.jobs.job import settings_of
+from medsyn.jobs.config import build, settings_of
 from medsyn.models.neural import NeuralModel
+from medsyn.models.store import read_checkpoint
+from medsyn.support.errors import UserError
 from medsyn.training.callbacks import (
     ProcessSetup,
     Throughput,
@@ -26,6 +28,7 @@ from medsyn.training.callbacks import (
     silence_lightning_advice,
 )
 from medsyn.training.checkpoints import AtomicCheckpointIO, Checkpoints
+from medsyn.training.extras import Extras
 from medsyn.training.strategy import count_ranks, placement, spawning
 
 log = logging.getLogger(__name__)
@@ -42,24 +45,27 @@ class TrainingRun:
     trainer_options: dict[str, Any]
     checkpoint_minutes: float
     seed: int
+    extras: Extras = field(default_factory=Extras)
 
     @property
     def options_that_matter(self) -> dict[str, Any]:
         """The Trainer options that can change the weights: all but those for display."""
         return {key: value for key, value in self.trainer_options.items() if key not in _DISPLAY}
 
+    def limits(self, model: NeuralModel) -> dict[str, int]:
+        """The Trainer's `max_epochs` and `max_steps`: the model's, under the trainer's caps."""
+        own = {"max_epochs": model.settings.epochs, "max_steps": model.settings.max_steps}
+        return {key: _tighter(limit, self.trainer_options.get(key)) for key, limit in own.items()}
+
     def fit(self, model: NeuralModel, folder: Path, loggers: list[Logger]) -> None:
         """Train `model`, and leave it with the weights of the best tuning MRR, or else the last."""
         with warnings.catch_warnings(), settings_of("trainer"):
             silence_lightning_advice()
             world_size = count_ranks(self.trainer_options)
-        if model.started_from:
-            model.check_fit_for(self.data)
-        else:
-            model.prepare(self.data)
+        self._prepare(model)
         self.data.serve(model.loader, self.seed, world_size)
         checkpoints = Checkpoints(folder / "checkpoints", self.checkpoint_minutes)
-        resume = checkpoints.last if checkpoints.last.exists() else None
+        resume = checkpoints.last if checkpoints.last.exists() else self.extras.ckpt_path
         if resume:
             log.info("Resuming from %s", resume)
         arguments = (model, checkpoints, resume, world_size)
@@ -70,8 +76,27 @@ class TrainingRun:
             with spawning():
                 own_part()
         path = checkpoints.best if checkpoints.best.exists() else checkpoints.last
-        chosen = torch.load(path, "cpu", weights_only=True)
-        model.cpu().float().load_state_dict(chosen["state_dict"])
+        model.use_device("cpu")
+        model.float().load_state_dict(read_checkpoint(path)["state_dict"])
+
+    def _prepare(self, model: NeuralModel) -> None:
+        if path := self.extras.ckpt_path:
+            checkpoint = read_checkpoint(path)
+            if (name := checkpoint["medsyn"]["model"]) != model.name:
+                raise UserError(f"ckpt_path holds a {name} model. Set model={name}.")
+            try:
+                model.build(checkpoint["medsyn"]["vocabularies"])
+                model.load_state_dict(checkpoint["state_dict"])
+            except RuntimeError:
+                raise UserError(
+                    f"{path} has other sizes than this model. Give the settings that it was "
+                    "trained with, or use start_from, which takes them from it."
+                ) from None
+        if path or model.started_from:
+            model.check_fit_for(self.data)
+        else:
+            model.prepare(self.data)
+        self.extras.attach(model)
 
     def _fit_rank(
         self,
@@ -83,15 +108,17 @@ class TrainingRun:
     ) -> None:
         """Build the Trainer and run it in this process."""
         options = self._options(model)
-        options["strategy"], plugins = placement(world_size)
+        options.setdefault("default_root_dir", checkpoints.last.parent)
+        options["strategy"], plugins = placement(world_size, options["strategy"])
+        callbacks = [*self._callbacks(model), *_listed(options.pop("callbacks", None))]
+        plugins += _listed(options.pop("plugins", None))
         with warnings.catch_warnings():
             silence_lightning_advice()
             with settings_of("trainer"):
                 trainer = Trainer(
                     **options,
-                    default_root_dir=checkpoints.last.parent,
                     logger=loggers or False,
-                    callbacks=[*self._callbacks(), checkpoints],
+                    callbacks=[*callbacks, checkpoints],
                     plugins=[AtomicCheckpointIO(), *plugins],
                     use_distributed_sampler=False,
                 )
@@ -99,9 +126,8 @@ class TrainingRun:
                 trainer.fit(model, datamodule=self.data, ckpt_path=resume, weights_only=True)
 
     def _options(self, model: NeuralModel) -> dict[str, Any]:
-        options = dict(self.trainer_options)
-        limits = {"max_epochs": model.settings.epochs, "max_steps": model.settings.max_steps}
-        options |= {key: _tighter(limit, options.get(key)) for key, limit in limits.items()}
+        options = {key: _built(value, key) for key, value in self.trainer_options.items()}
+        options |= self.limits(model)
         if isinstance(interval := options.get("val_check_interval"), int):
             # One value serves a sweep's models and their prerequisites, whose epochs differ.
             options["val_check_interval"] = min(interval, len(self.data.train_dataloader()))
@@ -109,13 +135,27 @@ class TrainingRun:
             options["limit_val_batches"] = 0
         return options
 
-    def _callbacks(self) -> list[Callback]:
+    def _callbacks(self, model: NeuralModel) -> list[Callback]:
         callbacks = [ProcessSetup(), Throughput(self.trainer_options["log_every_n_steps"])]
         if self.data.validates:
             callbacks.append(TuningCallback(self.tune))
-        if self.trainer_options.get("enable_progress_bar", True):
+        callbacks += self.extras.build_callbacks()
+        has_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
+        if self.trainer_options.get("enable_progress_bar", True) and not has_bar:
             callbacks.append(TrainingProgress())
         return callbacks
+
+
+def _built(value: Any, key: str) -> Any:
+    """A Trainer's argument, with an object in place of each `_target_`."""
+    if isinstance(value, list):
+        return [_built(each, key) for each in value]
+    is_target = isinstance(value, dict) and "_target_" in value
+    return build(value, f"trainer.{key}") if is_target else value
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] * (value is not None)
 
 
 def _tighter(*limits: int | None) -> int:

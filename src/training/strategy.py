@@ -16,6 +16,12 @@ from medsyn.support.errors import UserError
 # No buffer changes in training, so none need be sent for each step.
 _DDP: dict[str, Any] = {"forward_sync_buffers": False, "timeout": ranks.RANK_TIMEOUT}
 
+_FINDS_UNUSED = "ddp_find_unused_parameters_true"
+_OWN_ARGUMENTS = {
+    "logger": "Choose from the group `logger`.",
+    "use_distributed_sampler": "Its loaders divide the batches among the ranks.",
+}
+
 
 def count_ranks(options: dict[str, Any]) -> int:
     """Return the world size for a Trainer's `options`.
@@ -29,7 +35,10 @@ def count_ranks(options: dict[str, Any]) -> int:
         barebones=True,
     ).num_devices
     nodes, strategy = options["num_nodes"], options["strategy"]
-    if strategy not in ("auto", "ddp", "ddp_spawn"):
+    for key, remedy in _OWN_ARGUMENTS.items():
+        if key in options:
+            raise UserError(f"medsyn sets trainer.{key} itself. {remedy}")
+    if strategy not in ("auto", "ddp", "ddp_spawn", _FINDS_UNUSED):
         raise UserError(f"medsyn trains with DDP, not {strategy}. Set trainer.strategy=auto.")
     if ranks.joined() and (launcher := ranks.launcher()):
         if launcher.world_size() != devices * nodes:
@@ -50,11 +59,12 @@ def count_ranks(options: dict[str, Any]) -> int:
     return int(devices * nodes)
 
 
-def placement(world_size: int) -> tuple[DDPStrategy | str, list[Any]]:
+def placement(world_size: int, named: str) -> tuple[DDPStrategy | str, list[Any]]:
     """Return the Trainer's strategy and plugins, which it would otherwise guess."""
+    ddp: dict[str, Any] = _DDP | {"find_unused_parameters": named == _FINDS_UNUSED}
     if ranks.joined():
-        return DDPStrategy(**_DDP), [ranks.launcher()]
-    strategy = DDPStrategy(start_method="spawn", **_DDP) if world_size > 1 else "auto"
+        return DDPStrategy(**ddp), [ranks.launcher()]
+    strategy = DDPStrategy(start_method="spawn", **ddp) if world_size > 1 else "auto"
     return strategy, [LightningEnvironment()]
 
 

@@ -6,7 +6,7 @@ import pytest
 from hydra import compose, initialize_config_module
 
 from helpers import SMALL_DEMO, TINY_BERT, compose_config, medsyn, refusal, write_jsonl
-from medsyn.jobs.job import build
+from medsyn.jobs.config import build
 
 
 def grid(experiment):

@@ -142,11 +142,12 @@ def test_a_trained_model_goes_on_to_new_notes_with_its_vocabulary(name, trained,
     new_notes = [f"start_from={start}", "data.source.seed=7", "data.tune=null"]
     same = train(name, tmp_path / "same", *new_notes, "model.epochs=0")
     further = train(name, tmp_path / "further", *new_notes, "model.epochs=1")
-    [file] = [file.name for file in start.glob("*.safetensors")]
+    file = next(start.rglob("*.safetensors")).relative_to(start)
     assert (same / "model" / file).read_bytes() == (start / file).read_bytes()
     assert (further / "model" / file).read_bytes() != (start / file).read_bytes()
-    vocabulary = "vocabulary.json"
-    assert (further / "model" / vocabulary).read_bytes() == (start / vocabulary).read_bytes()
+    [words] = [*start.glob("vocabulary.json")] or start.glob("encoder/tokenizer.json")
+    vocabulary = json.loads((further / "model" / words.relative_to(start)).read_bytes())
+    assert vocabulary == json.loads(words.read_bytes())
 
 
 def test_a_checkpoint_is_continued_at_its_own_sizes_with_the_new_training_settings(

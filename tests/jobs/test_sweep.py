@@ -50,21 +50,36 @@ def test_parallel_jobs_share_each_training_and_outlive_one_that_fails(tmp_path):
     assert "Job 1 failed" in report_of(tmp_path)
 
 
-def test_the_report_names_a_job_that_was_killed(tmp_path):
-    settings = ["launcher=local", "model.epochs=1,9999", "checkpoint_minutes=1e-9", NOTE_GPUS]
-    with started(training("elmo", tmp_path, *settings)) as process:
-        wait_for(lambda: (tmp_path / "0/metrics.json").exists(), process)
-        wait_for(lambda: not (tmp_path / "0/error.txt").exists(), process)
-        wait_for(lambda: (tmp_path / "1/run.json").exists(), process)
+def test_a_killed_job_is_named_and_the_later_ones_still_run(tmp_path):
+    settings = ["launcher=local", "jobs=1", "model.epochs=9999,1", NOTE_GPUS]
+    with started(training("word2vec", tmp_path, *settings)) as process:
+        wait_for(lambda: (tmp_path / "0/run.json").exists(), process)
         # submitit names a local job after the process that watches it.
-        watcher = max(int(folder.name) for folder in tmp_path.glob(".submitit/[0-9]*"))
+        [watcher] = (int(folder.name) for folder in tmp_path.glob(".submitit/[0-9]*"))
         [job] = children_of(watcher)
         os.kill(job, signal.SIGKILL)
         errors = process.communicate()[1]
     assert process.returncode == 1
-    assert "A job was refused or killed" in errors
-    assert "Job 1 failed: It was killed" in report_of(tmp_path)
-    assert config_of(tmp_path / "0")["gpus_seen"] == os.environ.get("CUDA_VISIBLE_DEVICES", "all")
+    assert "Job 0 failed: It was killed" in errors
+    assert "Job 0 failed: It was killed" in report_of(tmp_path)
+    assert config_of(tmp_path / "1")["gpus_seen"] == os.environ.get("CUDA_VISIBLE_DEVICES", "all")
+
+
+def test_slurm_is_asked_for_gpus_only_by_the_cells_that_train(tmp_path, monkeypatch):
+    """`sbatch` here keeps each script, and refuses the second."""
+    sbatch = f'cd {tmp_path}; [ -e first ] && cp "$1" second && exit 1; cp "$1" first; echo job 7'
+    for name, text in {"sbatch": sbatch, "srun": ""}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
+        (tmp_path / name).chmod(0o700)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    grid = ["model=elmo,ngram,context2vec", "layer=0,1,2", "launcher=slurm", "trainer=multi_gpu"]
+    assert "A job was refused" in refusal("train", *grid, f"out={tmp_path / 'out'}")
+    first, second = ((tmp_path / name).read_text() for name in ("first", "second"))
+    for wanted in ("--array=0-1%", "--gpus-per-node=4", "--ntasks-per-node=4", "SRUN_CPUS_PER"):
+        assert wanted in first
+    for wanted in ("--array=0-6%", "--dependency=afterany:7", "--ntasks-per-node=1"):
+        assert wanted in second
+    assert "--gpus" not in second
 
 
 def test_folders_that_would_hide_a_failure_are_refused(tmp_path):
@@ -74,6 +89,7 @@ def test_folders_that_would_hide_a_failure_are_refused(tmp_path):
 
 def test_a_search_finds_the_trial_with_the_highest_tuning_mrr(tmp_path):
     space = ["experiment=search", "hydra.sweeper.n_trials=4", "model.window=range(1,9)"]
+    space += [f"hydra.sweeper.storage=sqlite:///{tmp_path}/trials.db"]
     medsyn(*training("word2vec", tmp_path, *space))
     found = yaml.safe_load((tmp_path / "optimization_results.yaml").read_bytes())
     mrr = {tmp_path / str(job): metrics_in(tmp_path / str(job))["mrr"] for job in range(4)}

@@ -30,7 +30,7 @@ def home(tmp_path_factory):
     command = [
         *(COMMAND, "train", "-m", "trainer=cpu,ddp_cpu,multi_node", "trainer.log_every_n_steps=1"),
         *("model=elmo", *TINY["elmo"], "logger=wandb", "logger.offline=true", "examples=2"),
-        "+canarykey=canaryvalue",
+        *("+canarykey=canaryvalue", "tags=tagged"),
         "data=files",
         f"data.notes={write_jsonl(home / 'notes.jsonl', notes)}",
         f"+data.tune.canarypart={write_jsonl(home / 'tune.jsonl', gold)}",
@@ -64,10 +64,11 @@ def test_nothing_that_would_be_synced_holds_text_ids_paths_or_overrides(home):
         assert str(home.parent).encode() not in synced(run)
 
 
-def test_each_job_has_one_run_in_the_sweeps_group_and_gets_it_again(home):
+def test_each_job_has_a_named_run_in_the_sweeps_group_and_a_rerun_a_new_one(home):
     ids = [run.name.rpartition("-")[2] for run in runs_in(home)]
-    assert len(set(ids)) == 4
-    assert ids[:4] == ids[4:]
+    assert len(set(ids)) == 8
+    name = b"elmo character_dim=4 cell_dim=16"
+    assert all(word in synced(runs_in(home)[1]) for word in [*name.split(), b" #1", b"tagged"])
     group = (home / "canaryout/wandb/group/name").read_bytes()
     assert all(group in synced(run) for run in runs_in(home))
 
@@ -93,6 +94,23 @@ def test_a_job_outlives_wandbs_helper_process(tmp_path):
     assert process.returncode == 0, errors
     assert (tmp_path / "metrics.json").exists()
     assert "wandb's process has ended" in (tmp_path / "train.log").read_text()
+
+
+def test_a_job_that_was_killed_goes_on_in_the_same_run(tmp_path):
+    tracked = ("logger=wandb", "logger.offline=true", "checkpoint_minutes=1e-9")
+    with started(training("elmo", tmp_path, *tracked)) as process:
+        wait_for_checkpoint(tmp_path, process)
+    medsyn(*training("elmo", tmp_path, *tracked))
+    first, second = (run.name.rpartition("-")[2] for run in tmp_path.rglob("offline-run-*"))
+    assert first == second
+
+
+def test_for_public_data_the_report_is_sent_with_its_errors_and_plots(tmp_path):
+    settings = ("logger=wandb", "logger.offline=true", "logger.public_data=true", "model.n=2,3")
+    medsyn(*training("ngram", tmp_path, *settings), "-m")
+    sent = synced(runs_in(tmp_path)[-1])
+    for wanted in (b"report/table2", b"report/error_examples", b'"columns": ["System"', b"<svg"):
+        assert wanted in sent
 
 
 def test_a_logger_that_refuses_its_settings_fails_the_sweep(tmp_path):

@@ -44,6 +44,7 @@ def test_the_loss_falls(name, tmp_path):
 def test_every_parameter_gets_a_gradient(name, trained, demo, tmp_path):
     model = load_model(trained(name) / "model").train()
     data = NotesDataModule(DataFiles(notes=demo / "mimic"), [], [], tmp_path)
+    data.synsets = [["fever", "pyrexia"], ["fewer", "less"]]
     model.loss(next(iter(model.loader(data, seed=0)))).backward()
     parameters = model.named_parameters()
     assert [name for name, p in parameters if p.grad is None or not p.grad.any()] == []

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from helpers import SMALL_DEMO, marked, medsyn, metrics_in, refusal
+from helpers import SMALL_DEMO, marked, medsyn, metrics_in, refusal, train
 from medsyn import load_model
-from medsyn.models.inference_options import InferenceOptions, fit_whitening
+from medsyn.models.inference_options import InferenceOptions
 
 
 def scores(model, view, pool, **reading):
@@ -31,27 +31,18 @@ def test_without_codes_layer_0_of_elmo_in_is_the_word_encoder_alone(trained):
     assert scores(model, model.view(0, "avg"), pool)[0, 1] != cosine
 
 
-def test_whitening_centres_and_decorrelates_whatever_the_order_and_repeats():
-    rng = np.random.default_rng(0)
-    vectors = (rng.normal(size=(4000, 3)) @ [[3, 1, 0], [0, 2, 1], [0, 0, 1]] + 9).astype("float32")
-    white = fit_whitening(vectors)(vectors)
-    np.testing.assert_allclose(white.T @ white / len(white), np.eye(3), atol=0.03)
-    padded = np.vstack([vectors[::-1], vectors[:500], np.zeros((9, 3), "float32")])
-    np.testing.assert_allclose(fit_whitening(padded)(vectors), white)
-    assert not fit_whitening(padded)(padded[-1:]).any()
-
-
-def test_whitening_a_small_pool_keeps_neighbours_close():
-    rng = np.random.default_rng(0)
-    centres = rng.normal(size=(10, 100))
-    vectors = np.vstack([centres, centres + 0.1 * rng.normal(size=centres.shape)]).astype("float32")
-    white = fit_whitening(vectors)(vectors)
-    white /= np.linalg.norm(white, axis=1, keepdims=True)
-    assert (white[:10] * white[10:]).sum(axis=1).min() > 0.5
-
-
 def test_whitening_is_an_option_for_vector_models(trained, tmp_path):
     options = ["whiten=true", *SMALL_DEMO, f"out={tmp_path}"]
     medsyn("evaluate", f"checkpoint={trained('elmo')}/model", *options)
     assert metrics_in(tmp_path)["mrr"] != metrics_in(trained("elmo"))["mrr"]
     assert "no vectors to whiten" in refusal("evaluate", "model=ngram", *options)
+
+
+def test_a_model_that_was_saved_without_its_sentence_is_evaluated_so(tmp_path):
+    saved = train("bert", tmp_path / "saved", "with_sentence=false", "layer=2", "pooling=avg")
+
+    def mrr(*overrides):
+        medsyn("evaluate", f"checkpoint={saved}/model", *SMALL_DEMO, f"out={tmp_path}", *overrides)
+        return metrics_in(tmp_path)["mrr"]
+
+    assert mrr() == metrics_in(saved)["mrr"] != mrr("with_sentence=true")

@@ -6,8 +6,9 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
-from helpers import SMALL_DEMO, medsyn, metrics_in, refusal, write_jsonl
+from helpers import SMALL_DEMO, medsyn, metrics_in, refusal, weights, write_jsonl
 from medsyn import UserError, load_model, open_index
 from medsyn.models.api import check_model
 
@@ -61,6 +62,16 @@ def test_an_edit_changes_the_next_result_and_nothing_else_does(example, tmp_path
     source = example / "halves.py"
     source.write_text(source.read_text().replace("[mention.text for", "[mention.text[:3] for"))
     assert all(np.not_equal(np.array(result(), object), np.array(before, object)))
+
+
+def test_it_resumes_and_can_be_whitened(example, tmp_path, capsys):
+    whole = train(example, tmp_path / "whole", "model.schedule=constant", "data.tune=null")
+    settings = ["model.schedule=constant", "data.tune=null", "postprocess=whiten"]
+    for steps in (2, 3):
+        resumed = train(example, tmp_path / "resumed", *settings, f"trainer.max_steps={steps}")
+    assert "Going on from step 2" in capsys.readouterr().out
+    torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
+    check_model(load_model(resumed / "model", trust_code=True))
 
 
 def test_the_contract_names_what_a_model_breaks(example, tmp_path):

@@ -38,6 +38,7 @@ def assert_same_end(resumed, whole, name="elmo"):
         ("elmo", [*SHORT, "trainer.accumulate_grad_batches=2", "trainer.val_check_interval=3"]),
         ("context2vec", ["data.tune=null", "model.batch_tokens=1024", "model.max_steps=8"]),
         ("med2vec", ["model.epochs=2"]),
+        ("contrastive", ["data.tune=null", "model.max_steps=5"]),
         ("hybrid", ["data.tune=null", "model.max_steps=4"]),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from helpers import NEURAL, logged, metrics_in, moments, require, train
+from helpers import NEURAL, SMALL_DEMO, logged, medsyn, metrics_in, moments, require, train
 from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.store import load_model
 
@@ -50,3 +50,16 @@ def test_two_gpus_get_the_gradients_of_one(name, tmp_path):
     two = train(name, tmp_path / "two", *settings, "trainer.devices=2")
     one = train(name, tmp_path / "one", *settings, "trainer.accumulate_grad_batches=2")
     torch.testing.assert_close(moments(two, name), moments(one, name), rtol=1e-2, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["bert", "sentence_transformer", "hybrid", "word2vec"])
+def test_evaluation_uses_the_trainers_gpu_and_agrees_with_the_cpu(name, trained, tmp_path):
+    require_gpus(1)
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.max_memory_allocated()
+    for trainer in ("cpu", "gpu"):
+        settings = [f"checkpoint={trained(name)}/model", f"trainer={trainer}", *SMALL_DEMO]
+        medsyn("evaluate", *settings, f"out={tmp_path / trainer}")
+    assert torch.cuda.max_memory_allocated() > before
+    on_cpu, on_gpu = (metrics_in(tmp_path / trainer)["mrr"] for trainer in ("cpu", "gpu"))
+    assert on_gpu == pytest.approx(on_cpu, abs=0.01)

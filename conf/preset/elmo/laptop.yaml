@@ -1,4 +1,5 @@
 # For a CPU. max_steps bounds the training time, however large the corpus.
+lowercase: true
 filters: [[1, 16], [2, 32], [3, 64], [4, 64], [5, 80]]
 num_highways: 1
 cell_dim: 256

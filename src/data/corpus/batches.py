@@ -1,6 +1,6 @@
 """Batches of whole sentences under a token budget."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -19,6 +19,10 @@ SENTENCE_START, SENTENCE_END = "<S>", "</S>"
 
 MIN_BATCH_TOKENS = MAX_SENTENCE_WORDS + 2
 _SHARD_SENTENCES, _RUNS_PER_SHARD = 2**18, 256
+
+
+def casefolded(words: Iterable[str]) -> list[str]:
+    return [word if word in (SENTENCE_START, SENTENCE_END) else word.casefold() for word in words]
 
 
 @dataclass

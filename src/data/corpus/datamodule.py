@@ -1,4 +1,4 @@
-"""The Lightning DataModule of all models. It holds text and admissions, but no gold concepts."""
+"""The Lightning DataModule of all models. It holds no evaluation concepts."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -34,15 +34,17 @@ class NotesDataModule(LightningDataModule):
         self._notes = TrainingNotes(files, [*tuning_notes, *test_notes])
         self._tuning = _TuningData(tuning_notes, cache) if tuning_notes else None
         self._files, self._cache = files, cache
+        self.synsets: Sequence[Sequence[str]] = ()
         self.held_out = frozenset(note.digest() for note in (*tuning_notes, *test_notes))
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle only the loaders: other ranks need no more, and open tables do not pickle."""
         return {**vars(self), "_files": None, "_notes": None, "_tuning": None}
 
-    @cached_property
+    @property
     def fingerprint(self) -> str:
-        return self._corpus_folder.name
+        notes = self._corpus_folder.name
+        return fingerprint([notes, self.synsets]) if self.synsets else notes
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -112,6 +114,8 @@ class NotesDataModule(LightningDataModule):
 class _TuningData:
     notes: Sequence[Note]
     cache: Path
+    synsets = (("", ""),)
+    """A blank pair, since Lightning needs a batch to start a validation."""
 
     @property
     def corpus(self) -> Corpus:

@@ -15,7 +15,7 @@ from medsyn.data.records import Admission
 
 
 class TrainingData(Protocol):
-    """The unlabelled data that a model trains on. Each part is prepared on first use."""
+    """The data that a model trains on. Each part is prepared on first use."""
 
     @property
     def corpus(self) -> Corpus: ...
@@ -23,6 +23,10 @@ class TrainingData(Protocol):
     @property
     def histories(self) -> Sequence[Sequence[Admission]]:
         """Each patient's admissions that have codes, in order of time."""
+
+    @property
+    def synsets(self) -> Sequence[Sequence[str]]:
+        """Each concept's names, with siblings side by side, for a model with `pair_sources`."""
 
 
 class Batch(Protocol):

@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 _concepts_of_types = cache(concepts_of_types)  # millions of rows, asked for by every job
 
 
-def read_split(files: DataFiles, split: SplitName, to_score: bool = True) -> list[GoldPart]:
+def read_split(
+    files: DataFiles, split: SplitName, to_score: bool = True, called: str | None = None
+) -> list[GoldPart]:
     """Read every part of a split. With `to_score`, a part without queries is an error."""
     parts = []
     for name, part_files in (files.tune if split == "tune" else files.test).items():
@@ -32,7 +34,7 @@ def read_split(files: DataFiles, split: SplitName, to_score: bool = True) -> lis
         inputs = find_sources(part_files.paths, f"data.{split}", files)
         annotated = read_annotated(inputs, files.admissions_by_id, files, stats)
         part = gather_part(name, annotated, part_files, files, stats)
-        title = f"The {split} split" + ("" if name == split else f", {name}")
+        title = f"The {called or split} split" + ("" if name == split else f", {name}")
         summary = stats.describe(*count_mentions(part, files.beside_published(split)))
         if to_score and not part.queries:
             raise UserError(

@@ -49,7 +49,7 @@ class Cell:
     def mean(self, key: str, part: str | None = None) -> float | None:
         """Average a metric over the runs, for one part or the whole split. None if undefined."""
         metrics = [run.metrics["parts"][part] if part else run.metrics for run in self.runs]
-        values = [each[key] for each in metrics if each[key] is not None]
+        values = [each[key] for each in metrics if each.get(key) is not None]
         return fmean(values) if values else None
 
     @property

@@ -132,6 +132,8 @@ def _scores(cell: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
         "Seeds": len(cell.runs) if len(cell.runs) > 1 else None,
         "Coverage": cell.mean("coverage"),
         "Top-1": cell.mean("top1"),
+        "Linking at 1": cell.mean("link_acc1"),
+        "Linking at 5": cell.mean("link_acc5"),
     }
     if len(parts) > 1:
         scores |= {f"MRR {part.name}": cell.mean("mrr", part.name) for part in parts}

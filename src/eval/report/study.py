@@ -8,11 +8,13 @@ from pathlib import Path
 
 from medsyn.data.gold.part import GoldPart
 from medsyn.data.gold.splits import read_split
+from medsyn.eval.linking import Linker
 from medsyn.eval.report.cells import Cell, Run, best_of_each_family, read_cells
 from medsyn.eval.saved_results import SavedResults, read_outcomes
 from medsyn.eval.scoring import Result, score_views
+from medsyn.models.postprocessing import MAPS
 from medsyn.support.errors import UserError
-from medsyn.support.storage import fingerprint
+from medsyn.support.storage import file_sha256, fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -63,11 +65,15 @@ class Study:
         def score() -> list[Result]:
             log.info("Scoring %s, %s, on the test split", cell.label, cell.view)
             model = run.record.open_model(run.folder)
-            return score_views(model, [cell.view], self.test, run.record.reading)
+            [result] = score_views(model, [cell.view], self.test, run.record.reading)
+            if sources := run.record.link_to:
+                result = Linker(sources, self.test).linked(result, model, run.record.reading)
+            return [result]
 
         inputs = run.record.model_dump(
-            mode="json", include={"choices", "code", "weights", "reading"}
+            mode="json", include={"choices", "code", "weights", "reading", "link_to"}
         )
-        key = fingerprint([inputs, cell.view, [part.fingerprint for part in self.test]])
+        maps = [file_sha256(file) for file in run.folder.glob(MAPS)]
+        key = fingerprint([inputs, maps, cell.view, [part.fingerprint for part in self.test]])
         folder = self._sweep / "test" / f"{run.record.model}-{key}"
         return SavedResults(folder, self.test, score).result(cell.view)

@@ -7,11 +7,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from medsyn.lexicon.fitting.synsets import Synset, withheld_bags
+from medsyn.lexicon.fitting.synsets import withheld_bags
 from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
 from medsyn.lexicon.scoring.projection import Projection, probe_of
 from medsyn.models.vectors import Vectors
 from medsyn.support.progress import progress
+from medsyn.terminology.synsets import Synset
 from medsyn.text.lemmas import bag_of
 
 _MAX_WORDS, _MAX_NAMES, _MAX_SYNSETS = 5, 8, 40_000

@@ -1,38 +1,19 @@
-"""Vocabularies as sets of synonyms to learn from. A fifth of HPO is kept back, to test on."""
+"""What the judge learns from vocabularies. A fifth of HPO is kept back, to test on."""
 
 import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from medsyn.terminology.records import Abbreviation, Name, Parent, Vocabulary
+from medsyn.terminology.records import Abbreviation, Vocabulary
+from medsyn.terminology.synsets import Synset, synsets_of
 from medsyn.text.lemmas import bag_of
 
-_MAX_NAMES = 1_000_000  # of one vocabulary
 _PLAIN_SHORT_FORM = re.compile("[A-Za-z]{2,6}|[a-z]/[a-z]")
 
 
-class Synset(NamedTuple):
-    """One concept's exact names."""
-
-    code: str
-    names: list[Name]
-    parent: str
-
-
 def read_synsets(vocabularies: Iterable[Vocabulary]) -> list[Synset]:
-    names: dict[str, dict[str, Name]] = defaultdict(dict)
-    parents: dict[str, str] = {}
-    for vocabulary in vocabularies:
-        for entry, _ in zip(vocabulary.entries(), range(_MAX_NAMES), strict=False):
-            if isinstance(entry, Parent):
-                parents.setdefault(entry.concept, entry.parent)
-            elif isinstance(entry, Name) and entry.scope != "close" and entry.type != "drug":
-                known = names[entry.concept].get(bag := bag_of(entry.text))
-                if known is None or ("," in known.text and "," not in entry.text):
-                    names[entry.concept][bag] = entry
-    return [Synset(code, list(names[code].values()), parents.get(code, "")) for code in names]
+    return synsets_of(vocabularies, lambda name: name.type != "drug")
 
 
 def is_withheld(code: str) -> bool:

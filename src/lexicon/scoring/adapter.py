@@ -74,7 +74,8 @@ class TermScorer:
 def embed_terms(model: Model, terms: Sequence[TermInput]) -> Vectors | None:
     """(terms, features), or None from a model that has no vectors."""
     if isinstance(model, Embeds):
-        return model.embed(list(map(_as_mention, terms)), model.view())
+        shown = terms if model.with_sentence else [TermInput(term.text, []) for term in terms]
+        return model.embed(list(map(_as_mention, shown)), model.view())
     return None
 
 

@@ -54,6 +54,10 @@ class Bert(VectorModel):
     def origin(self) -> str:
         return self._encoder.fingerprint
 
+    def use_device(self, device: str) -> None:
+        super().use_device(device)
+        self._encoder.use_device(device)
+
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         return self.embed_views(mentions, [view])[0]
 
@@ -68,7 +72,8 @@ class Bert(VectorModel):
             rows = [sequences[index] for index in group]
             states = encoder.hidden_states(rows, max(view.layer for view in views))
             for pool in pools:
-                for index, pieces in zip(group, states[pool.view.layer].numpy(), strict=True):
+                layer = states[pool.view.layer].numpy(force=True)
+                for index, pieces in zip(group, layer, strict=True):
                     for mention, positions in windows[sequences[index]]:
                         pool.add(mention, pieces[positions])
         return [pool.vectors for pool in pools]

@@ -17,11 +17,12 @@ from transformers.utils.hub import cached_file
 
 from medsyn.models.ops.matmul import Linear
 from medsyn.support.errors import Setting, UserError
-from medsyn.support.storage import file_sha256, files_in, fingerprint
+from medsyn.support.storage import file_sha256, files_in, fingerprint, read_json, write_json
 
 # An uncased vocabulary has capitals only in tokens such as [CLS].
 _CASED_SHARE = 0.01
 _NAMED = 5
+_POOLING = "1_Pooling/config.json"
 
 
 def folder_or_name(source: str) -> str:
@@ -37,6 +38,7 @@ class Pretrained:
         """`key` is the setting that named `source`, for messages."""
         self._source = folder_or_name(source)
         self._lowercase, self._key = lowercase, Setting(key)
+        self.device = "cpu"
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle without the network, which fails to pickle once used. Other ranks reopen it."""
@@ -64,7 +66,7 @@ class Pretrained:
         for module in network.modules():
             if type(module) is nn.Linear:
                 module.__class__ = Linear
-        return network.eval()
+        return network.to(self.device).eval()
 
     @cached_property
     def lowercase(self) -> bool:
@@ -110,18 +112,57 @@ class Pretrained:
         self.config  # noqa: B018 (it downloads the file, or says why not)
         return Path(str(cached_file(self._source, "config.json"))).parent.name  # snapshots/COMMIT
 
+    @cached_property
+    def pooling(self) -> str:
+        """How sentence-transformers pools its last layer: "mean", unless the model says so."""
+        self.config  # noqa: B018
+        path = cached_file(
+            self._source,
+            _POOLING,
+            _raise_exceptions_for_missing_entries=False,
+            _raise_exceptions_for_connection_errors=False,
+        )
+        fields = read_json(Path(path)) if path else {}
+        modes = [key.split("_")[2] for key in fields if "pooling_mode_" in key and fields[key]]
+        match fields.get("pooling_mode", modes or "mean"):
+            case ("mean" | "cls" | "max") as mode:
+                return str(mode)
+            case [("mean" | "cls" | "max") as mode]:
+                return str(mode)
+        raise UserError(
+            f"{self._source} pools neither by the mean, the maximum nor [CLS]. Change ",
+            self._key,
+            ".",
+        )
+
+    def pooled(self, sequences: Sequence[Sequence[int]]) -> Tensor:
+        """Return the last layer under the model's own pooling, (sequences, dim)."""
+        inputs = self._inputs(sequences)
+        states: Tensor = self.network(**inputs).last_hidden_state
+        is_piece = inputs["attention_mask"].bool()[..., None]  # (sequences, positions, 1)
+        if self.pooling == "cls":
+            return states[:, 0]
+        if self.pooling == "max":
+            return states.masked_fill(~is_piece, -torch.inf).amax(dim=1)
+        return (states * is_piece).sum(dim=1) / is_piece.sum(dim=1)
+
+    def use_device(self, device: str) -> None:
+        self.device = device
+        if "network" in vars(self):
+            self.network.to(device)
+
     def save(self, folder: Path) -> None:
         with quiet():
             self.network.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
+    def save_pooling(self, folder: Path) -> None:
+        write_json(folder / _POOLING, {"pooling_mode": self.pooling})
+
     @torch.inference_mode()
     def hidden_states(self, sequences: Sequence[Sequence[int]], depth: int) -> list[Tensor]:
         """Return layers 0 to `depth`, each (sequences, positions, dim), and skip higher ones."""
-        rows = [torch.tensor(sequence, dtype=torch.int64) for sequence in sequences]
-        ids = pad_sequence(rows, True, padding_value=self.tokenizer.pad_token_id or 0)
-        mask = pad_sequence([torch.ones_like(row) for row in rows], True)
-        inputs = {"input_ids": ids, "attention_mask": mask}
+        inputs = self._inputs(sequences)
         if depth >= len(self._blocks):
             return list(self.network(**inputs, output_hidden_states=True).hidden_states)
         states: list[Tensor] = []
@@ -136,6 +177,13 @@ class Pretrained:
                 hooks.enter_context(block.register_forward_pre_hook(keep_input, with_kwargs=True))
             self.network(**inputs)
         return states
+
+    def _inputs(self, sequences: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+        rows = [torch.tensor(sequence, dtype=torch.int64) for sequence in sequences]
+        ids = pad_sequence(rows, True, padding_value=self.tokenizer.pad_token_id or 0)
+        mask = pad_sequence([torch.ones_like(row) for row in rows], True)
+        device = self.network.device
+        return {"input_ids": ids.to(device), "attention_mask": mask.to(device)}
 
     @cached_property
     def _blocks(self) -> list[nn.Module]:
@@ -165,10 +213,14 @@ class _DeepEnoughError(Exception):
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Silence transformers' warning about the pretraining heads that an encoder does not use."""
+    """Silence transformers' bars, and its warning about heads that an encoder does not use."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity(logging.ERROR)
+    hook = transformers.logging.set_tqdm_hook(
+        lambda bar, arguments, named: bar(*arguments, **named | {"disable": True})
+    )
     try:
         yield
     finally:
         transformers.logging.set_verbosity(verbosity)
+        transformers.logging.set_tqdm_hook(hook)

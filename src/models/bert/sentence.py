@@ -54,7 +54,7 @@ class SentenceEncoder(VectorModel):
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         self.view(*view)
         strings = sorted({mention.text for mention in mentions}, key=lambda s: (len(s), s))
-        encoder, vectors = self._encoder, dict[str, Vectors]()
+        encoder, vectors = self._encoder.to(self.device_name), dict[str, Vectors]()
         for start in progress(range(0, len(strings), _STRINGS_AT_ONCE), "Embedding", "blocks"):
             some = strings[start : start + _STRINGS_AT_ONCE]
             found = encoder.encode(

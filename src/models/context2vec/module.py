@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 from torch import Tensor
 
 from medsyn.data.contexts import Context, find_contexts
-from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START, SentenceBatch, group_by_length
+from medsyn.data.corpus.batches import SentenceBatch, casefolded, group_by_length
 from medsyn.data.corpus.loader import TrainingData
 from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.records import Mention
@@ -131,6 +131,5 @@ class Context2vec(LanguageModel):
         return contexts
 
     def _ids(self, batch: SentenceBatch) -> Tensor:
-        boundaries = (SENTENCE_START, SENTENCE_END)
-        words = (word if word in boundaries else word.casefold() for word in batch.words)
-        return torch.tensor(self.vocabulary.ids(words), device=self.device)[batch.tokens]
+        ids = self.vocabulary.ids(casefolded(batch.words))
+        return torch.tensor(ids, device=self.device)[batch.tokens]

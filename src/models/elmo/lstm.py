@@ -4,6 +4,7 @@ The two directions have separate weights, stacked on a first axis of size 2, so 
 product serves both. Rows are in the order of a `PackedBatch`.
 """
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from medsyn.models.elmo.fast.recurrence import Clips, Direction, learn, read
 from medsyn.models.elmo.fast.stepped import SteppedWeight
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.ops.matmul import is_plain_cpu, packed
+
+log = logging.getLogger(__name__)
 
 
 class LstmState(NamedTuple):
@@ -91,7 +94,7 @@ class ProjectedLstm(nn.Module):
         outputs = []
         for size in sizes:
             # A single row would be compiled apart, and torch allows only a few variants.
-            step = _fused_cell() if fused and size > 1 else _cell
+            step = _fused_cell(cell.device) if fused and size > 1 else _cell
             previous = cell[:, :size].contiguous()
             gated, cell = step(gates_of(hidden[:, :size]), previous, self._clips.cell)
             hidden = project(gated).clamp(-limit, limit)
@@ -135,9 +138,20 @@ def _cell(gates: Tensor, cell: Tensor, clip: float) -> tuple[Tensor, Tensor]:
 
 
 @cache
-def _fused_cell() -> Callable[[Tensor, Tensor, float], tuple[Tensor, Tensor]]:
-    """Compile `_cell` into one GPU kernel in place of a dozen, and likewise its backward pass."""
-    return torch.compile(_cell, dynamic=True)
+def _fused_cell(device: torch.device) -> Callable[[Tensor, Tensor, float], tuple[Tensor, Tensor]]:
+    """Compile `_cell` into one GPU kernel in place of a dozen, and likewise its backward pass.
+
+    Where that fails, as on an old GPU or without a C compiler, it stays as it is.
+    """
+    try:
+        fused = torch.compile(_cell, dynamic=True)
+        gates, cell = (torch.zeros(2, 3, dim, device=device, requires_grad=True) for dim in (20, 5))
+        torch.cat(fused(gates, cell, 1.0)).sum().backward()  # type: ignore[no-untyped-call]
+    except RuntimeError as error:
+        cause = str(error).strip().splitlines()[0]
+        log.warning(f"Warning: the LSTM is slower, since it could not be compiled: {cause}")
+        return _cell
+    return fused
 
 
 def _glorot(rows: int, columns: int, fans: int) -> nn.Parameter:

@@ -5,15 +5,16 @@ carries state along two separately shuffled streams; docs/models.md gives the re
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import torch
 from torch import Tensor
 
-from medsyn.data.corpus.batches import SentenceBatch
+from medsyn.data.corpus.batches import SentenceBatch, casefolded
 from medsyn.data.corpus.loader import StepBatch
+from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.records import Mention
 from medsyn.models.common.codes import CodeSets
@@ -55,7 +56,7 @@ class Elmo(LanguageModel):
         super().__init__()
         self._reference = ReferenceFiles.named(options, weights)
         if self._reference:
-            settings |= self._reference.architecture().model_dump()
+            settings |= self._reference.architecture().model_dump() | {"lowercase": False}
         self.settings = ElmoSettings.parse(settings, "model")
         self.perplexity = Perplexity()
         if self._reference and self.settings.inputs == "words":
@@ -77,11 +78,18 @@ class Elmo(LanguageModel):
     def origin(self) -> str | None:
         return self._reference.fingerprint if self._reference else None
 
+    def word_counts(self, corpus: Corpus) -> Mapping[str, int]:
+        return corpus.folded_word_counts() if self.settings.lowercase else corpus.word_counts
+
     def build(self, vocabularies: Vocabularies) -> None:
         super().build(vocabularies)
         settings, dim = self.settings, self.settings.projection_dim
         reads_words = settings.inputs == "words"
-        encoder = WordTable(self.vocabulary, dim) if reads_words else WordEncoder(settings)
+        encoder = (
+            WordTable(len(self.vocabulary), dim, self._ids)
+            if reads_words
+            else WordEncoder(settings, settings.lowercase)
+        )
         self.bilm = BiLm(settings, encoder, self._code_dim("input"))
         self.softmax = SampledSoftmax(
             len(self.vocabulary), dim + self._code_dim("output"), settings.negatives
@@ -97,6 +105,8 @@ class Elmo(LanguageModel):
                 "encodings only. Export elmo or elmo_med2vec_out."
             )
         files = ReferenceFiles(folder / "options.json", folder / "weights.hdf5")
+        if isinstance(self.bilm.word_encoder, WordEncoder):
+            self.bilm.word_encoder.tie_capitals()
         files.write(self.bilm, self.settings)
 
     def loss(self, batch: SentenceBatch) -> Tensor:
@@ -153,11 +163,14 @@ class Elmo(LanguageModel):
         codes = self._codes("output", batch.codes).index_select(
             0, send(packed.sentences, self.device)
         )
-        targets = torch.tensor(self.vocabulary.ids(batch.words))[packed.next_words(batch)]
+        targets = torch.tensor(self._ids(batch.words))[packed.next_words(batch)]
         directions = zip(top, targets, strict=True)
         return torch.stack(
             [self.softmax(torch.cat([hidden, codes], dim=1), own) for hidden, own in directions]
         )
+
+    def _ids(self, words: Sequence[str]) -> list[int]:
+        return self.vocabulary.ids(casefolded(words) if self.settings.lowercase else words)
 
     def _code_dim(self, location: _Location) -> int:
         return self.settings.code_dim if self.codes_enter == location else 0

@@ -34,4 +34,5 @@ class ElmoSettings(Architecture, LanguageSettings):
     """The keys of conf/model/elmo.yaml."""
 
     inputs: Literal["characters", "words"]
+    lowercase: bool = False
     loss_scale: PositiveFloat

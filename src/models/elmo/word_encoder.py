@@ -1,7 +1,8 @@
 """ELMo's layer 0: a vector for any word from its UTF-8 bytes, or else from a table of words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 import torch
@@ -9,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START
-from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.ops.matmul import Linear, linear
 from medsyn.models.ops.memory import rows_at_once, send
@@ -40,8 +40,9 @@ class Highway(nn.Module):
 class WordEncoder(nn.Module):
     """A character CNN with max pooling, followed by highway layers and a projection."""
 
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, lowercase: bool = False) -> None:
         super().__init__()
+        self._lowercase = lowercase
         self.max_characters = architecture.max_characters
         self._widest_filter = max(width for width, _ in architecture.filters)
         self._features = features = sum(count for _, count in architecture.filters)
@@ -88,8 +89,16 @@ class WordEncoder(nn.Module):
             pooled.append(_strongest(responses.unflatten(0, windows.shape[:2])) + convolution.bias)
         return torch.cat(pooled, dim=1)
 
+    @torch.no_grad()
+    def tie_capitals(self) -> None:
+        """Make unused capitals read as small letters, for programs that do not lower the case."""
+        if self._lowercase:
+            table = self.characters.weight
+            table[list(ascii_uppercase.encode())] = table[list(ascii_lowercase.encode())]
+
     def _spell(self, word: str) -> list[int]:
-        body = _BOUNDARIES.get(word) or word.encode()[: self.max_characters - 2]
+        letters = word.encode().lower() if self._lowercase else word.encode()  # ASCII's alone
+        body = _BOUNDARIES.get(word) or letters[: self.max_characters - 2]
         return [_WORD_START, *body, _WORD_END]
 
     def _fill(self, spellings: list[list[int]]) -> Tensor:
@@ -131,12 +140,12 @@ def _fan_in_linear(input_dim: int, output_dim: int) -> nn.Linear:
 class WordTable(nn.Module):
     """The paper's ablation of layer 0: a word embedding table, in place of the character CNN."""
 
-    def __init__(self, vocabulary: Vocabulary, dim: int) -> None:
+    def __init__(self, words: int, dim: int, ids: Callable[[Sequence[str]], list[int]]) -> None:
         super().__init__()
-        self._vocabulary = vocabulary
-        self.weight = nn.Parameter(torch.randn(len(vocabulary), dim) * dim**-0.5)
+        self._ids = ids
+        self.weight = nn.Parameter(torch.randn(words, dim) * dim**-0.5)
 
     def forward(self, words: Sequence[str]) -> Tensor:
         """Look words up as (words, dim). All unknown words share one vector."""
-        ids = send(torch.tensor(self._vocabulary.ids(words)), self.weight.device)
+        ids = send(torch.tensor(self._ids(words)), self.weight.device)
         return functional.embedding(ids, self.weight)

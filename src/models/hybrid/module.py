@@ -55,6 +55,11 @@ class Hybrid(NeuralModel):
     def origin(self) -> str | None:
         return self._backbone.fingerprint if self._backbone else None
 
+    def use_device(self, device: str) -> None:
+        super().use_device(device)
+        if self._backbone:
+            self._backbone.use_device(device)
+
     def prepare(self, data: TrainingData) -> None:
         if self._backbone:
             self._backbone.vectors([("trial",)])  # so that it fails before the training

@@ -21,22 +21,30 @@ _RESCORED_AT_ONCE = 8
 _ROWS_AT_ONCE = 128
 
 
-def exact_scores(queries: NDArray[np.float32], units: NDArray[np.float32]) -> NDArray[np.float32]:
+def exact_scores(
+    queries: NDArray[np.float32], units: NDArray[np.float32], device: str = "cpu"
+) -> NDArray[np.float32]:
     """Return dot products, (queries, units), computed in float64 and rounded to float32."""
-    wide = torch.from_numpy(queries).double()
+    device = "cpu" if device.startswith("mps") else device  # which has no float64
+    wide = torch.from_numpy(queries).to(device).double()
     scores = torch.empty(len(queries), len(units))
     for part, own in zip(torch.from_numpy(units).split(TILE), scores.split(TILE, 1), strict=True):
-        own.copy_(wide @ part.double().T)
+        own.copy_(wide @ part.to(device).double().T)
     return scores.numpy()
 
 
 def nearest(
-    units: NDArray[np.float32], wanted: NDArray[np.int64], depth: int, tile: int = TILE
+    units: NDArray[np.float32],
+    wanted: NDArray[np.int64],
+    depth: int,
+    tile: int = TILE,
+    device: str = "cpu",
 ) -> Iterator[Nearest]:
     """For each distinct row in `wanted`, yield its top `depth` rows by `exact_scores`."""
     table = torch.from_numpy(units)
     order = torch.from_numpy(np.concatenate([wanted, np.setdiff1d(range(len(units)), wanted)]))
-    coarse, indices = _candidates(table, order, len(wanted), min(depth + _SPARE, len(units)), tile)
+    width = min(depth + _SPARE, len(units))
+    coarse, indices = _candidates(table.to(device), order, len(wanted), width, tile)
     # No row that was left out can score above this: the bound on a float32 sum's error.
     ceilings = coarse.amin(dim=1).numpy() + (units.shape[1] + 2) * 2.0**-24
     for start in range(0, len(wanted), _ROWS_AT_ONCE):
@@ -46,7 +54,7 @@ def nearest(
         found = list(map(Nearest.of, scores, [depth] * len(scores), candidates.numpy()))
         in_doubt = np.flatnonzero([each.scores.min() for each in found] <= ceilings[block])
         if len(in_doubt):
-            rows = exact_scores(units[wanted[block][in_doubt]], units)
+            rows = exact_scores(units[wanted[block][in_doubt]], units, device)
             for index, row in zip(in_doubt, rows, strict=True):
                 found[index] = Nearest.of(row, depth)
         yield from found
@@ -68,7 +76,7 @@ def _candidates(
     pairs += [(a, b) for a in starts for b in starts if a < b and a < queries]
     for first, second in progress(pairs, "Comparing", "tiles"):
         rows, columns = (table[order[start : start + tile]] for start in (first, second))
-        block = product(rows, columns.T)  # (tile, tile)
+        block = product(rows, columns.T).cpu()  # (tile, tile)
         own = slice(first, first + tile)
         _merge_best(scores[own], indices[own], block, second)
         if first < second < queries:

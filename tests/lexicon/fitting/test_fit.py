@@ -9,12 +9,13 @@ from medsyn.data.records import Note
 from medsyn.lexicon.fitting import planting
 from medsyn.lexicon.fitting.contrastive import fit_matrix, training_groups
 from medsyn.lexicon.fitting.descent import Examples, fit_network
-from medsyn.lexicon.fitting.synsets import Synset, is_withheld
+from medsyn.lexicon.fitting.synsets import is_withheld
 from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.scoring.spaces import unit
 from medsyn.terminology.records import Name
+from medsyn.terminology.synsets import Synset
 
 
 def test_the_network_is_calibrated_for_the_first_source_alone():

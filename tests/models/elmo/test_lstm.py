@@ -1,6 +1,7 @@
 """The tuned recurrences against the plain one, and its gradient against finite differences."""
 
 import shutil
+from functools import partial
 
 import pytest
 import torch
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from helpers import require, tiny_model
 from medsyn.models.elmo.fast.prefix_tree import PrefixTree
-from medsyn.models.elmo.lstm import ProjectedLstm
+from medsyn.models.elmo.lstm import ProjectedLstm, _cell, _fused_cell
 from medsyn.models.ops import memory
 
 
@@ -71,6 +72,16 @@ def test_sentences_share_rows_only_while_they_agree():
     assert shared.of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
 
 
+def test_where_compiling_fails_the_plain_cell_is_used(monkeypatch, caplog):
+    def without_a_compiler(graph, inputs):
+        raise OSError("no compiler")
+
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=without_a_compiler))
+    assert _fused_cell.__wrapped__(torch.device("cpu")) is _cell
+    assert "could not be compiled" in caplog.text
+    torch.compiler.reset()
+
+
 def test_the_fused_cell_of_the_gpu_path_compiles_and_agrees_in_bf16():
     require(shutil.which("g++"), "a C++ compiler")
     lstm, sizes = random_lstm(16, 8), [5, 5, 3, 2, 1]
@@ -82,4 +93,5 @@ def test_the_fused_cell_of_the_gpu_path_compiles_and_agrees_in_bf16():
         assert (outputs.dtype, state.cell.dtype) == (torch.bfloat16, torch.float32)
         return with_gradients(lstm, inputs, outputs.float())
 
+    assert _fused_cell(torch.device("cpu")) is not _cell
     torch.testing.assert_close(run(fused=True), run(fused=False), rtol=0.02, atol=0.02)

@@ -3,7 +3,7 @@ import torch
 
 from helpers import compose_config, tiny_model, with_words
 from medsyn.data.corpus.batches import SentenceBatch
-from medsyn.jobs.job import build
+from medsyn.jobs.config import build
 from medsyn.models.elmo.bilm import PackedBatch
 from medsyn.models.store import load_model
 

@@ -1,0 +1,3 @@
+model_summary:
+  _target_: pytorch_lightning.callbacks.ModelSummary
+  max_depth: 2

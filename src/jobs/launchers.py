@@ -1,0 +1,86 @@
+"""Mends two habits of Hydra's submitit launchers, which accept no subclass outside their package.
+
+They end a sweep at its first killed job, and they ask for the same resources for every job.
+"""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+from hydra.core.utils import JobReturn, JobStatus
+from hydra_plugins.hydra_submitit_launcher.submitit_launcher import SlurmLauncher
+from omegaconf import DictConfig
+from submitit import AutoExecutor, Job
+from submitit.core.utils import UncompletedJobError
+
+log = logging.getLogger(__name__)
+
+_WITHOUT_GPU = "MEDSYN_WITHOUT_GPU"
+_ONE_CPU_TASK = {"gpus_per_node": 0, "nodes": 1, "tasks_per_node": 1}
+
+GpuWork = Callable[[DictConfig], str | None]
+"""Names the work for which a job needs a GPU, or None. Jobs with the same name share that work."""
+
+
+def is_without_gpu() -> bool:
+    """Whether this job was given no GPU, whatever its trainer names."""
+    return _WITHOUT_GPU in os.environ
+
+
+@contextmanager
+def mended(gpu_work: GpuWork) -> Iterator[None]:
+    results, launch = Job.results, SlurmLauncher.launch
+    done: set[str | None] = {None}
+
+    def results_or_none(job: Job[JobReturn]) -> list[JobReturn]:
+        try:
+            return results(job)
+        except UncompletedJobError as error:  # its error.txt stays, and fails the sweep at its end
+            log.error(f"Job {job.job_id} was killed or refused. {str(error).strip()}")
+            return [JobReturn(status=JobStatus.COMPLETED)]
+
+    def launch_by_need(
+        launcher: Any, job_overrides: Sequence[Sequence[str]], initial_job_idx: int
+    ) -> Sequence[JobReturn]:
+        if not launcher.params["gpus_per_node"]:
+            return launch(launcher, job_overrides, initial_job_idx)
+        needs = []
+        for overrides in job_overrides:
+            loader = launcher.hydra_context.config_loader
+            work = gpu_work(loader.load_sweep_config(launcher.config, list(overrides)))
+            needs.append(work not in done)
+            done.add(work)
+        with patch.object(AutoExecutor, "map_array", _in_two_arrays(needs, launcher.params)):
+            return launch(launcher, job_overrides, initial_job_idx)
+
+    with (
+        patch.object(Job, "results", results_or_none),
+        patch.object(SlurmLauncher, "launch", launch_by_need),
+    ):
+        yield
+
+
+def _in_two_arrays(needs_gpu: Sequence[bool], settings: dict[str, Any]) -> Callable[..., Any]:
+    """Submit the jobs that need a GPU, and the others for one CPU task, to start after those."""
+    map_array = AutoExecutor.map_array
+
+    def submit(executor: AutoExecutor, task: Any, *columns: Sequence[Any]) -> list[Job[Any]]:
+        def array(with_gpu: bool) -> dict[int, Job[Any]]:
+            rows = [row for row, needs in enumerate(needs_gpu) if needs == with_gpu]
+            own = ([column[row] for row in rows] for column in columns)
+            return dict(zip(rows, map_array(executor, task, *own) if rows else [], strict=True))
+
+        jobs = array(with_gpu=True)
+        after = ":".join({job.job_id.partition("_")[0] for job in jobs.values()})
+        executor.update_parameters(
+            **_ONE_CPU_TASK,
+            slurm_setup=[*(settings["setup"] or []), f"export {_WITHOUT_GPU}=1"],
+            slurm_dependency=f"afterany:{after}" if after else None,
+        )
+        jobs |= array(with_gpu=False)
+        return [jobs[row] for row in sorted(jobs)]
+
+    return submit

@@ -1,0 +1,21 @@
+"""Readies the database of an Optuna search."""
+
+from pathlib import Path
+
+
+def prepare_storage(url: str) -> None:
+    """Stamp a new database with its schema's version.
+
+    Optuna 2, which Hydra's sweeper needs, does so too, but SQLAlchemy 2 rolls its stamp back.
+    """
+    import optuna
+    from alembic.runtime.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    storage = optuna.storages.RDBStorage(url, skip_compatibility_check=True)
+    scripts = ScriptDirectory(Path(optuna.__file__).parent / "storages" / "_rdb" / "alembic")
+    with storage.engine.begin() as connection:
+        migration = MigrationContext.configure(connection)
+        if migration.get_current_revision() is None:
+            migration.stamp(scripts, "head")
+    storage.engine.dispose()

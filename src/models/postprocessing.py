@@ -1,0 +1,156 @@
+"""Centring and whitening of a model's vectors, fitted on phrases of the training text.
+
+A language model's vectors crowd into a few directions, which then decide every cosine.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import Literal, NamedTuple, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.numpy import save_file
+from sklearn.covariance import ledoit_wolf
+
+from medsyn.data.corpus.prepared import Corpus
+from medsyn.data.records import MAX_MENTION_CHARACTERS, Mention, Note
+from medsyn.models.interface import Model, View
+from medsyn.models.vectors import Inputs, VectorModel, Vectors
+from medsyn.support.storage import atomic_file
+
+Method = Literal["none", "centre", "whiten"]
+MAPS = "postprocessing.safetensors"
+
+_SENTENCES, _PHRASES_A_SENTENCE, _LONGEST_PHRASE = 2000, 6, 3
+_VARIANCE_FLOOR = 1e-6
+
+
+class Affine(NamedTuple):
+    """Subtracts `mean`, then multiplies by `matrix` if there is one. A zero vector stays zero."""
+
+    mean: NDArray[np.floating]  # (features,)
+    matrix: NDArray[np.floating] | None = None  # (features, features)
+
+    @classmethod
+    def fit(cls, vectors: Vectors, method: Method) -> Self:
+        """Fit to (mentions, features).
+
+        Only distinct vectors count, so that a frequent string counts once. There may be fewer of
+        them than features, so the covariance is shrunk (Ledoit & Wolf 2004); otherwise they would
+        all end up equally far apart.
+        """
+        distinct = np.unique(vectors[vectors.any(axis=1)], axis=0).astype(np.float64)
+        if len(distinct) < 2:
+            return cls(np.zeros(vectors.shape[1]))
+        if method == "centre":
+            return cls(distinct.mean(axis=0))
+        variances, directions = np.linalg.eigh(ledoit_wolf(distinct)[0])
+        deviations = np.sqrt(variances.clip(min=_VARIANCE_FLOOR * variances.max()))
+        return cls(distinct.mean(axis=0), directions / deviations)
+
+    def apply(self, vectors: Vectors) -> NDArray[np.float64]:
+        centred = (vectors.astype(np.float64) - self.mean) * vectors.any(axis=1, keepdims=True)
+        return np.asarray(centred if self.matrix is None else centred @ self.matrix)
+
+
+class Postprocessed(VectorModel):
+    """A vector model whose vectors pass through an `Affine` map, one for each view."""
+
+    def __init__(self, base: VectorModel, method: Method, maps: Mapping[View, Affine]) -> None:
+        self.base, self.method, self._maps = base, method, maps
+        vars(self).update({key: getattr(base, key) for key in _AS_THE_BASE})
+
+    @classmethod
+    def fit(cls, base: VectorModel, method: Method, phrases: Sequence[Mention]) -> Self:
+        embedded = zip(base.views, base.embed_views(phrases, base.views), strict=True)
+        return cls(base, method, {view: Affine.fit(vectors, method) for view, vectors in embedded})
+
+    @classmethod
+    def load(cls, base: Model, folder: Path) -> Self:
+        assert isinstance(base, VectorModel)
+        with safe_open(folder / MAPS, "numpy") as file:
+            [method] = set(get_args(Method)) & {file.metadata()["method"]}
+            names = {view: [f"{view.key}.{part}" for part in Affine._fields] for view in base.views}
+            stored = set(file.keys())
+            maps = {
+                view: Affine(*(file.get_tensor(name) for name in own if name in stored))
+                for view, own in names.items()
+            }
+        return cls(base, method, maps)
+
+    def save_maps(self, folder: Path) -> None:
+        arrays = {
+            f"{view.key}.{part}": np.ascontiguousarray(array)
+            for view, affine in self._maps.items()
+            for part, array in affine._asdict().items()
+            if array is not None
+        }
+        with atomic_file(folder / MAPS) as partial:
+            save_file(arrays, partial, {"method": self.method})
+
+    @property
+    def views(self) -> Sequence[View]:
+        return self.base.views
+
+    @property
+    def title(self) -> str:
+        return self.base.title
+
+    @property
+    def family(self) -> str:
+        return self.base.family
+
+    @property
+    def starts_trained(self) -> bool:
+        return self.base.starts_trained
+
+    def origin(self) -> str | None:
+        return self.base.origin()
+
+    def use_device(self, device: str) -> None:
+        super().use_device(device)
+        self.base.use_device(device)
+
+    def inputs_of(self, view: View) -> Inputs:
+        return self.base.inputs_of(view)
+
+    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        return self.embed_views(mentions, [self.view(*view)])[0]
+
+    def embed_views(self, mentions: Sequence[Mention], views: Sequence[View]) -> list[Vectors]:
+        raw = self.base.embed_views(mentions, views)
+        return [self._maps[view].apply(raw.pop(0)).astype(np.float32) for view in views]
+
+
+_AS_THE_BASE = (
+    *("name", "label", "settings", "reads_codes", "is_supervised"),
+    *("started_from", "held_out", "tuned_view", "with_sentence", "device_name"),
+)
+
+
+def unprocessed(model: Model) -> Model:
+    return model.base if isinstance(model, Postprocessed) else model
+
+
+def sample_phrases(corpus: Corpus) -> list[Mention]:
+    """Short runs of words in their sentences, the same ones for every model and seed."""
+    rng = np.random.default_rng(0)
+    chosen = np.sort(rng.choice(len(corpus), min(_SENTENCES, len(corpus)), replace=False))
+    phrases: list[Mention] = []
+    for index, codes in zip(chosen.tolist(), corpus.codes_of(chosen), strict=True):
+        words = corpus[index]
+        note = Note(str(index), " ".join(words), codes=codes)
+        starts = [0, *accumulate(len(word) + 1 for word in words)]
+        edges = [place for place, word in enumerate(words) if word[0].isalpha()]
+        spans = [
+            (starts[first], starts[last + 1] - 1)
+            for place, first in enumerate(edges)
+            for last in edges[place : place + _LONGEST_PHRASE]
+            if last - first < _LONGEST_PHRASE
+            and starts[last + 1] - starts[first] <= MAX_MENTION_CHARACTERS
+        ]
+        drawn = rng.permutation(len(spans))[:_PHRASES_A_SENTENCE]
+        phrases += (Mention(note, (spans[place],)) for place in drawn)
+    return phrases

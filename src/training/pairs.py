@@ -1,0 +1,129 @@
+"""Gathers the synsets of contrastive training: from vocabularies, definitions and gold."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, get_args
+
+from medsyn.data.annotations import canonical_concept
+from medsyn.data.corpus.loader import TrainingData
+from medsyn.data.files import DataFiles
+from medsyn.data.gold.part import GoldPart
+from medsyn.data.gold.splits import read_split
+from medsyn.models.common.pairs import PairSources
+from medsyn.support.errors import UserError, blame
+from medsyn.support.progress import progress
+from medsyn.terminology.records import Abbreviation, Name, TermType
+from medsyn.terminology.sources import choose_vocabularies
+from medsyn.terminology.synsets import synsets_of
+from medsyn.text.abbreviations.definitions import find_definitions
+from medsyn.text.lemmas import bag_of
+
+log = logging.getLogger(__name__)
+
+
+class _Concept(NamedTuple):
+    code: str | None
+    names: list[str]
+    """Its preferred name first."""
+
+
+def gather_synsets(
+    sources: PairSources, data: TrainingData, files: DataFiles, evaluated: Sequence[GoldPart]
+) -> list[list[str]]:
+    """Return each concept's names. Concepts are one if one has the other's preferred name."""
+    concepts, short_forms = _from_vocabularies(sources)
+    if sources.gold:
+        concepts += _from_gold(sources, files, evaluated)
+    if sources.definitions:
+        concepts += _from_definitions(data)
+    codes, names = list[set[str]](), list[dict[str, str]]()
+    place_of: dict[str, int] = {}
+    for code, own in concepts:
+        place = place_of.get(bag_of(own[0]), len(names))
+        if place == len(names):
+            codes.append(set())
+            names.append({})
+        codes[place].update(_parts(code))
+        for name in own:
+            place_of.setdefault(bag_of(name), place)
+            names[place].setdefault(name.casefold(), name)
+    for short, long, _ in short_forms:
+        if (known := place_of.get(bag_of(long))) is not None:
+            names[known].setdefault(short.casefold(), short)
+    synsets = [list(own.values()) for own in names]
+    if sources.withhold:
+        synsets = _without(evaluated, synsets, codes)
+    synsets = [own for own in synsets if len(own) > 1]
+    if len(synsets) < 2:
+        raise UserError("model.pairs gives fewer than two concepts with two names. Add a source.")
+    log.info(f"Training pairs: {sum(map(len, synsets)):,} names of {len(synsets):,} concepts")
+    return synsets
+
+
+def _from_vocabularies(sources: PairSources) -> tuple[list[_Concept], list[Abbreviation]]:
+    types = set(sources.types or get_args(TermType))
+    if not types.issubset(get_args(TermType)):
+        raise UserError(f"Choose model.pairs.types from {', '.join(get_args(TermType))}.")
+
+    def is_wanted(name: Name) -> bool:
+        """A comma marks an index's inversion, as in "failure, heart", or a description."""
+        is_plain = "," not in name.text and len(name.text.split()) <= sources.max_words
+        return is_plain and (name.type is None or name.type in types)
+
+    with blame("model.pairs.vocabularies"):
+        vocabularies = choose_vocabularies(sources.vocabularies)
+    concepts, short_forms = [], []
+    for vocabulary in progress(vocabularies, "Reading", "vocabularies"):
+        synsets = synsets_of([vocabulary], is_wanted, key=str.casefold)
+        for code, names, _ in sorted(synsets, key=lambda each: (each.parent, each.code)):
+            label_first = sorted(names, key=lambda name: name.scope != "label")
+            concepts.append(_Concept(code, [name.text for name in label_first]))
+        if not synsets:  # a list of abbreviations has no concepts
+            short_forms += [e for e in vocabulary.entries() if isinstance(e, Abbreviation)]
+    return concepts, short_forms
+
+
+def _from_gold(
+    sources: PairSources, files: DataFiles, evaluated: Sequence[GoldPart]
+) -> Iterator[_Concept]:
+    """Leaves out the notes and patients of the evaluation splits."""
+    notes = [note for part in evaluated for note in part.notes]
+    digests, patients = {n.digest() for n in notes}, {n.patient for n in notes} - {None}
+    reading = files.model_dump(include={"encoding", "columns", "on_mismatch"})
+    with blame("model.pairs.gold"):
+        parts = read_split(DataFiles.parse(reading | {"tune": sources.gold}), "tune", False, "gold")
+    names: dict[str, list[str]] = defaultdict(list)
+    for part in parts:
+        kept = {n.id for n in part.notes if n.digest() not in digests and n.patient not in patients}
+        if left_out := len(part.notes) - len(kept):
+            log.warning(f"Left out {left_out:,} gold note(s) of an evaluation split or patient.")
+        for mention, concept in zip(part.mentions, part.concepts, strict=True):
+            if concept and mention.note.id in kept:
+                names[concept].append(mention.text)
+    # An abbreviation must not lead: it would join the concepts that share it.
+    return (_Concept(code, sorted(names[code], key=len, reverse=True)) for code in sorted(names))
+
+
+def _from_definitions(data: TrainingData) -> Iterator[_Concept]:
+    sentences = progress(data.corpus, "Finding definitions", "sentences")
+    found = {pair for words in sentences if "(" in words for pair in find_definitions(words)}
+    return (_Concept(None, [" ".join(long), short.upper()]) for short, long in sorted(found))
+
+
+def _without(
+    evaluated: Sequence[GoldPart], synsets: list[list[str]], codes: list[set[str]]
+) -> list[list[str]]:
+    """Vocabularies differ in their codes, so a concept also goes if it has a mention's string."""
+    gold = {code for part in evaluated for concept in part.concepts for code in _parts(concept)}
+    bags = {bag_of(mention.text) for part in evaluated for mention in part.mentions}
+    return [
+        names
+        for names, own in zip(synsets, codes, strict=True)
+        if gold.isdisjoint(own) and bags.isdisjoint(map(bag_of, names))
+    ]
+
+
+def _parts(code: str | None) -> list[str]:
+    concept = canonical_concept(code)
+    return concept.split("|") if concept else []
