@@ -19,6 +19,7 @@ logger:
   _target_: medsyn.jobs.tracking.Tracker
 
 out: outputs/${now:%Y-%m-%d_%H-%M-%S}
+force: false  # true writes into an `out` that holds other things
 cache: ${oc.env:MEDSYN_CACHE,'~/.cache/medsyn'}  # prepared corpora (patient text) and downloads
 examples: 0  # how many queries to print with the synonyms found for them
 
@@ -28,6 +29,8 @@ hydra:
   sweep:
     dir: ${out}
   callbacks:
+    out_folder:
+      _target_: medsyn.jobs.out_folder.OutFolder
     sweep_table:
       _target_: medsyn.jobs.sweep.SweepTable
   job_logging:

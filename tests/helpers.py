@@ -117,8 +117,10 @@ def mentions_of(part):
     return [(mention.note.id, mention.text, concept) for mention, concept in pairs]
 
 
-def training_notes(paths, tally=None, **keys):
-    return list(TrainingNotes(DataFiles(notes=paths, **keys), []).notes(tally or ReadStats()))
+def training_notes(paths, tally=None, clean=True, **keys):
+    return list(
+        TrainingNotes(DataFiles(notes=paths, **keys), []).notes(tally or ReadStats(), clean)
+    )
 
 
 def corpus_of(folder, *texts):

@@ -17,6 +17,7 @@ columns:  # of a table of notes; null recognises the usual names
   category: null
   age: null
   sex: null
+  line: null  # numbers the rows of a note that is cut into several
 
 # Training notes
 categories: null  # to keep; null keeps all

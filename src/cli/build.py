@@ -1,12 +1,9 @@
 """`medsyn build`: from notes to an index of their terms and each term's candidates."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from medsyn.cli.notes import note_files, train_hybrid
-from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.cli.notes import BuildNotes, note_files, train_hybrid
 from medsyn.data.readers.term_list import read_term_list
-from medsyn.data.records import Note
 from medsyn.jobs.device import device_of, trainer_on
 from medsyn.lexicon.indexing.build import BuildOptions, build_index
 from medsyn.lexicon.scoring.judge import SHIPPED, Judge
@@ -29,6 +26,7 @@ def build(
     column: list[str],
     category: list[str],
     device: str,
+    force: bool,
 ) -> None:
     files = note_files(notes, encoding, column, category)
     device = device_of(trainer_on(device))
@@ -38,17 +36,16 @@ def build(
         read_term_list(terms, encoding) if terms else [],
         min_notes,
         max_terms,
+        force,
     )
-    source, passes = TrainingNotes(files, []), []
-
-    def read() -> Iterator[Note]:
-        passes.append(files.new_stats())
-        return source.notes(passes[-1])
+    source = BuildNotes(files)
 
     def encoder(folder: Path) -> Model:
-        chosen = load_model(model) if model else train_hybrid(files, backbone, folder, device)
+        chosen = (
+            load_model(model) if model else train_hybrid(source.files, backbone, folder, device)
+        )
         chosen.use_device(device)
         return chosen
 
-    summary = build_index(out, read, encoder, options)
-    print(passes[-1].describe(), summary, sep="\n")
+    summary = build_index(out, source.read, encoder, options)
+    print(source.describe(), summary, sep="\n")

@@ -8,16 +8,20 @@ from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.demo import write_demo
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import ReadStats
+from medsyn.support.outputs import require_file
 from medsyn.support.storage import atomic_text
 
 
-def demo_notes(out: Path) -> None:
-    with TemporaryDirectory() as scratch, atomic_text(out) as file:
-        files = DataFiles.parse(
-            {"notes": write_demo(Path(scratch), patients=300, seed=0) / "mimic"}
+def demo_notes(out: Path, force: bool) -> None:
+    with TemporaryDirectory() as scratch:
+        folder = write_demo(Path(scratch), patients=300, seed=0) / "mimic"
+        notes = TrainingNotes(DataFiles.parse({"notes": folder}), []).notes(
+            ReadStats(), clean=False
         )
-        for note in TrainingNotes(files, []).notes(stats := ReadStats()):
-            file.write(
-                json.dumps({"id": note.id, "patient": note.patient, "text": note.text}) + "\n"
-            )
-    print(f"Wrote {stats.notes:,} synthetic notes to {out}. They say nothing about quality.")
+        lines = [
+            json.dumps({"id": n.id, "patient": n.patient, "text": n.text}) + "\n" for n in notes
+        ]
+    require_file(out, "".join(lines).startswith, "the demo notes", force)
+    with atomic_text(out) as file:
+        file.writelines(lines)
+    print(f"Wrote {len(lines):,} synthetic notes to {out}. They say nothing about quality.")

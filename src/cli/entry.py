@@ -5,10 +5,15 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from medsyn.cli.flags import HYDRA_COMMANDS, parser, spell_with_flags
 from medsyn.support.errors import UserError, exit_on_user_error
+from medsyn.support.permissions import private
+
+_SHAREABLE = ("demo_notes", "export", "vocabularies")
+"""The commands whose files hold no patient text."""
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -23,7 +28,10 @@ def main(argv: Sequence[str] | None = None) -> None:
             else:
                 options = vars(parser().parse_args(arguments))
                 name = options.pop("run")
-                with exit_on_user_error(spell_with_flags):
+                with (
+                    exit_on_user_error(spell_with_flags),
+                    nullcontext() if name in _SHAREABLE else private(),
+                ):
                     getattr(import_module(f"medsyn.cli.{name}"), name)(**options)
     except KeyboardInterrupt:
         sys.exit(130)
@@ -36,7 +44,7 @@ def _run_with_hydra(name: str, arguments: list[str]) -> None:
 
     # Hydra then lets errors through to us, instead of printing a traceback for each.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    sys.argv[1:] = map(_quote_if_needed, arguments)
+    sys.argv[1:] = ["force=true" if a == "--force" else _quote_if_needed(a) for a in arguments]
     try:
         if {"-h", "--help"}.isdisjoint(arguments):
             import_module(f"medsyn.cli.{name}").main()

@@ -13,8 +13,12 @@ def export(
     unreviewed: float | None,
     min_patients: int,
     keep_symbols: bool,
+    keep_rare: bool,
+    force: bool,
 ) -> None:
-    concepts, warnings = write_export(index, format, out, unreviewed, min_patients, keep_symbols)
+    concepts, warnings = write_export(
+        index, format, out, unreviewed, min_patients, keep_symbols, keep_rare, force
+    )
     for warning in warnings:
         print(f"Warning: {warning}.", file=sys.stderr)
     entries = [entry for concept in concepts for entry in concept.entries]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -13,9 +14,11 @@ from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.fitting import fit
 from medsyn.lexicon.fitting.key import read_key
 from medsyn.lexicon.folder import current_build
+from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.terms.sample import sampled
 from medsyn.models.interface import Model
 from medsyn.support.errors import UserError
+from medsyn.support.outputs import require_file
 from medsyn.terminology.sources import choose_vocabularies
 
 _CHARACTERS = 20_000_000  # every candidate pair's features are held in memory
@@ -31,13 +34,19 @@ def fit_judge(
     encoding: str | None,
     column: list[str],
     category: list[str],
+    force: bool,
 ) -> None:
-    if out.is_dir():
-        raise UserError(f"{out} is a folder. Give --out a file, such as judge.safetensors.")
+    require_file(out, lambda _: _is_judge(out), "a judge", force)
     files = note_files(notes, encoding, column, category)
     judge = fit.fit_judge(course_for(files, backbone, vocabulary, key, decisions))
     judge.save(out)
     print(f"Wrote {out}. Use it with `medsyn build --judge`.")
+
+
+def _is_judge(path: Path) -> bool:
+    with suppress(UserError):
+        return bool(Judge.load(path))
+    return False
 
 
 def course_for(

@@ -103,6 +103,7 @@ def _learning(command: _Parser) -> None:
     )
     flag("--category", metavar="NAME", action="append", default=[], help="keep only such notes")
     _reading(command)
+    _force(command)
 
 
 def _synonyms(command: _Parser) -> None:
@@ -142,6 +143,8 @@ def _export(command: _Parser) -> None:
     flag("--unreviewed", metavar="SCORE", type=_score, help="add unreviewed terms from this score")
     flag("--min-patients", metavar="N", type=int, default=5, help="of a term (default: 5)")
     flag("--keep-symbols", action="store_true", help="for a search analyser that keeps HER2+ whole")
+    flag("--keep-rare", action="store_true", help="if reviewed, or in a public vocabulary")
+    _force(command)
 
 
 def _vocabularies(command: _Parser) -> None:
@@ -167,6 +170,7 @@ def _inspect(command: _Parser) -> None:
 
 def _demo_notes(command: _Parser) -> None:
     command.add_argument("--out", metavar="FILE.jsonl", type=Path, required=True)
+    _force(command)
 
 
 def _report(command: _Parser) -> None:
@@ -176,6 +180,11 @@ def _report(command: _Parser) -> None:
 def _export_elmo(command: _Parser) -> None:
     command.add_argument("model", metavar="MODEL", type=Path, help="a model folder")
     command.add_argument("--out", metavar="FOLDER", type=Path, required=True)
+    _force(command)
+
+
+def _force(command: _Parser) -> None:
+    command.add_argument("--force", action="store_true", help="even if --out holds something else")
 
 
 def _index(command: _Parser) -> None:

@@ -4,10 +4,13 @@ import logging
 from pathlib import Path
 
 from medsyn.eval.report.page import write_report
+from medsyn.jobs.out_folder import MARK
+from medsyn.support.permissions import share_new_files_like
 
 
 def report(sweep: Path) -> None:
     """Write the report of the sweep in the folder `sweep`, and print its path."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("medsyn").setLevel(logging.INFO)
+    share_new_files_like(sweep / MARK)
     print(f"Wrote {write_report(sweep)}")

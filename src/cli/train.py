@@ -132,6 +132,7 @@ def _run_of(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model
         tuning_notes=[note for part in tune for note in part.notes],
         test_notes=[note for part in test for note in part.notes],
         cache=job.cache,
+        cleaner=model.cleaner,
     )
     if isinstance(model, NeuralModel) and model.pair_sources:
         data.synsets = gather_synsets(model.pair_sources, data, files, [*tune, *test])

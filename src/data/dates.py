@@ -29,6 +29,12 @@ def parse_dates(cells: Sequence[tuple[str, str | None]]) -> list[datetime | None
     return [_parse(location, text, order) if text else None for location, text in cells]
 
 
+def from_hl7(timestamp: str) -> str | None:
+    """The day of a timestamp such as 20210801090642+0215, as 2021-08-01."""
+    day = re.match(r"(\d{4})(\d\d)(\d\d)", timestamp)
+    return "-".join(day.groups()) if day else None
+
+
 def _parse(location: str, text: str, day_first: bool | None) -> datetime:
     """Parse one date. Its time zone is dropped, so that all dates can be compared."""
     with suppress(ValueError):

@@ -113,7 +113,7 @@ class DataFiles(ReadOptions):
         sources = [source for source in self.training_sources.sources if source.documents]
         return (
             [(source.note_id, file_sha256(source.path)) for source in sources],
-            [file_sha256(path) for path in self.admission_tables],
+            [*map(file_sha256, [*self.admission_tables, *self.training_sources.patient_tables])],
         )
 
     @property

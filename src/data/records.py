@@ -23,6 +23,8 @@ class Note:
     category: str | None = None
     age: float | None = None
     sex: str | None = None
+    is_clean: bool = field(default=False, kw_only=True, repr=False, compare=False)
+    """Whether it has been cleaned, which must not happen twice."""
 
     def digest(self) -> str:
         """Hash the text without its white space, to detect copies of a note."""

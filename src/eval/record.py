@@ -51,6 +51,7 @@ class JobRecord(BaseModel):
     code: str | None = None
     """A hash of the source that trained and scored the model."""
     commit: str | None = None
+    cleaner: int = 0
     supervised: bool = False
     tags: list[str] = []
     link_to: list[str] = []
@@ -61,7 +62,7 @@ class JobRecord(BaseModel):
         if self.model_path is None:
             settings = {key.removeprefix("model."): value for key, value in self.choices.items()}
             model = construct_model(self.model, settings, folder, settings.pop("_target_"))
-            weights = model.origin()
+            weights, model.cleaner = model.origin(), self.cleaner
         else:
             model = load_model(folder / self.model_path)
             weights = model_fingerprint(folder / self.model_path)

@@ -18,6 +18,7 @@ from medsyn.eval.failures import write_failure
 from medsyn.eval.files import ERROR
 from medsyn.jobs import launchers, ranks, visible_gpus
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
+from medsyn.support.permissions import private
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ def command(config_name: str, gpu_work: launchers.GpuWork) -> Callable[[_Task], 
         def main() -> None:
             visible_gpus.remember()
             try:
-                with launchers.mended(gpu_work):
+                with private(), launchers.mended(gpu_work):
                     hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)()
             except FailedJobError as error:
                 raise UserError(

@@ -72,7 +72,9 @@ _Strings = Annotated[list[str], BeforeValidator(_as_strings)]
 class Job(Settings):
     """The keys that train.yaml and evaluate.yaml share, and where Hydra put the job."""
 
-    other_keys: ClassVar = frozenset({"out", "model", "preset", "data", "trainer", "logger"})
+    other_keys: ClassVar = frozenset(
+        {"out", "force", "model", "preset", "data", "trainer", "logger"}
+    )
     """The top-level keys that it reads, besides its fields."""
 
     folder: Path
@@ -190,6 +192,7 @@ class Job(Settings):
             scored=source.scored,
             code=run["code"],
             commit=run["commit"],
+            cleaner=model.cleaner,
             supervised=model.is_supervised,
             tags=self.tags,
             link_to=list(map(_from_any_folder, self.link_to)),

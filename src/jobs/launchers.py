@@ -32,7 +32,8 @@ def is_without_gpu() -> bool:
 
 @contextmanager
 def mended(gpu_work: GpuWork) -> Iterator[None]:
-    results, launch = Job.results, SlurmLauncher.launch
+    results = Job.results
+    launch: Callable[..., Sequence[JobReturn]] = SlurmLauncher.launch
     done: set[str | None] = {None}
 
     def results_or_none(job: Job[JobReturn]) -> list[JobReturn]:

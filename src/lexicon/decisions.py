@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from medsyn.lexicon.folder import REVIEW
+from medsyn.lexicon.folder import REVIEW, share
 from medsyn.support.errors import UserError
 from medsyn.support.storage import require_format
 from medsyn.text.term_keys import term_key
@@ -120,6 +120,7 @@ class Decisions:
                 require_format(version, REVIEW_FORMAT, self._path)
                 if not version:
                     database.executescript(_SCHEMA)
+                    share(self._path.parent, self._path)
                 yield database
         except sqlite3.DatabaseError as error:
             raise UserError(

@@ -10,6 +10,7 @@ A rebuild takes effect in one step, when index.json is replaced.
 
 import re
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,12 +19,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from medsyn.support.errors import UserError
+from medsyn.support.outputs import names_in
+from medsyn.support.permissions import share_like, share_new_files_like
 from medsyn.support.storage import NewerFormatError as NewerFormatError
 from medsyn.support.storage import atomic_folder, read_json, require_format, write_json
 
 INDEX_FORMAT = 2
 TERMS, VECTORS, MODEL, REVIEW = "terms.sqlite", "vectors.npy", "model", "review.sqlite"
-JUDGE = "judge"
+JUDGE, KNOWLEDGE = "judge", "knowledge.json.gz"
 
 _MANIFEST, _BUILDS, _UNFINISHED, _LOCK = "index.json", "builds", "unfinished", ".build.lock"
 _MARK = ".medsyn-index"  # so that a first build, once killed, may go on
@@ -52,13 +55,18 @@ def damaged(path: Path) -> UserError:
 
 
 @contextmanager
-def workspace(index: Path) -> Iterator[Path]:
+def workspace(index: Path, force: bool = False) -> Iterator[Path]:
     """Lock `index` for one build, and yield a scratch folder that is kept if the build fails."""
-    names = {path.name for path in index.iterdir()} if index.exists() else set()
+    names = set(names_in(index))
     if names and not ({_MARK, REVIEW} & names or {_MANIFEST, _BUILDS} <= names):
-        raise UserError(f"{index} is in the way and is not a medsyn index. Change --out.")
+        may_force = _UNFINISHED not in names  # which a build would delete
+        if not (force and may_force):
+            remedy = "Change --out" + ", or add --force" * may_force
+            raise UserError(f"{index} is in the way and is not a medsyn index. {remedy}.")
+    share_new_files_like(index / _MANIFEST)
     index.mkdir(parents=True, exist_ok=True)
-    (index / _MARK).touch()
+    if _MARK not in names:
+        (index / _MARK).touch()
     try:
         claim = FileLock(index / _LOCK, blocking=False).acquire()
     except Timeout:
@@ -69,13 +77,29 @@ def workspace(index: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def new_build(index: Path, vocabularies: Sequence[Mapping[str, str]]) -> Iterator[Path]:
+def new_build(
+    index: Path, vocabularies: Sequence[Mapping[str, str]], without_patient: int
+) -> Iterator[Path]:
     """Yield an empty folder, which becomes the current build once the block has succeeded."""
     build = index / _BUILDS / uuid.uuid4().hex[:12]
     with atomic_folder(build) as partial:
         yield partial
+    share_like(build, index / _MANIFEST)
     manifest = {"format": INDEX_FORMAT, "build": build.name, "vocabularies": vocabularies}
-    write_json(index / _MANIFEST, manifest)
+    write_json(index / _MANIFEST, manifest | {"notes_without_patient": without_patient})
     for other in set(build.parent.iterdir()) - {build}:
         if _BUILD_NAME.fullmatch(other.name):
             shutil.rmtree(other, ignore_errors=True)
+            if other.exists():  # Windows and NFS keep a file that is open
+                print(f"Warning: {other} still holds old sentences. Delete it.", file=sys.stderr)
+
+
+def share(index: Path, file: Path) -> None:
+    """Give a new file of an index the permissions of the others."""
+    share_like(file, index / _MANIFEST)
+
+
+def notes_without_patient(index: Path) -> int | None:
+    """None for an index that does not say."""
+    count: int | None = read_json(index / _MANIFEST).get("notes_without_patient")
+    return count

@@ -38,8 +38,8 @@ class Index:
     """The terms of some notes, with ranked candidates for each."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.build = path, folder.current_build(path)
-        self.store = Store(self.build / folder.TERMS)
+        self.path = path
+        self._open()
 
     def synonyms(self, term: str, top: int = 10, context: str | None = None) -> list[Synonym]:
         """At most `top` candidates for `term`, by sense and then by score, with contrasts last.
@@ -48,6 +48,9 @@ class Index:
         """
         if top < 1:
             raise UserError("Ask for one synonym at least.")
+        if not self.build.exists():  # it was built again
+            vars(self).pop("_unseen", None)
+            self._open()
         by_sense = self.candidates(term, context)
         found = self.notes_with([term])
         return [self.describe(each, found) for each in _best(by_sense, top)]
@@ -114,6 +117,10 @@ class Index:
             type=sense.type,
             calibrated=self.store.caveat is None,
         )
+
+    def _open(self) -> None:
+        self.build = folder.current_build(self.path)
+        self.store = Store(self.build / folder.TERMS)
 
     def _resolve(self, links: list[Link], sense: str | None, query: Term | None) -> list[Candidate]:
         found = (

@@ -4,9 +4,10 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,7 +119,8 @@ class Store:
         return self._senses("key = ?", term.key)
 
     def sense(self, sense_id: int) -> Sense:
-        return self._senses("id = ?", sense_id)[0]
+        with self._decoding():
+            return self._senses("id = ?", sense_id)[0]
 
     def sense_terms(self) -> list[Term]:
         """Each sense's term, by id."""
@@ -131,10 +133,11 @@ class Store:
     def links(self, sense: Sense) -> list[Link]:
         evidence = "evidence" if self.is_judged else "NULL"
         query = f"SELECT target, score, why, {evidence} FROM links WHERE source = ? ORDER BY rank"
-        return [
-            Link(target, score, MatchFlags(why), json.loads(proof or "[]"))
-            for target, score, why, proof in self._rows(query, sense.id)
-        ]
+        with self._decoding():
+            return [
+                Link(target, float(score), MatchFlags(why), json.loads(proof or "[]"))
+                for target, score, why, proof in self._rows(query, sense.id)
+            ]
 
     def links_above(self, score: float, without: MatchFlags) -> Iterator[tuple[int, int, float]]:
         """Source, target and score, in the order of each source's ranking."""
@@ -144,8 +147,9 @@ class Store:
     def note_ids(self, sense: Sense) -> NDArray[np.int64]:
         column = "coalesce(sense_note_ids, note_ids)" if self.is_judged else "note_ids"
         query = f"SELECT {column} FROM senses JOIN terms USING (key) WHERE id = ?"
-        [(packed,)] = self._rows(query, sense.id)
-        return np.frombuffer(zlib.decompress(packed), "<u4").cumsum(dtype=np.int64)
+        with self._decoding():
+            [(packed,)] = self._rows(query, sense.id)
+            return np.frombuffer(zlib.decompress(packed), "<u4").cumsum(dtype=np.int64)
 
     @cached_property
     def is_judged(self) -> bool:
@@ -162,18 +166,25 @@ class Store:
         """(senses, features)"""
         try:
             return np.asarray(np.load(self.path.with_name(VECTORS), mmap_mode="r"))
-        except (ValueError, EOFError):
+        except (ValueError, EOFError, SyntaxError, TokenError, TypeError, FileNotFoundError):
             raise damaged(self.path.with_name(VECTORS)) from None
 
     def _senses(self, condition: str, value: object) -> list[Sense]:
         columns = f"id, long_form, examples, {_SENSE[self.is_judged]}, {_TERM}"
         query = f"SELECT {columns} FROM senses JOIN terms USING (key) WHERE {condition} ORDER BY id"
-        return list(map(_sense, self._rows(query, value)))
+        with self._decoding():
+            return list(map(_sense, self._rows(query, value)))
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        try:
+        with self._decoding():
             return self._database.execute(query, values).fetchall()
-        except sqlite3.DatabaseError:
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        """SQLite checks its pages' structure, but not what a row holds."""
+        try:
+            yield
+        except (sqlite3.DatabaseError, zlib.error, ValueError, TypeError, LookupError):
             raise damaged(self.path) from None
 
 

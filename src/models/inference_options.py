@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from medsyn.data.cleaning import clean_mention
 from medsyn.data.records import Mention
 from medsyn.models.interface import Model, Nearest, Scorer, UnknownViewError, View
 from medsyn.models.postprocessing import Affine, Method, Postprocessed, unprocessed
@@ -69,14 +70,18 @@ class InferenceOptions(Settings):
     ) -> Iterator[Scorer]:
         """Yield the model's scorer for each view, with these options applied."""
         self.check(model)
-        shown = [self.shown(mention) for mention in pool]
+
+        def show(mention: Mention) -> Mention:
+            return self.shown(clean_mention(mention) if model.cleaner else mention)
+
+        shown = list(map(show, pool))
         if self.whiten and isinstance(model, VectorModel):
             scorers = model.cosine_scorers(
                 views, shown, lambda pool: Affine.fit(pool, "whiten").apply
             )
         else:
             scorers = model.scorers(views, shown)
-        return (_Restricted(scorer, self.shown) for scorer in scorers)
+        return (_Restricted(scorer, show) for scorer in scorers)
 
 
 class _Restricted(Scorer):

@@ -12,6 +12,7 @@ from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.records import Mention
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
+from medsyn.text.cleaning.cleaner import CLEANER_VERSION
 from medsyn.text.words import Phrase, plain_phrase
 
 Pooling = Literal["avg", "max"]
@@ -117,6 +118,8 @@ class Model(ABC):
     """Digests of the evaluation notes that training left out. None if that does not apply."""
     with_sentence: bool = True
     """Whether it was saved to read mentions in their sentences, or as strings alone."""
+    cleaner: int = CLEANER_VERSION
+    """The version of the cleaning that it was trained with, and so reads with. 0 is none."""
     is_supervised: bool = False
     """Whether it learns from people's statements of which names mean the same."""
     device_name: str = "cpu"

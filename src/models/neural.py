@@ -147,6 +147,7 @@ class NeuralModel(VectorModel, LightningModule):
             "model": self.name,
             "settings": self.settings.model_dump(mode="json"),
             "target": target_of(self),
+            "cleaner": self.cleaner,
             "vocabularies": self.vocabularies,
         }
 

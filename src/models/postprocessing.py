@@ -126,7 +126,7 @@ class Postprocessed(VectorModel):
 
 _AS_THE_BASE = (
     *("name", "label", "settings", "reads_codes", "is_supervised"),
-    *("started_from", "held_out", "tuned_view", "with_sentence", "device_name"),
+    *("started_from", "held_out", "tuned_view", "with_sentence", "cleaner", "device_name"),
 )
 
 
@@ -141,7 +141,7 @@ def sample_phrases(corpus: Corpus) -> list[Mention]:
     phrases: list[Mention] = []
     for index, codes in zip(chosen.tolist(), corpus.codes_of(chosen), strict=True):
         words = corpus[index]
-        note = Note(str(index), " ".join(words), codes=codes)
+        note = Note(str(index), " ".join(words), codes=codes, is_clean=True)
         starts = [0, *accumulate(len(word) + 1 for word in words)]
         edges = [place for place, word in enumerate(words) if word[0].isalpha()]
         spans = [

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 import yaml
 from hydra.utils import get_class
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from medsyn.models.interface import Model, Pooling, View
 from medsyn.models.neural import CHECKPOINT_FORMAT, NeuralModel
@@ -27,6 +27,7 @@ from medsyn.support.storage import (
     require_format,
     write_json,
 )
+from medsyn.text.cleaning.cleaner import CLEANER_VERSION
 
 FOLDER_FORMAT = 1
 MANIFEST = "medsyn.json"
@@ -40,6 +41,7 @@ class _Header(BaseModel):
     settings: dict[str, Any]
     target: str | None = None
     """The class of a model that is not medsyn's."""
+    cleaner: int = 0
 
 
 class _Manifest(_Header):
@@ -70,6 +72,7 @@ def save_model(model: Model, folder: Path) -> None:
             layer=view.layer,
             pooling=view.pooling,
             held_out=None if model.held_out is None else sorted(model.held_out),
+            cleaner=base.cleaner,
             with_sentence=model.with_sentence,
             sha256={f.relative_to(partial).as_posix(): file_sha256(f) for f in files_in(partial)},
         )
@@ -139,7 +142,7 @@ def model_fingerprint(path: Path) -> str:
     """Hash a saved model's settings and weights, but not its default view."""
     if path.is_file():
         return file_sha256(path)
-    apart = {"layer", "pooling", "held_out", "target", "with_sentence"}
+    apart = {"layer", "pooling", "held_out", "target", "with_sentence", "cleaner"}
     return fingerprint(_read_manifest(path).model_dump(exclude=apart))
 
 
@@ -152,6 +155,7 @@ def _read_manifest(folder: Path) -> _Manifest:
     try:
         fields = read_json(folder / MANIFEST)
         require_format(fields["format"], FOLDER_FORMAT, folder)
+        require_format(fields.get("cleaner", 0), CLEANER_VERSION, folder, "was cleaned by")
         return _Manifest.model_validate(fields)
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{folder / MANIFEST} is damaged. {_RESTORE}") from None
@@ -163,6 +167,7 @@ def _load_folder(folder: Path, construct: _Construct) -> Model:
         if not (folder / name).is_file() or file_sha256(folder / name) != expected:
             raise UserError(f"{folder / name} is missing or damaged. {_RESTORE}")
     model = construct(manifest, folder)
+    model.cleaner = manifest.cleaner
     model.held_out = None if manifest.held_out is None else frozenset(manifest.held_out)
     try:
         model.load_state(folder)
@@ -179,7 +184,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         checkpoint: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
         require_format(checkpoint["medsyn"]["format"], CHECKPOINT_FORMAT, path)
         _Header.model_validate(checkpoint["medsyn"])
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValidationError):
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
         raise UserError(
             f"{path} is not a whole medsyn checkpoint. Name a model folder or a .ckpt file."
         ) from None
@@ -188,7 +193,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 def _load_checkpoint(path: Path, construct: _Construct) -> Model:
     checkpoint = read_checkpoint(path)
-    model = construct(_Header.model_validate(checkpoint["medsyn"]), path)
+    model = construct(header := _Header.model_validate(checkpoint["medsyn"]), path)
+    model.cleaner = header.cleaner
     assert isinstance(model, NeuralModel)
     model.build(checkpoint["medsyn"]["vocabularies"])
     model.load_state_dict(checkpoint["state_dict"])

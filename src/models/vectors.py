@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from medsyn.data.cleaning import clean_mention
 from medsyn.data.contexts import contexts_by_note
 from medsyn.data.records import Mention, Note
 from medsyn.models.interface import Model, Nearest, Pooling, Scorer, View
@@ -93,7 +94,9 @@ def _for_users(embed: Callable[..., Vectors]) -> Callable[..., Vectors]:
     ) -> Vectors:
         if isinstance(mentions, str):
             raise UserError('Give embed a list, such as ["dyspnea"].')
-        return embed(self, list(map(_as_mention, mentions)), view or self.view())
+        given = map(_as_mention, mentions)
+        shown = map(clean_mention, given) if self.cleaner else given
+        return embed(self, list(shown), view or self.view())
 
     del lenient.__wrapped__  # so that help() shows this signature
     return lenient

@@ -1,8 +1,10 @@
 """Atomic writes, hashes and format versions. A reader sees a whole file or folder, or none."""
 
+import errno
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +14,12 @@ from typing import Any, TextIO
 from filelock import FileLock
 
 from medsyn.support.errors import UserError
+from medsyn.support.permissions import follow_umask, share_like
+
+_FAILED_WRITE = re.compile(
+    "No space left|File too large|quota exceeded|disk is full|disk I/O error|file write failed"
+    "|unexpected pos|requested and \\d+ written"
+)
 
 
 @contextmanager
@@ -20,7 +28,10 @@ def atomic_file(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = _sibling(path, "partial")
     try:
-        yield partial
+        with _as_os_errors(path):
+            yield partial
+        follow_umask(partial)
+        share_like(partial, path)
         _flush(partial)
         partial.replace(path)
     finally:
@@ -41,9 +52,11 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     shutil.rmtree(partial, ignore_errors=True)  # left by a killed process
     partial.mkdir(parents=True)
     try:
-        yield partial
+        with _as_os_errors(path):
+            yield partial
         for file in files_in(partial):
             _flush(file)
+        follow_umask(partial)
         # A rename cannot replace a full folder, so the old one steps aside until the new is in.
         if path.exists():
             shutil.rmtree(previous, ignore_errors=True)
@@ -101,6 +114,21 @@ def file_sha256(path: Path) -> str:
 def fingerprint(value: Any) -> str:
     """A short, stable hash of JSON-like data, for naming what was built from it."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def _as_os_errors(path: Path) -> Iterator[None]:
+    """torch, safetensors, SQLite and h5py each report a failed write in a way of their own."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
+        if not _FAILED_WRITE.search(f"{error} {error.__context__}"):
+            raise
+        raise OSError(errno.ENOSPC, "It could not be written in full", str(path)) from None
 
 
 def _sibling(path: Path, role: str) -> Path:

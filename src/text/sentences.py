@@ -25,6 +25,8 @@ _SHORTENED = {"al", "approx", "cf", "etc", "fig", "figs", "incl", "no", "pt", "p
 
 _SHORTEST_WRAPPED_LINE = 40
 _LONGEST_ABBREVIATION = 12
+_LONGEST_SENTENCE = 2000
+_VISIBLE = re.compile(r"\S")
 
 
 def sentence_spans(text: str) -> Iterator[Span]:
@@ -35,6 +37,15 @@ def sentence_spans(text: str) -> Iterator[Span]:
             yield start, gap.end()
             start = gap.end()
     yield start, len(text)
+
+
+def bounded_spans(text: str) -> Iterator[Span]:
+    """`sentence_spans`, with a very long sentence cut at spaces, so that work on one is bounded."""
+    for start, end in sentence_spans(text):
+        while end - start > _LONGEST_SENTENCE:
+            cut = text.rfind(" ", start + _LONGEST_SENTENCE // 2, start + _LONGEST_SENTENCE)
+            yield start, (start := cut if cut > 0 else start + _LONGEST_SENTENCE)
+        yield start, end
 
 
 def _line_ends(text: str, gap: re.Match[str]) -> bool:
@@ -58,7 +69,9 @@ def _stop_ends(text: str, gap: re.Match[str], sentence_start: int) -> bool:
     assert last is not None
     word, following = last[0][::-1], text[gap.end()]
     if word.isdigit():
-        numbers_a_list = len(word) <= 2 and not text[sentence_start : stop - len(word)].strip()
+        numbers_a_list = len(word) <= 2 and not _VISIBLE.search(
+            text, sentence_start, stop - len(word)
+        )
         splits_a_decimal = following.isdigit() and not _LIST_ITEM.match(text, gap.end())
         return not numbers_a_list and not splits_a_decimal
     if word in _LEADING:

@@ -39,15 +39,17 @@ def with_plain_hyphens(text: str) -> str:
 def fold(words: Sequence[str]) -> list[str]:
     """Case-fold words, except capitals that tell a term from a function word: "AS", "ALL"."""
     folded = list(map(str.casefold, words))
-    for index, word in enumerate(words):
-        if word.isupper() and folded[index] in GRAMMAR and _is_name(words, index):
-            folded[index] = word
+    doubtful = [at for at, word in enumerate(words) if word.isupper() and folded[at] in GRAMMAR]
+    if doubtful and not (len(words) > 1 and is_in_capitals(words)):
+        for index in doubtful:
+            if _is_name(words, index):
+                folded[index] = words[index]
     return folded
 
 
 def _is_name(words: Sequence[str], index: int) -> bool:
     word, before = words[index], words[index - 1] if index else ""
-    if len(words) > 1 and (is_in_capitals(words) or _amid_capitals(words, index)):
+    if len(words) > 1 and _amid_capitals(words, index):
         return False
     if word == "I":
         return before.casefold() in NUMBERED

@@ -87,6 +87,7 @@ def _as_if_paused(trainer: Trainer) -> None:
     if batches.is_last_batch:
         batches.reset_on_run()
     elif batches.current.completed:
+        counts: Any
         for counts in (epochs.total, epochs.current):
             counts.processed = counts.completed = counts.started - 1
 

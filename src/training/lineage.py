@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from medsyn.models.store import read_checkpoint
+from medsyn.support.errors import UserError
 from medsyn.support.storage import atomic_folder, link_or_copy, read_json, write_json
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,10 @@ def inherit(folder: Path, lineage: str, max_epochs: int, max_steps: int) -> None
     steps = {}
     for last in sorted(folder.parent.glob("*/checkpoints/last.ckpt")):
         if (file := last.parents[1] / _FILE).exists() and read_json(file) == lineage:
-            checkpoint = read_checkpoint(last)
+            try:
+                checkpoint = read_checkpoint(last)
+            except UserError:  # that is the other training's to report
+                continue
             epochs = checkpoint["loops"]["fit_loop"]["epoch_progress"]["total"]["started"]
             step = checkpoint["global_step"]
             if step and epochs <= max_epochs and (max_steps < 0 or step <= max_steps):

@@ -20,6 +20,7 @@ from medsyn.jobs.config import build, settings_of
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import read_checkpoint
 from medsyn.support.errors import UserError
+from medsyn.support.storage import NewerFormatError
 from medsyn.training.callbacks import (
     ProcessSetup,
     Throughput,
@@ -67,6 +68,7 @@ class TrainingRun:
         checkpoints = Checkpoints(folder / "checkpoints", self.checkpoint_minutes)
         resume = checkpoints.last if checkpoints.last.exists() else self.extras.ckpt_path
         if resume:
+            _require_whole(resume)
             log.info("Resuming from %s", resume)
         arguments = (model, checkpoints, resume, world_size)
         own_part = partial(self._fit_rank, *arguments, loggers)
@@ -144,6 +146,17 @@ class TrainingRun:
         if self.trainer_options.get("enable_progress_bar", True) and not has_bar:
             callbacks.append(TrainingProgress())
         return callbacks
+
+
+def _require_whole(path: Path) -> None:
+    try:
+        read_checkpoint(path)
+    except NewerFormatError:
+        raise
+    except UserError:
+        raise UserError(
+            f"{path} is damaged. Delete it, or start again with retrain=true."
+        ) from None
 
 
 def _built(value: Any, key: str) -> Any:

@@ -3,7 +3,7 @@ from helpers import medsyn, refusal, write_files
 
 def test_inspect_prints_the_counts_that_evaluation_does(demo, tmp_path, capsys):
     medsyn("inspect", demo / "share/train")
-    inspected = capsys.readouterr().out
+    inspected = capsys.readouterr().out.partition("  cleaned 5 note(s) of de-id")[0]
     assert inspected == (
         "10 notes, 3 patients, 0 codes, 58 mentions, 52 queries\n"
         "  read 10 file(s) of Knowtator XML\n"
@@ -18,7 +18,7 @@ def test_inspect_prints_the_counts_that_evaluation_does(demo, tmp_path, capsys):
 
 def test_inspect_prints_the_counts_that_training_does(demo, tmp_path, capsys):
     medsyn("inspect", demo / "mimic")
-    first, *details = capsys.readouterr().out.splitlines()
+    first, *details = capsys.readouterr().out.partition("\n\n")[0].splitlines()
     data = ["data=mimic3", f"data.root={demo}/mimic", f"out={tmp_path}"]
     medsyn("train", "model=word2vec", "model.epochs=0", *data)
     trained = capsys.readouterr().out

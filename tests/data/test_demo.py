@@ -10,7 +10,7 @@ def test_the_demo_follows_from_its_seed(tmp_path, demo):
 
 
 def test_each_report_is_linked_to_the_admission_of_its_own_copy(demo, demo_gold):
-    originals = {int(note.id): note for note in training_notes(demo / "mimic")}
+    originals = {int(note.id): note for note in training_notes(demo / "mimic", clean=False)}
     assert len({note.admission for note in demo_gold.notes}) > 3
     for report in demo_gold.notes:
         original = originals[int(report.id.split("-")[1])]

@@ -10,12 +10,14 @@ from typing import Any
 from pytorch_lightning import LightningDataModule
 
 from medsyn.data.admissions import admissions_of, group_histories
+from medsyn.data.cleaning import clean_note
 from medsyn.data.corpus.loader import Batch, Loader, TrainingData, TrainingLoader
 from medsyn.data.corpus.prepared import Corpus, corpus_folder, write_corpus
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.records import Admission, Note
 from medsyn.support.storage import build_once, fingerprint, read_json, write_json
+from medsyn.text.cleaning.cleaner import CLEANER_VERSION
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +31,12 @@ class NotesDataModule(LightningDataModule):
         tuning_notes: Sequence[Note],
         test_notes: Sequence[Note],
         cache: Path,
+        cleaner: int = CLEANER_VERSION,
     ) -> None:
         super().__init__()
+        self._cleaner = cleaner
         self._notes = TrainingNotes(files, [*tuning_notes, *test_notes])
-        self._tuning = _TuningData(tuning_notes, cache) if tuning_notes else None
+        self._tuning = _TuningData(tuning_notes, cache, cleaner) if tuning_notes else None
         self._files, self._cache = files, cache
         self.synsets: Sequence[Sequence[str]] = ()
         self.held_out = frozenset(note.digest() for note in (*tuning_notes, *test_notes))
@@ -50,7 +54,8 @@ class NotesDataModule(LightningDataModule):
     def corpus(self) -> Corpus:
         def prepare(folder: Path) -> None:
             stats = self._files.new_stats()
-            repeats = write_corpus(self._notes.notes(stats), folder, self._files.drop_repeats)
+            notes = self._notes.notes(stats, bool(self._cleaner))
+            repeats = write_corpus(notes, folder, self._files.drop_repeats)
             stats.skipped["repeated sentence(s)"] += repeats
             corpus = Corpus(folder)
             sizes = (f"{len(corpus):,} sentences", f"{corpus.num_tokens:,} tokens")
@@ -107,20 +112,22 @@ class NotesDataModule(LightningDataModule):
 
     @cached_property
     def _corpus_folder(self) -> Path:
-        return corpus_folder(self._cache, self._notes.fingerprint())
+        return corpus_folder(self._cache, f"{self._notes.fingerprint()} {self._cleaner}")
 
 
 @dataclass
 class _TuningData:
     notes: Sequence[Note]
     cache: Path
+    cleaner: int
     synsets = (("", ""),)
     """A blank pair, since Lightning needs a batch to start a validation."""
 
     @property
     def corpus(self) -> Corpus:
-        content = fingerprint([(note.text, note.codes) for note in self.notes])
-        prepare = partial(write_corpus, self.notes)
+        notes = list(map(clean_note, self.notes)) if self.cleaner else self.notes
+        content = fingerprint([(note.text, note.codes) for note in notes])
+        prepare = partial(write_corpus, notes)
         return Corpus(build_once(corpus_folder(self.cache, content), prepare))
 
     @property

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from medsyn.data.admissions import admissions_of, collect_codes, complete_note
+from medsyn.data.cleaning import clean_note
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.dataset import read_notes
 from medsyn.data.readers.documents import ReadStats
@@ -27,6 +28,7 @@ class _FirstPass(NamedTuple):
     """Positions of the copies of evaluation notes. They and the two sets above are held out."""
     coded: dict[str, Admission]
     categories: Counter[str]
+    with_patient: set[bool]
     traced: set[str]
     """The ids and digests of the training notes that gave an evaluation note its patient."""
 
@@ -50,7 +52,7 @@ class TrainingNotes:
         held_out = map(sorted, (self._ids, self._texts, self._patients, self._admissions))
         return fingerprint([*self._files.training_hashes, settings, *held_out])
 
-    def notes(self, stats: ReadStats) -> Iterator[Note]:
+    def notes(self, stats: ReadStats, clean: bool = True) -> Iterator[Note]:
         """Yield the notes to train on, and count the others in `stats` by reason."""
         if not self._files.notes:
             raise UserError("This model trains on notes. Set data.notes to files or folders.")
@@ -61,7 +63,7 @@ class TrainingNotes:
             else:
                 completed = complete_note(note, self._first_pass.coded)
                 stats.count(completed)
-                yield completed
+                yield clean_note(completed, stats) if clean else completed
         stats.warnings += self._leakage_warnings(stats)
         if not stats.notes:
             raise UserError(
@@ -69,6 +71,10 @@ class TrainingNotes:
                 HydraOnly("Set data.notes to notes of patients outside data.tune and data.test. "),
                 f"Found {stats.describe()}",
             )
+
+    @property
+    def name_patients(self) -> bool:
+        return True in self._first_pass.with_patient
 
     def admissions(self, left_out: set[str]) -> Iterator[Admission]:
         """Return the admissions to train on, from the tables and the notes, with duplicates.
@@ -92,7 +98,9 @@ class TrainingNotes:
     @cached_property
     def _first_pass(self) -> _FirstPass:
         """Read all notes once, since one note can exclude others or supply their codes."""
-        seen = _FirstPass(set(self._patients), set(self._admissions), set(), {}, Counter(), set())
+        seen = _FirstPass(
+            set(self._patients), set(self._admissions), set(), {}, Counter(), set(), set()
+        )
         for position, note in enumerate(progress(self._all_notes(ReadStats()), "Reading", "notes")):
             if self._is_evaluation_note(note):
                 seen.copies.add(position)
@@ -102,6 +110,7 @@ class TrainingNotes:
                 seen.admissions.update(filter(None, [note.admission]))
                 seen.traced.update([note.id, note.digest()] if note.patient else [])
             collect_codes(note, seen.coded)
+            seen.with_patient.add(note.patient is not None)
             seen.categories[note.category or "none"] += 1
         return seen
 

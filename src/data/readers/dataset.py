@@ -62,13 +62,17 @@ def _documents(
     inputs: InputFiles, admissions: Mapping[str, Admission], stats: ReadStats
 ) -> Iterator[tuple[SourceFile, Document]]:
     stats.skipped.update(inputs.skipped)
+    stats.formats["notes' patients"] += len(inputs.patient_tables)
     for source in inputs.sources:
         if source.documents:
             stats.formats[source.format] += 1
             for document in source.documents(stats):
                 if len(document.note.text) > MAX_NOTE_CHARACTERS:
                     raise too_long(document.location)
-                yield source, document._replace(note=complete_note(document.note, admissions))
+                note = document.note
+                if note.patient is None and note.id in inputs.patient_of:
+                    note = replace(note, patient=inputs.patient_of[note.id])
+                yield source, document._replace(note=complete_note(note, admissions))
 
 
 def _standoff_labels(inputs: InputFiles, stats: ReadStats) -> dict[str, list[Label]]:

@@ -42,8 +42,10 @@ class ReadStats:
     skipped: Counter[str] = field(default_factory=Counter)
     """Each key is printed after its count, as in "3 note(s) flagged as errors"."""
     remarks: Counter[str] = field(default_factory=Counter)
+    cleaned: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
     notes: int = 0
+    without_patient: int = 0
     patients: set[str] = field(default_factory=set)
     codes: set[str] = field(default_factory=set)
 
@@ -53,6 +55,7 @@ class ReadStats:
         self.codes.update(note.codes)
         if note.patient is not None:
             self.patients.add(note.patient)
+        self.without_patient += note.patient is None
         if not note.codes:
             self.remarks["note(s) without codes"] += 1
 
@@ -61,7 +64,8 @@ class ReadStats:
         sizes = {"notes": self.notes, "patients": len(self.patients), "codes": len(self.codes)}
         lines = [", ".join([*(f"{size:,} {noun}" for noun, size in sizes.items()), *counts])]
         files = Counter({f"file(s) of {name}": count for name, count in self.formats.items()})
-        for heading, items in (("read", files), ("skipped", self.skipped), ("kept", self.remarks)):
+        kinds = {"read": files, "skipped": self.skipped, "kept": self.remarks}
+        for heading, items in (kinds | {"cleaned": self.cleaned}).items():
             lines += [f"  {heading} {count:,} {what}" for what, count in sorted((+items).items())]
         return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
 

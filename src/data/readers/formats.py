@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from medsyn.data.readers.documents import Document, ReadStats, StandoffLabel
-from medsyn.data.readers.notes import note_rows, text_notes
+from medsyn.data.readers.notes import cda, fhir, hl7, note_rows, rpdr, text_notes
 from medsyn.data.readers.notes.admission_tables import is_named_as_admission_table, table_kind
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.parsing.columns import SPANS, column_key
+from medsyn.data.readers.parsing.columns import SPANS, column_key, names_a_note
+from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.readers.parsing.table import is_json, open_table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.readers.parsing.xml_file import has_tag
@@ -21,12 +22,14 @@ from medsyn.support.errors import HydraOnly, Setting, UserError
 from medsyn.support.progress import progress
 
 _PLAIN_TEXT = "plain text"
-_TEXT = {".txt", ".text"}
-_TABLES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json"}
-_IN_FOLDERS = _TEXT | _TABLES | {".xml", ".ann", ".pipe", ".norm", ".pubtator"}
+_TEXT = {".txt", ".text", ".htm", ".html", ".rtf"}
+_TABLES = {".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm"}
+_IN_FOLDERS = _TEXT | _TABLES | {".xml", ".cda", ".hl7", ".ann", ".pipe", ".norm", ".pubtator"}
 _UNPACK = {".zip", ".tar", ".tgz", ".bz2", ".7z"}
-_CONVERT = {".xlsx", ".xls", ".docx", ".doc", ".pdf", ".rtf"}
-_DOCUMENTATION = re.compile(r"(readme|licen[sc]e|sha\d+sums|checksum)|.*file_list\.", re.IGNORECASE)
+_CONVERT = {".xls", ".docx", ".doc", ".pdf"}
+_DOCUMENTATION = re.compile(
+    r"(readme|licen[sc]e|sha\d+sums|checksum|~\$)|.*file_list\.", re.IGNORECASE
+)
 
 
 class _Reader(NamedTuple):
@@ -38,7 +41,10 @@ class _Reader(NamedTuple):
 
 
 # By the name that users see. The first that recognises a file reads it.
-_ANNOTATION_FORMATS = {
+_FORMATS = {
+    "FHIR": _Reader(fhir.recognises, documents=fhir.read),
+    "C-CDA": _Reader(cda.recognises, documents=cda.read),
+    "HL7 v2": _Reader(hl7.recognises, documents=hl7.read),
     "BioC XML": _Reader(partial(has_tag, "collection"), documents=bioc.read_xml),
     "BioC JSON": _Reader(bioc.is_json, documents=bioc.read_json),
     "Knowtator XML": _Reader(partial(has_tag, "annotations"), labels=knowtator.read),
@@ -63,6 +69,8 @@ class SourceFile:
     """The column names, if the file is a table of notes."""
     note_id: str | None = None
     """The note's id, if the file is a single note."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """Of a table of notes, the column that was taken for each role."""
 
 
 @dataclass
@@ -72,6 +80,13 @@ class InputFiles:
     sources: list[SourceFile] = field(default_factory=list)
     admission_tables: list[Path] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    patient_tables: dict[Path, Table] = field(default_factory=dict)
+    """Those that give each note's patient, and hold no text."""
+
+    @cached_property
+    def patient_of(self) -> dict[str | None, str | None]:
+        tables = self.patient_tables.values()
+        return dict(pair for table in tables for pair in note_rows.patients_of(table))
 
     def require_columns(self, options: ReadOptions) -> None:
         """Raise a `UserError` if a column that the user named is in no table of notes."""
@@ -121,10 +136,12 @@ def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Input
         elif file.suffix in _UNPACK | _CONVERT:
             remedy = "Unpack it" if file.suffix in _UNPACK else "Save it as CSV or plain text"
             raise UserError(f"{path}: medsyn does not read {file.suffix} files. {remedy} first.")
-        elif file.suffix != ".parquet" and not file.head.strip():
+        elif not (file.is_binary or file.head.strip()):
             inputs.skipped["empty file(s)"] += 1
-        elif source := _annotations(file) or _notes(file, options):
+        elif source := _in_a_format(file) or _notes(file, options):
             inputs.sources.append(source)
+        elif len(files) > 1 and (table := _patient_table(file, options)):
+            inputs.patient_tables[path] = table
         elif (was_named or is_named_as_admission_table(path)) and table_kind(file):
             inputs.admission_tables.append(path)
         elif file.suffix in _TEXT and not (was_named and (_is_tabbed(file) or is_json(file))):
@@ -133,6 +150,12 @@ def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Input
             raise _unrecognised(file, options)
         else:
             inputs.skipped[f"{file.suffix} file(s) with no known layout or column of text"] += 1
+    if not any(source.roles and "patient" not in source.roles for source in inputs.sources):
+        for path in inputs.patient_tables:  # they complete no other table, so may lack their text
+            if path in paths:
+                raise _unrecognised(TextFile(path, options.encoding), options)
+        inputs.skipped["table(s) with no known column of text"] += len(inputs.patient_tables)
+        inputs.patient_tables = {}
     inputs.sources = _with_note_ids(inputs.sources, options)
     return inputs
 
@@ -149,9 +172,9 @@ def _reason_to_skip(file: TextFile, database_folders: set[Path], present: set[Pa
     return None
 
 
-def _annotations(file: TextFile) -> SourceFile | None:
-    for name, reader in _ANNOTATION_FORMATS.items():
-        if file.suffix != ".parquet" and reader.recognises(file):
+def _in_a_format(file: TextFile) -> SourceFile | None:
+    for name, reader in _FORMATS.items():
+        if reader.recognises(file):
             documents = reader.documents and partial(reader.documents, file)
             labels = reader.labels and partial(reader.labels, file)
             return SourceFile(file.path, name, documents, labels)
@@ -163,16 +186,25 @@ def _annotations(file: TextFile) -> SourceFile | None:
 
 
 def _notes(file: TextFile, options: ReadOptions) -> SourceFile | None:
-    table = open_table(file, note_rows.note_roles(options))
+    roles = note_rows.note_roles(options)
+    table = rpdr.open_reports(file, roles) or open_table(file, roles)
     if "text" not in table.columns:
         return None
-    if file.suffix in _TEXT and table.container != "JSONL":
+    if file.suffix in _TEXT and table.container not in ("JSONL", "RPDR"):
         # A note may well hold a small table of its own.
         is_near_the_top = table.columns["text"] in "".join(file.head.split("\n")[:3])
         if not (is_near_the_top and {"id", "patient"} & table.columns.keys()):
             return None
     read = partial(note_rows.read, table, file.path.name)
-    return SourceFile(file.path, f"{table.container} notes", read, columns=table.names)
+    return SourceFile(
+        file.path, f"{table.container} notes", read, columns=table.names, roles=table.columns
+    )
+
+
+def _patient_table(file: TextFile, options: ReadOptions) -> Table | None:
+    table = open_table(file, note_rows.note_roles(options))
+    is_one = names_a_note(table.columns.get("id", "")) and "patient" in table.columns
+    return table if is_one else None
 
 
 def _with_note_ids(sources: list[SourceFile], options: ReadOptions) -> list[SourceFile]:
@@ -210,7 +242,7 @@ def _unrecognised(file: TextFile, options: ReadOptions) -> UserError:
         )
     return UserError(
         f"{file.path}: the format is not recognised. Give a table or JSONL with a `text` column, "
-        "a folder of .txt files, or one of the gold formats in the manual."
+        "a folder of .txt files, or another format in the manual."
     )
 
 

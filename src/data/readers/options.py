@@ -8,11 +8,14 @@ from pydantic import AfterValidator, BeforeValidator
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 
-NoteRole = Literal["id", "text", "patient", "admission", "codes", "date", "category", "age", "sex"]
+NoteRole = Literal[
+    "id", "text", "patient", "admission", "codes", "date", "category", "age", "sex", "line"
+]
 
 
 def _known_encoding(name: str) -> str:
     try:
+        "".encode(name)  # which refuses codecs such as base64
         return codecs.lookup(name).name
     except LookupError:
         raise ValueError("is no encoding that Python knows, such as utf-8 or cp1252") from None

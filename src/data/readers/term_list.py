@@ -7,10 +7,11 @@ from pathlib import Path
 from medsyn.data.readers.parsing.table import open_table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError, blame
+from medsyn.text.cleaning.characters import ungarbled
 from medsyn.text.term_keys import tidy_term
 
 _ROLES = {"term": ("term", "terms")}
-_TABLES = (".csv", ".tsv", ".jsonl", ".parquet")
+_TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 
 def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
@@ -19,7 +20,7 @@ def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
     terms = []
     for location, text in _cells(file) if file.suffix in _TABLES else _lines(file):
         with blame(location):
-            terms += [tidy_term(text)] if text.strip() else []
+            terms += [tidy_term(ungarbled(text))] if text.strip() else []
     if terms and terms[0].casefold() in _ROLES["term"]:  # the heading of a column saved as text
         del terms[0]
     if not terms:

@@ -1,17 +1,24 @@
 """Writes an export, leaving out rare terms and those that the format would corrupt."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from medsyn.lexicon import folder
+from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.exports.formats import open_format
 from medsyn.lexicon.exports.selection import Concept, Entry, select, term_id
-from medsyn.lexicon.index import open_index
+from medsyn.lexicon.index import Index, open_index
+from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.support.errors import UserError
+from medsyn.support.outputs import require_file
 from medsyn.support.storage import atomic_text
+from medsyn.text.lemmas import bag_of
+from medsyn.text.term_keys import term_key
 
-_RARE = "fewer than {} patients (--min-patients)"
-_UNCOUNTED = "not yet counted in the notes. Run `medsyn build` again"
+_RARE = "fewer than {} patients (--min-patients, --keep-rare)"
+_UNCOUNTED = "not yet counted in the notes. Run `medsyn build` again, or add --keep-rare"
 _TERMS_NAMED = 20
 
 
@@ -22,6 +29,8 @@ def export(
     unreviewed: float | None,
     min_patients: int,
     keep_symbols: bool,
+    keep_rare: bool = False,
+    force: bool = False,
 ) -> tuple[list[Concept], list[str]]:
     """Write the selected concepts to `out` in the format `name`. Returns them and any warnings."""
     index = open_index(path)
@@ -34,10 +43,13 @@ def export(
     if index.path.resolve() in out.resolve().parents or out.is_dir():
         raise UserError(f"{out} is a folder, or inside the index. Give --out a file outside it.")
     writer = open_format(name, index.store, keep_symbols)
+    require_file(out, lambda head: writer.is_own(head, _knows(index)), f"a {name} export", force)
     left_out: dict[str, str] = {}
+    public = _public_names(index) if keep_rare else set()
 
     def is_exportable(entry: Entry) -> bool:
-        if entry.patients < min_patients:
+        is_vouched_for = keep_rare and (entry.score is None or bag_of(entry.text) in public)
+        if entry.patients < min_patients and not is_vouched_for:
             left_out[entry.text] = _RARE.format(min_patients) if entry.is_counted else _UNCOUNTED
         elif reason := writer.reason_to_exclude(entry.text):
             left_out[entry.text] = reason
@@ -46,12 +58,39 @@ def export(
     warnings: list[str] = []
     concepts = list(_filtered(chosen, is_exportable, warnings))
     warnings = [*_by_reason(left_out), *warnings, *writer.warnings(concepts)]
+    if min_patients > 1 and _counts_notes(index):
+        warnings.append("some notes name no patient, so for those --min-patients counts notes")
     content = "".join(f"{line}\n" for line in writer.lines(concepts)) if concepts else ""
     if not content:
         raise UserError("; ".join(["No group has enough terms to export", *warnings]) + ".")
     with atomic_text(out) as file:
         file.write(content)
     return concepts, warnings
+
+
+def _knows(index: Index) -> Callable[[str], bool]:
+    groups = Decisions(index.path).groups()
+    reviewed = {*groups, *(key for group in groups.values() for key in group.verdicts)}
+    return lambda text: term_key(text) in reviewed or index.store.find(text) is not None
+
+
+def _public_names(index: Index) -> set[str]:
+    """The bags of the names and abbreviations of all vocabularies but a site's own short lists."""
+    if not index.store.is_judged:
+        return set()
+    try:
+        known = Knowledge.load(index.build / folder.JUDGE / folder.KNOWLEDGE)
+    except (OSError, EOFError, ValueError, KeyError, zlib.error):
+        raise folder.damaged(index.build / folder.JUDGE) from None
+    names = [text for c in known.concepts if c.vocabulary not in known.local for text, _ in c.names]
+    listings = (each for each in known.listings if each.vocabulary not in known.local)
+    return set(map(bag_of, [*names, *(text for each in listings for text in each[:2])]))
+
+
+def _counts_notes(index: Index) -> bool:
+    if (count := folder.notes_without_patient(index.path)) is not None:
+        return count > 0
+    return all(term.notes == term.patients for term in index.store.terms())
 
 
 def _by_reason(left_out: dict[str, str]) -> Iterator[str]:

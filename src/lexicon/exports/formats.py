@@ -4,7 +4,7 @@
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -35,6 +35,10 @@ class Format(ABC):
     @abstractmethod
     def lines(self, concepts: "list[Concept]") -> Iterator[str]:
         """Yield the file's lines, without line ends."""
+
+    @abstractmethod
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        """Whether a file that starts so is an export in this format, which may then be replaced."""
 
     def reason_to_exclude(self, term: str) -> str | None:
         """Say why this format would corrupt `term`, or return None if it can hold it."""

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
@@ -28,6 +28,9 @@ class _Matcher(Format):
 class Spacy(_Matcher):
     """EntityRuler phrase patterns. They are case-sensitive, so each usual casing is listed."""
 
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        return re.match(r'{"label": ".*", "pattern": ".*", "id": ".*"}\n', head[:2000]) is not None
+
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         for concept in concepts:
             rule_id = concept.code or concept.id
@@ -42,6 +45,9 @@ class Spacy(_Matcher):
 
 class Medspacy(_Matcher):
     """TargetMatcher rules, with one regular expression for each term."""
+
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        return head.startswith('{\n  "target_rules": [') and '"narrower": ' in head
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         rules = [

@@ -1,7 +1,7 @@
 """The synonyms file of Solr, Elasticsearch and OpenSearch."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
@@ -12,6 +12,13 @@ _SURVIVES_ANALYSIS = re.compile(r"\w+(?:(?:[ ,'./()]|(?<=\w)-(?=\w))+\w+)*['.)]?
 
 class Solr(Format):
     """One comma-separated rule for each concept."""
+
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        """The format has no header, so it must be spelled like ours, and mostly of our terms."""
+        rules = [re.split(r"(?<!\\), | => ", line) for line in head.split("\n")[:-1]]
+        terms = [re.sub(r"\\(.)", r"\1", term) for rule in rules for term in rule]
+        is_spelled_so = all(len(rule) > 1 and not rule[0].startswith("#") for rule in rules)
+        return is_spelled_so and 2 * sum(map(is_known, terms)) > len(terms)
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         for concept in concepts:

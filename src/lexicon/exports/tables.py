@@ -1,6 +1,6 @@
 """A table for people: one row for each term of each concept."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
@@ -11,6 +11,9 @@ _HEADINGS = "id concept code term relation status score notes patients reviewer 
 
 class Csv(Format):
     """A CSV file that is safe to open in a spreadsheet."""
+
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        return head.startswith(as_csv([_HEADINGS.split()]) + "\n")
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         yield "\ufeff" + as_csv([_HEADINGS.split()])  # without the mark, Excel garbles accents

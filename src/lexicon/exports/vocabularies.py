@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import yaml
 
@@ -36,6 +36,9 @@ _SSSOM_COLUMNS = (
 class Skos(Format):
     """SKOS concepts in Turtle. Each narrower term becomes a concept of its own."""
 
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        return f"\n@prefix medsyn: <{_NAMESPACE}> .\n" in head
+
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         yield "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
         yield f"@prefix medsyn: <{_NAMESPACE}> ."
@@ -56,6 +59,9 @@ class Skos(Format):
 
 class Sssom(Format):
     """SSSOM mappings from each term to its concept's code, or to the concept if it has none."""
+
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        return f"\n#mapping_set_id: {_NAMESPACE}" in head
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         rows = [_mapping(concept, entry) for concept in concepts for entry in concept.entries]
@@ -104,7 +110,15 @@ def _code_parts(code: str) -> tuple[str, str] | None:
     written, _, local = code.partition(":")
     system = re.sub("^SNOMED(CT)?$", "SCTID", re.sub(r"[\s_-]", "", written.upper()))
     is_known = system in _CODE_SYSTEMS and re.fullmatch(r"[A-Za-z0-9.-]+", local.strip())
-    return (system, local.strip()) if is_known else None
+    return (system, _dotted(system, local.strip())) if is_known else None
+
+
+def _dotted(system: str, code: str) -> str:
+    """An ICD code as BioPortal's IRIs have it. Billing tables leave the dot out."""
+    category = {"ICD9CM": r"E\d{3}|V\d\d|\d{3}", "ICD10": r"[A-Z]\d\w", "ICD10CM": r"[A-Z]\d\w"}
+    if system not in category:
+        return code
+    return re.sub(rf"^({category[system]})(\w+)$", r"\1.\2", code.upper())
 
 
 def _literal(text: str) -> str:

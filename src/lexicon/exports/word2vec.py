@@ -1,6 +1,7 @@
 """The terms' vectors, in word2vec's text format."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
@@ -24,6 +25,10 @@ class Word2vecText(Format):
         if (other := self._terms.setdefault(_key(term), term)) != term:
             return f"with underscores for spaces, it is the same as {other!r}"
         return None
+
+    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
+        words = [line.partition(" ")[0].replace("_", " ") for line in head.split("\n")[1:-1]]
+        return bool(re.match(r"\d+ \d+\n", head)) and 2 * sum(map(is_known, words)) > len(words)
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         """An abbreviation has the vector of its commonest sense."""

@@ -51,6 +51,7 @@ class BuildOptions(NamedTuple):
     """Terms to index even if no note has them."""
     min_notes: int | None = None
     max_terms: int | None = None
+    force: bool = False
 
 
 def build_index(
@@ -60,7 +61,7 @@ def build_index(
 
     `model` trains or loads the encoder, given a folder that outlives an interrupted build.
     """
-    with folder.workspace(index) as unfinished, ExitStack() as stack:
+    with folder.workspace(index, options.force) as unfinished, ExitStack() as stack:
         earlier, groups = _dates_added(index), Decisions(index).groups().values()
         reviewed = (text for each in groups for text in (*each.synonyms, *each.terms("narrower")))
         given = {term_key(text): text for text in (*options.listed, *reviewed)}
@@ -79,6 +80,8 @@ def build_index(
     terms = entries.note_ids
     new = f", {sum(term.key not in earlier for term in terms):,} new" if earlier else ""
     warning = f"\nIts scores are not calibrated: {caveat}." if caveat else ""
+    if found.left_out:
+        warning += f"\nWarning: the {found.left_out:,} rarest frequent terms are past --max-terms."
     return f"Indexed {len(terms):,} terms in {index}{new}.{warning}"
 
 
@@ -130,7 +133,7 @@ def write_build(
     caveat: str | None,
 ) -> None:
     used = [{"name": v.name, "version": v.version, "licence": v.licence} for v in vocabularies]
-    with folder.new_build(index, used) as build:
+    with folder.new_build(index, used, entries.without_patient) as build:
         written = progress(entries, "Writing", "terms", len(entries.senses))
         write_store(build / folder.TERMS, entries.note_ids, written, caveat)
         rows = [

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from medsyn.data.records import Note
@@ -11,11 +12,12 @@ from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES
 from medsyn.lexicon.terms.mining import mine_terms, single_words
 from medsyn.lexicon.terms.occurrences import Counted, find_occurrences
+from medsyn.lexicon.terms.people import identifies
 from medsyn.lexicon.terms.sample import Definition, Sample
 from medsyn.lexicon.terms.variants import find_variants
 from medsyn.support.errors import UserError
 from medsyn.terminology.records import Vocabulary
-from medsyn.text.lemmas import content_words, lemma_words
+from medsyn.text.lemmas import bag_of, content_words, lemma_words
 
 MAX_TERMS = 60_000
 
@@ -34,6 +36,8 @@ class FoundTerms(NamedTuple):
     definitions: list[Definition]
     is_english: bool
     terseness: float
+    left_out: int
+    """How many frequent terms were past the limit."""
 
 
 def find_terms(
@@ -49,8 +53,10 @@ def find_terms(
     others; by default, there is as much room again for the rare ones as for the frequent.
     """
     sample = Sample.of(notes())
-    frequent = mine_terms(sample, min_notes or FREQUENT_NOTES)[: max_terms or MAX_TERMS]
     knowledge, names = gather_knowledge(vocabularies, sample)
+    is_safe = partial(_identifies_nobody, sample.names, knowledge)
+    mined = list(filter(is_safe, mine_terms(sample, min_notes or FREQUENT_NOTES)))
+    frequent = mined[: max_terms or MAX_TERMS]
     written, words = single_words(sample), Counter[str]()
     for text, count in written.items():
         words.update(dict.fromkeys(lemma_words(text), count))
@@ -66,7 +72,7 @@ def find_terms(
     }
     variants = find_variants(sample, bags, alternatives)
     rare = (word for word, count in written.most_common() if count >= (min_notes or 1))
-    ranked = list(dict.fromkeys([*frequent, *names, *variants, *rare]))
+    ranked = list(dict.fromkeys([*frequent, *filter(is_safe, [*names, *variants, *rare])]))
     keys = sorted({*ranked[: max_terms or len(frequent) + MAX_TERMS], *given})
     counted = find_occurrences(notes(), keys)
     if not any(len(each.note_ids) >= (min_notes or 1) for each in counted.occurrences):
@@ -79,7 +85,16 @@ def find_terms(
         sample.definitions,
         sample.is_english,
         sample.terseness,
+        len(mined) - len(frequent),
     )
+
+
+def _identifies_nobody(people: set[str], knowledge: Knowledge, term: str) -> bool:
+    """A vocabulary's name is safe. If it is one word, it must be spelled as it is listed."""
+    if not identifies(term, people):
+        return True
+    concepts = knowledge.concepts_named(bag_of(term))
+    return any(" " in term or term == text.casefold() for c in concepts for text, _ in c.names)
 
 
 def too_few_notes(min_notes: int | None) -> UserError:

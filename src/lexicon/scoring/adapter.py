@@ -85,4 +85,4 @@ def _as_mention(term: TermInput) -> Mention:
     if long_form:
         before = f"{long_form} ({text.upper()}).\n\n{before}"
     content = "\n\n".join([before + text + after, *(each.sentence for each in examples[1:])])
-    return Mention(Note(text, content), ((len(before), len(before) + len(text)),))
+    return Mention(Note(text, content, is_clean=True), ((len(before), len(before) + len(text)),))

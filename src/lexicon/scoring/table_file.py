@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, load_npz, save_npz
 
-from medsyn.lexicon.folder import damaged
+from medsyn.lexicon.folder import KNOWLEDGE, damaged
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas
@@ -21,12 +22,7 @@ from medsyn.lexicon.terms.sample import Definition
 from medsyn.models.vectors import Vectors
 
 _COUNTS = ("slots", "listed", "bracketed", "adjacent")  # an unseen phrase shares no note
-_JUDGE, _KNOWLEDGE, _LEMMAS, _SPACES = (
-    "judge.safetensors",
-    "knowledge.json.gz",
-    "lemmas.json.gz",
-    "spaces.npz",
-)
+_JUDGE, _LEMMAS, _SPACES = "judge.safetensors", "lemmas.json.gz", "spaces.npz"
 
 
 class Saved(NamedTuple):
@@ -40,7 +36,7 @@ def save_table(saved: Saved, folder: Path) -> None:
     judge, table, edges = saved
     folder.mkdir()
     judge.save(folder / _JUDGE)
-    table.knowledge.save(folder / _KNOWLEDGE)
+    table.knowledge.save(folder / KNOWLEDGE)
     content = [table.lemmas.rows, table.definitions, table.has_own_encoder, table.terseness]
     (folder / _LEMMAS).write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=3))
     blocks = in_blocks(np.arange(len(table.lemmas)))
@@ -69,8 +65,8 @@ def load_table(folder: Path) -> Saved:
             spaces = Spaces(*(unit(arrays[name].astype(np.float32)) for name in Spaces._fields))
             axes = arrays["axes"]
         edges, *counts = (load_npz(folder / f"{name}.npz") for name in ("edges", *_COUNTS))
-        knowledge, nothing = Knowledge.load(folder / _KNOWLEDGE), csr_array((len(lemmas), 1))
-    except (OSError, EOFError, ValueError, KeyError, BadZipFile):
+        knowledge, nothing = Knowledge.load(folder / KNOWLEDGE), csr_array((len(lemmas), 1))
+    except (OSError, EOFError, ValueError, KeyError, BadZipFile, zlib.error):
         raise damaged(folder) from None
     definitions = [Definition(*row) for row in defined]
     cooccurrence = Cooccurrence(nothing, nothing, *counts)

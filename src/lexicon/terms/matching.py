@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from medsyn.text.abbreviations.definitions import find_all_definitions
 from medsyn.text.abbreviations.short_forms import is_in_capitals
 from medsyn.text.function_words import GRAMMAR
-from medsyn.text.sentences import sentence_spans
+from medsyn.text.sentences import bounded_spans
 from medsyn.text.term_keys import fold, with_plain_hyphens
 from medsyn.text.tokeniser import REDACTED, chunk_words, mask_redactions
 
@@ -17,6 +17,7 @@ _LONE_CAPITAL = re.compile(r"\b[AI]\b")
 _MAY_DEFINE = re.compile(r"[(\[=:]|\bor\b")
 _CAPITALS = re.compile(r"\w[A-Z]")
 _END = ""
+_MOST_JOINED = 2000
 
 
 class Match(NamedTuple):
@@ -46,8 +47,9 @@ class Matcher:
     def sentences(self, text: str) -> list[str]:
         """A note's sentences, single-spaced and not cut inside a term like "Staph. aureus"."""
         sentences: list[str] = []
-        for start, end in sentence_spans(text):
+        for start, end in bounded_spans(text):
             is_cut = sentences and sentences[-1].rpartition(" ")[2].casefold() in self._dotted
+            is_cut = is_cut and len(sentences[-1]) < _MOST_JOINED
             sentences.append(
                 " ".join([*([sentences.pop()] if is_cut else []), *text[start:end].split()])
             )

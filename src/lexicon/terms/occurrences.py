@@ -71,6 +71,7 @@ class Counted(NamedTuple):
     cooccurrence: CooccurrenceCounter
     patients: NDArray[np.uint32]
     """(notes,), a number for each patient. A note without one has a number of its own."""
+    without_patient: int
 
     def patients_in(self, found: Occurrences) -> int:
         return len(set(self.patients[np.asarray(found.note_ids)].tolist()))
@@ -88,7 +89,9 @@ def find_occurrences(notes: Iterable[Note], keys: Sequence[str]) -> Counted:
         counter.add_note(sentences, matches)
         for term, example in _best(sentences, matches, found).items():
             found[term].add(note_id, *example)
-    return Counted(found, counter, np.asarray(patient_of))
+    return Counted(
+        found, counter, np.asarray(patient_of), sum(isinstance(each, int) for each in patient_ids)
+    )
 
 
 def example_rank(sentence: str) -> int:

@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 
 from medsyn.data.records import Note
 from medsyn.lexicon.terms.matching import as_matched, definitions_stated
+from medsyn.lexicon.terms.people import People
 from medsyn.support.progress import progress
 from medsyn.text.function_words import DETERMINERS, ENGLISH, GRAMMAR, PROSE, SPANISH, SUBJECTS
-from medsyn.text.sentences import sentence_spans
+from medsyn.text.sentences import bounded_spans
 from medsyn.text.term_keys import fold
 
-_SAMPLE_CHARACTERS = 100_000_000
+SAMPLE_CHARACTERS = 100_000_000
 _FUNCTION_WORD_SHARE = 0.02  # from here on, the notes are taken to be in a language
 _PROSE_SHARE = 0.1
 _VERB_SHARE, _VERB_EVIDENCE = 0.25, 3
@@ -50,15 +51,18 @@ class Sample:
     note_ids: NDArray[np.int32]
     """(tokens,)"""
     definitions: list[Definition]
+    names: set[str]
+    """Words that name people or places."""
 
     @classmethod
     def of(cls, notes: Iterable[Note]) -> Self:
         ids: dict[str, int] = defaultdict(count().__next__)
         tokens, ends = array("i", [ids["."]]), [0]
         defined: dict[tuple[str, str], list[str]] = defaultdict(list)
+        people = People()
         for note in progress(sampled(notes), "Mining terms", "notes"):
-            text = as_matched(note.text)
-            for start, end in sentence_spans(text):
+            text = people.masked(as_matched(note.text))
+            for start, end in bounded_spans(text):
                 tokens.extend(map(ids.__getitem__, fold(_WORD.findall(text, start, end))))
                 tokens.append(ids["."])
                 for definition in definitions_stated(text[start:end]):
@@ -69,6 +73,7 @@ class Sample:
             np.frombuffer(tokens, np.int32),
             np.repeat(np.arange(len(ends) - 1, dtype=np.int32), np.diff(ends)),
             [Definition(*pair, min(where), len(where)) for pair, where in sorted(defined.items())],
+            people.names(dict(zip(ids, np.bincount(tokens).tolist(), strict=True))),
         )
 
     @cached_property
@@ -118,7 +123,7 @@ def count_notes(ids: NDArray[np.int64], note_ids: NDArray[np.int32]) -> NDArray[
     return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // notes)
 
 
-def sampled(notes: Iterable[Note], characters: int = _SAMPLE_CHARACTERS) -> list[Note]:
+def sampled(notes: Iterable[Note], characters: int = SAMPLE_CHARACTERS) -> list[Note]:
     """Notes chosen by a hash of their text, so that their order makes no difference."""
     kept: list[tuple[int, str, str]] = []
     for note in progress(notes, "Sampling", "notes"):

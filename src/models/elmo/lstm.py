@@ -146,7 +146,7 @@ def _fused_cell(device: torch.device) -> Callable[[Tensor, Tensor, float], tuple
     try:
         fused = torch.compile(_cell, dynamic=True)
         gates, cell = (torch.zeros(2, 3, dim, device=device, requires_grad=True) for dim in (20, 5))
-        torch.cat(fused(gates, cell, 1.0)).sum().backward()  # type: ignore[no-untyped-call]
+        torch.cat(fused(gates, cell, 1.0)).sum().backward()
     except RuntimeError as error:
         cause = str(error).strip().splitlines()[0]
         log.warning(f"Warning: the LSTM is slower, since it could not be compiled: {cause}")

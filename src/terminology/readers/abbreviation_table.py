@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from medsyn.data.readers.parsing.cells import is_missing
 from medsyn.data.readers.parsing.columns import Roles
-from medsyn.data.readers.parsing.table import Table
+from medsyn.data.readers.parsing.rows import Table
 from medsyn.support.errors import UserError
 from medsyn.terminology.readers.cells import required
 from medsyn.terminology.records import Abbreviation

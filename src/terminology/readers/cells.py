@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from medsyn.support.errors import UserError
+from medsyn.text.cleaning.characters import ungarbled
 
 
 def optional(row: Mapping[str, object], role: str) -> str:
     value = row.get(role)
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else " ".join(ungarbled(str(value)).split())
 
 
 def required(location: str, row: Mapping[str, object], role: str) -> str:

@@ -26,8 +26,8 @@ class VocabularyFile(TextFile):
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise UserError(f"{self.path} is not a whole gzip file. Copy it again.") from None
 
-    def _undecodable(self) -> UserError:
-        return UserError(f"{self.path} is not text in one encoding. Save it as UTF-8 text.")
+    def _other_remedies(self) -> list[str]:
+        return ["Save it as UTF-8 text."]
 
     def vocabulary(
         self, entries: Callable[[], Iterator[Entry]], version: str = "", licence: str = ""

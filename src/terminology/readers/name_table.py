@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar, get_args
 
 from medsyn.data.readers.parsing.cells import is_missing, require_unrounded_ids
 from medsyn.data.readers.parsing.columns import Roles
-from medsyn.data.readers.parsing.table import Table
+from medsyn.data.readers.parsing.rows import Table
 from medsyn.support.errors import UserError
 from medsyn.terminology.readers.cells import optional, required
 from medsyn.terminology.readers.files import VocabularyFile

@@ -6,7 +6,8 @@ from itertools import islice
 
 from medsyn.data.readers.parsing.cells import is_missing, tidy_identifier
 from medsyn.data.readers.parsing.columns import Roles
-from medsyn.data.readers.parsing.table import Table, open_table
+from medsyn.data.readers.parsing.rows import Table
+from medsyn.data.readers.parsing.table import open_table
 from medsyn.support.errors import UserError
 from medsyn.terminology.readers.cells import optional
 from medsyn.terminology.readers.concept_types import ConceptTypes

@@ -9,6 +9,7 @@ from medsyn.text.words import Phrase, plain_words
 
 _MAX_COST, _MAX_COST_REVERSED = 4.0, 1.4
 _MAX_COST_UNBRACKETED = 1.0
+_REACH = 40  # words on each side, more than any long form has
 _CLAUSE_ENDS = frozenset("()[];:.")
 _QUOTES = frozenset("\"'`\u2018\u2019\u201c\u201d")
 _JOINS = frozenset(["or", "=", ":"])
@@ -27,9 +28,11 @@ def find_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
     for bracket, word in enumerate(sentence):
         if word not in "([" or not bracket:
             continue
-        inside = list(takewhile(lambda w: w not in ")];,([", sentence[bracket + 1 :]))
+        inside = list(
+            takewhile(lambda w: w not in ")];,([", sentence[bracket + 1 : bracket + _REACH])
+        )
         if is_definable(inside):
-            before = takewhile(lambda w: w not in _CLAUSE_ENDS, reversed(sentence[:bracket]))
+            before = takewhile(lambda w: w not in _CLAUSE_ENDS, _before(sentence, bracket))
             letters, words = letters_of(inside), plain_words(before)[::-1]
             choices = [words[-length:] for length in range(1, len(letters) + 4)]
             max_cost = _MAX_COST
@@ -44,6 +47,11 @@ def find_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
             yield letters, best
 
 
+def _before(words: Sequence[str], index: int) -> Sequence[str]:
+    """The nearest first."""
+    return words[max(0, index - _REACH) : index][::-1]
+
+
 def find_all_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
     """Also those with a quoted short form, and those joined by "or", "=" or ":" either way round.
 
@@ -53,8 +61,8 @@ def find_all_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
     yield from find_definitions(words)
     for index, word in enumerate(words):
         if word.lower() in _JOINS:
-            before = words[: index - (words[index - 1] == ",")][::-1] if index else []
-            after = words[index + 1 :]
+            before = _before(words, index - (words[index - 1] == ",")) if index else []
+            after = words[index + 1 : index + _REACH]
             for short, others, step in ((before[:1], after, 1), (after[:1], before, -1)):
                 if is_definable(short) and len(letters := letters_of(short)) > 2 - (word != ":"):
                     near = plain_words(takewhile(lambda w: w not in _CLAUSE_ENDS | {","}, others))

@@ -118,8 +118,8 @@ def test_a_killed_preparation_leaves_nothing_that_a_later_run_trusts(tmp_path):
     files = DataFiles(notes=write_jsonl(tmp_path / "notes.jsonl", notes))
 
     def prepare_and_die_halfway():
-        def notes_until_killed(self, stats):
-            yield from islice(whole(self, stats), 100)
+        def notes_until_killed(self, *arguments):
+            yield from islice(whole(self, *arguments), 100)
             os.kill(os.getpid(), signal.SIGKILL)
 
         whole, TrainingNotes.notes = TrainingNotes.notes, notes_until_killed

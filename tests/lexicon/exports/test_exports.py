@@ -195,3 +195,16 @@ def test_nothing_is_written_when_nothing_may_go(index, judge, tmp_path):
     assert "--min-patients" in refusal(*arguments, tmp_path / "out.csv")
     assert "inside the index" in refusal(*arguments, index / "review.sqlite")
     assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "linked"),
+    [
+        ("ICD10CM:i509", "ICD10CM/I50.9"),
+        ("ICD9CM:E8490", "ICD9CM/E849.0"),
+        ("ICD10:I50", "ICD10/I50"),
+    ],
+)
+def test_an_icd_code_is_linked_with_its_dot(typed, linked, export, judge):
+    judge("heart failure", typed, verdict="code")
+    assert f"/ontology/{linked}>" in export("skos")[0].read_text(encoding="utf-8")

@@ -11,7 +11,8 @@ from medsyn.data.dates import parse_dates
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.parsing import columns
 from medsyn.data.readers.parsing.cells import require_unrounded_ids, tidy_identifier, tidy_patient
-from medsyn.data.readers.parsing.table import Row, Table, open_table
+from medsyn.data.readers.parsing.rows import Row, Table
+from medsyn.data.readers.parsing.table import open_table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Admission
 from medsyn.support.errors import UserError

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, model_validato
 from pydantic_core import from_json
 
 from medsyn.data.readers.documents import Document, Label, ReadStats
+from medsyn.data.readers.notes.joined_rows import by_line, in_a_run
 from medsyn.data.readers.options import ReadOptions
 from medsyn.data.readers.parsing.cells import (
     is_missing,
@@ -15,8 +16,8 @@ from medsyn.data.readers.parsing.cells import (
     tidy_identifier,
     tidy_patient,
 )
-from medsyn.data.readers.parsing.columns import NOTES, Roles, column_key
-from medsyn.data.readers.parsing.table import Table
+from medsyn.data.readers.parsing.columns import NOTES, Roles, column_key, names_a_note
+from medsyn.data.readers.parsing.rows import Row, Table
 from medsyn.data.records import Note
 from medsyn.support.errors import UserError
 from medsyn.support.settings import first_problem
@@ -102,9 +103,24 @@ def note_roles(options: ReadOptions) -> Roles:
     return {**NOTES, **{role: (name, *NOTES[role]) for role, name in options.columns.items()}}
 
 
+def _whole_notes(table: Table, stats: ReadStats) -> Iterator[Row]:
+    columns = table.columns
+    if {"id", "line"} <= columns.keys():
+        return by_line(table.rows(), stats)
+    is_cut = names_a_note(columns.get("id", "")) and table.container != "JSONL"
+    return in_a_run(table.rows()) if is_cut else table.rows()
+
+
+def patients_of(table: Table) -> Iterator[tuple[str | None, str | None]]:
+    """Each note's id and patient, from a table without text, such as Epic's HNO_INFO."""
+    for location, row in table.rows():
+        require_unrounded_ids(location, row)
+        yield tidy_identifier(row.get("id")), tidy_patient(tidy_identifier(row.get("patient")))
+
+
 def read(table: Table, name: str, stats: ReadStats) -> Iterator[Document]:
     """Yield a document for each row. Without an id column, the id is `name:row number`."""
-    for number, (location, row) in enumerate(table.rows(), start=1):
+    for number, (location, row) in enumerate(_whole_notes(table, stats), start=1):
         if str(tidy_identifier(row.get("error"))).lower() not in _NOT_AN_ERROR:
             stats.skipped["note(s) flagged as errors"] += 1
             continue

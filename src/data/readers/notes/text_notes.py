@@ -7,8 +7,8 @@ from medsyn.data.readers.documents import Document
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Note
 
-_SUFFIXES = re.compile(r"(\.(txt|text|pipe|norm|ann|knowtator|xml|gz))+$", re.IGNORECASE)
-_SHARE_REPORT = re.compile(r"(?P<subject>\d{5})-\d{6}-(?P<category>[A-Z_]+)", re.IGNORECASE)
+_SUFFIXES = re.compile(r"(\.(txt|text|html?|rtf|pipe|norm|ann|knowtator|xml|gz))+$", re.IGNORECASE)
+_SHARE_REPORT = re.compile(r"(?P<subject>\d{5})-\d{6}(-(?P<category>[A-Z_]+))?", re.IGNORECASE)
 
 
 def note_name(file_name: str) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 
 from medsyn.support.errors import UserError
 
 _MISSING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n"}
 _PREFIX_LENGTH = 1 + max(map(len, _MISSING))  # a cell may be a whole note
+_FROM_R = re.compile(r"[1-9](\.\d{1,9})?e\+(0[5-9]|1[0-4])")  # exact, and only where it is shorter
 _ID_ROLES = ("id", "note", "patient", "admission", "concept")
 
 
@@ -19,7 +21,10 @@ def is_missing(value: object) -> bool:
 
 def tidy_identifier(value: object) -> str | None:
     """Normalise an id to text, so that 123, 123.0 and "123.0" are equal. None if missing."""
-    return None if is_missing(value) else re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip())
+    if is_missing(value):
+        return None
+    text = str(value).strip()
+    return f"{Decimal(text):f}" if _FROM_R.fullmatch(text) else re.sub(r"^(-?\d+)\.0$", r"\1", text)
 
 
 def tidy_patient(patient: str | None) -> str | None:
@@ -30,7 +35,7 @@ def tidy_patient(patient: str | None) -> str | None:
 def require_unrounded_ids(location: str, row: Mapping[str, object]) -> None:
     """Raise a `UserError` for an id that a spreadsheet has rounded, such as 1.2E+11."""
     for role in _ID_ROLES:
-        if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", str(row.get(role)).strip()):
+        if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", tidy_identifier(row.get(role)) or ""):
             raise UserError(
                 f"{location}: a spreadsheet has rounded an id to {row[role]}. "
                 "Use the original file."

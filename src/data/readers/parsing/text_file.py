@@ -1,6 +1,5 @@
 """Opens input files as text, handling gzip and encodings for all readers."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -11,13 +10,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TextIO, cast
 
-from charset_normalizer import from_bytes
+import chardet
+import ftfy.bad_codecs  # noqa: F401 (it registers the codec)
 
 from medsyn.support.errors import Setting, UserError
 
 MAX_NOTE_CHARACTERS = 5_000_000
 _MAX_LINE_CHARACTERS = 10 * MAX_NOTE_CHARACTERS  # JSON's escapes and mentions need room
 _SAMPLE_BYTES = 2**18
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
+_WINDOWS = "sloppy-windows-1252"
+"""ftfy's has a character for every byte, so that the cleaner can undo a misreading."""
 _HEAD_CHARACTERS = 2**16
 
 
@@ -33,13 +36,22 @@ class TextFile:
         """The file's suffix in lower case, ignoring a final .gz."""
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
+    @property
+    def is_binary(self) -> bool:
+        return self.suffix in (".parquet", ".xlsx", ".xlsm")
+
     @cached_property
     def head(self) -> str:
         """The start of the text, long enough to recognise its format."""
+        if self.is_binary:
+            return ""
         with self.open() as file:
             head = file.read(_HEAD_CHARACTERS)
-        if head.count("\0") > len(head) / 4:  # UTF-16 without its byte-order mark
-            raise self._undecodable()
+        # Gzip, or UTF-16 without its byte-order mark.
+        if head.startswith("\x1f") or head.count("\0") > len(head) / 4:
+            raise UserError(
+                f"{self.path} is not text in one known encoding. ", *self._other_remedies()
+            )
         return head
 
     @contextmanager
@@ -68,11 +80,16 @@ class TextFile:
     def lines(self) -> Iterator[tuple[str, str]]:
         """Yield the location (file and line number) and the text of each line that is not blank."""
         with self.open() as file:
-            for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""), 1):
-                if len(line) == _MAX_LINE_CHARACTERS:
-                    raise too_long(f"{self.path}, line {number}")
+            for number, line in self.numbered(file):
                 if not line.isspace():
                     yield f"{self.path}, line {number}", line.removesuffix("\n")
+
+    def numbered(self, file: TextIO) -> Iterator[tuple[int, str]]:
+        """Yield the lines of this file, once opened, and refuse one that is past the limit."""
+        for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""), 1):
+            if len(line) == _MAX_LINE_CHARACTERS:
+                raise too_long(f"{self.path}, line {number}")
+            yield number, line
 
     def read_note(self) -> str:
         """Return the text with its line ends unchanged, since offsets may count them."""
@@ -82,24 +99,37 @@ class TextFile:
     @cached_property
     def _encoding(self) -> str:
         with self.open_bytes() as file:
-            sample = file.read(_SAMPLE_BYTES)
-        if len(sample) == _SAMPLE_BYTES:  # so that it does not end inside a character
-            sample = sample.rstrip(bytes(range(128, 256)))
-            sample += bytes(len(sample) % 2)
-        if sample.isascii():
-            encoding = self.named_encoding or "utf-8"
-        else:
-            # Only these two show for certain. A guess among the rest misreads even valid UTF-8.
-            match = from_bytes(sample, threshold=100, cp_isolation=["utf_8", "utf_16"]).best()
-            encoding = match.encoding if match else self.named_encoding or "cp1252"
-        return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+            return encoding_of(file.read(_SAMPLE_BYTES), self.named_encoding)
 
     def _undecodable(self) -> UserError:
+        with self.open_bytes() as raw, io.TextIOWrapper(raw, self._encoding, "replace") as file:
+            blocks = iter(lambda: file.read(_SAMPLE_BYTES), "")
+            line = 1
+            for good, is_bad, _ in (block.partition("\ufffd") for block in blocks):
+                line += good.count("\n")
+                if is_bad:
+                    break
         return UserError(
-            f"{self.path} is not text in one known encoding. Name its encoding, as in ",
-            Setting("data.encoding=cp1252"),
-            ", or end its name in .gz if it is gzipped.",
+            f"{self.path}, line {line}: not text in one known encoding. Correct that line; "
+            "`iconv -c -f utf-8 -t utf-8` drops stray bytes from UTF-8. ",
+            *self._other_remedies(),
         )
+
+    def _other_remedies(self) -> list[str]:
+        flag = Setting("data.encoding=cp1252")
+        return ["Name another encoding as in ", flag, ", or end a gzipped file's name in .gz."]
+
+
+def encoding_of(sample: bytes, named: str | None) -> str:
+    """UTF-8 or UTF-16 if the sample is that, or else the encoding that was named."""
+    # A whole file gets a line end, or a last accent would pass for a character that was cut short.
+    found = chardet.detect(
+        sample + b"\n\n",
+        max_bytes=_SAMPLE_BYTES,
+        include_encodings=_UNICODE,
+        no_match_encoding=None,
+    )
+    return (named or "utf-8") if sample.isascii() else found["encoding"] or named or _WINDOWS
 
 
 def too_long(location: str) -> UserError:

@@ -37,7 +37,7 @@ def read_json(file: TextFile, stats: ReadStats) -> Iterator[Document]:
     content = read_json_file(file)
     try:
         for item in content if isinstance(content, list) else [content]:
-            for document in item.get("documents", [item]):
+            for document in item.get("documents", item.get("PubTator3", [item])):
                 yield _document(file, document, stats)
     except (AttributeError, TypeError):
         raise UserError(f"{file.path} is not laid out as BioC JSON. Export it again.") from None

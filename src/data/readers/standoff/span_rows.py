@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel, parse_offset
 from medsyn.data.readers.parsing.cells import is_missing, require_unrounded_ids, tidy_identifier
-from medsyn.data.readers.parsing.table import Table
+from medsyn.data.readers.parsing.rows import Table
 from medsyn.support.errors import UserError
 
 

@@ -84,12 +84,13 @@ def test_a_mistake_names_the_file_and_line(tmp_path, line, problem):
         ("a.csv", b"id,words\n1,Fine\n", "data.columns.text=NAME. Its columns are: id, words"),
         ("a.txt", b"a\tb\n1\tFine\n", "data.columns.text=NAME"),
         ("a.csv", b"id,text\n1,Fine, thanks\n", "line 2: the row has 3 cells"),
-        ("a.csv", b'id,text\n1,ok\n2,"Fine\n3,ok\n', "line 3: a quote mark"),
+        ("a.csv", b'id,text\n1,ok\n2,"Fine\nthanks\n', "line 3: a quote mark"),
         ("a.csv", b"id,text,text\n1,a,b\n", "two columns are text"),
         ("a.parquet", b"PAR1 cut", "not a whole Parquet file"),
         ("a.csv", b"id,patient,text\n1,1.23457E+11,a\n", "line 2: a spreadsheet has rounded"),
         ("a.txt", "No mark".encode("utf-16-le"), "not text in one known encoding"),
-        ("a.xlsx", b"PK", "Save it as CSV"),
+        ("a.xls", b"PK", "Save it as CSV"),
+        ("a.xlsx", b"PK", "not a whole Excel workbook"),
         ("a.zip", b"PK", "Unpack it"),
         ("a.jsonl", b"Just some prose.", "format is not recognised"),
     ],
@@ -165,7 +166,7 @@ def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, text):
     path = write_jsonl(
         tmp_path_factory.mktemp("notes") / "a.jsonl", [{"id": 1, "text": f"a{text}"}]
     )
-    assert training_notes(path)[0].text == f"a{text}"
+    assert training_notes(path, clean=False)[0].text == f"a{text}"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

@@ -1,0 +1,31 @@
+"""Cleans notes, and carries their mentions over."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from medsyn.data.readers.documents import ReadStats
+from medsyn.data.records import MAX_MENTION_CHARACTERS, Mention, Note
+from medsyn.text.cleaning.cleaner import Cleaned, clean
+
+
+def clean_note(note: Note, stats: ReadStats | None = None) -> Note:
+    cleaned = clean(note.text)
+    if stats:
+        stats.cleaned.update(f"note(s) of {kind}" for kind in cleaned.found)
+    return replace(note, text=cleaned.text, is_clean=True)
+
+
+def clean_mention(mention: Mention) -> Mention:
+    """One that cleaning would remove, as inside a tag, is read as it is."""
+    if mention.note.is_clean or not (cleaned := _recent(mention.note.text)).rewrites:
+        return mention
+    moved = map(cleaned.from_source, mention.spans)
+    spans = tuple((start, end) for start, end in moved if cleaned.text[start:end].strip())
+    if not 0 < sum(end - start for start, end in spans) <= MAX_MENTION_CHARACTERS:
+        return mention
+    return Mention(replace(mention.note, text=cleaned.text, is_clean=True), spans)
+
+
+@lru_cache(maxsize=1024)
+def _recent(text: str) -> Cleaned:
+    return clean(text)

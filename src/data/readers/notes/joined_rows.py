@@ -1,0 +1,107 @@
+"""Joins the rows of a note that a database has cut into lines, as Epic's tables do."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import groupby, pairwise
+
+from medsyn.data.readers.documents import ReadStats
+from medsyn.data.readers.parsing.cells import is_missing, require_unrounded_ids, tidy_identifier
+from medsyn.data.readers.parsing.rows import Row
+from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
+from medsyn.support.errors import UserError
+from medsyn.text.cleaning.wraps import first_word, is_one_word, last_word
+
+_NARROWEST_COLUMN, _ROUND = 250, 50
+_IN_MARKUP = re.compile(r"(\\[a-z'\d-]*|<[A-Za-z/][^<>]*|<|&#?\w*)$")
+
+
+def by_line(rows: Iterator[Row], stats: ReadStats) -> Iterator[Row]:
+    """Rows may come in any order, so they are sorted on disk. A note's last version counts."""
+    with closing(sqlite3.connect("")) as database:  # a private file, which SQLite removes
+        database.execute("CREATE TABLE rows (note, version, line, location, cells)")
+        database.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", map(_sortable, rows))
+        found = database.execute("SELECT * FROM rows ORDER BY note, version DESC, line, rowid")
+        for _, note in groupby(found, key=lambda row: row[0]):
+            versions = groupby(note, key=lambda row: row[1])
+            lines = groupby(next(versions)[1], key=lambda row: row[2])
+            yield _joined(
+                _one_of([(row[3], json.loads(row[4])) for row in same]) for _, same in lines
+            )
+            stats.skipped["earlier version(s) of a note"] += sum(1 for _ in versions)
+
+
+def in_a_run(rows: Iterator[Row]) -> Iterator[Row]:
+    """Without line numbers, adjacent rows with one id are one note."""
+
+    def key(row: Row) -> object:
+        location, cells = row
+        is_whole = is_missing(cells["id"]) or not is_missing(cells.get("mentions"))
+        return location if is_whole else (cells["id"], cells.get("patient"))
+
+    for _, run in groupby(rows, key):
+        yield _joined(next(same) for _, same in groupby(run, key=lambda row: row[1]["text"]))
+
+
+def _sortable(row: Row) -> tuple[str | None, float, float, str, str]:
+    location, cells = row
+    require_unrounded_ids(location, cells)
+    try:
+        version, line = (
+            0 if is_missing(cell := cells.get(role)) else float(str(cell).replace(",", "."))
+            for role in ("version", "line")
+        )
+    except ValueError:
+        raise UserError(f"{location}: the line or the version is no number. Correct it.") from None
+    note = tidy_identifier(cells.get("id")) or location
+    return ascii(note), version, line, location, json.dumps(cells, default=str)
+
+
+def _one_of(rows: list[Row]) -> Row:
+    """A join with another table repeats rows."""
+    first = rows[0][1]
+    for location, cells in rows:
+        if any(cells.get(role) != first.get(role) for role in ("text", "patient")):
+            raise UserError(
+                f"{location}: this line of its note is also in {rows[0][0]}, with other content. "
+                "Export one version of each note, or add the column NOTE_CSN_ID."
+            )
+    return rows[0]
+
+
+def _joined(rows: Iterator[Row]) -> Row:
+    location, cells = next(rows)
+    texts, length = [cells.get("text")], 0
+    for _, row in rows:
+        texts.append(row.get("text"))
+        cells = cells | {role: row[role] for role in row if is_missing(cells.get(role))}
+        if (length := length + len(str(texts[-1]))) > MAX_NOTE_CHARACTERS:
+            raise too_long(location)
+    if len(texts) == 1:
+        return location, cells
+    parts = ["" if text is None or text == "NULL" else str(text) for text in texts]
+    return location, cells | {"text": join_lines(parts)}
+
+
+def join_lines(parts: Sequence[str]) -> str:
+    """A cut may fall inside a word, or at a space that the export then trimmed."""
+    return parts[0] + "".join(_gap(left, right) + right for left, right in pairwise(parts))
+
+
+def _gap(left: str, right: str) -> str:
+    if not (left and right):
+        return "\n"
+    is_full = len(left) >= _NARROWEST_COLUMN and len(left) % _ROUND == 0
+    if is_full or left[-1].isspace() or right[0].isspace() or _IN_MARKUP.search(left[-200:]):
+        return ""
+    first, second = last_word(left), first_word(right)
+    if first and second:
+        is_continued = second.islower() or (first + second).isupper()
+        if is_continued and is_one_word(first, second):
+            return ""
+        return " " if is_continued else "\n"
+    if left[-1] in "-/(" or right[0] in ".,;:)-/" or (left[-1] + right[0]).isdigit():
+        return ""
+    return "\n" if right[0].isupper() else " "

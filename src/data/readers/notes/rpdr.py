@@ -1,0 +1,47 @@
+"""The notes of Mass General Brigham's RPDR: bars, then unquoted text up to [report_end]."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from medsyn.data.readers.parsing.columns import Roles, match_columns
+from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
+from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
+from medsyn.support.errors import UserError
+
+_END = "[report_end]"
+
+
+def open_reports(file: TextFile, roles: Roles) -> Table | None:
+    """None if the file is not in this layout."""
+    lines = file.head.lower().split("\n")
+    if not any(line.strip().endswith(_END) for line in lines):
+        return None
+    for number, line in enumerate(file.head.split("\n")[: LINES_ABOVE_HEADER + 1], start=1):
+        names = [name.strip() for name in line.split("|")]
+        if len(columns := match_columns(names, roles)) >= 2:
+            # Each hospital has its own MRN for a patient.
+            columns |= match_columns(names, {"patient": ("empi",)}) | {"text": names[-1]}
+            return Table("RPDR", names, columns, partial(_rows, file, number, names, columns))
+    return None
+
+
+def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]) -> Iterator[Row]:
+    lines, length, location = list[str](), 0, ""
+    with file.open() as text:
+        for number, line in file.numbered(text):
+            is_header = [name.strip("\ufeff \n") for name in line.split("|")] == names
+            if number <= header or is_header or not (lines or line.strip()):
+                continue
+            if not lines:
+                length, location = 0, f"{file.path}, line {number}"
+                if line.count("|") < len(names) - 1:
+                    raise UserError(f"{location}: a report should start here. Copy the file again.")
+            lines.append(line)
+            if (length := length + len(line)) > MAX_NOTE_CHARACTERS:
+                raise too_long(location)
+            if line.rstrip().lower().endswith(_END):
+                cells = "".join(lines).rstrip()[: -len(_END)].split("|", len(names) - 1)
+                yield location, {role: cells[names.index(n)].strip() for role, n in columns.items()}
+                lines = []
+    if lines:
+        raise UserError(f"{location}: the last report has no {_END}. Copy the file again.")

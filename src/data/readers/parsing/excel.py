@@ -1,0 +1,83 @@
+"""Excel workbooks. Each sheet that has the columns of the best one is read."""
+
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from itertools import islice
+from typing import Any
+from zipfile import BadZipFile
+
+from medsyn.data.readers.parsing.columns import Roles, are_names, match_columns
+from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.support.errors import UserError
+
+
+def open_workbook(file: TextFile, roles: Roles) -> Table:
+    with _sheets(file) as sheets:
+        headers = {sheet.title: _header(sheet, roles) for sheet in sheets}
+    best = max((names for _, names in headers.values()), key=lambda n: _fit(n, roles), default=[])
+    columns = match_columns(best, roles)
+
+    def rows() -> Iterator[Row]:
+        with _sheets(file) as sheets:
+            for sheet in sheets:
+                header, names = headers[sheet.title]
+                own = {role: names.index(n) for role, n in match_columns(names, roles).items()}
+                if own.keys() == columns.keys():
+                    yield from _rows(f"{file.path}, sheet {sheet.title}", sheet, header, own)
+
+    return Table("Excel", best, columns, rows)
+
+
+def _fit(names: list[str], roles: Roles) -> tuple[bool, int]:
+    columns = match_columns(names, roles)
+    return "text" in columns, len(columns)
+
+
+def _header(sheet: Any, roles: Roles) -> tuple[int, list[str]]:
+    """The number and the cells of the first row with two known columns, or else the likeliest."""
+    found = []
+    for number, row in enumerate(islice(sheet.values, LINES_ABOVE_HEADER + 1), start=1):
+        names = ["" if cell is None else str(cell).strip() for cell in row]
+        known = len(match_columns(names, roles))
+        found.append((known, sum(map(bool, names)) > 1, -number, names))
+        if known >= 2 or are_names(names):
+            return number, names
+    *_, number, names = max(found, default=(0, False, 0, []))
+    return -number, names
+
+
+def _rows(where: str, sheet: Any, header: int, columns: dict[str, int]) -> Iterator[Row]:
+    for number, row in islice(enumerate(sheet.values, start=1), header, None):
+        cells = {role: _cell(row[at] if at < len(row) else None) for role, at in columns.items()}
+        if any(map(str.strip, cells.values())):
+            yield f"{where}, row {number}", cells
+
+
+def _cell(value: object) -> str:
+    """As a CSV would have it. Excel keeps 15 digits, so a longer number shows as rounded."""
+    if isinstance(value, date):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, int | float) and abs(value) >= 1e15:
+        return f"{value:E}"
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def _sheets(file: TextFile) -> Iterator[list[Any]]:
+    from openpyxl import load_workbook
+
+    try:
+        with file.open_bytes() as raw, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
+            sheets: list[Any] = list(load_workbook(raw, read_only=True, data_only=True).worksheets)
+            for sheet in sheets:
+                sheet.reset_dimensions()  # which some programs state wrongly
+            yield sheets
+    except (BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError):
+        raise UserError(
+            f"{file.path} is not a whole Excel workbook, or has a password. Save it again."
+        ) from None

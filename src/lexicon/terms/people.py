@@ -1,0 +1,133 @@
+"""Tells people's names from eponyms and brands, by how each word is used across the notes.
+
+"Okafor" follows titles and relatives, and says things. "Foley" follows "a" and precedes "catheter".
+"""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+
+from medsyn.text.frequency import frequency
+from medsyn.text.function_words import GRAMMAR
+from medsyn.text.identifiers import (
+    CALENDAR,
+    CAPITALISED,
+    KIN,
+    has_a_number,
+    named_spans,
+    numbered_spans,
+)
+from medsyn.text.tokeniser import REDACTED
+
+_LETTERS = re.compile(r"[^\W\d_]{2,}")
+_RUN = re.compile(rf"\b{CAPITALISED}(?: (?:[A-Z]\.? )?{CAPITALISED}){{0,2}}")
+_NEXT = re.compile(r"(?:'s)?[ -]?(\w+|\S)?")
+_BEFORE = re.compile(r"\w+|[.:;]")
+_APPOSITION = re.compile(rf"[ ,(]{{1,3}}(?:his |her |the )?(?:patient's )?(?:{'|'.join(KIN)})\b")
+_REACH = 30
+_BEFORE_A_THING = frozenset(
+    """
+    a an the no of on in some any his her their take takes taking took given start started continue
+    continued stop stopped prescribed using use used positive negative mg french
+    """.split()  # noqa: SIM905
+)
+_BEFORE_A_PERSON = KIN | frozenset(
+    """
+    asked called contacted dear informed met named notified paged saw seeing thank thanks told you
+    """.split()  # noqa: SIM905
+)
+_PREPOSITIONS = frozenset(["by", "for", "from", "per", "to", "with"])
+_WITH_PEOPLE = frozenset(
+    """
+    accompanied appointment assisted conferred consulted discuss discussed lives met referred
+    reviewed seen speak spoke spoken talk talked updated witnessed
+    """.split()  # noqa: SIM905
+)
+"""Before a preposition, these introduce a person. Other words as often introduce a brand."""
+_AFTER_A_PERSON = frozenset(
+    """
+    agrees asks brought came comes complains denies feels felt lives presents reports
+    returns said saw says spoke states thinks told wants who wishes
+    """.split()  # noqa: SIM905
+)
+_NO_NOUN = GRAMMAR | KIN | _AFTER_A_PERSON | {"today", "yesterday", "tomorrow", "regarding", "re"}
+_OPENERS = _NO_NOUN | _BEFORE_A_THING | _BEFORE_A_PERSON
+_PERSON_SHARE, _THING_SHARE, _FEWEST_UNEXPLAINED = 0.3, 0.2, 3
+
+
+class People:
+    """Reads notes one by one, and then knows which words are names."""
+
+    def __init__(self) -> None:
+        self._marked, self._hinted = Counter[str](), Counter[str]()
+        self._things, self._capitalised = Counter[str](), Counter[str]()
+        self._pairs = Counter[tuple[str, ...]]()
+
+    def masked(self, text: str) -> str:
+        """Learn from a note, and return it without the identifiers that their context marks."""
+        named = list(named_spans(text))
+        self._marked.update(word for a, b in named for word in _words(text[a:b]))
+        pieces, done = [], 0
+        for start, end in sorted([*named, *numbered_spans(text)]):
+            pieces += [text[done:start], REDACTED]
+            done = max(done, end)
+        text = "".join([*pieces, text[done:]])
+        for run in _RUN.finditer(text):
+            self._observe(run)
+        return text
+
+    def names(self, occurrences: Mapping[str, int]) -> set[str]:
+        """`occurrences` counts each word of the masked notes, in any letter case."""
+        ordinary = Counter[str]()
+        for text, count in occurrences.items():
+            ordinary.update(dict.fromkeys(_words(text), count))
+        ordinary.subtract(self._capitalised)
+        hinted = self._hinted.copy()
+        for pair, count in self._pairs.items():  # two words that always have capitals: a full name
+            if all(ordinary[word] <= _THING_SHARE * self._capitalised[word] for word in pair):
+                hinted.update(dict.fromkeys(pair, count))
+        words = (self._marked.keys() | self._capitalised.keys()) - GRAMMAR
+        return {word for word in words if self._is_name(word, hinted[word], ordinary[word])}
+
+    def _is_name(self, word: str, hinted: int, ordinary: int) -> bool:
+        marked, things = self._marked[word], self._things[word]
+        total = marked + self._capitalised[word] + ordinary
+        if things >= max(2 if marked else 1, _THING_SHARE * total):
+            return False
+        # In a note without capitals, a name's other occurrences have none either.
+        if ordinary > max(2 * marked, _THING_SHARE * total):
+            return False
+        if marked + hinted >= _PERSON_SHARE * total or (marked and not things + ordinary):
+            return True
+        return total >= _FEWEST_UNEXPLAINED and not (things or ordinary or frequency(word))
+
+    def _observe(self, run: re.Match[str]) -> None:
+        """Count a run of capitalised words as a thing's or a person's, if its neighbours tell."""
+        text, words = run.string, _words(run[0])
+        window = text[max(0, run.start() - _REACH) : run.start()].rpartition("\n")[2]
+        *_, earlier, before = ["", "", *_BEFORE.findall(window.lower())]
+        after = next(_NEXT.finditer(text, run.end()))[1] or "."
+        self._capitalised.update(words)
+        if words and words[0] in _OPENERS:  # it starts the sentence
+            before, words = words[0], words[1:]
+        is_noun = after.islower() and after not in _NO_NOUN and not after.endswith(("ed", "ly"))
+        is_measured = before.isdigit() or after.isdigit()
+        if before in _BEFORE_A_PERSON or (before in _PREPOSITIONS and earlier in _WITH_PEOPLE):
+            self._hinted.update(words)
+        elif is_noun or is_measured or before in _BEFORE_A_THING:
+            self._things.update(words)
+        elif after in _AFTER_A_PERSON or _APPOSITION.match(text, run.end()):
+            self._hinted.update(words)
+        else:
+            self._pairs.update(pairwise(words))
+
+
+def identifies(term: str, names: set[str]) -> bool:
+    """Whether a term holds one of `names`, a month, a weekday or a long number."""
+    words = _words(term)
+    return has_a_number(term) or not (names.isdisjoint(words) and CALENDAR.isdisjoint(words))
+
+
+def _words(text: str) -> list[str]:
+    return _LETTERS.findall(text.casefold())

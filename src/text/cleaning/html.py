@@ -1,0 +1,89 @@
+"""HTML, through the standard library's parser, which unlike a tree builder gives offsets."""
+
+import re
+from collections.abc import Iterable, Iterator
+from html import unescape
+from html.parser import HTMLParser
+from itertools import pairwise
+
+from medsyn.text.cleaning.edits import Edit, replacing
+
+_BLOCKS = frozenset(
+    """
+    article blockquote body caption dd div dl dt footer h1 h2 h3 h4 h5 h6 header hr html item li
+    list ol p paragraph pre section table tr ul
+    """.split()  # noqa: SIM905
+)
+_BREAKS = dict.fromkeys(_BLOCKS, "\n\n") | {"br": "\n", "td": " | ", "th": " | "}
+_HIDDEN = frozenset(["del", "s", "script", "strike", "style", "title", "xml"])
+_INLINE = ("a", "b", "content", "em", "font", "i", "img", "span", "strong", "sub", "sup", "u")
+_TAG = "/?(?:" + "|".join([*_BREAKS, *(_HIDDEN - {"s"}), *_INLINE]) + ")"
+# Without a value, what follows the name is more likely text: "p <b or >c".
+_ATTRIBUTES = r"(?:\s+[\w:-]{1,40}\s*=[^<>]{0,500}|\s{0,9}/?)"
+_MARKUP = re.compile(f"<{_TAG}{_ATTRIBUTES}>", re.IGNORECASE)
+_ESCAPED_MARKUP = re.compile(rf"&lt;{_TAG} ?/?&gt;", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:amp;){0,2}(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+_BRACKETS = re.compile("&(?:lt|gt|quot);")
+_CLOSES_ANYTHING = "\"'\"'>-->"  # or the parser looks for the end of each unclosed tag in turn
+
+
+def _character(match: re.Match[str]) -> str:
+    name = match[0].replace("amp;", "", match[0].count(";") - 1)
+    return new if (new := unescape(name)) == ";" or not new.endswith(";") else match[0]
+
+
+entities = replacing(_ENTITY, _character)
+
+
+def escaped_markup(text: str) -> Iterable[Edit]:
+    is_escaped = _ESCAPED_MARKUP.search(text) and not _MARKUP.search(text)
+    return replacing(_BRACKETS, _character)(text) if is_escaped else ()
+
+
+def markup(text: str) -> Iterator[Edit]:
+    """Removes tags, and text that is hidden or struck out. A block or a cell ends a phrase."""
+    if not _MARKUP.search(text):
+        return
+    parser = _Pieces(text)
+    parser.feed(text + _CLOSES_ANYTHING)
+    pieces = [piece for piece in parser.pieces if piece[0] < len(text)]
+    for (start, replacement), (end, _) in pairwise([*pieces, (len(text), None)]):
+        if replacement is not None:
+            yield Edit(start, end, replacement)
+
+
+class _Pieces(HTMLParser):
+    """Lists where each piece of a page starts, and what replaces it. None leaves it as it is."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.pieces: list[tuple[int, str | None]] = []
+        self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._hidden_by: str | None = None
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._add(_BREAKS.get(tag, ""))
+        self._hidden_by = self._hidden_by or (tag if tag in _HIDDEN else None)
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._add(_BREAKS.get(tag, ""))
+
+    def handle_endtag(self, tag: str) -> None:
+        self._add("\n\n" if tag in _BLOCKS else "")
+        self._hidden_by = None if tag == self._hidden_by else self._hidden_by
+
+    def handle_data(self, data: str) -> None:
+        self._add("" if self._hidden_by else None)
+
+    def handle_comment(self, data: str) -> None:
+        self._add("")
+
+    handle_decl = handle_pi = handle_comment  # type: ignore[assignment]
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Word's <![if ...]> and the like, of which the parser would refuse some."""
+        return self.parse_bogus_comment(i, report)
+
+    def _add(self, replacement: str | None) -> None:
+        line, column = self.getpos()
+        self.pieces.append((self._lines[line - 1] + column, replacement))

@@ -1,0 +1,30 @@
+"""What de-identification tools and templates write in place of a name, a date or a number."""
+
+import re
+
+from medsyn.text.cleaning.edits import replacing
+from medsyn.text.tokeniser import REDACTED
+
+_KINDS = (
+    "address|age|city|clinician|contact|country|date|dob|doctor|e-?mail|fax|firstname|forename"
+    "|hospital|id|idnum|initials|institution|lastname|loc|location|masked|medicalrecord|mrn|name"
+    "|nhs|number|org|organi[sz]ation|patient|person|personalname|phi|phone|place|postcode|provider"
+    "|redacted|removed|ssn|state|street|surname|telephone|time|url|zip"
+)
+# A single bracket needs one of those words, since "[TIA]" defines an abbreviation.
+_LABEL = rf"[_#*]{{0,3}}(?:[a-z]{{1,12}}[ _-]){{0,2}}(?:{_KINDS})(?:[ _-]?\d{{1,6}})?[_#*]{{0,3}}"
+_MARK = re.compile(
+    rf"""
+      \[\*\*[^\[\]]{{0,200}}?\*\*\]                  # MIMIC-III
+    | \[_{{1,3}}[A-Z_ ]{{1,40}}_\]                   # CRATE
+    | \*\*[A-Z-]{{2,20}}\[[^\[\]]{{0,60}}\]          # De-ID
+    | \*\*(?:INSTITUTION|PLACE|ID-NUM|ZIP-CODE|PHONE|STREET-ADDRESS|INITIALS)\b(?!\*)
+    | \{{\{{[\w -]{{1,40}}\}}\}} | @[A-Z]{{2,20}}@   # templates, and Epic's links
+    | <[A-Z]{{2,20}}(?:_[A-Z\d]{{1,20}}){{1,3}}>     # Presidio
+    | (?i:\[{{1,2}}{_LABEL}\]{{1,2}} | <{{1,3}}{_LABEL}>{{1,3}} | \{{{_LABEL}\}})
+    | (?<![\w,])(?:XX[/-]XX[/-]X{{2,4}}|X{{4,40}})\b # but not the karyotype 48,XXXX
+    """,
+    re.VERBOSE,
+)
+
+marks = replacing(_MARK, lambda match: REDACTED)

@@ -1,0 +1,69 @@
+"""RTF, through striprtf. It gives no offsets, so each run of text goes in with a marker."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rapidfuzz.distance import Prefix
+from striprtf.striprtf import font_table_group, rtf_to_text
+
+from medsyn.text.cleaning.edits import Edit
+
+_START = re.compile(r"\{\\rtf")
+_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_TOKEN = re.compile(
+    r"\\u-?\d{1,10} ?[^\\{}\r\n]?"  # with the character that stands in for it
+    r"|(?P<font>\\f(?:ield|\d))?(?(font)\d{0,9} ?|\\[a-zA-Z]{1,32}(?:-?\d{1,10})? ?)"
+    r"|\\'[0-9a-fA-F]{2}|\\.|(?P<run>[^\\{}\r\n]+)",
+    re.DOTALL,
+)
+_FIRST_MARKER, _MARKERS = 0xF0000, 0xFFFE  # a plane for private use
+_MARKER = re.compile("([\U000f0000-\U000ffffd])")
+
+
+def markup(text: str) -> Iterator[Edit]:
+    """Converts each RTF document in a note. Text before, between and after them stays."""
+    end = 0
+    while opening := _START.search(text, end):
+        start, end = opening.start(), _end_of(text, opening.start())
+        for first, last, new in _edits(text[start:end]):
+            yield Edit(start + first, start + last, new)
+
+
+def _end_of(text: str, start: int) -> int:
+    depth = 0
+    for brace in _BRACE.finditer(text, start):
+        if not (depth := depth + (brace[0] == "{") - (brace[0] == "}")):
+            return brace.end()
+    return len(text)
+
+
+def _edits(document: str) -> Iterator[Edit]:
+    starts: list[int] = []
+
+    def marked(token: re.Match[str]) -> str:
+        if token["run"]:
+            starts.append(token.start())
+            return chr(_FIRST_MARKER + (len(starts) - 1) % _MARKERS) + token[0]
+        # RTF ignores the line break, which keeps striprtf's patterns for fonts and links short.
+        return f"\n{token[0]}" if token["font"] else token[0]
+
+    source = _TOKEN.sub(marked, _MARKER.sub(" ", document))
+    if not font_table_group(source).rstrip("} \r\n").endswith(";"):
+        source = source.replace("\\fonttbl", "\\*\\fonts")
+    try:
+        first, *rest = _MARKER.split(rtf_to_text(source, errors="replace"))
+    except (ValueError, TypeError, LookupError, OverflowError):  # a control word's argument
+        first, *rest = _MARKER.split("".join(m["run"] or " " for m in _TOKEN.finditer(document)))
+    pieces, run = [(0, first)], 0
+    for marker, piece in zip(rest[::2], rest[1::2], strict=True):
+        run += (ord(marker) - _FIRST_MARKER - run) % _MARKERS
+        pieces.append((starts[run] if run < len(starts) else len(document), piece))
+    for (start, piece), (end, _) in pairwise([*pieces, (len(document), "")]):
+        kept = Prefix.similarity(document[start:end], piece)
+        yield Edit(start + kept, end, _tidy(piece[kept:]))
+
+
+def _tidy(converted: str) -> str:
+    """striprtf joins a table's cells by a bare bar."""
+    return converted.replace("|", " | ")

@@ -1,0 +1,46 @@
+"""Words that a line's end or a row's end has cut in two."""
+
+import re
+
+from medsyn.text.cleaning.edits import replacing
+from medsyn.text.frequency import frequency
+
+_HYPHENATED = re.compile(r"-(?<=[^\W_]-)[ \t]{0,9}\n[ \t]{0,99}(?=(?P<rest>[^\W_]{1,40}))")
+_FIRST_LETTERS = re.compile(r"[^\W\d_]{0,40}")
+_SUSPENDED = ("and", "or", "to", "y", "o")  # "pre- and postoperative"
+_RARER_BY = 1.5  # on the Zipf scale
+
+
+def _unwrapped(match: re.Match[str]) -> str:
+    first, second = (
+        last_word(match.string[max(0, match.start() - 40) : match.start()]),
+        match["rest"],
+    )
+    # A capital starts something new, and the hyphen before it is a sign, as in "HER2-".
+    is_capitals = first.isupper() and second.isupper()
+    if second in _SUSPENDED or not (second.islower() or is_capitals):
+        return match[0]
+    if min(len(first), len(second)) > 1 and second.isalpha() and is_one_word(first, second):
+        return ""
+    return match[0] if is_capitals else "-"
+
+
+hyphenated = replacing(_HYPHENATED, _unwrapped)
+
+
+def first_word(text: str) -> str:
+    """The letters that `text` starts with."""
+    return next(_FIRST_LETTERS.finditer(text))[0]
+
+
+def last_word(text: str) -> str:
+    return first_word(text[-40:][::-1])[::-1]
+
+
+def is_one_word(first: str, second: str) -> bool:
+    """Whether they are halves, as of "fibril|lation", and not two words, as "cross|sectional"."""
+    whole, rarer = frequency(first + second), min(frequency(first), frequency(second))
+    if whole:
+        return whole >= rarer - _RARER_BY
+    # With a word that no list has, a piece that is none either is more likely its half.
+    return not (first.isupper() or frequency(first) or frequency(second))

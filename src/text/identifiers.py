@@ -1,0 +1,86 @@
+"""Where a note names a person, a date, an address or a record, going by the words around."""
+
+import re
+from collections.abc import Iterator
+
+from medsyn.text.function_words import GRAMMAR
+from medsyn.text.sentences import Span
+
+KIN = frozenset(
+    """
+    aunt boyfriend brother caregiver carer cousin daughter father fiance fiancee friend girlfriend
+    granddaughter grandfather grandmother grandson guardian husband mom mother mum nephew neighbor
+    neighbour niece partner proxy sister son spouse stepdaughter stepson uncle wife
+    """.split()  # noqa: SIM905
+)
+_MONTHS = "january february march april may june july august september october november december"
+_DAYS = "monday tuesday wednesday thursday friday saturday sunday"
+CALENDAR = frozenset(f"{_MONTHS} {_DAYS}".split())
+
+_UPPER, _LOWER = "A-ZÀ-ÖØ-ÞĀ-ž", "a-zß-öø-ÿĀ-ž"
+CAPITALISED = rf"(?:[{_UPPER}]')?(?:[{_UPPER}][{_LOWER}]{{1,30}}-?){{1,3}}\b"
+_CAPITALS = rf"[{_UPPER}][{_UPPER}'-]{{1,30}}\b"
+_PARTICLE = "(?:[A-Z][. ] ?|(?:de|del|der|di|la|van|von|al|el|bin)[ -]){0,2}"
+_GAP = r"(?: {1,2}|\n)"
+_NEXT = rf"(?: {_PARTICLE}{CAPITALISED}(?!:))"
+_NAME = rf"{_PARTICLE}{CAPITALISED}{_NEXT}{{0,2}}"
+_FULL_NAME = rf"{_PARTICLE}{CAPITALISED}{_NEXT}{{1,2}}"
+_WORD = f"(?:{CAPITALISED}|{_CAPITALS})(?!:)"
+_IN_A_FIELD = rf"{_PARTICLE}{_WORD}(?:,? {_PARTICLE}{_WORD}){{0,2}}"
+_TITLE = r"(?:Drs?|Dra|Mrs?|Ms|Mx|Prof|Sra?)\.?|Miss|Doctor|Professor|Nurse"
+_DEGREE = r"(?:M\.?D|D\.O|R\.?N|N\.?P|PA-C|Ph\.?D|MBBS|APRN|CRNA|LCSW|LPN|DPM|DDS|PharmD|FNP|CNM)\b"
+_DONE = "signed|cosigned|dictated|transcribed|attested|authored|verified|entered"
+_ROLE = "name|attending|surgeon|assistant|resident|physician|provider|author|signature|pcp|cc|kin"
+_STREET = r"(?i:street|avenue|ave|road|rd|lane|drive|boulevard|blvd|court|way|place|terrace|st)\b"
+
+_AGE = r"an? (?:[a-z]{1,12},? ){0,3}\d{1,3}[ -]?(?:y/?o\b|y\.o|year|yr|month)"
+_RELATIVE = "|".join([*sorted(KIN), "patient", "pt"])
+
+# Each has one group, which is the name.
+_AFTER_A_CUE = [
+    rf"(?:{_TITLE}){_GAP}({_NAME}|{_CAPITALS})",
+    rf"(?:Dr|Mrs?|DRS?|MRS)\. ?({_NAME}|{_CAPITALS})",
+    rf"(?<![a-z] )M[RS]\. ({_CAPITALS})(?!:)",  # after small letters, it is a disease
+    r"(?:[Dd]r|[Mm]rs)\.? ([a-z]{3,30})\b",
+    rf"(?i:(?:{_DONE})(?: by:?|:)|(?:{_ROLE}):|sincerely,)\s{{1,9}}(?!{_TITLE})({_IN_A_FIELD})",
+    rf"(?i:{_RELATIVE})(?:,? | \(|: {{1,4}})(?!{_TITLE})({_FULL_NAME})",
+    rf"(?i:patient|pt|re): {{1,4}}({_WORD}, ?{_WORD}(?= {{0,2}}(?:\n|$|[A-Z]{{3}}|\d)))",
+    rf"\d{{1,5}} ((?:{_WORD} ){{1,3}}{_STREET}\.?(?:, {_NAME})?)",
+]
+_BEFORE_A_CUE = [
+    rf"({_IN_A_FIELD}), ?(?:{_DEGREE}|DO(?=[.\n]|$))",
+    rf"({_FULL_NAME}) {_DEGREE}",
+    rf"({_NAME}),? (?:is |was )?{_AGE}",
+]
+_NAMED = re.compile(rf"\b(?:{'|'.join(_AFTER_A_CUE)}|(?=[{_UPPER}])(?:{'|'.join(_BEFORE_A_CUE)}))")
+
+_MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS.split())
+_NUMBERED = re.compile(
+    rf"""
+      \b\d\d?(?:st|nd|rd|th)?[ /-]?(?i:{_MONTH}|sept)\b[ ,/-]{{0,2}}\d{{0,4}}
+    | \b(?=[A-Z][a-z])(?i:{_MONTH}|sept)\.?[ -]\d{{1,4}}(?:st|nd|rd|th)?\b
+    | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]\d[A-Z]{{2}}\b   # a British postcode
+    | (?<![\w.-])[\w.-]{{1,64}}@[\w.-]{{1,99}} | \b(?:https?://|www\.)\S{{1,200}}
+    """,
+    re.VERBOSE,
+)
+_MANY_DIGITS = re.compile(r"(?:\d[./-]?){5}|(?<!\d)(?:19|20)\d\d(?!\d)")
+_NO_NAME = GRAMMAR | KIN | {"patient", "pt", "none", "same", "self"}
+
+
+def named_spans(text: str) -> Iterator[Span]:
+    """The names that a title, a role, a relative, a degree or a street marks."""
+    for match in _NAMED.finditer(text):
+        start, end = match.span(match.lastindex or 0)
+        if text[start:end].casefold() not in _NO_NAME:
+            yield start, end
+
+
+def numbered_spans(text: str) -> Iterator[Span]:
+    """Dates with a month's name, postcodes, and addresses on the internet."""
+    return (match.span() for match in _NUMBERED.finditer(text))
+
+
+def has_a_number(term: str) -> bool:
+    """Whether it holds a year, or as many digits as a record's or a telephone's number."""
+    return _MANY_DIGITS.search(term) is not None

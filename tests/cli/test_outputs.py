@@ -1,0 +1,192 @@
+"""Nothing of the user's is lost or shown to others."""
+
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import stat
+from contextlib import closing, contextmanager
+
+import pytest
+
+from helpers import STORED, medsyn, refusal, train, training, training_folder, write_files
+from hospital import table
+from medsyn import open_index
+from medsyn.lexicon.decisions import Decisions
+from medsyn.lexicon.exports.formats import EXPORT_FORMATS
+
+pytestmark = pytest.mark.slow
+BUILD = ["--vocabulary", "none", "--model", STORED / "folder-1/ngram"]
+
+
+@pytest.fixture(autouse=True)
+def usual_umask():
+    before = os.umask(0o022)
+    yield
+    assert os.umask(before) == 0o022
+
+
+@pytest.fixture
+def notes(tmp_path):
+    rows = [(n, f"Has heart failure. Has cardiac failure, day {n}.") for n in range(6)]
+    return write_files(tmp_path, {"notes.csv": table([("id", "text"), *rows])}) / "notes.csv"
+
+
+@pytest.fixture
+def index(notes, tmp_path):
+    medsyn("build", notes, "--out", tmp_path / "index", *BUILD)
+    Decisions(tmp_path / "index").record("heart failure", "accepted", "cardiac failure", "me")
+    return tmp_path / "index"
+
+
+def modes(folder):
+    return {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [folder, *folder.rglob("*")]}
+
+
+def share(folder):
+    for path in [folder, *folder.rglob("*")]:
+        path.chmod(0o750 if path.is_dir() else 0o640)
+
+
+@contextmanager
+def room_for(size):
+    before = (
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN),
+    )
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[0][1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before[0])
+        signal.signal(signal.SIGXFSZ, before[1])
+
+
+def test_an_index_is_its_owners_until_shared_and_stays_shared(index, notes):
+    assert modes(index) == {0}
+    share(index)
+    medsyn("build", notes, "--out", index, *BUILD)
+    assert modes(index) == {0o40, 0o50}
+
+
+def test_a_run_and_its_cache_are_their_owners_until_shared(tmp_path):
+    out = train("word2vec", tmp_path / "out", f"cache={tmp_path / 'cache'}")
+    assert modes(out) == modes(tmp_path / "cache") == {0}
+    share(out)
+    train("word2vec", out, "seed=1")
+    assert modes(out) == {0o40, 0o50}
+
+
+@pytest.mark.parametrize("name", sorted(EXPORT_FORMATS))
+def test_an_export_replaces_its_own_kind_and_nothing_else(name, index, notes, tmp_path, capsys):
+    export = ["export", index, "--format", name, "--out"]
+    medsyn(*export, out := tmp_path / "synonyms")
+    out.chmod(0o640)
+    medsyn(*export, out)
+    assert stat.S_IMODE(out.stat().st_mode) == 0o640
+    assert "--min-patients counts notes" in capsys.readouterr().err
+    mine = write_files(tmp_path, {"mine.txt": "tv, television\nsofa, couch\n"}) / "mine.txt"
+    for other in (notes, mine):
+        before = other.read_bytes()
+        assert "--force" in refusal(*export, other)
+        assert other.read_bytes() == before
+    medsyn(*export, mine, "--force")
+    assert mine.read_bytes() == out.read_bytes()
+
+
+def test_each_command_spares_what_is_not_its_own(notes, tmp_path):
+    before = notes.read_bytes()
+    assert "--force" in refusal("demo-notes", "--out", notes)
+    assert "--force" in refusal("fit-judge", notes, "--out", notes)
+    assert "--force" in refusal("build", notes, "--out", tmp_path, *BUILD)
+    assert "--force" in refusal("export-elmo", STORED / "folder-1/elmo", "--out", tmp_path)
+    for flags in ([], ["-m"]):
+        assert "force=true" in refusal(*training("ngram", tmp_path), *flags)
+    assert list(tmp_path.iterdir()) == [notes]
+    medsyn(*training("ngram", tmp_path), "--force")
+    assert notes.read_bytes() == before
+    for _ in range(2):
+        medsyn("demo-notes", "--out", tmp_path / "demo.jsonl")
+        medsyn("export-elmo", STORED / "folder-1/elmo", "--out", tmp_path / "elmo")
+
+
+def test_a_rare_term_is_exported_by_choice_if_a_reviewer_vouches_for_it(index, tmp_path):
+    Decisions(index).record("heart failure", "accepted", "weak heart", "me")
+    export = ["export", index, "--format", "solr", "--out", out := tmp_path / "synonyms.txt"]
+    medsyn(*export)
+    assert out.read_text() == "heart failure, cardiac failure\n"
+    medsyn(*export, "--keep-rare", "--min-patients", "99", "--unreviewed", "0")
+    assert out.read_text() == "heart failure, cardiac failure, weak heart\n"
+
+
+def test_an_open_index_follows_a_rebuild(index, notes):
+    opened = open_index(index)
+    medsyn("build", notes, "--out", index, *BUILD)
+    assert "heart failure" in [each.term for each in opened.synonyms("hart failure")]
+
+
+@pytest.mark.parametrize("size", [2_000, 30_000])
+def test_a_full_disk_gives_one_message_and_the_last_good_state_stays(size, index, notes, tmp_path):
+    out = train("elmo", tmp_path / "out", "trainer.max_steps=1", "data.tune=null")
+    weights, answers = (
+        (out / "model/weights.safetensors").read_bytes(),
+        open_index(index).synonyms("heart failure"),
+    )
+    with room_for(size):
+        assert "Check the path and the disk" in refusal("build", notes, "--out", index, *BUILD)
+        longer = training("elmo", out, "trainer.max_steps=2", "data.tune=null")
+        assert "Check the path and the disk" in refusal(*longer)
+    assert open_index(index).synonyms("heart failure") == answers
+    assert (out / "model/weights.safetensors").read_bytes() == weights
+
+
+def test_a_truncated_checkpoint_is_named(tmp_path):
+    folder = training_folder(train("elmo", tmp_path, "trainer.max_steps=1", "data.tune=null"))
+    shutil.rmtree(folder / "model")
+    os.truncate(folder / "checkpoints/last.ckpt", 9000)
+    message = refusal(*training("elmo", tmp_path, "trainer.max_steps=1", "data.tune=null"))
+    assert "last.ckpt is damaged" in message
+    train("elmo", tmp_path, "trainer.max_steps=2", "data.tune=null")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE senses SET examples = '[[1'",
+        "UPDATE terms SET note_ids = x'0102'",
+        "UPDATE links SET target = 999",
+        "UPDATE links SET score = 'x'",
+    ],
+)
+def test_a_damaged_row_gives_one_message(damage, tmp_path):
+    index = shutil.copytree(STORED / "index-2", tmp_path / "index")
+    with closing(sqlite3.connect(next(index.rglob("terms.sqlite")))) as database, database:
+        database.execute(damage)
+    assert "terms.sqlite is missing or damaged" in refusal("synonyms", index, "heart failure")
+
+
+def test_a_damaged_header_of_the_vectors_gives_one_message(index, tmp_path):
+    file = next(index.rglob("vectors.npy"))
+    file.write_bytes(file.read_bytes().replace(b"'shape': (", b"'shape': [", 1))
+    assert "damaged" in refusal("export", index, "--format", "word2vec", "--out", tmp_path / "v")
+
+
+def test_a_build_says_what_limits_it_met(notes, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("medsyn.cli.notes.SAMPLE_CHARACTERS", 135)
+    medsyn("build", notes, "--out", tmp_path / "index", "--max-terms", "2", *BUILD)
+    said = capsys.readouterr().out
+    for words in ("6 note(s) name no patient", "mined from 48.9% of the text", "past --max-terms"):
+        assert words in said
+
+
+def test_inspect_shows_the_columns_and_a_cleaned_sample(tmp_path, capsys):
+    medsyn("inspect", write_files(tmp_path, {"a.csv": "PAT_ID,Ward,Text\nZ1,4,<p>a&amp;e</p>\n"}))
+    said = capsys.readouterr().out
+    for words in (
+        "text=Text, patient=PAT_ID",
+        "not used: Ward",
+        "cleaned 1 note(s) of HTML",
+        "  a&e",
+    ):
+        assert words in said

@@ -1,0 +1,61 @@
+import random
+
+import pytest
+
+from medsyn import Note
+from medsyn.lexicon.indexing.terms import find_terms
+from medsyn.lexicon.terms.copies import CopiedText
+
+
+def words_of_terms(*sentences):
+    notes = [Note(f"{n}-{copy}", text) for n, text in enumerate(sentences) for copy in range(5)]
+    return {word for key in find_terms(lambda: notes, []).keys for word in key.split()}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "secrets"),
+    [
+        ("Seen with Dr. Adeyemi for gout.", "adeyemi"),
+        ("seen with dr. adeyemi for gout.", "adeyemi"),
+        ("Her son Rowan Baker has gout.", "rowan baker"),
+        ("Signed by: KOWALCZYK, MARTA\nHas gout.", "kowalczyk marta"),
+        ("Has gout.\nSiobhan O'Dwyer-Lund, RN", "siobhan o'dwyer-lund lund"),
+        ("Has gout. We spoke with Helen about it.", "helen"),
+        ("Has gout since Monday, 3 March 2019 or 12-Oct-20.", "monday march 12-oct-20 oct"),
+        ("Has gout. Lives at 12 Larch Road, Ilford IG1 4QP.", "larch ilford ig1 4qp"),
+        ("Has gout. Number MRN4410023, ab@example.org.", "mrn4410023 example.org ab"),
+    ],
+)
+def test_people_dates_addresses_and_numbers_are_no_terms(sentence, secrets):
+    words = words_of_terms(sentence)
+    assert "gout" in words
+    assert words.isdisjoint(secrets.split())
+
+
+def test_an_eponym_stays_though_a_doctor_shares_it():
+    words = words_of_terms(
+        "A Foley catheter was placed by Dr. Foley.",
+        "She has Parkinson's disease and a positive Romberg.",
+        "Severe MR. Normal OCT and CA19-9.",
+    )
+    assert words >= {"foley", "parkinson's", "romberg", "oct", "normal", "mr"}
+
+
+def test_copied_text_counts_once_for_its_patient_in_any_order():
+    history = "She had a left mastectomy long ago.\nNo chemo."
+    notes = [
+        Note(
+            "late",
+            "No fever. Better today. " + history.replace(" left ", "  left\n"),
+            "a",
+            date="2021",
+        ),
+        Note("early", f"No fever. Seen at home. {history}", "a", date="2020"),
+        Note("other", history, "b"),
+        *(Note(f"unknown{n}", history) for n in range(2)),
+    ]
+    for seed in range(4):
+        random.Random(seed).shuffle(notes)
+        kept = {note.id: note.text for note in CopiedText(notes).removed_from(notes)}
+        assert kept.pop("late").strip() == "No fever. Better today."
+        assert all(history in text for text in kept.values())
