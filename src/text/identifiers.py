@@ -17,7 +17,8 @@ _MONTHS = "january february march april may june july august september october n
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 CALENDAR = frozenset(f"{_MONTHS} {_DAYS}".split())
 
-_UPPER, _LOWER = "A-ZÀ-ÖØ-ÞĀ-ž", "a-zß-öø-ÿĀ-ž"
+_LATIN = [*map(chr, range(0x250)), *map(chr, range(0x1E00, 0x1F00))]
+_UPPER, _LOWER = ("".join(filter(test, _LATIN)) for test in (str.isupper, str.islower))
 CAPITALISED = rf"(?:[{_UPPER}]')?(?:[{_UPPER}][{_LOWER}]{{1,30}}-?){{1,3}}\b"
 _CAPITALS = rf"[{_UPPER}][{_UPPER}'-]{{1,30}}\b"
 _PARTICLE = "(?:[A-Z][. ] ?|(?:de|del|der|di|la|van|von|al|el|bin)[ -]){0,2}"
@@ -27,11 +28,21 @@ _NAME = rf"{_PARTICLE}{CAPITALISED}{_NEXT}{{0,2}}"
 _FULL_NAME = rf"{_PARTICLE}{CAPITALISED}{_NEXT}{{1,2}}"
 _WORD = f"(?:{CAPITALISED}|{_CAPITALS})(?!:)"
 _IN_A_FIELD = rf"{_PARTICLE}{_WORD}(?:,? {_PARTICLE}{_WORD}){{0,2}}"
-_TITLE = r"(?:Drs?|Dra|Mrs?|Ms|Mx|Prof|Sra?)\.?|Miss|Doctor|Professor|Nurse"
+_TITLE = (
+    r"(?:Drs?|Dra|Mrs?|Ms|Mx|Prof|Sra?)\.?|Miss|Doctor|Professor|Nurse(?! (?:Pract|Spec|Man|Note))"
+)
 _DEGREE = r"(?:M\.?D|D\.O|R\.?N|N\.?P|PA-C|Ph\.?D|MBBS|APRN|CRNA|LCSW|LPN|DPM|DDS|PharmD|FNP|CNM)\b"
 _DONE = "signed|cosigned|dictated|transcribed|attested|authored|verified|entered"
-_ROLE = "name|attending|surgeon|assistant|resident|physician|provider|author|signature|pcp|cc|kin"
-_STREET = r"(?i:street|avenue|ave|road|rd|lane|drive|boulevard|blvd|court|way|place|terrace|st)\b"
+_ROLE = "attending|surgeon|assistant|resident|physician|provider|author|signature|pcp|kin"
+_NAME_FIELD = r"(?:(?:patient|pt|first|last|full|given|family|contact)(?:'s)? |(?<![a-z] ))name"
+_FIELD = f"(?i:(?:{_DONE})(?: by:?|:)|(?:{_ROLE}|{_NAME_FIELD}):|sincerely,)"
+_NOT_A_GRADE = "".join(
+    f"(?<!{word} )" for word in ("[a-z+]", "MILD", "MODERATE", "SEVERE", "TRACE")
+)
+_STREET = (
+    r"(?:(?i:street|avenue|ave|road|rd|lane|drive|boulevard|blvd|court|way|place|terrace|circle"
+    r"|crescent|parkway|highway)|St|Ct|[SC]T(?=,))\b"  # but not "12 Lead ST" or "1 Head CT"
+)
 
 _AGE = r"an? (?:[a-z]{1,12},? ){0,3}\d{1,3}[ -]?(?:y/?o\b|y\.o|year|yr|month)"
 _RELATIVE = "|".join([*sorted(KIN), "patient", "pt"])
@@ -40,11 +51,14 @@ _RELATIVE = "|".join([*sorted(KIN), "patient", "pt"])
 _AFTER_A_CUE = [
     rf"(?:{_TITLE}){_GAP}({_NAME}|{_CAPITALS})",
     rf"(?:Dr|Mrs?|DRS?|MRS)\. ?({_NAME}|{_CAPITALS})",
-    rf"(?<![a-z] )M[RS]\. ({_CAPITALS})(?!:)",  # after small letters, it is a disease
+    rf"{_NOT_A_GRADE}M[RS]\. ({_CAPITALS})(?!:)",  # otherwise, it is a disease
+    rf"(?:DR|MRS) (?=\w{{4}})({_CAPITALS})",
+    rf"(?<=/)es/ ({_IN_A_FIELD})",
     r"(?:[Dd]r|[Mm]rs)\.? ([a-z]{3,30})\b",
-    rf"(?i:(?:{_DONE})(?: by:?|:)|(?:{_ROLE}):|sincerely,)\s{{1,9}}(?!{_TITLE})({_IN_A_FIELD})",
-    rf"(?i:{_RELATIVE})(?:,? | \(|: {{1,4}})(?!{_TITLE})({_FULL_NAME})",
-    rf"(?i:patient|pt|re): {{1,4}}({_WORD}, ?{_WORD}(?= {{0,2}}(?:\n|$|[A-Z]{{3}}|\d)))",
+    rf"{_FIELD}\s{{1,9}}(?!{_TITLE})({_IN_A_FIELD})",
+    rf"(?i:{_RELATIVE})(?:,? | \()(?!{_TITLE})({_FULL_NAME})",
+    rf"(?i:patient|pt): {{1,4}}(?!{_TITLE})({_FULL_NAME})",  # "Mother:" often starts a history
+    rf"(?i:patient|pt|re): {{1,4}}({_WORD}, ?{_WORD}(?=[ \t]{{0,40}}(?:\n|$|[A-Z]{{3}}|\d)))",
     rf"\d{{1,5}} ((?:{_WORD} ){{1,3}}{_STREET}\.?(?:, {_NAME})?)",
 ]
 _BEFORE_A_CUE = [
@@ -60,6 +74,8 @@ _NUMBERED = re.compile(
       \b\d\d?(?:st|nd|rd|th)?[ /-]?(?i:{_MONTH}|sept)\b[ ,/-]{{0,2}}\d{{0,4}}
     | \b(?=[A-Z][a-z])(?i:{_MONTH}|sept)\.?[ -]\d{{1,4}}(?:st|nd|rd|th)?\b
     | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]\d[A-Z]{{2}}\b   # a British postcode
+    | \b(?i:mrn|acct|account|csn|ssn)(?i:\.?[ ](?:no|number))?[ .:#]{{1,6}}
+      [A-Za-z-]{{0,4}}\d[\w-]{{0,20}}
     | (?<![\w.-])[\w.-]{{1,64}}@[\w.-]{{1,99}} | \b(?:https?://|www\.)\S{{1,200}}
     """,
     re.VERBOSE,

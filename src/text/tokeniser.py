@@ -10,9 +10,6 @@ from typing import NamedTuple
 
 from medsyn.text.sentences import Span, sentence_spans
 
-TOKENISER_VERSION = 1
-"""Part of the key of every prepared corpus. Raise it with any change to words or sentences."""
-
 MAX_SENTENCE_WORDS = 126
 """Longer sentences are cut into equal parts: 128 positions with the two boundary tokens."""
 

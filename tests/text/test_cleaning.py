@@ -29,6 +29,20 @@ from medsyn.text.cleaning.cleaner import clean
             "gout thrombosis",
         ),
         (r"{\rtf1\uc gout}", "gout"),
+        ("<S>cough <O>wheeze <A>asthma <P>steroids", "cough <O>wheeze asthma steroids"),
+        (
+            "<p>Hb <baseline, BP </= 90, K <normal range and >3</p>",
+            "Hb <baseline, BP </= 90, K <normal range and >3",
+        ),
+        ("<title><style><p nowrap>gout</p><x-y>now</x-y>", "gout now"),
+        ('&lt;span class="a"&gt;gout', "gout"),
+        (r"{\rtf1 {\deleted no\'e9 }gout \v secret\v0 now}", "gout now"),
+        (r"{\rtf1 a\par\r\nChest\par\.br\pain}", "a Chest pain"),
+        (r"{\\rtf1\\ansi a\\par\r\nChest \\b pain}", "a Chest pain"),
+        (r"{\E\rtf1\E\ansi Chest \E\b pain}", "Chest pain"),
+        ("Plan\nfever\\nno cough\\near pain\\nausea", "Plan fever no cough ear pain\\nausea"),
+        ("[LOCATION_OTHER] [AGE_OVER_89] [PROFESSION] [Patient ID]", "___ ___ ___ ___"),
+        ("tum-\nor", "tumor"),
         (r"D\T\C\.br\\H\gout\N\\X0D0A\10\S\9", "D&C gout 10^9"),
         (r"chest pain\r\nno\tfever\ncaf\u00e9 \"a\"", 'chest pain no fever café "a"'),
         ("pain_x000D_\ngout", "pain gout"),
@@ -63,41 +77,18 @@ def test_what_was_written_comes_out(source, expected):
         "attack [TIA], 48,XXXX, 10 µg/m², ½, “no”, NÃO",
         "HER2-\nPlan: pre-\nand postoperative",
         "pain\\nausea\nand more",
+        r"pain\nausea, erythema\tenderness",
+        "loss of consciousness [LOC], [ID] consult, [gestational age]",
+        "GI-\nno pain; pre-\nor postoperative",
     ],
 )
 def test_ordinary_text_stays(text):
     assert clean(text).text == text
 
 
-PIECES = [
-    "<p>",
-    "</b>",
-    "<!--",
-    "-->",
-    "<a b='",
-    "&amp;",
-    "&",
-    "{\\rtf1 ",
-    "}",
-    "{",
-    "\\par ",
-    "\\'e9",
-]
-PIECES += [
-    "\\u8",
-    "\\",
-    "\\n",
-    "\\.br\\",
-    "\xad",
-    "\ufb01",
-    "Ã©",
-    "[NAME]",
-    "-\n",
-    "\r\n",
-    " ",
-    "a",
-    "<",
-]
+PIECES = ["<p>", "</b>", "<!--", "-->", "<a b='", "&amp;", "&", "{\\rtf1 ", "}", "{", "\\par "]
+PIECES += ["\\'e9", "\\u8", "\\", "\\n", "\\.br\\", "\xad", "\ufb01", "Ã©", "[NAME]", "-\n", "\r\n"]
+PIECES += [" ", "a", "<"]
 NOISE = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12).map("".join)
 
 

@@ -193,7 +193,8 @@ def _notes(file: TextFile, options: ReadOptions) -> SourceFile | None:
     if file.suffix in _TEXT and table.container not in ("JSONL", "RPDR"):
         # A note may well hold a small table of its own.
         is_near_the_top = table.columns["text"] in "".join(file.head.split("\n")[:3])
-        if not (is_near_the_top and {"id", "patient"} & table.columns.keys()):
+        is_an_export = names_a_note(table.columns.get("id", ""))
+        if not (is_an_export or (is_near_the_top and {"id", "patient"} & table.columns.keys())):
             return None
     read = partial(note_rows.read, table, file.path.name)
     return SourceFile(

@@ -3,11 +3,14 @@
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from medsyn.data.dates import parse_dates
 from medsyn.data.records import Note
+from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.text.sentences import Span, sentence_spans
 
@@ -29,6 +32,9 @@ class CopiedText:
             own = set(_sentences(note).values())
             keys.extend(own)
             owners.extend([number] * len(own))
+        with suppress(UserError):  # dates that do not show their order are compared as text
+            dates = parse_dates([("", date) for date, _ in ranks])
+            ranks = [(str(date or ""), crc) for date, (_, crc) in zip(dates, ranks, strict=True)]
         rank_of = np.argsort(sorted(range(len(ranks)), key=ranks.__getitem__))
         order = np.lexsort((rank_of[np.asarray(owners)], keys))
         repeats = order[1:][np.diff(np.asarray(keys)[order]) == 0]

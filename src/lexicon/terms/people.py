@@ -21,15 +21,20 @@ from medsyn.text.identifiers import (
 from medsyn.text.tokeniser import REDACTED
 
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
-_RUN = re.compile(rf"\b{CAPITALISED}(?: (?:[A-Z]\.? )?{CAPITALISED}){{0,2}}")
+_INITIAL = r"(?:(?<=per )|(?<=by )|(?<=with ))[A-Z]\. "
+_RUN = re.compile(rf"\b(?:{_INITIAL})?{CAPITALISED}(?: (?:[A-Z]\.? )?{CAPITALISED}){{0,2}}")
 _NEXT = re.compile(r"(?:'s)?[ -]?(\w+|\S)?")
 _BEFORE = re.compile(r"\w+|[.:;]")
 _APPOSITION = re.compile(rf"[ ,(]{{1,3}}(?:his |her |the )?(?:patient's )?(?:{'|'.join(KIN)})\b")
+_AFTER_KIN = re.compile(
+    r"\b(?:wife|husband|partner|daughter|son),? ([^\W\d_]{3,30})\b", re.IGNORECASE
+)
+_ENDINGS = ("ed", "ing", "tion", "ts")  # of "wife translating" and "partner notification"
 _REACH = 30
 _BEFORE_A_THING = frozenset(
     """
     a an the no of on in some any his her their take takes taking took given start started continue
-    continued stop stopped prescribed using use used positive negative mg french
+    continued stop stopped prescribed using use used positive negative mg iv french
     """.split()  # noqa: SIM905
 )
 _BEFORE_A_PERSON = KIN | frozenset(
@@ -52,7 +57,7 @@ _AFTER_A_PERSON = frozenset(
     """.split()  # noqa: SIM905
 )
 _NO_NOUN = GRAMMAR | KIN | _AFTER_A_PERSON | {"today", "yesterday", "tomorrow", "regarding", "re"}
-_OPENERS = _NO_NOUN | _BEFORE_A_THING | _BEFORE_A_PERSON
+_OPENERS = _NO_NOUN | _BEFORE_A_THING | _BEFORE_A_PERSON | {"nurse"}
 _PERSON_SHARE, _THING_SHARE, _FEWEST_UNEXPLAINED = 0.3, 0.2, 3
 
 
@@ -62,7 +67,7 @@ class People:
     def __init__(self) -> None:
         self._marked, self._hinted = Counter[str](), Counter[str]()
         self._things, self._capitalised = Counter[str](), Counter[str]()
-        self._pairs = Counter[tuple[str, ...]]()
+        self._pairs, self._after_kin = Counter[tuple[str, ...]](), Counter[str]()
 
     def masked(self, text: str) -> str:
         """Learn from a note, and return it without the identifiers that their context marks."""
@@ -75,6 +80,7 @@ class People:
         text = "".join([*pieces, text[done:]])
         for run in _RUN.finditer(text):
             self._observe(run)
+        self._after_kin.update(map(str.casefold, _AFTER_KIN.findall(text)))
         return text
 
     def names(self, occurrences: Mapping[str, int]) -> set[str]:
@@ -82,13 +88,18 @@ class People:
         ordinary = Counter[str]()
         for text, count in occurrences.items():
             ordinary.update(dict.fromkeys(_words(text), count))
+        # Notes in one letter case give no other sign than that a word mostly follows "wife".
+        relatives = {word for word, count in self._after_kin.items() if 2 * count > ordinary[word]}
+        relatives = {word for word in relatives - _NO_NOUN if not word.endswith(_ENDINGS)}
         ordinary.subtract(self._capitalised)
         hinted = self._hinted.copy()
         for pair, count in self._pairs.items():  # two words that always have capitals: a full name
             if all(ordinary[word] <= _THING_SHARE * self._capitalised[word] for word in pair):
                 hinted.update(dict.fromkeys(pair, count))
         words = (self._marked.keys() | self._capitalised.keys()) - GRAMMAR
-        return {word for word in words if self._is_name(word, hinted[word], ordinary[word])}
+        return relatives | {
+            word for word in words if self._is_name(word, hinted[word], ordinary[word])
+        }
 
     def _is_name(self, word: str, hinted: int, ordinary: int) -> bool:
         marked, things = self._marked[word], self._things[word]
@@ -112,14 +123,16 @@ class People:
         if words and words[0] in _OPENERS:  # it starts the sentence
             before, words = words[0], words[1:]
         is_noun = after.islower() and after not in _NO_NOUN and not after.endswith(("ed", "ly"))
+        is_listed = before == "." and earlier.isdigit() and window.strip() == f"{earlier}."
         is_measured = before.isdigit() or after.isdigit()
-        if before in _BEFORE_A_PERSON or (before in _PREPOSITIONS and earlier in _WITH_PEOPLE):
+        is_with_person = earlier in _WITH_PEOPLE or (before == "per" and run[0][1] == ".")
+        if before in _BEFORE_A_PERSON or (before in _PREPOSITIONS and is_with_person):
             self._hinted.update(words)
-        elif is_noun or is_measured or before in _BEFORE_A_THING:
+        elif is_noun or is_measured or is_listed or before in _BEFORE_A_THING:
             self._things.update(words)
         elif after in _AFTER_A_PERSON or _APPOSITION.match(text, run.end()):
             self._hinted.update(words)
-        else:
+        elif " " in run[0]:  # a hyphen alone joins eponyms, and the halves of brands
             self._pairs.update(pairwise(words))
 
 

@@ -13,6 +13,7 @@ CLEANER_VERSION = 1
 _STEPS: list[tuple[str, Step]] = [
     ("garbled accents", characters.garbled),
     ("HL7 escapes", escapes.hl7),
+    ("backslash escapes", escapes.around_rtf),
     ("RTF", rtf.markup),
     ("backslash escapes", escapes.backslashes),
     ("HTML", html.escaped_markup),

@@ -21,10 +21,16 @@ _TAG = "/?(?:" + "|".join([*_BREAKS, *(_HIDDEN - {"s"}), *_INLINE]) + ")"
 # Without a value, what follows the name is more likely text: "p <b or >c".
 _ATTRIBUTES = r"(?:\s+[\w:-]{1,40}\s*=[^<>]{0,500}|\s{0,9}/?)"
 _MARKUP = re.compile(f"<{_TAG}{_ATTRIBUTES}>", re.IGNORECASE)
-_ESCAPED_MARKUP = re.compile(rf"&lt;{_TAG} ?/?&gt;", re.IGNORECASE)
+_ESCAPED_MARKUP = re.compile(rf"&lt;{_TAG}(?: ?/?&gt;| [\w:-]{{1,40}}=)", re.IGNORECASE)
+_WELL_FORMED = re.compile(
+    r"""</?(?P<name>[A-Za-z][\w:-]{0,40})"""
+    r"""(?P<attributes>(?:\s+[\w:-]{1,60}(?:\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>]+))?){0,50}+)\s*/?>"""
+)
+_END_TAG = re.compile(r"</([A-Za-z][\w:-]{0,40})\s*>")
+_KNOWN = frozenset([*_BREAKS, *_HIDDEN, *_INLINE, "col", "head", "input", "meta", "tbody", "wbr"])
 _ENTITY = re.compile(r"&(?:amp;){0,2}(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _BRACKETS = re.compile("&(?:lt|gt|quot);")
-_CLOSES_ANYTHING = "\"'\"'>-->"  # or the parser looks for the end of each unclosed tag in turn
+_CLOSES_ANYTHING = "-->"  # or the parser looks for the end of each unclosed comment in turn
 
 
 def _character(match: re.Match[str]) -> str:
@@ -60,6 +66,18 @@ class _Pieces(HTMLParser):
         self.pieces: list[tuple[int, str | None]] = []
         self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
         self._hidden_by: str | None = None
+        self._last_end = {tag[1].lower(): tag.start() for tag in _END_TAG.finditer(text)}
+
+    def parse_starttag(self, i: int) -> int:
+        if not (tag := self._tag_at(i)):
+            return self._as_text(i)
+        if (name := tag["name"].lower()) in _HIDDEN and self._last_end.get(name, -1) < i:
+            self._add("")  # it would hide the rest of the note
+            return tag.end()
+        return super().parse_starttag(i)
+
+    def parse_endtag(self, i: int) -> int:
+        return super().parse_endtag(i) if self._tag_at(i) else self._as_text(i)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._add(_BREAKS.get(tag, ""))
@@ -83,6 +101,18 @@ class _Pieces(HTMLParser):
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Word's <![if ...]> and the like, of which the parser would refuse some."""
         return self.parse_bogus_comment(i, report)
+
+    def _tag_at(self, start: int) -> re.Match[str] | None:
+        """A browser would also take "<baseline, and >2" and "</= 5" for tags, and drop them."""
+        if not (tag := _WELL_FORMED.match(self.rawdata, start)) or "=" in tag["attributes"]:
+            return tag
+        name = tag["name"].lower()
+        is_known = name in _KNOWN and not tag["attributes"]
+        return tag if is_known or name in self._last_end or ":" in name[:-1] else None
+
+    def _as_text(self, start: int) -> int:
+        self.handle_data("<")
+        return start + 1
 
     def _add(self, replacement: str | None) -> None:
         line, column = self.getpos()

@@ -14,9 +14,11 @@ _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _TOKEN = re.compile(
     r"\\u-?\d{1,10} ?[^\\{}\r\n]?"  # with the character that stands in for it
     r"|(?P<font>\\f(?:ield|\d))?(?(font)\d{0,9} ?|\\[a-zA-Z]{1,32}(?:-?\d{1,10})? ?)"
-    r"|\\'[0-9a-fA-F]{2}|\\.|(?P<run>[^\\{}\r\n]+)",
+    r"|\\'[0-9a-fA-F]{2}|\\.|[{}]|(?P<run>[^\\{}\r\n]+)",
     re.DOTALL,
 )
+_HIDES = re.compile(r"\\(?:(?:v|deleted|strike)(?P<off>0)?1?|(?P<plain>plain)) ?")
+_CHARACTER = re.compile(r"\\(?:'|u-?\d)")
 _FIRST_MARKER, _MARKERS = 0xF0000, 0xFFFE  # a plane for private use
 _MARKER = re.compile("([\U000f0000-\U000ffffd])")
 
@@ -40,8 +42,17 @@ def _end_of(text: str, start: int) -> int:
 
 def _edits(document: str) -> Iterator[Edit]:
     starts: list[int] = []
+    is_hidden = [False]  # in each open group; striprtf keeps hidden and struck-out text
 
     def marked(token: re.Match[str]) -> str:
+        if token[0] == "{":
+            is_hidden.append(is_hidden[-1])
+        elif token[0] == "}":
+            del is_hidden[max(1, len(is_hidden) - 1) :]
+        elif switch := _HIDES.fullmatch(token[0]):
+            is_hidden[-1] = not (switch["off"] or switch["plain"])
+        elif is_hidden[-1] and (token["run"] or _CHARACTER.match(token[0])):
+            return "\n"
         if token["run"]:
             starts.append(token.start())
             return chr(_FIRST_MARKER + (len(starts) - 1) % _MARKERS) + token[0]

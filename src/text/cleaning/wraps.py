@@ -4,11 +4,12 @@ import re
 
 from medsyn.text.cleaning.edits import replacing
 from medsyn.text.frequency import frequency
+from medsyn.text.function_words import GRAMMAR
 
 _HYPHENATED = re.compile(r"-(?<=[^\W_]-)[ \t]{0,9}\n[ \t]{0,99}(?=(?P<rest>[^\W_]{1,40}))")
 _FIRST_LETTERS = re.compile(r"[^\W\d_]{0,40}")
 _SUSPENDED = ("and", "or", "to", "y", "o")  # "pre- and postoperative"
-_RARER_BY = 1.5  # on the Zipf scale
+_RARER_BY, _COMMON = 1.5, 3  # on the Zipf scale
 
 
 def _unwrapped(match: re.Match[str]) -> str:
@@ -18,8 +19,10 @@ def _unwrapped(match: re.Match[str]) -> str:
     )
     # A capital starts something new, and the hyphen before it is a sign, as in "HER2-".
     is_capitals = first.isupper() and second.isupper()
-    if second in _SUSPENDED or not (second.islower() or is_capitals):
+    if not (second.islower() or is_capitals) or (first.isupper() and second in GRAMMAR):
         return match[0]
+    if second in _SUSPENDED:
+        return "" if len(second) > 1 and frequency(first + second) >= _COMMON else match[0]
     if min(len(first), len(second)) > 1 and second.isalpha() and is_one_word(first, second):
         return ""
     return match[0] if is_capitals else "-"
@@ -37,10 +40,10 @@ def last_word(text: str) -> str:
     return first_word(text[-40:][::-1])[::-1]
 
 
-def is_one_word(first: str, second: str) -> bool:
+def is_one_word(first: str, second: str, rarer_by: float = _RARER_BY) -> bool:
     """Whether they are halves, as of "fibril|lation", and not two words, as "cross|sectional"."""
     whole, rarer = frequency(first + second), min(frequency(first), frequency(second))
     if whole:
-        return whole >= rarer - _RARER_BY
+        return whole >= rarer - rarer_by
     # With a word that no list has, a piece that is none either is more likely its half.
     return not (first.isupper() or frequency(first) or frequency(second))

@@ -23,6 +23,10 @@ def words_of_terms(*sentences):
         ("Has gout. We spoke with Helen about it.", "helen"),
         ("Has gout since Monday, 3 March 2019 or 12-Oct-20.", "monday march 12-oct-20 oct"),
         ("Has gout. Lives at 12 Larch Road, Ilford IG1 4QP.", "larch ilford ig1 4qp"),
+        ("PATIENT: OKORO, NGOZI      MRN: AB123\nHas gout.", "okoro ngozi ab123"),
+        ("HAS GOUT. SEEN BY DR OKORO AND WIFE NGOZI\n/es/ TANE WIREMU", "okoro ngozi tane wiremu"),
+        ("has gout. wife priya is aware. Plan per J. Whitcombe.", "priya whitcombe"),
+        ("Has gout. Dr. Nguyễn saw her at 4 Aspen Circle.", "nguyễn aspen"),
         ("Has gout. Number MRN4410023, ab@example.org.", "mrn4410023 example.org ab"),
     ],
 )
@@ -41,6 +45,23 @@ def test_an_eponym_stays_though_a_doctor_shares_it():
     assert words >= {"foley", "parkinson's", "romberg", "oct", "normal", "mr"}
 
 
+@pytest.mark.parametrize(
+    ("sentence", "kept"),
+    [
+        ("CC: Abdominal Pain\nShe has pain.", "abdominal"),
+        ("Mother: Breast Cancer\nNo cancer.", "breast"),
+        ("Procedure Name: Colonoscopy\nDone.", "colonoscopy"),
+        ("12 Lead ST changes.", "lead"),
+        ("SEVERE MR. AORTIC VALVE IS NORMAL.", "aortic"),
+        ("Seen with Nurse Practitioner.", "practitioner"),
+        ("Steri-Strips were applied.", "steri-strips"),
+        ("Diagnosis: Guillain-Barre.", "guillain-barre"),
+    ],
+)
+def test_medicine_with_capitals_is_no_name(sentence, kept):
+    assert kept in words_of_terms(sentence)
+
+
 def test_copied_text_counts_once_for_its_patient_in_any_order():
     history = "She had a left mastectomy long ago.\nNo chemo."
     notes = [
@@ -48,9 +69,9 @@ def test_copied_text_counts_once_for_its_patient_in_any_order():
             "late",
             "No fever. Better today. " + history.replace(" left ", "  left\n"),
             "a",
-            date="2021",
+            date="01/13/2021",
         ),
-        Note("early", f"No fever. Seen at home. {history}", "a", date="2020"),
+        Note("early", f"No fever. Seen at home. {history}", "a", date="12/13/2020"),
         Note("other", history, "b"),
         *(Note(f"unknown{n}", history) for n in range(2)),
     ]

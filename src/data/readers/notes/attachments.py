@@ -10,8 +10,10 @@ _TEXT_TYPES = ("plain", "html", "rtf", "text")
 
 
 def preference(media_type: str) -> int | None:
-    """The lower, the better. None for what is no text, such as a PDF."""
+    """The lower, the better. None for what is no text, such as a PDF or coded XML."""
     kind = media_type.partition(";")[0].lower()
+    if "xml" in kind and "html" not in kind:
+        return None
     return next((rank for rank, name in enumerate(_TEXT_TYPES) if name in kind), None)
 
 

@@ -75,7 +75,8 @@ def _as_typed(text: str | None) -> str:
 
 
 def _id(document: Element, path: str) -> str | None:
-    ids = (each.get("extension") or each.get("root") for each in document.iterfind(path))
+    known = (each for each in document.iterfind(path) if not each.get("nullFlavor"))
+    ids = (each.get("extension") or each.get("root") for each in known)
     return next(filter(None, ids), None)
 
 

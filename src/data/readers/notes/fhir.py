@@ -2,22 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from medsyn.data.readers.documents import Document, ReadStats
 from medsyn.data.readers.notes.attachments import decoded, preference
 from medsyn.data.readers.parsing.cells import tidy_patient
+from medsyn.data.readers.parsing.columns import NOTES, match_columns
 from medsyn.data.readers.parsing.table import is_json, json_rows, read_json_file
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Note
 from medsyn.support.errors import UserError
 
 _Resource = dict[str, Any]
-_WITHDRAWN = {"entered-in-error", "cancelled"}
+_WITHDRAWN = {"entered-in-error", "cancelled"}  # some senders call any older note "superseded"
 
 
 def recognises(file: TextFile) -> bool:
-    return is_json(file) and re.search(r'(?<!\\)"resourceType"\s*:', file.head) is not None
+    """A table that was flattened from FHIR may still have the key, but its text is a string."""
+    if not (is_json(file) and re.search(r'(?<!\\)"resourceType"\s*:', file.head)):
+        return False
+    with suppress(UserError):
+        _, row = next(json_rows(file))
+        return not isinstance(row.get(match_columns(row, NOTES).get("text", "")), str)
+    return True
 
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
@@ -72,8 +80,8 @@ def _note(
     return Note(
         str(resource.get("id") or _last_part(url) or location),
         text.strip(),
-        tidy_patient(_referred(resource.get("subject"))),
-        _referred(resource.get("encounter") or encounters),
+        tidy_patient(_referred(resource.get("subject"), contained)),
+        _referred(resource.get("encounter") or encounters, contained),
         date=date and str(date),
         category=category and str(category),
     )
@@ -94,12 +102,17 @@ def _attached(location: str, resource: _Resource, *at_hand: dict[str, _Resource]
     return "\n\n".join(decoded(location, *each) for each in dict.fromkeys(found[min(found)]))
 
 
-def _referred(given: _Resource | list[_Resource] | None) -> str | None:
+def _referred(
+    given: _Resource | list[_Resource] | None, contained: dict[str, _Resource]
+) -> str | None:
     if not given:
         return None
     reference = given[0] if isinstance(given, list) else given
+    if (address := reference.get("reference") or "").startswith("#"):  # means nothing elsewhere
+        own = contained.get(address, {}).get("identifier") or [{}]
+        return (value := own[0].get("value")) and str(value)
     identifier = (reference.get("identifier") or {}).get("value")
-    return _last_part(reference.get("reference") or "") or (identifier and str(identifier))
+    return _last_part(address) or (identifier and str(identifier))
 
 
 def _last_part(address: str) -> str:

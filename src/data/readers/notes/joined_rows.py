@@ -15,6 +15,7 @@ from medsyn.support.errors import UserError
 from medsyn.text.cleaning.wraps import first_word, is_one_word, last_word
 
 _NARROWEST_COLUMN, _ROUND = 250, 50
+_RARER_BY = 0.5  # on the Zipf scale: a row that is not full mostly ends with a word, as "not|able"
 _IN_MARKUP = re.compile(r"(\\[a-z'\d-]*|<[A-Za-z/][^<>]*|<|&#?\w*)$")
 
 
@@ -39,22 +40,27 @@ def in_a_run(rows: Iterator[Row]) -> Iterator[Row]:
     def key(row: Row) -> object:
         location, cells = row
         is_whole = is_missing(cells["id"]) or not is_missing(cells.get("mentions"))
-        return location if is_whole else (cells["id"], cells.get("patient"))
+        return location if is_whole else (cells["id"], cells.get("patient"), cells.get("date"))
 
     for _, run in groupby(rows, key):
         yield _joined(next(same) for _, same in groupby(run, key=lambda row: row[1]["text"]))
 
 
-def _sortable(row: Row) -> tuple[str | None, float, float, str, str]:
+def as_number(cell: object) -> float | None:
+    """0 for an empty cell, and None for one that is no number."""
+    try:
+        return 0 if is_missing(cell) else float(str(cell).replace(",", "."))
+    except ValueError:
+        return None
+
+
+def _sortable(row: Row) -> tuple[str, float | str, float, str, str]:
     location, cells = row
     require_unrounded_ids(location, cells)
-    try:
-        version, line = (
-            0 if is_missing(cell := cells.get(role)) else float(str(cell).replace(",", "."))
-            for role in ("version", "line")
-        )
-    except ValueError:
-        raise UserError(f"{location}: the line or the version is no number. Correct it.") from None
+    if (line := as_number(cells.get("line"))) is None:
+        raise UserError(f"{location}: the line is no number. Correct it.")
+    number = as_number(cells.get("version"))
+    version = str(cells["version"]) if number is None else number
     note = tidy_identifier(cells.get("id")) or location
     return ascii(note), version, line, location, json.dumps(cells, default=str)
 
@@ -99,7 +105,7 @@ def _gap(left: str, right: str) -> str:
     first, second = last_word(left), first_word(right)
     if first and second:
         is_continued = second.islower() or (first + second).isupper()
-        if is_continued and is_one_word(first, second):
+        if is_continued and is_one_word(first, second, _RARER_BY):
             return ""
         return " " if is_continued else "\n"
     if left[-1] in "-/(" or right[0] in ".,;:)-/" or (left[-1] + right[0]).isdigit():

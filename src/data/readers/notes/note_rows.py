@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ValidationError, model_validato
 from pydantic_core import from_json
 
 from medsyn.data.readers.documents import Document, Label, ReadStats
-from medsyn.data.readers.notes.joined_rows import by_line, in_a_run
+from medsyn.data.readers.notes.joined_rows import as_number, by_line, in_a_run
 from medsyn.data.readers.options import ReadOptions
 from medsyn.data.readers.parsing.cells import (
     is_missing,
@@ -105,7 +105,9 @@ def note_roles(options: ReadOptions) -> Roles:
 
 def _whole_notes(table: Table, stats: ReadStats) -> Iterator[Row]:
     columns = table.columns
-    if {"id", "line"} <= columns.keys():
+    # A column called "line" may also hold a service's name.
+    lines = (as_number(cells.get("line")) for _, cells in table.rows())
+    if {"id", "line"} <= columns.keys() and next(lines, None) is not None:
         return by_line(table.rows(), stats)
     is_cut = names_a_note(columns.get("id", "")) and table.container != "JSONL"
     return in_a_run(table.rows()) if is_cut else table.rows()

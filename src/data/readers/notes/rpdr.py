@@ -13,16 +13,23 @@ _END = "[report_end]"
 
 def open_reports(file: TextFile, roles: Roles) -> Table | None:
     """None if the file is not in this layout."""
-    lines = file.head.lower().split("\n")
-    if not any(line.strip().endswith(_END) for line in lines):
-        return None
-    for number, line in enumerate(file.head.split("\n")[: LINES_ABOVE_HEADER + 1], start=1):
+    lines = file.head.split("\n")
+    for number, line in enumerate(lines[: LINES_ABOVE_HEADER + 1], start=1):
         names = [name.strip() for name in line.split("|")]
         if len(columns := match_columns(names, roles)) >= 2:
+            if not _has_an_end(file, is_likely=names[0].lower() == "empi"):
+                return None
             # Each hospital has its own MRN for a patient.
             columns |= match_columns(names, {"patient": ("empi",)}) | {"text": names[-1]}
             return Table("RPDR", names, columns, partial(_rows, file, number, names, columns))
     return None
+
+
+def _has_an_end(file: TextFile, is_likely: bool) -> bool:
+    """The first report may be longer than the file's head."""
+    with file.open() as text:
+        start = text.read(MAX_NOTE_CHARACTERS) if is_likely else file.head
+    return any(line.strip().endswith(_END) for line in start.lower().split("\n"))
 
 
 def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]) -> Iterator[Row]:
@@ -36,6 +43,8 @@ def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]
                 length, location = 0, f"{file.path}, line {number}"
                 if line.count("|") < len(names) - 1:
                     raise UserError(f"{location}: a report should start here. Copy the file again.")
+            elif line.count("|") >= len(names) - 1 and _ids(line) == _ids(lines[0]) != []:
+                raise UserError(f"{location}: this report has no {_END}. Copy the file again.")
             lines.append(line)
             if (length := length + len(line)) > MAX_NOTE_CHARACTERS:
                 raise too_long(location)
@@ -45,3 +54,9 @@ def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]
                 lines = []
     if lines:
         raise UserError(f"{location}: the last report has no {_END}. Copy the file again.")
+
+
+def _ids(line: str) -> list[int]:
+    """Which of a line's cells are numbers, if the first is. A report's first line has its own."""
+    cells = line.split("|")[:-1]
+    return [at for at, cell in enumerate(cells) if cell.isdigit() and cells[0].isdigit()]

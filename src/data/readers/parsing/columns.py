@@ -87,6 +87,11 @@ def are_names(cells: Collection[str]) -> bool:
     return len(cells) > 2 and all(re.fullmatch(r"[A-Za-z]\w{0,60}", cell) for cell in cells)
 
 
+def are_values(cells: Collection[str]) -> bool:
+    """Whether a row holds a number or a date, and so is no header, whatever words it has."""
+    return any(cell[:1].isdigit() for cell in cells)
+
+
 def match_columns(names: Collection[str], roles: Roles) -> dict[str, str]:
     """Map each role to its preferred column among `names`, leaving out roles with none."""
     by_key = {column_key(name): name for name in names}

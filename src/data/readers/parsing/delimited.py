@@ -7,13 +7,15 @@ from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from medsyn.data.readers.parsing.columns import Roles, are_names, match_columns
+from medsyn.data.readers.parsing.columns import Roles, are_names, are_values, match_columns
 from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
 from medsyn.support.errors import UserError
 
 _DELIMITERS = ",;\t|"
 _TSV_DELIMITERS = "\t;,"
+_QUOTED = r'"(?:[^"]++|"")*+"'
+_FROM_A_DATABASE = re.compile(r"[-+ ]*-{2,}[-+ ]*|\(\d+ rows?(?: affected)?\)|Completion time: \S+")
 
 
 def open_delimited(file: TextFile, roles: Roles) -> Table:
@@ -27,17 +29,20 @@ def open_delimited(file: TextFile, roles: Roles) -> Table:
         for number, line in enumerate(lines, start=1)
         for delimiter in (_TSV_DELIMITERS if file.suffix == ".tsv" else _DELIMITERS)
     ]
-    # Below a row of plain names, a line with known ones is a row of data, or part of a note.
+    # Below a row of plain names, a line with known ones may be a row of data, or part of a note.
     last = next((number for number, _, cells, _ in candidates if are_names(cells)), len(lines))
 
     def fit(candidate: tuple[int, str, list[str], str]) -> tuple[int, ...]:
         number, _, cells, _ = candidate
-        is_in_a_cell = sum(line.count('"') for line in lines[: number - 1]) % 2
-        if number > last or is_in_a_cell:
+        above = "\n".join(lines[: number - 1])
+        is_in_a_cell = above.count('"') % 2 and re.search(r'[,;\t|] ?"', above)
+        if is_in_a_cell or (number > last and are_values(cells)):
             return (-1,)
         known = len(match_columns(cells, roles))
         if known >= 2:
             return 2, -number, known
+        if number > last:
+            return (-1,)
         # With none known, the first line with several cells serves to list the columns.
         return known, len(cells) > 1, -number
 
@@ -58,7 +63,7 @@ def _rows(
     csv.field_size_limit(MAX_NOTE_CHARACTERS)
     with file.open(newline="") as text:
         below = (line for _, line in islice(file.numbered(text), header, None))
-        lines = _Lines(below, dialect["delimiter"], len(names))
+        lines = _Lines(below, dialect["delimiter"], len(names), file.head.split("\n")[header:-1])
         reader = csv.reader(lines, strict=True, **dialect)
         while True:
             location = f"{file.path}, line {header + reader.line_num + 1}"
@@ -75,7 +80,8 @@ def _rows(
             if cells is None:
                 return
             repeats_header = [cell.strip('\ufeff" ') for cell in cells] == names  # in joined files
-            if repeats_header or not any(map(str.strip, cells)):
+            filled = (cell for cell in map(str.strip, cells) if cell)
+            if repeats_header or all(map(_FROM_A_DATABASE.fullmatch, filled)):
                 continue
             if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
                 raise UserError(
@@ -88,16 +94,18 @@ def _rows(
 class _Lines:
     """The line iterator for `csv.reader`, which escapes quotes that quote nothing.
 
-    Many exports never quote, so a stray quote would join rows. A line is taken for a whole row if
-    it has all its delimiters, and so does the next (or the file ends). Notes hold commas and bars,
-    so unless the delimiter is a tab, both must also start with an id of the same shape.
+    Many exports never quote, so a stray quote would join rows. That is assumed only of a file
+    whose first lines are all whole rows, and there of a line if the next has ids like its own.
     """
 
     starts_row = True
 
-    def __init__(self, lines: Iterator[str], delimiter: str, columns: int) -> None:
+    def __init__(self, lines: Iterator[str], delimiter: str, columns: int, head: list[str]) -> None:
         self._pairs = pairwise(chain(lines, [""]))
         self._delimiter, self._columns = delimiter, columns
+        cell = re.compile(f"(?<![^{delimiter}]) ?{_QUOTED}(?![^{delimiter}])")
+        rows = (line for line in head if line.strip() and not _FROM_A_DATABASE.fullmatch(line))
+        self._has_whole_rows = all(self._is_whole(cell.sub("", line)) for line in rows)
 
     def __iter__(self) -> Iterator[str]:
         for line, following in self._pairs:
@@ -107,15 +115,18 @@ class _Lines:
             else:
                 yield line
 
+    def _is_whole(self, line: str) -> bool:
+        return line.count(self._delimiter) == self._columns - 1
+
     def _are_rows(self, line: str, following: str) -> bool:
-        rows = [line, following] if following else [line]
-        if any(row.count(self._delimiter) != self._columns - 1 for row in rows):
+        rows = [line, following or line]
+        if not (self._has_whole_rows and all(map(self._is_whole, rows))):
             return False
-        shapes = {re.sub(r"\d+", "0", row.partition(self._delimiter)[0]) for row in rows}
-        is_id = len(shapes) == 1 and re.fullmatch(r"[\w.-]*0[\w.-]*", min(shapes)[:99])
-        return self._delimiter == "\t" or bool(is_id)
+        own, other = (re.sub(r"\d+", "0", row).split(self._delimiter) for row in rows)
+        pairs = ((a.strip(), b.strip()) for a, b in zip(own, other, strict=True))
+        alike = [b in (a, "") for a, b in pairs if "0" in a and re.fullmatch(r"[\w./:-]+", a)]
+        return all(alike) and (self._delimiter == "\t" or bool(alike))
 
 
 def _quoted(cell: str) -> str:
-    is_quoted = re.fullmatch(r' *"(?:[^"]++|"")*+"', cell)
-    return cell if is_quoted else '"' + cell.replace('"', '""') + '"'
+    return cell if re.fullmatch(f" *{_QUOTED}", cell) else '"' + cell.replace('"', '""') + '"'

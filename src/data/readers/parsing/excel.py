@@ -1,4 +1,4 @@
-"""Excel workbooks. Each sheet that has the columns of the best one is read."""
+"""Excel workbooks. Each sheet that is laid out like the best one is read."""
 
 import warnings
 import zlib
@@ -9,10 +9,12 @@ from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
-from medsyn.data.readers.parsing.columns import Roles, are_names, match_columns
+from medsyn.data.readers.parsing.columns import Roles, are_names, are_values, match_columns
 from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
+
+_WHOSE = {"id", "patient"}
 
 
 def open_workbook(file: TextFile, roles: Roles) -> Table:
@@ -26,8 +28,15 @@ def open_workbook(file: TextFile, roles: Roles) -> Table:
             for sheet in sheets:
                 header, names = headers[sheet.title]
                 own = {role: names.index(n) for role, n in match_columns(names, roles).items()}
-                if own.keys() == columns.keys():
-                    yield from _rows(f"{file.path}, sheet {sheet.title}", sheet, header, own)
+                where = f"{file.path}, sheet {sheet.title}"
+                if own.keys() == columns.keys() or ("text" in own and own.keys() & _WHOSE):
+                    for location, cells in _rows(where, sheet, header, own):
+                        yield location, dict.fromkeys(columns, "") | cells
+                elif "text" in own and sum(map(bool, names)) > 1:
+                    raise UserError(
+                        f"{where} has a column {names[own['text']]}, but not the others' ids. "
+                        "Give it their header, or remove it."
+                    )
 
     return Table("Excel", best, columns, rows)
 
@@ -39,13 +48,15 @@ def _fit(names: list[str], roles: Roles) -> tuple[bool, int]:
 
 def _header(sheet: Any, roles: Roles) -> tuple[int, list[str]]:
     """The number and the cells of the first row with two known columns, or else the likeliest."""
-    found = []
+    found: list[tuple[int, bool, int, list[str]]] = []
     for number, row in enumerate(islice(sheet.values, LINES_ABOVE_HEADER + 1), start=1):
         names = ["" if cell is None else str(cell).strip() for cell in row]
         known = len(match_columns(names, roles))
-        found.append((known, sum(map(bool, names)) > 1, -number, names))
-        if known >= 2 or are_names(names):
+        is_below_names = any(are_names(earlier) for *_, earlier in found)
+        if known >= 2 and not (is_below_names and are_values(names)):
             return number, names
+        if not is_below_names:
+            found.append((known, sum(map(bool, names)) > 1, -number, names))
     *_, number, names = max(found, default=(0, False, 0, []))
     return -number, names
 

@@ -1,3 +1,5 @@
+import base64
+import io
 import json
 import random
 import re
@@ -6,9 +8,10 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from helpers import training_notes, write_files, write_jsonl
-from hospital import NOTES, WRITERS, resources, rpdr, table
+from hospital import NOTES, WRITERS, cda, resources, rpdr, table
 from medsyn import UserError
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.notes.joined_rows import join_lines
@@ -84,6 +87,8 @@ def test_real_exports(corpora):
         (["deep vein", "thrombosis"], "deep vein thrombosis"),
         (["deep vein throm", "bosis"], "deep vein thrombosis"),
         (["DEEP VEIN THROM", "BOSIS"], "DEEP VEIN THROMBOSIS"),
+        (["she is not", "able"], "she is not able"),
+        (["with a", "typical rash"], "with a typical rash"),
         (["BP 12", "0/80"], "BP 120/80"),
         (["No pain.", "Plan"], "No pain.\nPlan"),
         (["{\\rtf1\\pa", "r x}"], "{\\rtf1\\par x}"),
@@ -120,11 +125,81 @@ def test_quotes_that_quote_nothing_join_no_rows(delimiter, tmp_path):
     ]
 
 
-def test_a_table_inside_a_quoted_note_stays_in_it(tmp_path):
-    text = "Labs\nNa|140|ok\nK|4|ok"
-    assert read(tmp_path, {"a.csv": table([("id", "mrn", "text"), ("n1", 4, text)], "|")}) == [
-        ("4", text)
+@pytest.mark.parametrize("delimiter", ",|\t")
+@pytest.mark.parametrize("lines", ["Na,140,ok\nK,4,ok", "2,aspirin,daily", "2,5,daily\nThen home"])
+def test_a_table_inside_a_quoted_note_stays_in_it(delimiter, lines, tmp_path):
+    text = "Labs\n" + lines.replace(",", delimiter)
+    content = table([("id", "mrn", "text"), (1, 4, text)], delimiter)
+    assert read(tmp_path, {"a.csv": content}) == [("4", text)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Cardiology,Notes,Export\nid,mrn,text\n1,4,gout\n"),
+        ("a.csv", 'Export of "notes\nid,mrn,text\n1,4,gout\n'),
+        ("a.txt", "Ward\nMay\nBy IT\nPage 1\nNOTE_ID|MRN|NOTE_TEXT\n1|4|gout\n"),
+        ("a.csv", "id,mrn,text\n--,---,----\n1,4,gout\n\n(1 row affected)\n"),
+        ("a.csv", "id,mrn,line,text\n1,4,Cardiology,gout\n"),
+        ("a.csv", "note_id,mrn,line,note_csn_id,text\n1,4,1,B,gout\n1,4,1,A,draft\n"),
+        ("a.jsonl", '{"resourceType": "DocumentReference", "id": 1, "mrn": 4, "text": "gout"}'),
+        ("a.hl7", "Feed of May\nMSH|^~\\&|\nPID|1||4\nOBX|1|TX|x||gout\n"),
+    ],
+)
+def test_what_surrounds_the_notes_makes_no_difference(name, content, tmp_path):
+    assert read(tmp_path, {name: content}) == [("4", "gout")]
+
+
+def test_rows_of_one_id_on_two_days_are_two_notes(tmp_path):
+    rows = "doc_id,date,text\n1,2020-01-01,gout\n1,2020-02-01,better\n"
+    assert read(tmp_path, {"a.csv": rows}) == [(None, "gout"), (None, "better")]
+
+
+def test_no_sheet_of_notes_is_dropped(tmp_path):
+    def workbook(*second):
+        book = Workbook()
+        for row in [["Ward", "Notes", "Export"], ["id", "mrn", "sex", "text"], [1, 4, "F", "gout"]]:
+            book.active.append(row)
+        sheet = book.create_sheet("May")
+        for row in second:
+            sheet.append(row)
+        book.save(file := io.BytesIO())
+        return {"a.xlsx": file.getvalue()}
+
+    fewer = workbook(["id", "mrn", "text"], [2, 5, "rash"])
+    assert read(tmp_path, fewer) == [("4", "gout"), ("5", "rash")]
+    with pytest.raises(UserError, match="sheet May has a column text, but not"):
+        read(tmp_path, workbook(["Case", "text"], [2, "rash"]))
+
+
+def test_hl7_keeps_the_last_version_of_each_document_whole(tmp_path):
+    def message(event, number, parent, *observations):
+        header = f"MSH|^~\\&|||||||MDM^{event}\nPID|1||4\nTXA{'|' * 12}{number}|{parent}\n"
+        return header + "".join(f"OBX|1|{each}||||||F\n" for each in observations)
+
+    data = base64.b64encode(b"deep vein thrombosis").decode()
+    messages = [
+        message("T02", "a", "", "TX|x||draft"),
+        message("T08", "a", "", "TX|x||Na|140|low"),
+        message("T03", "a", ""),
+        message("T06", "a", "", "TX|x||addendum"),
+        message("T02", "b", "", "TX|x||wrong patient"),
+        message("T11", "b", ""),
+        message("T02", "c", "", "TX|x||first"),
+        message("T10", "d", "c", *(f"ED|x||^TEXT^plain^Base64^{d}" for d in (data[:7], data[7:]))),
     ]
+    texts = [text for _, text in read(tmp_path, {"a.hl7": "".join(messages)})]
+    assert texts == ["Na|140|low", "addendum", "deep vein thrombosis"]
+
+
+def test_a_patient_that_is_unknown_or_only_contained_joins_no_notes(tmp_path):
+    unknown = cda(NOTES[2:]).replace(b'extension="52"', b'nullFlavor="UNK"')
+    [good] = resources(NOTES[2:])
+    own = good | {"subject": {"reference": "#p"}}
+    known = own | {"contained": [{"id": "p", "identifier": [{"value": "9"}]}]}
+    lines = "\n".join(map(json.dumps, [own, known]))
+    notes = read(tmp_path, {"a.xml": unknown, "b.ndjson": lines})
+    assert [patient for patient, _ in notes] == [None, None, "9"]
 
 
 @pytest.mark.parametrize(
@@ -155,6 +230,13 @@ def test_fhir_follows_no_address_and_counts_what_it_skips(tmp_path):
 def test_a_truncated_rpdr_file_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"line 10: the last report has no \[report_end\]"):
         read(tmp_path, {"a.txt": rpdr(NOTES)[:-8]})
+    with pytest.raises(UserError, match=r"line 2: this report has no \[report_end\]"):
+        read(tmp_path, {"a.txt": rpdr(NOTES).replace(b"[report_end]", b"", 1)})
+
+
+def test_a_long_first_report_is_still_rpdr(tmp_path):
+    text = "gout\n" * 20_000 + "end"
+    assert read(tmp_path, {"a.txt": rpdr([("1", "4", text)])}) == [("4", text)]
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
