@@ -1,1 +1,2 @@
-_target_: medsyn.jobs.tracking.Tracker
+# The CSV logs alone, which every other choice writes too.
+{}

@@ -135,6 +135,11 @@ def _run_of(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model
         cleaner=model.cleaner,
     )
     if isinstance(model, NeuralModel) and model.pair_sources:
+        if model.pair_sources.withhold and model.started_from:
+            raise UserError(
+                "The model in start_from may have learned the concepts to withhold. "
+                "Leave out start_from or model.pairs.withhold."
+            )
         data.synsets = gather_synsets(model.pair_sources, data, files, [*tune, *test])
     given = plain(config)
     extras = Extras.parse({key: given[key] for key in Extras.model_fields if given.get(key)})

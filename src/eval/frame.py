@@ -32,4 +32,5 @@ def _row(job: Path) -> dict[str, Any]:
     row: dict[str, Any] = record.model_dump(include=_LABELS) | metrics | record.reading.model_dump()
     for name, own in parts.items() if len(parts) > 1 else ():
         row |= flatten(own, name)
+    row |= flatten(record.data.model_dump(mode="json"), "data")
     return row | record.choices | {"folder": str(job)}

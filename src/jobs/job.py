@@ -73,7 +73,7 @@ class Job(Settings):
     """The keys that train.yaml and evaluate.yaml share, and where Hydra put the job."""
 
     other_keys: ClassVar = frozenset(
-        {"out", "force", "model", "preset", "data", "trainer", "logger"}
+        {"out", "force", "model", "preset", "data", "trainer", "gpus", "logger"}
     )
     """The top-level keys that it reads, besides its fields."""
 

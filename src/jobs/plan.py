@@ -9,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
 from medsyn.eval.failures import PLAN, write_failure
-from medsyn.eval.files import ERROR, METRICS, jobs_with, remove_result
+from medsyn.eval.files import ERROR, METRICS, RECORD, jobs_with, remove_result
 from medsyn.jobs.job import RUN
 from medsyn.support.errors import UserError
 from medsyn.support.storage import read_json, write_json
@@ -48,6 +48,10 @@ def _set_aside(sweep: Path) -> Path:
     jobs = {job for name in (METRICS, ERROR, RUN) for job in jobs_with(name, sweep)}
     for path in (*jobs, *sweep.glob(PLAN), *sweep.glob("report")):
         path.rename(aside / path.name)
+    for file in aside.glob(f"*/{RECORD}"):
+        if scored := (record := read_json(file)).get("scored"):  # which stays with the trainings
+            scored["folder"] = f"../../{scored['folder']}"
+            write_json(file, record)
     return aside
 
 

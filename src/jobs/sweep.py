@@ -31,6 +31,7 @@ class SweepTable(Callback):
         with exit_on_user_error():
             _require_one_driver(config)
             _require_numbered_folders(config)
+            _require_inputs_kept(config)
         start_sweep(_folder(config), config)
         if storage := config.hydra.sweeper.get("storage"):
             prepare_storage(storage)
@@ -87,6 +88,13 @@ def _require_one_driver(config: DictConfig) -> None:
 def _require_numbered_folders(config: DictConfig) -> None:
     if "subdir: ${hydra.job.num}\n" not in OmegaConf.to_yaml(config.hydra.sweep):
         raise UserError("Results are found by their jobs' numbers. Leave hydra.sweep.subdir alone.")
+
+
+def _require_inputs_kept(config: DictConfig) -> None:
+    trainings = (_folder(config) / "training").resolve()
+    for key in ("start_from", "ckpt_path") if config.get("retrain") is True else ():
+        if Path(str(config[key])).expanduser().resolve().is_relative_to(trainings):
+            raise UserError(f"retrain=true would discard {key}. Copy it out of {trainings} first.")
 
 
 def _unread_by_all(sweep: Path) -> list[str]:

@@ -41,9 +41,10 @@ class InferenceOptions(Settings):
         """Raise `UnknownViewError` if the model does not support these options."""
         if self.whiten and not isinstance(model, VectorModel):
             raise UnknownViewError(f"{model.name} has no vectors to whiten. Set whiten=false.")
-        if self.postprocess != "none" and not isinstance(model, VectorModel):
+        if self.postprocess != "none" and type(model).scorer is not VectorModel.scorer:
             raise UnknownViewError(
-                f"{model.name} has no vectors to {self.postprocess}. Set postprocess=none."
+                f"{model.name} has no vectors to {self.postprocess}, or ranks by more than their "
+                "cosine. Set postprocess=none."
             )
 
     def postprocessed(self, model: Model, phrases: Callable[[], Sequence[Mention]]) -> Model:

@@ -2,21 +2,20 @@
 
 import shutil
 import subprocess
-from functools import cache
 from pathlib import Path
 
 from medsyn.models.interface import Model
 from medsyn.models.own_code import source_files
 from medsyn.models.postprocessing import unprocessed
-from medsyn.support.storage import file_sha256, fingerprint
+from medsyn.support.storage import file_sha256, fingerprint, source_hash
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 _SHAPES_RESULTS = ("data/**/*.py", "eval/*.py", "models/**/*.py", "text/**/*.py", "training/*.py")
 
 
 def code_hash(model: Model) -> str:
     """Hash the model's own source files, and those of medsyn's that train and score."""
-    return fingerprint([_packaged_hash(), *map(file_sha256, source_files(unprocessed(model)))])
+    own = map(file_sha256, source_files(unprocessed(model)))
+    return fingerprint([source_hash(*_SHAPES_RESULTS), *own])
 
 
 def commit_of(model: Model) -> str | None:
@@ -29,9 +28,3 @@ def commit_of(model: Model) -> str | None:
         if answer.returncode:
             return None
     return answer.stdout.strip()
-
-
-@cache
-def _packaged_hash() -> str:
-    files = (file for pattern in _SHAPES_RESULTS for file in _PACKAGE.glob(pattern))
-    return fingerprint(list(map(file_sha256, sorted(files))))

@@ -50,6 +50,7 @@ class _Manifest(_Header):
     sha256: dict[str, str]
     held_out: list[str] | None = None
     with_sentence: bool = True
+    supervised: bool = False
 
 
 _Construct = Callable[[_Header, Path], Model]
@@ -74,6 +75,7 @@ def save_model(model: Model, folder: Path) -> None:
             held_out=None if model.held_out is None else sorted(model.held_out),
             cleaner=base.cleaner,
             with_sentence=model.with_sentence,
+            supervised=model.is_supervised,
             sha256={f.relative_to(partial).as_posix(): file_sha256(f) for f in files_in(partial)},
         )
         write_json(partial / MANIFEST, manifest.model_dump())
@@ -142,7 +144,7 @@ def model_fingerprint(path: Path) -> str:
     """Hash a saved model's settings and weights, but not its default view."""
     if path.is_file():
         return file_sha256(path)
-    apart = {"layer", "pooling", "held_out", "target", "with_sentence", "cleaner"}
+    apart = {"layer", "pooling", "held_out", "target", "with_sentence", "cleaner", "supervised"}
     return fingerprint(_read_manifest(path).model_dump(exclude=apart))
 
 
@@ -175,6 +177,7 @@ def _load_folder(folder: Path, construct: _Construct) -> Model:
     except (RuntimeError, UserError):
         raise UserError(f"{folder / MANIFEST} does not fit the weights. {_RESTORE}") from None
     model.with_sentence = manifest.with_sentence
+    model.is_supervised |= manifest.supervised  # in a training that it went on from
     return Postprocessed.load(model, folder) if MAPS in manifest.sha256 else model
 
 

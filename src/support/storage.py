@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -109,6 +110,14 @@ def files_in(folder: Path) -> list[Path]:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def source_hash(*patterns: str) -> str:
+    """Hash the files of medsyn's own code that match, so that a cache does not outlive them."""
+    package = Path(__file__).resolve().parents[1]
+    files = (file for pattern in patterns for file in package.glob(pattern))
+    return fingerprint(list(map(file_sha256, sorted(files))))
 
 
 def fingerprint(value: Any) -> str:

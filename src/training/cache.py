@@ -24,7 +24,7 @@ from medsyn.models.store import load_model, model_fingerprint, save_model
 from medsyn.support.errors import UserError
 from medsyn.support.storage import build_once, fingerprint, lock
 from medsyn.training.extras import Extras
-from medsyn.training.lineage import inherit, record_lineage
+from medsyn.training.lineage import inherit, record_lineage, went_on
 from medsyn.training.run import TrainingRun
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class TrainingCache:
         inputs = self._inputs(model, prerequisites)
         folder = self.root / f"{model.name}-{fingerprint(inputs)}"
         with lock(folder):
-            if self.retrain:
+            if self.retrain or (went_on(folder) and not self.continues):
                 shutil.rmtree(folder, ignore_errors=True)
             if (folder / "model").exists():
                 log.info("Reusing the finished training in %s", folder)

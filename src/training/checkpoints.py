@@ -12,6 +12,9 @@ from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from medsyn.support.storage import atomic_file
 
+OPTIMISATION = "medsyn_optimisation"
+"""A checkpoint's entry for the config's `optimizer` and `scheduler`."""
+
 
 class AtomicCheckpointIO(TorchCheckpointIO):
     """Writes a checkpoint beside its destination, and then renames it.
@@ -36,7 +39,8 @@ class Checkpoints(Checkpoint):
     which the next epoch is cut short.
     """
 
-    def __init__(self, folder: Path, minutes: float) -> None:
+    def __init__(self, folder: Path, minutes: float, optimisation: dict[str, Any]) -> None:
+        self._optimisation = optimisation
         self.best, self.last = folder / "best.ckpt", folder / "last.ckpt"
         self._seconds = 60 * minutes
         self._best_mrr = -math.inf
@@ -46,6 +50,11 @@ class Checkpoints(Checkpoint):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._best_mrr = state_dict["best_mrr"] if self.best.exists() else -math.inf
+
+    def on_save_checkpoint(
+        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        checkpoint[OPTIMISATION] = self._optimisation
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._saved_at = time.monotonic()

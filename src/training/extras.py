@@ -41,6 +41,11 @@ class Extras(Settings):
         return chosen | ({"ckpt_path": file_sha256(self.ckpt_path)} if self.ckpt_path else {})
 
     @property
+    def optimisation(self) -> dict[str, Any]:
+        """The choices whose state a checkpoint holds."""
+        return self.model_dump(include={"optimizer", "scheduler"})
+
+    @property
     def fixes_length(self) -> bool:
         """Whether the scheduler's state holds the number of steps, which then cannot grow."""
         return ALL_STEPS in (self.scheduler or {}).values()

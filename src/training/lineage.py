@@ -9,12 +9,17 @@ from medsyn.support.storage import atomic_folder, link_or_copy, read_json, write
 
 log = logging.getLogger(__name__)
 
-_FILE = "lineage.json"
+_FILE, _INHERITED = "lineage.json", "went_on_from.json"
 
 
 def record_lineage(folder: Path, lineage: str) -> None:
     """`lineage` is a hash of all that shapes the training's weights, but for its limits."""
     write_json(folder / _FILE, lineage)
+
+
+def went_on(folder: Path) -> bool:
+    """Whether a training began as a shorter one, and so had another schedule than a whole one."""
+    return (folder / _INHERITED).exists()
 
 
 def inherit(folder: Path, lineage: str, max_epochs: int, max_steps: int) -> None:
@@ -35,6 +40,7 @@ def inherit(folder: Path, lineage: str, max_epochs: int, max_steps: int) -> None
     if steps:
         last = max(steps, key=steps.__getitem__)
         log.info(f"Going on from step {steps[last]:,} of {last.parents[1]}")
+        write_json(folder / _INHERITED, {"training": last.parents[1].name, "step": steps[last]})
         with atomic_folder(folder / "checkpoints") as partial:
             for path in last.parent.glob("[!.]*.ckpt"):
                 link_or_copy(str(path), str(partial / path.name))

@@ -15,6 +15,7 @@ from pytorch_lightning.loggers import Logger
 
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.gold.part import GoldPart
+from medsyn.eval.record import LENGTH_OF_TRAINING
 from medsyn.jobs import ranks
 from medsyn.jobs.config import build, settings_of
 from medsyn.models.neural import NeuralModel
@@ -28,7 +29,7 @@ from medsyn.training.callbacks import (
     TuningCallback,
     silence_lightning_advice,
 )
-from medsyn.training.checkpoints import AtomicCheckpointIO, Checkpoints
+from medsyn.training.checkpoints import OPTIMISATION, AtomicCheckpointIO, Checkpoints
 from medsyn.training.extras import Extras
 from medsyn.training.strategy import count_ranks, placement, spawning
 
@@ -65,7 +66,9 @@ class TrainingRun:
             world_size = count_ranks(self.trainer_options)
         self._prepare(model)
         self.data.serve(model.loader, self.seed, world_size)
-        checkpoints = Checkpoints(folder / "checkpoints", self.checkpoint_minutes)
+        checkpoints = Checkpoints(
+            folder / "checkpoints", self.checkpoint_minutes, self.extras.optimisation
+        )
         resume = checkpoints.last if checkpoints.last.exists() else self.extras.ckpt_path
         if resume:
             _require_whole(resume)
@@ -86,19 +89,26 @@ class TrainingRun:
             checkpoint = read_checkpoint(path)
             if (name := checkpoint["medsyn"]["model"]) != model.name:
                 raise UserError(f"ckpt_path holds a {name} model. Set model={name}.")
-            try:
-                model.build(checkpoint["medsyn"]["vocabularies"])
-                model.load_state_dict(checkpoint["state_dict"])
-            except RuntimeError:
+            if changed := self._changed_since(checkpoint, model):
                 raise UserError(
-                    f"{path} has other sizes than this model. Give the settings that it was "
-                    "trained with, or use start_from, which takes them from it."
-                ) from None
+                    f"{path} was trained with another {', '.join(changed)}. Give the settings "
+                    "that it was trained with, or use start_from, to begin another training."
+                )
+            model.build(checkpoint["medsyn"]["vocabularies"])
+            model.load_state_dict(checkpoint["state_dict"])
         if path or model.started_from:
             model.check_fit_for(self.data)
         else:
             model.prepare(self.data)
         self.extras.attach(model)
+
+    def _changed_since(self, checkpoint: dict[str, Any], model: NeuralModel) -> list[str]:
+        """The keys that a resumed optimiser or the stored weights would overrule."""
+        stored = type(model.settings).parse(checkpoint["medsyn"]["settings"])
+        keys = {f"model.{key}" for key, value in model.settings if value != getattr(stored, key)}
+        earlier = checkpoint.get(OPTIMISATION, {})
+        keys |= {key for key, own in self.extras.optimisation.items() if own != earlier.get(key)}
+        return sorted(keys - LENGTH_OF_TRAINING)
 
     def _fit_rank(
         self,

@@ -83,5 +83,6 @@ class TestASweep:
         np.testing.assert_array_equal(*(m.embed(["gout"], m.view(0, "avg")) for m in vectors))
 
 
-def test_a_model_without_vectors_is_refused(tmp_path):
-    assert "no vectors to centre" in refusal(*training("ngram", tmp_path, "postprocess=centre"))
+@pytest.mark.parametrize("name", ["ngram", "hybrid"])
+def test_a_model_that_does_not_rank_by_its_vectors_is_refused(name, tmp_path):
+    assert "no vectors to centre" in refusal(*training(name, tmp_path, "postprocess=centre"))

@@ -54,6 +54,10 @@ def test_a_shorter_run_another_seed_and_a_sweep_over_lengths_start_anew(tmp_path
     train("context2vec", tmp_path, *QUICK, "model.max_steps=4", "seed=1")
     medsyn(*training("context2vec", tmp_path, *QUICK, "model.max_steps=5,6"), "-m")
     assert "Going on" not in capsys.readouterr().out
+    train("context2vec", tmp_path, *QUICK, "model.max_steps=7")
+    assert len(list(tmp_path.rglob("went_on_from.json"))) == 1
+    medsyn(*training("context2vec", tmp_path, *QUICK, "model.max_steps=6,7"), "-m")
+    assert not list(tmp_path.rglob("went_on_from.json"))
 
 
 def test_ckpt_path_resumes_the_optimiser_and_the_step(tmp_path):
@@ -62,8 +66,12 @@ def test_ckpt_path_resumes_the_optimiser_and_the_step(tmp_path):
     resumed = train("context2vec", tmp_path / "b", *QUICK, "model.max_steps=6", given)
     whole = train("context2vec", tmp_path / "c", *QUICK, "model.max_steps=6")
     torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
-    assert "Set model=context2vec" in refusal(*training("elmo", tmp_path, given))
-    assert "other sizes" in refusal(*training("context2vec", tmp_path, given, "model.dim=4"))
+    assert "Set model=context2vec" in refusal(*training("elmo", tmp_path / "d", given))
+    changes = ["model.dim=4", "model.learning_rate=0.5", "optimizer=sgd"]
+    message = refusal(*training("context2vec", tmp_path / "d", *QUICK, given, *changes))
+    assert "another model.dim, model.learning_rate, optimizer." in message
+    sweep = training("context2vec", first, *QUICK, given, "retrain=true")
+    assert "would discard ckpt_path" in refusal(*sweep, "-m")
 
 
 def test_callbacks_loggers_an_optimiser_a_scheduler_and_tags(tmp_path):
@@ -96,7 +104,7 @@ def test_early_stopping_and_a_plateau_watch_the_tuning_mrr(tmp_path):
             ["model=ngram", "+max_stesp=3", "seed=1", "trainer.max_steps=2"],
             "max_stesp, seed, trainer.max_steps",
         ),
-        (["model=ngram", "+size=4", "model.n=${size}", "trainer=cpu"], None),
+        (["model=ngram", "+gpus=1", "+size=4", "model.n=${size}", "trainer=cpu"], None),
         (["-m", "model=ngram,word2vec", "seed=1", "callbacks=early_stopping"], "callbacks"),
     ],
 )

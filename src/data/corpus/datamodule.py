@@ -47,7 +47,7 @@ class NotesDataModule(LightningDataModule):
 
     @property
     def fingerprint(self) -> str:
-        notes = self._corpus_folder.name
+        notes = self._content
         return fingerprint([notes, self.synsets]) if self.synsets else notes
 
     @cached_property
@@ -61,7 +61,7 @@ class NotesDataModule(LightningDataModule):
             sizes = (f"{len(corpus):,} sentences", f"{corpus.num_tokens:,} tokens")
             write_json(folder / "summary.json", stats.describe(*sizes))
 
-        corpus = Corpus(build_once(self._corpus_folder, prepare))
+        corpus = Corpus(build_once(corpus_folder(self._cache, self._content), prepare))
         summary = read_json(corpus.folder / "summary.json")
         log.info("Training notes%s: %s", self._files.beside_published("notes"), summary)
         return corpus
@@ -111,8 +111,8 @@ class NotesDataModule(LightningDataModule):
         self._training_loader.load_state_dict(state_dict)
 
     @cached_property
-    def _corpus_folder(self) -> Path:
-        return corpus_folder(self._cache, f"{self._notes.fingerprint()} {self._cleaner}")
+    def _content(self) -> str:
+        return fingerprint([self._notes.fingerprint(), self._cleaner])
 
 
 @dataclass

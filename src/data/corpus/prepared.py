@@ -21,10 +21,9 @@ from numpy.typing import NDArray
 
 from medsyn.data.records import Note
 from medsyn.support.progress import progress
-from medsyn.support.storage import fingerprint, read_json, write_json
-from medsyn.text.tokeniser import TOKENISER_VERSION, chunk_words, part_ends, sentence_chunks
+from medsyn.support.storage import fingerprint, read_json, source_hash, write_json
+from medsyn.text.tokeniser import chunk_words, part_ends, sentence_chunks
 
-_LAYOUT_VERSION = 3
 _ID_BYTES = 4
 _SENTENCES_MAPPED = 2**16
 _CHUNKS_KEPT = 2_000_000
@@ -104,7 +103,8 @@ class Corpus:
 
 def corpus_folder(cache: Path, notes_fingerprint: str) -> Path:
     """Return the cache folder for these notes under the current tokeniser and file layout."""
-    return cache / "corpora" / fingerprint([_LAYOUT_VERSION, TOKENISER_VERSION, notes_fingerprint])
+    code = source_hash("data/**/*.py", "text/**/*.py")
+    return cache / "corpora" / fingerprint([code, notes_fingerprint])
 
 
 def write_corpus(notes: Iterable[Note], folder: Path, drop_repeats: bool = False) -> int:

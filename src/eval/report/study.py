@@ -74,6 +74,11 @@ class Study:
             mode="json", include={"choices", "code", "weights", "reading", "link_to"}
         )
         maps = [file_sha256(file) for file in run.folder.glob(MAPS)]
-        key = fingerprint([inputs, maps, cell.view, [part.fingerprint for part in self.test]])
+        vocabularies = [
+            file_sha256(path) for path in map(Path, run.record.link_to) if path.is_file()
+        ]
+        key = fingerprint(
+            [inputs, maps + vocabularies, cell.view, [part.fingerprint for part in self.test]]
+        )
         folder = self._sweep / "test" / f"{run.record.model}-{key}"
         return SavedResults(folder, self.test, score).result(cell.view)

@@ -157,7 +157,21 @@ class Pretrained:
             self.tokenizer.save_pretrained(folder)
 
     def save_pooling(self, folder: Path) -> None:
-        write_json(folder / _POOLING, {"pooling_mode": self.pooling})
+        """Without a list of modules, sentence-transformers would pool by the mean."""
+        size = self.config.hidden_size
+        write_json(
+            folder / _POOLING, {"word_embedding_dimension": size, "pooling_mode": self.pooling}
+        )
+        modules = [
+            {
+                "idx": at,
+                "name": str(at),
+                "path": path,
+                "type": f"sentence_transformers.models.{kind}",
+            }
+            for at, (path, kind) in enumerate([("", "Transformer"), ("1_Pooling", "Pooling")])
+        ]
+        write_json(folder / "modules.json", modules)
 
     @torch.inference_mode()
     def hidden_states(self, sequences: Sequence[Sequence[int]], depth: int) -> list[Tensor]:

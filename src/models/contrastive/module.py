@@ -69,7 +69,7 @@ class Contrastive(NeuralModel):
         return [View(0, "avg")]
 
     def origin(self) -> str:
-        return self._encoder.fingerprint
+        return f"{self._encoder.fingerprint} {self._encoder.pooling}"
 
     def prepare(self, data: TrainingData) -> None:
         self.build({})

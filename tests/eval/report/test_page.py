@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import shutil
 from statistics import fmean, stdev
@@ -222,6 +223,8 @@ def test_a_new_sweep_keeps_the_last_one_and_its_report_holds_nothing_stale(tmp_p
     assert not list(tmp_path.glob("report/pairs.*"))
     medsyn("report", tmp_path / "earlier/1")
     assert table(tmp_path / "earlier/1", "table2") == first
+    job = tmp_path / "earlier/1/0"
+    assert (job / json.loads((job / "job.json").read_bytes())["scored"]["folder"]).is_dir()
 
 
 def test_failed_cells_are_named_by_their_settings(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 
-from helpers import SMALL_DEMO, medsyn, metrics_in, train
+from helpers import SMALL_DEMO, TINY_BERT, medsyn, metrics_in, refusal, train, training, write_files
 from medsyn import load_model
 from medsyn.models.contrastive.batches import NameLoader
 from medsyn.models.contrastive.loss import Pairs
@@ -90,3 +91,21 @@ def test_its_encoder_serves_as_a_backbone_and_opens_in_sentence_transformers(tra
     last = next(folder.parent.glob("training/*/checkpoints/best.ckpt"))
     medsyn("evaluate", f"checkpoint={last}", *SMALL_DEMO, f"out={tmp_path}")
     assert metrics_in(tmp_path)["mrr"] == metrics_in(folder.parent)["mrr"]
+
+
+@pytest.mark.slow
+def test_an_encoder_keeps_its_pooling_and_a_later_training_its_supervision(tmp_path):
+    source = shutil.copytree(TINY_BERT, tmp_path / "encoder")
+    write_files(source, {"1_Pooling/config.json": '{"pooling_mode": "cls"}'})
+    first = train("contrastive", tmp_path / "a", f"model.pretrained={source}", "model.epochs=1")
+    theirs = SentenceTransformer(str(first / "model/encoder"))
+    np.testing.assert_allclose(
+        load_model(first / "model").embed(["chest pain"]),
+        theirs.encode(["chest pain"], normalize_embeddings=True),
+        atol=1e-5,
+    )
+    further = [f"start_from={first}/model", "model.epochs=1"]
+    own = ["model.pairs.vocabularies=[none]", "model.pairs.definitions=true"]
+    assert metrics_in(train("contrastive", tmp_path / "b", *further, *own))["supervised"]
+    withheld = training("contrastive", tmp_path / "c", *further, "model.pairs.withhold=true")
+    assert "may have learned" in refusal(*withheld)
