@@ -20,7 +20,8 @@ from typing import Any
 import numpy as np
 
 from medsyn.cli.fit_judge import course_for
-from medsyn.cli.notes import note_files, train_hybrid
+from medsyn.cli.notes import train_hybrid
+from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.records import Note

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from medsyn.cli.notes import note_files, train_hybrid
+from medsyn.cli.notes import train_hybrid
+from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.records import Note
 from medsyn.lexicon.fitting.planting import Plant, clipping, misspelling, planted

@@ -62,5 +62,5 @@ def test_an_index_without_types_says_to_rebuild():
 
 def test_review_decisions_are_whole():
     [group] = Decisions(STORED / "index-1").groups().values()
-    assert (group.synonyms, group.code) == (["heart failure", "HF"], "SCTID:84114007")
+    assert (group.synonyms, group.codes) == (["heart failure", "HF"], ["SCTID:84114007"])
     assert (group.terms("narrower"), group.terms("rejected")) == (["acute heart failure"], ["gout"])

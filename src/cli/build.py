@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from medsyn.cli.notes import BuildNotes, note_files, train_hybrid
+from medsyn.cli.notes import BuildNotes, train_hybrid
+from medsyn.cli.reading import note_files
 from medsyn.data.readers.term_list import read_term_list
 from medsyn.jobs.device import device_of, trainer_on
 from medsyn.lexicon.indexing.build import BuildOptions, build_index

@@ -3,7 +3,10 @@
 import sys
 from pathlib import Path
 
+from medsyn.data.readers.options import parse_columns
+from medsyn.lexicon.exports.export import Selection
 from medsyn.lexicon.exports.export import export as write_export
+from medsyn.lexicon.exports.formats import FormatOptions
 
 
 def export(
@@ -14,11 +17,15 @@ def export(
     min_patients: int,
     keep_symbols: bool,
     keep_rare: bool,
+    concept: list[str],
+    dialect: str,
+    table: str,
+    column: list[str],
     force: bool,
 ) -> None:
-    concepts, warnings = write_export(
-        index, format, out, unreviewed, min_patients, keep_symbols, keep_rare, force
-    )
+    selection = Selection(concept, unreviewed, min_patients, keep_rare)
+    options = FormatOptions(keep_symbols, dialect, table, parse_columns(column))
+    concepts, warnings = write_export(index, format, out, selection, options, force)
     for warning in warnings:
         print(f"Warning: {warning}.", file=sys.stderr)
     entries = [entry for concept in concepts for entry in concept.entries]

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from medsyn.cli.notes import note_files, train_hybrid
+from medsyn.cli.notes import train_hybrid
+from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.records import Note

@@ -1,11 +1,13 @@
 """The subcommands of `medsyn`, with their flags and the function that each runs."""
 
 import argparse
+import keyword
+from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
-from medsyn.lexicon.exports.formats import EXPORT_FORMATS
+from medsyn.lexicon.exports.formats import DIALECTS, EXPORT_FORMATS
 from medsyn.support.errors import HydraOnly, Setting
 from medsyn.terminology.records import TermType
 
@@ -49,14 +51,17 @@ def parser() -> _Parser:
 
     def add(name: str, summary: str) -> _Parser:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        command.set_defaults(run=name.replace("-", "_"))
+        command.set_defaults(run=name.replace("-", "_") + "_" * keyword.iskeyword(name))
         return command
 
     _build(add("build", "find the terms in some notes, and index their synonyms"))
     _synonyms(add("synonyms", "list the likely synonyms of a term"))
     _groups(add("groups", "list the most frequent groups of synonyms"))
+    _import(add("import", "take in a list of synonyms, or a vocabulary's class, as concepts"))
+    _gaps(add("gaps", "list what the notes say that the concepts lack"))
     _review(add("review", "accept or reject synonyms on a local web page"))
-    _export(add("export", "write the reviewed synonyms for a search engine or tool"))
+    _cohort(add("cohort", "find the mentions of concepts in notes, and the patients who have them"))
+    _export(add("export", "write the reviewed synonyms for a search engine, a database or a tool"))
     _vocabularies(add("vocabularies", "list the vocabularies in use, or fetch an open one"))
     _fit_judge(add("fit-judge", "fit the model that gives synonyms their probabilities"))
     _inspect(add("inspect", "show what is read from some files, and what is skipped"))
@@ -129,6 +134,62 @@ def _groups(command: _Parser) -> None:
     _listing(command, top=30)
 
 
+def _import(command: _Parser) -> None:
+    flag = command.add_argument
+    _index(command)
+    flag("file", metavar="FILE", type=Path, nargs="?", help="a Solr file, a table or a vocabulary")
+    flag(
+        "--under",
+        metavar="NAME|CODE",
+        action="append",
+        default=[],
+        help="a class of FILE, or of the default vocabularies, with all below it",
+    )
+    flag("--reviewer", metavar="NAME", help="(default: your login name)")
+    flag("--encoding", metavar="NAME", help="of a file that is not UTF-8 or UTF-16")
+
+
+def _gaps(command: _Parser) -> None:
+    flag = command.add_argument
+    _index(command)
+    _concepts(command)
+    flag("--min-score", metavar="SCORE", type=_score, default=0.5, help="(default: 0.5)")
+    flag("--notes", metavar="NOTES", type=Path, nargs="+", default=[], help="to count new terms in")
+    _listing(command, top=30)
+    _reading(command)
+
+
+def _cohort(command: _Parser) -> None:
+    flag, either = command.add_argument, command.add_mutually_exclusive_group(required=True)
+    flag("notes", metavar="NOTES", type=Path, nargs="+", help="files or folders")
+    either.add_argument("--index", metavar="INDEX", type=Path, help="find its reviewed concepts")
+    either.add_argument("--terms", metavar="FILE", type=Path, help="each is a concept of its own")
+    _concepts(command)
+    flag("--out", metavar="FILE", type=Path, required=True, help="a row for each mention")
+    flag("--format", type=str.lower, choices=("csv", "note_nlp"), default="csv")
+    _dialect(command, "of the query beside note_nlp")
+    flag("--patients", metavar="FILE", type=Path, help="a row for each patient and concept")
+    flag("--gains", metavar="FILE", type=Path, help="what each term adds to its concept's name")
+    flag("--since", metavar="DATE", type=_date, help="the first day whose notes count")
+    flag("--until", metavar="DATE", type=_date, help="the last one")
+    flag("--min-mentions", metavar="N", type=_positive, default=1, help="affirmed, of a patient")
+    flag("--category", metavar="NAME", action="append", default=[], help="keep only such notes")
+    _reading(command)
+    _force(command)
+
+
+def _concepts(command: _Parser) -> None:
+    command.add_argument(
+        "--concept", metavar="NAME", action="append", default=[], help="only this one; repeatable"
+    )
+
+
+def _dialect(command: _Parser, of_what: str) -> None:
+    command.add_argument(
+        "--dialect", type=str.lower, choices=DIALECTS, default="postgres", help=of_what
+    )
+
+
 def _review(command: _Parser) -> None:
     _index(command)
     command.add_argument("--port", type=int, default=0, help="(default: any free one)")
@@ -144,6 +205,10 @@ def _export(command: _Parser) -> None:
     flag("--min-patients", metavar="N", type=int, default=5, help="of a term (default: 5)")
     flag("--keep-symbols", action="store_true", help="for a search analyser that keeps HER2+ whole")
     flag("--keep-rare", action="store_true", help="if reviewed, or in a public vocabulary")
+    _concepts(command)
+    _dialect(command, "of sql (default: postgres)")
+    flag("--table", metavar="NAME", default="note", help="that sql reads (default: OMOP's note)")
+    flag("--column", metavar="ROLE=NAME", action="append", default=[], help="id, patient or text")
     _force(command)
 
 
@@ -208,6 +273,13 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("should be a whole number from 1")
     return int(text)
+
+
+def _date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("should be a date such as 2024-03-31") from None
 
 
 def _score(text: str) -> float:

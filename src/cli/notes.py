@@ -11,7 +11,6 @@ from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import ReadStats
-from medsyn.data.readers.options import parse_columns
 from medsyn.data.records import Note
 from medsyn.jobs.config import build as instantiate
 from medsyn.jobs.config import plain
@@ -25,13 +24,6 @@ from medsyn.training.cache import TrainingCache
 from medsyn.training.run import TrainingRun
 
 _STEPS = 300  # fewer than the hybrid's default, since its vectors add little to the judge
-
-
-def note_files(
-    notes: list[Path], encoding: str | None, column: list[str], category: list[str]
-) -> DataFiles:
-    reading = {"encoding": encoding, "columns": parse_columns(column), "categories": category}
-    return DataFiles.parse({"notes": notes, **reading})
 
 
 class BuildNotes:

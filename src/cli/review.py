@@ -9,7 +9,10 @@ from medsyn.support.text import one_line
 
 
 def review(index: Path, port: int, reviewer: str | None) -> None:
-    session = Session(index, one_line(reviewer or "") or getpass.getuser())
-    with ReviewServer(session, port) as server:
+    with ReviewServer(Session(index, reviewer_named(reviewer)), port) as server:
         print(f"Open {server.url}\nEach decision is saved at once. Ctrl+C stops.", flush=True)
         server.serve_forever()
+
+
+def reviewer_named(flag: str | None) -> str:
+    return one_line(flag or "") or getpass.getuser()

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from medsyn.lexicon.folder import current_build, damaged
-from medsyn.support.storage import read_json
+from medsyn.lexicon.folder import vocabularies_of
 from medsyn.support.terminal import print_json, print_table
 from medsyn.terminology import fetching
 from medsyn.terminology.defaults import default_vocabularies
@@ -14,7 +13,7 @@ _FIELDS = ("name", "version", "licence")
 
 def vocabularies(index: Path | None, fetch: list[str], as_json: bool) -> None:
     if index:
-        title, rows = f"Vocabularies of {index}", _of_index(index)
+        title, rows = f"Vocabularies of {index}", vocabularies_of(index)
     elif fetch:
         title = "Fetched"
         rows = [_row(fetching.fetch(name), is_default=False) for name in dict.fromkeys(fetch)]
@@ -35,13 +34,3 @@ def vocabularies(index: Path | None, fetch: list[str], as_json: bool) -> None:
 def _row(vocabulary: Vocabulary, is_default: bool) -> dict[str, str]:
     used = "by default" if is_default else f"with --vocabulary {vocabulary.name}"
     return {field: getattr(vocabulary, field) for field in _FIELDS} | {"used": used}
-
-
-def _of_index(index: Path) -> list[dict[str, str]]:
-    current_build(index)  # refuses what is not an index
-    manifest = index / "index.json"
-    try:
-        listed = read_json(manifest).get("vocabularies", [])
-        return [{field: str(row[field]) for field in _FIELDS} for row in listed]
-    except (KeyError, TypeError):
-        raise damaged(manifest) from None

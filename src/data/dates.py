@@ -1,9 +1,9 @@
 """Parses dates in any unambiguous format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 
 from dateutil import parser
 
@@ -15,6 +15,7 @@ _MONTH_AND_YEAR = re.compile(
     r"\d{1,2}\W*[A-Za-z]{3,}\W*\d{4}|[A-Za-z]{3,}\W+\d{1,2}\W+\d{4}|\d{4}\W[A-Za-z]{3}"
 )
 _MONTHS = 12
+_TIME = re.compile(r"[ T,]+\d\d?:\d\d.*")
 
 
 def parse_dates(cells: Sequence[tuple[str, str | None]]) -> list[datetime | None]:
@@ -27,6 +28,14 @@ def parse_dates(cells: Sequence[tuple[str, str | None]]) -> list[datetime | None
     day_first, month_first = (any(int(pair[i]) > _MONTHS for pair in pairs) for i in (0, 1))
     order = day_first if day_first != month_first else None
     return [_parse(location, text, order) if text else None for location, text in cells]
+
+
+def days_of(cells: Iterable[tuple[str, str | None]]) -> Callable[[str | None], date | None]:
+    """Parse a column of any length by its distinct days. The result looks a cell up."""
+    distinct = {_TIME.sub("", text): location for location, text in cells if text}
+    parsed = parse_dates([(location, text) for text, location in distinct.items()])
+    days = {text: each.date() for text, each in zip(distinct, parsed, strict=True) if each}
+    return lambda text: days.get(_TIME.sub("", text or ""))
 
 
 def from_hl7(timestamp: str) -> str | None:

@@ -7,11 +7,12 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 from unittest.mock import patch
 
+from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
-from hydra_plugins.hydra_submitit_launcher.submitit_launcher import SlurmLauncher
+from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig
 from submitit import AutoExecutor, Job
 from submitit.core.utils import UncompletedJobError
@@ -32,8 +33,10 @@ def is_without_gpu() -> bool:
 
 @contextmanager
 def mended(gpu_work: GpuWork) -> Iterator[None]:
+    # Hydra runs a plugin's module again as it finds it, so an imported class would be another.
+    slurm = next(c for c in Plugins.instance().discover(Launcher) if c.__name__ == "SlurmLauncher")
     results = Job.results
-    launch: Callable[..., Sequence[JobReturn]] = SlurmLauncher.launch
+    launch: Callable[..., Sequence[JobReturn]] = cast(Any, slurm).launch
     done: set[str | None] = {None}
 
     def results_or_none(job: Job[JobReturn]) -> list[JobReturn]:
@@ -59,7 +62,7 @@ def mended(gpu_work: GpuWork) -> Iterator[None]:
 
     with (
         patch.object(Job, "results", results_or_none),
-        patch.object(SlurmLauncher, "launch", launch_by_need),
+        patch.object(slurm, "launch", launch_by_need),
     ):
         yield
 

@@ -1,70 +1,46 @@
 """review.sqlite: a log of every review decision, with its reviewer and time.
 
 An undone decision is marked, not deleted. Terms are stored as text, so decisions outlive the build
-that they were made on.
+that they were made on. A file of format 1 is read as it is, and migrated by the first write.
 """
 
 import sqlite3
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from medsyn.lexicon.concepts import Decision, Group, Kind, Review, first_id, replay
 from medsyn.lexicon.folder import REVIEW, share
 from medsyn.support.errors import UserError
 from medsyn.support.storage import require_format
-from medsyn.text.term_keys import term_key
 
-REVIEW_FORMAT = 1
+REVIEW_FORMAT = 2
 
-Verdict = Literal["accepted", "rejected", "narrower"]
-
-_SCHEMA = f"""
-    BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS decisions (
-        id INTEGER PRIMARY KEY,
-        head TEXT NOT NULL,   -- the term that names the group
-        kind TEXT NOT NULL CHECK (kind IN ('accepted', 'rejected', 'narrower', 'code')),
-        value TEXT NOT NULL,  -- the term that was judged, or the group's code
-        reviewer TEXT NOT NULL,
-        time TEXT NOT NULL,
-        undone TEXT           -- when
-    );
-    PRAGMA user_version = {REVIEW_FORMAT};
-    COMMIT;
+_TABLE = """
+    CREATE TABLE new (
+        id INTEGER PRIMARY KEY, head TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL,
+        reviewer TEXT NOT NULL, time TEXT NOT NULL, concept TEXT NOT NULL, sense TEXT,
+        action TEXT NOT NULL, settles INTEGER NOT NULL,
+        undone TEXT  -- when
+    )
 """
+_COLUMNS = {
+    1: "id, head, kind, value, reviewer, time, first_id(head), NULL, CAST(id AS TEXT), 0",
+    2: ", ".join(Decision._fields),
+}
 
 
-class Decision(NamedTuple):
-    """One logged decision: a verdict on a term, or a code, for the group named `head`."""
+class Change(NamedTuple):
+    """A decision that is yet to be written."""
 
-    id: int
-    head: str
-    kind: str
-    value: str
-    reviewer: str
-    time: str
-
-
-@dataclass
-class Group:
-    """The current state of a synonym group: its head term, its code and its terms' verdicts."""
-
-    head: str
-    started: str | None = None
-    code: str = ""
-    verdicts: dict[str, Decision] = field(default_factory=dict)
-    """The latest decision on each term, by the term's key."""
-
-    def terms(self, verdict: Verdict) -> list[str]:
-        """Return the terms whose latest verdict is `verdict`."""
-        return [each.value for each in self.verdicts.values() if each.kind == verdict]
-
-    @property
-    def synonyms(self) -> list[str]:
-        return [self.head, *self.terms("accepted")]
+    group: Group
+    kind: Kind
+    value: str = ""
+    sense: str | None = None
+    settles: bool = False
 
 
 class Decisions:
@@ -73,55 +49,77 @@ class Decisions:
     def __init__(self, index: Path) -> None:
         self._path = index / REVIEW
 
-    def record(self, head: str, kind: Verdict | Literal["code"], value: str, reviewer: str) -> None:
-        """Append a decision. It is synced to disk before this returns."""
-        with self._open() as database:
-            database.execute(
-                "INSERT INTO decisions (head, kind, value, reviewer, time) VALUES (?, ?, ?, ?, ?)",
-                (head, kind, value, reviewer, _now()),
-            )
-
-    def undo(self, head: str, reviewer: str) -> Decision | None:
-        """Undo and return the reviewer's latest decision in the group, if there is one."""
-        own = (d for d in reversed(self._standing()) if d.reviewer == reviewer)
-        latest = next((each for each in own if term_key(each.head) == term_key(head)), None)
-        if latest:
-            with self._open() as database:
-                database.execute(
-                    "UPDATE decisions SET undone = ? WHERE id = ?", (_now(), latest.id)
-                )
-        return latest
+    def review(self) -> Review:
+        return replay(self._standing())
 
     def groups(self) -> dict[str, Group]:
-        """Replay the log into groups, keyed by their heads' term keys, oldest first."""
-        groups: dict[str, Group] = {}
-        for each in self._standing():
-            group = groups.setdefault(term_key(each.head), Group(each.head, each.time))
-            if each.kind == "code":
-                group.code = each.value
-            else:
-                group.verdicts[term_key(each.value)] = each
-        return groups
+        return self.review().groups
+
+    def record(self, head: str, kind: Kind, value: str, reviewer: str) -> None:
+        """Write one decision on the concept named `head`."""
+        self.write([Change(self.review().named(head), kind, value)], reviewer)
+
+    def write(self, changes: Iterable[Change], reviewer: str) -> str:
+        """Append all of them or none, and return their action. They are then synced to disk."""
+        action, now = uuid.uuid4().hex, _now()
+        rows = (
+            (group.head, kind, value, reviewer, now, group.id, sense, action, settles)
+            for group, kind, value, sense, settles in changes
+        )
+        with self._writing() as database:
+            database.executemany(f"INSERT INTO decisions VALUES (NULL{', ?' * 9}, NULL)", rows)
+        return action
+
+    def version(self) -> str:
+        if not self._path.exists():
+            return ""
+        with self._open("BEGIN") as (database, version):
+            query = "SELECT count(*) || ' ' || count(undone) FROM decisions"
+            return str(database.execute(query).fetchone()[0]) if version else ""
+
+    def standing(self, action: str) -> list[Decision]:
+        return [each for each in self._standing() if each.action == action]
+
+    def undo(self, action: str) -> None:
+        with self._writing() as database:
+            query = "UPDATE decisions SET undone = ? WHERE action = ? AND undone IS NULL"
+            database.execute(query, (_now(), action))
 
     def _standing(self) -> list[Decision]:
-        """Return the decisions that are not undone, oldest first."""
+        """The decisions that are not undone, oldest first."""
         if not self._path.exists():
             return []
-        with self._open() as database:
-            query = f"SELECT {', '.join(Decision._fields)} FROM decisions WHERE undone IS NULL"
-            return [Decision(*row) for row in database.execute(f"{query} ORDER BY id")]
+        with self._open("BEGIN") as (database, version):
+            query = "SELECT {} FROM decisions WHERE undone IS NULL ORDER BY id"
+            rows = database.execute(query.format(_COLUMNS[version])) if version else ()
+            return [Decision(*row) for row in rows]
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._open("BEGIN IMMEDIATE") as (database, version):
+            if version < REVIEW_FORMAT:
+                database.execute(_TABLE)
+                if version:
+                    columns = _COLUMNS[version]
+                    database.execute(f"INSERT INTO new SELECT {columns}, undone FROM decisions")
+                    database.execute("DROP TABLE decisions")
+                else:
+                    share(self._path.parent, self._path)
+                database.execute("ALTER TABLE new RENAME TO decisions")
+                database.execute(f"PRAGMA user_version = {REVIEW_FORMAT}")
+            yield database
+
+    @contextmanager
+    def _open(self, begin: str) -> Iterator[tuple[sqlite3.Connection, int]]:
+        """One transaction, and the file's format, which is 0 for a new file."""
         try:
             with closing(sqlite3.connect(self._path)) as database, database:
+                database.create_function("first_id", 1, first_id, deterministic=True)
                 database.execute("PRAGMA synchronous = EXTRA")
+                database.execute(begin)
                 [version] = database.execute("PRAGMA user_version").fetchone()
                 require_format(version, REVIEW_FORMAT, self._path)
-                if not version:
-                    database.executescript(_SCHEMA)
-                    share(self._path.parent, self._path)
-                yield database
+                yield database, version
         except sqlite3.DatabaseError as error:
             raise UserError(
                 f"{self._path}: {error}. Check the disk, or restore the file from a backup."

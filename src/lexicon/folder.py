@@ -1,7 +1,7 @@
 """The folder of an index.
 
 index.json       the format, which build is the current one, and its vocabularies
-builds/NAME/     terms.sqlite, vectors.npy, model/ and judge/, never changed once written
+builds/NAME/     terms.sqlite, vectors.npy, patients.npy, model/ and judge/, never changed
 review.sqlite    the decisions, which no build touches
 unfinished/      what an interrupted build resumes from
 
@@ -26,7 +26,7 @@ from medsyn.support.storage import atomic_folder, read_json, require_format, wri
 
 INDEX_FORMAT = 2
 TERMS, VECTORS, MODEL, REVIEW = "terms.sqlite", "vectors.npy", "model", "review.sqlite"
-JUDGE, KNOWLEDGE = "judge", "knowledge.json.gz"
+JUDGE, KNOWLEDGE, PATIENTS = "judge", "knowledge.json.gz", "patients.npy"
 
 _MANIFEST, _BUILDS, _UNFINISHED, _LOCK = "index.json", "builds", "unfinished", ".build.lock"
 _MARK = ".medsyn-index"  # so that a first build, once killed, may go on
@@ -97,6 +97,16 @@ def new_build(
 def share(index: Path, file: Path) -> None:
     """Give a new file of an index the permissions of the others."""
     share_like(file, index / _MANIFEST)
+
+
+def vocabularies_of(index: Path) -> list[dict[str, str]]:
+    """The name, version and licence of each."""
+    current_build(index)  # refuses what is not an index
+    try:
+        listed = read_json(index / _MANIFEST).get("vocabularies", [])
+        return [{key: str(row[key]) for key in ("name", "version", "licence")} for row in listed]
+    except (KeyError, TypeError):
+        raise damaged(index / _MANIFEST) from None
 
 
 def notes_without_patient(index: Path) -> int | None:

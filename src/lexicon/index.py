@@ -1,8 +1,9 @@
 """An index, opened for queries. A term that it knows needs neither the model nor torch."""
 
 import re
+import zlib
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon import folder
+from medsyn.lexicon.concepts import Group
+from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.records import LIKELY, Candidate, Link, Sense, Synonym, Term
 from medsyn.lexicon.store import Store
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.errors import UserError
 from medsyn.support.text import one_line
-from medsyn.text.negation import is_negated
+from medsyn.text.assertion.cues import Attribute
 from medsyn.text.sentences import TITLES
 from medsyn.text.term_keys import normalised, tidy_term
 
@@ -52,7 +55,7 @@ class Index:
             vars(self).pop("_unseen", None)
             self._open()
         by_sense = self.candidates(term, context)
-        found = self.notes_with([term])
+        found = self.notes_with(self.senses_among(term, [term]))
         return [self.describe(each, found) for each in _best(by_sense, top)]
 
     def candidates(self, text: str, context: str | None = None) -> list[list[Candidate]]:
@@ -75,9 +78,17 @@ class Index:
             rankings = [(None, []) if chosen is None else rankings[chosen]]
         return [self._resolve(links, long_form, term) for long_form, links in rankings]
 
-    def senses_among(self, text: str, others: Iterable[str]) -> list[Sense]:
-        """The senses of `text` that go with any of `others`, or all of them if none does."""
+    def senses_among(
+        self, text: str, others: Iterable[str], chosen: str | None = None
+    ) -> list[Sense]:
+        """The sense of `text` that was chosen, or that goes with `others`, or else all of them."""
         term = self.store.find(text)
+        if (
+            term
+            and chosen
+            and (own := [s for s in self.store.senses_of(term) if s.long_form == chosen])
+        ):
+            return own
         senses = _as_typed(text, self.store.senses_of(term)) if term else []
         if len(senses) < 2 or not self.store.is_judged:
             return senses
@@ -91,10 +102,15 @@ class Index:
         best = max(senses, key=closeness)
         return [best] if closeness(best) >= LIKELY else senses
 
-    def notes_with(self, texts: Sequence[str]) -> NDArray[np.int64]:
-        """The numbers of the notes that have any of these synonyms, in their shared sense."""
-        senses = (sense for text in texts for sense in self.senses_among(text, texts))
-        return np.concatenate([np.empty(0, np.int64), *map(self.store.note_ids, senses)])
+    def senses_in(self, group: Group, text: str) -> list[Sense]:
+        return self.senses_among(text, group.members, group.sense_of(text))
+
+    def notes_with(self, senses: Iterable[Sense]) -> NDArray[np.int64]:
+        """The numbers of the notes that have any of them."""
+        return np.unique(np.concatenate([np.empty(0, np.int64), *map(self.store.note_ids, senses)]))
+
+    def notes_of(self, group: Group) -> NDArray[np.int64]:
+        return self.notes_with(s for text in group.members for s in self.senses_in(group, text))
 
     def describe(self, candidate: Candidate, found: NDArray[np.int64]) -> Synonym:
         """A candidate as users see it. `found` are the notes that a search finds without it."""
@@ -111,12 +127,17 @@ class Index:
             patients=sense.patients,
             more_notes=sense.notes - int(also_found.sum()),
             example=example.sentence if example else None,
-            negated=is_negated(example.before, example.after) if example else False,
+            negated=example is not None and Attribute.NEGATED in example.attributes,
             evidence=list(evidence),
             codes=list(sense.codes),
             type=sense.type,
             calibrated=self.store.caveat is None,
         )
+
+    @property
+    def knowledge(self) -> Knowledge:
+        """What it keeps of its vocabularies."""
+        return _knowledge(self.build) if self.store.is_judged else Knowledge([], [], {})
 
     def _open(self) -> None:
         self.build = folder.current_build(self.path)
@@ -135,6 +156,14 @@ class Index:
         from medsyn.lexicon.scoring.unseen import UnseenJudge
 
         return (UnseenJudge if self.store.is_judged else OovRanker)(self.build, self.store)
+
+
+@lru_cache(maxsize=1)
+def _knowledge(build: Path) -> Knowledge:
+    try:
+        return Knowledge.load(build / folder.JUDGE / folder.KNOWLEDGE)
+    except (OSError, EOFError, ValueError, KeyError, zlib.error):
+        raise folder.damaged(build / folder.JUDGE) from None
 
 
 def _as_typed(text: str, senses: list[Sense]) -> list[Sense]:

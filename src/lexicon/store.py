@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.lexicon.folder import VECTORS, damaged
+from medsyn.lexicon.folder import PATIENTS, VECTORS, damaged
 from medsyn.lexicon.records import Link, Sense, Term
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
@@ -164,10 +164,26 @@ class Store:
     @cached_property
     def vectors(self) -> NDArray[np.float16]:
         """(senses, features)"""
+        return self._array(VECTORS)
+
+    def patients_in(self, note_ids: NDArray[np.int64]) -> int | None:
+        """None for a build that did not keep each note's patient."""
+        return None if self._patients is None else len(np.unique(self._patients[note_ids]))
+
+    @cached_property
+    def newest(self) -> str:
+        """When its latest term was added."""
+        return str(self._rows("SELECT max(added) FROM terms")[0][0])
+
+    @cached_property
+    def _patients(self) -> NDArray[np.uint32] | None:
+        return self._array(PATIENTS) if self.path.with_name(PATIENTS).exists() else None
+
+    def _array(self, name: str) -> NDArray[Any]:
         try:
-            return np.asarray(np.load(self.path.with_name(VECTORS), mmap_mode="r"))
+            return np.asarray(np.load(self.path.with_name(name), mmap_mode="r"))
         except (ValueError, EOFError, SyntaxError, TokenError, TypeError, FileNotFoundError):
-            raise damaged(self.path.with_name(VECTORS)) from None
+            raise damaged(self.path.with_name(name)) from None
 
     def _senses(self, condition: str, value: object) -> list[Sense]:
         columns = f"id, long_form, examples, {_SENSE[self.is_judged]}, {_TERM}"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from medsyn.lexicon.decisions import Group
+from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Candidate
 from medsyn.text.term_keys import term_key
@@ -30,7 +30,9 @@ def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggesti
         via = None if text == group.head else text
         if not (index.store.find(text) or (ask_model and via is None)):
             continue
-        for ranking in (rankings := _closest_senses(index.candidates(text), members)):
+        rankings = index.candidates(text)
+        chosen = [r for r in rankings if r and r[0].query_sense == (group.sense_of(text) or "")]
+        for ranking in (rankings := chosen or _closest_senses(rankings, members)):
             for candidate in ranking:
                 term = candidate.sense.term
                 if via:
@@ -38,7 +40,8 @@ def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggesti
                 if term.key not in best or _outranks(candidate, best[term.key].candidate):
                     is_new = group.started is not None and term.added > group.started
                     best[term.key] = Suggestion(candidate, via, is_new, len(rankings) > 1)
-    undecided = (each for key, each in best.items() if key not in members | group.verdicts.keys())
+    decided = members | group.verdicts.keys()
+    undecided = (each for key, each in best.items() if key not in decided)
     return sorted(undecided, key=lambda each: -each.candidate.score)
 
 

@@ -1,6 +1,6 @@
 """A vocabulary and its entries, whatever format they were read from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -42,3 +42,5 @@ class Vocabulary:
     licence: str
     entries: Callable[[], Iterator[Entry]]
     """Each call reads the source anew."""
+    classes: Callable[[], Iterable[Parent]] = tuple
+    """A hierarchy in a file of its own, which a build has no use for."""

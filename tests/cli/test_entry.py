@@ -25,7 +25,7 @@ def files(tmp_path, monkeypatch, trained):
     ("command", "cause"),
     [
         ("train data=files data.notes=absent.jsonl", "absent.jsonl does not exist"),
-        ("train data=files data.notes=empty.jsonl", "empty.jsonl: no text to train on"),
+        ("train data=files data.notes=empty.jsonl", "empty.jsonl: no text to read"),
         ("train data=files data.notes=blank.jsonl", "skipped 1 note(s) without text"),
         ("train data=files", "Set data.notes"),
         ("train data=open", "Set data.root"),

@@ -115,9 +115,9 @@ def test_a_rare_term_is_exported_by_choice_if_a_reviewer_vouches_for_it(index, t
     Decisions(index).record("heart failure", "accepted", "weak heart", "me")
     export = ["export", index, "--format", "solr", "--out", out := tmp_path / "synonyms.txt"]
     medsyn(*export)
-    assert out.read_text() == "heart failure, cardiac failure\n"
+    assert out.read_text().splitlines()[1:] == ["heart failure, cardiac failure"]
     medsyn(*export, "--keep-rare", "--min-patients", "99", "--unreviewed", "0")
-    assert out.read_text() == "heart failure, cardiac failure, weak heart\n"
+    assert out.read_text().splitlines()[1:] == ["heart failure, cardiac failure, weak heart"]
 
 
 def test_an_open_index_follows_a_rebuild(index, notes):

@@ -73,7 +73,8 @@ def test_slurm_is_asked_for_gpus_only_by_the_cells_that_train(tmp_path, monkeypa
         (tmp_path / name).chmod(0o700)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     grid = ["model=elmo,ngram,context2vec", "layer=0,1,2", "launcher=slurm", "trainer=multi_gpu"]
-    assert "A job was refused" in refusal("train", *grid, f"out={tmp_path / 'out'}")
+    command = [COMMAND, "train", *grid, f"out={tmp_path / 'out'}"]
+    assert b"A job was refused" in subprocess.run(command, capture_output=True, timeout=120).stderr
     first, second = ((tmp_path / name).read_text() for name in ("first", "second"))
     for wanted in ("--array=0-1%", "--gpus-per-node=4", "--ntasks-per-node=4", "SRUN_CPUS_PER"):
         assert wanted in first

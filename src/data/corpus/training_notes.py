@@ -36,7 +36,10 @@ class _FirstPass(NamedTuple):
 class TrainingNotes:
     """The training notes and admissions in `files`, without the evaluation notes and patients."""
 
-    def __init__(self, files: DataFiles, evaluation_notes: Iterable[Note]) -> None:
+    def __init__(
+        self, files: DataFiles, evaluation_notes: Iterable[Note], keep_line_ends: bool = False
+    ) -> None:
+        self._keep_line_ends = keep_line_ends
         self._files, self._inputs = files, files.training_sources
         self._categories = {_category_key(category) for category in files.categories}
         held_out = list(evaluation_notes)
@@ -67,7 +70,7 @@ class TrainingNotes:
         stats.warnings += self._leakage_warnings(stats)
         if not stats.notes:
             raise UserError(
-                f"{', '.join(map(str, self._files.notes))}: no text to train on. ",
+                f"{', '.join(map(str, self._files.notes))}: no text to read. ",
                 HydraOnly("Set data.notes to notes of patients outside data.tune and data.test. "),
                 f"Found {stats.describe()}",
             )
@@ -93,7 +96,7 @@ class TrainingNotes:
         return (admission for admission in candidates if admission.id not in left_out)
 
     def _all_notes(self, stats: ReadStats) -> Iterator[Note]:
-        return read_notes(self._inputs, self._files.admissions_by_id, stats)
+        return read_notes(self._inputs, self._files.admissions_by_id, stats, self._keep_line_ends)
 
     @cached_property
     def _first_pass(self) -> _FirstPass:

@@ -18,12 +18,16 @@ from medsyn.support.errors import UserError
 
 
 def read_notes(
-    inputs: InputFiles, admissions: Mapping[str, Admission], stats: ReadStats
+    inputs: InputFiles,
+    admissions: Mapping[str, Admission],
+    stats: ReadStats,
+    keep_line_ends: bool = False,
 ) -> Iterator[Note]:
-    """Yield the notes for training, without reading standoff annotations."""
+    """Yield the notes, without reading standoff annotations."""
     for _, document in _documents(inputs, admissions, stats):
         note = document.note
-        yield replace(note, text=with_line_feeds(note.text)) if "\r" in note.text else note
+        is_kept = keep_line_ends or "\r" not in note.text
+        yield note if is_kept else replace(note, text=with_line_feeds(note.text))
 
 
 def read_annotated(

@@ -1,40 +1,46 @@
 """Writes an export, leaving out rare terms and those that the format would corrupt."""
 
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from medsyn.lexicon import folder
 from medsyn.lexicon.decisions import Decisions
-from medsyn.lexicon.exports.formats import open_format
-from medsyn.lexicon.exports.selection import Concept, Entry, select, term_id
+from medsyn.lexicon.exports.formats import FormatOptions, open_format
+from medsyn.lexicon.exports.selection import Concept, Entry, doubts, select, term_id
 from medsyn.lexicon.index import Index, open_index
-from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.support.errors import UserError
 from medsyn.support.outputs import require_file
 from medsyn.support.storage import atomic_text
 from medsyn.text.lemmas import bag_of
 from medsyn.text.term_keys import term_key
 
-_RARE = "fewer than {} patients (--min-patients, --keep-rare)"
-_UNCOUNTED = "not yet counted in the notes. Run `medsyn build` again, or add --keep-rare"
+MIN_PATIENTS = 5
 _TERMS_NAMED = 20
 
 
+class Selection(NamedTuple):
+    """Which terms go into an export."""
+
+    concepts: Sequence[str] = ()
+    unreviewed: float | None = None
+    min_patients: int = MIN_PATIENTS
+    keep_rare: bool = False
+
+
 def export(
-    path: Path,
-    name: str,
-    out: Path,
-    unreviewed: float | None,
-    min_patients: int,
-    keep_symbols: bool,
-    keep_rare: bool = False,
-    force: bool = False,
+    path: Path, name: str, out: Path, selection: Selection, options: FormatOptions, force: bool
 ) -> tuple[list[Concept], list[str]]:
     """Write the selected concepts to `out` in the format `name`. Returns them and any warnings."""
-    index = open_index(path)
-    chosen = list(select(index, unreviewed))
+    index, (names, unreviewed, min_patients, keep_rare) = open_index(path), selection
+    writer = open_format(name, index, options)
+    chosen = [
+        each
+        for each in select(index, unreviewed, names)
+        if len(each.entries) > 1 or each.codes or writer.takes_a_name_alone
+    ]
     if not chosen:
         raise UserError(
             "There is nothing to export. Accept terms in `medsyn review`, or take unreviewed ones "
@@ -42,30 +48,37 @@ def export(
         )
     if index.path.resolve() in out.resolve().parents or out.is_dir():
         raise UserError(f"{out} is a folder, or inside the index. Give --out a file outside it.")
-    writer = open_format(name, index.store, keep_symbols)
     require_file(out, lambda head: writer.is_own(head, _knows(index)), f"a {name} export", force)
     left_out: dict[str, str] = {}
     public = _public_names(index) if keep_rare else set()
 
     def is_exportable(entry: Entry) -> bool:
         is_vouched_for = keep_rare and (entry.score is None or bag_of(entry.text) in public)
-        if entry.patients < min_patients and not is_vouched_for:
-            left_out[entry.text] = _RARE.format(min_patients) if entry.is_counted else _UNCOUNTED
-        elif reason := writer.reason_to_exclude(entry.text):
+        rarity = None if is_vouched_for else why_too_rare(entry, min_patients)
+        if reason := rarity or writer.reason_to_exclude(entry.text):
             left_out[entry.text] = reason
-        return entry.text not in left_out
+        return not reason
 
     warnings: list[str] = []
-    concepts = list(_filtered(chosen, is_exportable, warnings))
-    warnings = [*_by_reason(left_out), *warnings, *writer.warnings(concepts)]
+    concepts = list(filter(writer.has_use_for, _filtered(chosen, is_exportable, warnings)))
+    warnings = [*_by_reason(left_out), *warnings, *doubts(concepts), *writer.warnings(concepts)]
     if min_patients > 1 and _counts_notes(index):
         warnings.append("some notes name no patient, so for those --min-patients counts notes")
-    content = "".join(f"{line}\n" for line in writer.lines(concepts)) if concepts else ""
-    if not content:
+    if not concepts:
         raise UserError("; ".join(["No group has enough terms to export", *warnings]) + ".")
     with atomic_text(out) as file:
-        file.write(content)
+        file.writelines(f"{line}\n" for line in writer.lines(concepts))
     return concepts, warnings
+
+
+def why_too_rare(entry: Entry, min_patients: int = MIN_PATIENTS) -> str | None:
+    if entry.patients >= min_patients:
+        return None
+    if not entry.is_counted:
+        return "not among the index's terms. `medsyn build` counts it, and --keep-rare exports it"
+    if not entry.notes:
+        return "in no note (--keep-rare)"
+    return f"fewer than {min_patients} patients (--min-patients, --keep-rare)"
 
 
 def _knows(index: Index) -> Callable[[str], bool]:
@@ -76,12 +89,7 @@ def _knows(index: Index) -> Callable[[str], bool]:
 
 def _public_names(index: Index) -> set[str]:
     """The bags of the names and abbreviations of all vocabularies but a site's own short lists."""
-    if not index.store.is_judged:
-        return set()
-    try:
-        known = Knowledge.load(index.build / folder.JUDGE / folder.KNOWLEDGE)
-    except (OSError, EOFError, ValueError, KeyError, zlib.error):
-        raise folder.damaged(index.build / folder.JUDGE) from None
+    known = index.knowledge
     names = [text for c in known.concepts if c.vocabulary not in known.local for text, _ in c.names]
     listings = (each for each in known.listings if each.vocabulary not in known.local)
     return set(map(bag_of, [*names, *(text for each in listings for text in each[:2])]))
@@ -116,4 +124,4 @@ def _filtered(
             first_id = term_id(entries[0].text)
             uses[first_id] += 1
             suffix = f"-{uses[first_id]}" if uses[first_id] > 1 else ""
-            yield Concept(concept.code, entries, first_id + suffix)
+            yield replace(concept, entries=entries, id=first_id + suffix)

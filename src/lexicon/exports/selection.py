@@ -1,14 +1,17 @@
-"""Selects the concepts to export: reviewed groups, and unreviewed terms if asked for."""
+"""Selects the concepts to export or to find: reviewed ones, and unreviewed terms if asked for."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from medsyn.lexicon.decisions import Decision, Decisions, Group
+from medsyn.lexicon.codes import sound_codes
+from medsyn.lexicon.concepts import Decision, Group
+from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.groups import ANY_TYPE, find_groups
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Sense
 from medsyn.lexicon.suggestions import suggest
+from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint
 from medsyn.text.term_keys import term_key
 
@@ -26,16 +29,26 @@ class Entry(NamedTuple):
     score: float | None = None
     """The model's score, or None if the term was reviewed."""
     is_counted: bool = True
+    sense: str | None = None
+    """The long form that an abbreviation has in its concept."""
+    is_open: bool = False
+    """Whether it has several long forms, and nothing says which is meant."""
 
 
 @dataclass(frozen=True)
 class Concept:
-    """A group of terms to export, with the terminology code that a reviewer gave it, if any."""
+    """A group of terms to export, with the terminology codes that reviewers gave it."""
 
-    code: str
+    codes: Sequence[str]
     entries: list[Entry]
     """The first is a synonym, and names the concept."""
     id: str = ""
+    group: Group | None = field(default=None, compare=False)
+
+    @property
+    def code(self) -> str:
+        """For a format with room for one."""
+        return next(iter(self.codes), "")
 
     @property
     def label(self) -> str:
@@ -55,32 +68,82 @@ def term_id(text: str) -> str:
     return f"c{fingerprint(term_key(text))}"
 
 
-def select(index: Index, unreviewed: float | None) -> Iterator[Concept]:
+def listed_concepts(terms: Iterable[str]) -> list[Concept]:
+    """Each term as a concept of its own."""
+    distinct = {term_key(text): text for text in reversed(list(terms))}
+    return [Concept([], [Entry(text, 0, 0)], term_id(text)) for text in reversed(distinct.values())]
+
+
+def reviewed_concepts(index: Index, names: Sequence[str] = ()) -> list[Concept]:
+    """The concepts of the review, or those of them that are named."""
+    groups = Decisions(index.path).groups()
+    if not groups:
+        raise UserError(f"{index.path} has no concept yet. Run `medsyn review` or `medsyn import`.")
+    return [concept_of(index, group, groups) for group in _chosen(groups, names)]
+
+
+def concept_of(
+    index: Index, group: Group, groups: dict[str, Group], unreviewed: float | None = None
+) -> Concept:
+    entries = [_entry(index, group.head, group), *_reviewed_entries(index, group, groups)]
+    if unreviewed is not None:
+        entries += _unreviewed_entries(index, group, groups, unreviewed)
+    distinct = {term_key(entry.text): entry for entry in reversed(entries)}
+    entries = [entry for entry in entries if distinct[term_key(entry.text)] is entry]
+    # Format 1 had one field, into which several codes could be typed.
+    codes = [each for code in group.codes for each in _several(code)]
+    return Concept(codes, sorted(entries, key=lambda e: e.is_narrower), term_id(group.head), group)
+
+
+def doubts(concepts: Iterable[Concept]) -> Iterator[str]:
+    """What a review has left open."""
+    for concept in concepts:
+        if concept.group and (disputes := concept.group.disputes):
+            yield (
+                f"reviewers disagree on {len(disputes):,} decision(s) in {concept.label!r}. The "
+                "latest holds until someone settles it in `medsyn review`"
+            )
+        for entry in concept.entries:
+            if entry.is_open:
+                yield (
+                    f"{entry.text!r} counts in all its senses in {concept.label!r}. Choose one in "
+                    "`medsyn review`"
+                )
+
+
+def select(index: Index, unreviewed: float | None, names: Sequence[str]) -> Iterator[Concept]:
     """Yield the reviewed groups. With `unreviewed`, add unreviewed terms from that score up."""
     groups = Decisions(index.path).groups()
-    for group in groups.values():
-        entries = [_entry(index, group.head, group), *_reviewed_entries(index, group, groups)]
-        if unreviewed is not None:
-            entries += _unreviewed_entries(index, group, groups, unreviewed)
-        distinct = {term_key(entry.text): entry for entry in reversed(entries)}
-        entries = [entry for entry in entries if distinct[term_key(entry.text)] is entry]
-        if len(entries) > 1 or group.code:
-            yield Concept(group.code, sorted(entries, key=lambda each: each.is_narrower))
-    if unreviewed is not None:
+    yield from (concept_of(index, each, groups, unreviewed) for each in _chosen(groups, names))
+    if unreviewed is not None and not names:
         reviewed = {term_key(text) for group in groups.values() for text in group.synonyms}
         for head, members in find_groups(index.store, unreviewed, ANY_TYPE):
             scored = [each for each in ((head, 1.0), *members) if _is_usual(each[0])]
             if len(scored) > 1 and reviewed.isdisjoint(sense.term.key for sense, _ in scored):
-                yield Concept("", [_unreviewed(*each) for each in scored])
+                yield Concept([], [_unreviewed(*each) for each in scored])
+
+
+def _chosen(groups: dict[str, Group], names: Sequence[str]) -> list[Group]:
+    for name in names:
+        if term_key(name) not in groups:
+            known = ", ".join(each.head for each in list(groups.values())[:30])
+            raise UserError(f"No concept is named {name!r}. Give --concept one of: {known}.")
+    return [groups[key] for key in dict.fromkeys(map(term_key, names)) or groups]
+
+
+def _several(code: str) -> list[str]:
+    return codes if len(codes := sound_codes(code)) > 1 else [code]
 
 
 def _entry(index: Index, text: str, group: Group) -> Entry:
     """An abbreviation is counted in the sense that it has in `group`."""
-    senses = index.senses_among(text, group.synonyms)
+    senses = index.senses_in(group, text)
     if not senses:
         return Entry(text, 0, 0, is_counted=False)
-    counts = senses[0] if len(senses) == 1 else senses[0].term
-    return Entry(text, counts.notes, counts.patients)
+    if len(senses) == 1:
+        return Entry(text, senses[0].notes, senses[0].patients, sense=senses[0].long_form)
+    is_open = sum(bool(each.long_form) for each in senses) > 1
+    return Entry(text, senses[0].term.notes, senses[0].term.patients, is_open=is_open)
 
 
 def _unreviewed(sense: Sense, score: float) -> Entry:
@@ -103,9 +166,8 @@ def _reviewed_entries(index: Index, group: Group, groups: dict[str, Group]) -> I
             brought = groups[key].terms("accepted") if is_narrower and key in groups else []
             undecided = [text for text in brought if term_key(text) not in group.verdicts]
             for text in (decision.value, *undecided):
-                yield _entry(index, text, group)._replace(
-                    is_narrower=is_narrower, decision=decision
-                )
+                entry = _entry(index, text, group if text == decision.value else groups[key])
+                yield entry._replace(is_narrower=is_narrower, decision=decision)
 
 
 def _unreviewed_entries(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
+from medsyn.lexicon.exports.provenance import provenance_if_judged
 from medsyn.lexicon.exports.selection import Concept
 
 # Words, with nothing but separators between them.
@@ -14,22 +15,28 @@ class Solr(Format):
     """One comma-separated rule for each concept."""
 
     def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        """The format has no header, so it must be spelled like ours, and mostly of our terms."""
+        """Without our comment, it must be spelled like ours, and mostly of our terms."""
+        if head.startswith("# medsyn index "):
+            return True
         rules = [re.split(r"(?<!\\), | => ", line) for line in head.split("\n")[:-1]]
         terms = [re.sub(r"\\(.)", r"\1", term) for rule in rules for term in rule]
         is_spelled_so = all(len(rule) > 1 and not rule[0].startswith("#") for rule in rules)
         return is_spelled_so and 2 * sum(map(is_known, terms)) > len(terms)
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        yield from (f"# {line}" for line in provenance_if_judged(self.index, concepts))
         for concept in concepts:
             synonyms = _joined(concept.synonyms)
             if concept.narrower:  # one way only, and repeating the left side, which "=>" replaces
                 yield f"{synonyms} => {synonyms}, {_joined(concept.narrower)}"
-            elif len(concept.synonyms) > 1:
+            else:
                 yield synonyms
 
+    def has_use_for(self, concept: Concept) -> bool:
+        return len(concept.entries) > 1
+
     def reason_to_exclude(self, term: str) -> str | None:
-        if self.keep_symbols or _SURVIVES_ANALYSIS.fullmatch(term):
+        if self.options.keep_symbols or _SURVIVES_ANALYSIS.fullmatch(term):
             return None
         return (
             "the standard analyser drops symbols, so the rule would match other text "

@@ -18,9 +18,9 @@ class Csv(Format):
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         yield "\ufeff" + as_csv([_HEADINGS.split()])  # without the mark, Excel garbles accents
         for concept in concepts:
-            for text, notes, patients, is_narrower, decision, score, _ in concept.entries:
+            for text, notes, patients, is_narrower, decision, score, *_ in concept.entries:
                 cells = [
-                    *(concept.id, concept.label, concept.code, text),
+                    *(concept.id, concept.label, "; ".join(concept.codes), text),
                     "narrower" if is_narrower else "synonym",
                     *(("reviewed", "") if score is None else ("unreviewed", score)),
                     *(notes, patients),

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Callable, Iterator
 
-from medsyn.lexicon.exports.formats import Format
+from medsyn.lexicon.exports.formats import Format, FormatOptions
 from medsyn.lexicon.exports.selection import Concept
 from medsyn.lexicon.folder import VECTORS
-from medsyn.lexicon.store import Store
+from medsyn.lexicon.index import Index
 from medsyn.support.errors import UserError
 
 
 class Word2vecText(Format):
     """One line for each term: the term, with underscores for spaces, and its vector."""
 
-    def __init__(self, store: Store, keep_symbols: bool) -> None:
-        if not store.path.with_name(VECTORS).exists():
+    def __init__(self, index: Index, options: FormatOptions) -> None:
+        if not index.store.path.with_name(VECTORS).exists():
             raise UserError("This index has no vectors. Build it with a model that gives them.")
-        super().__init__(store, keep_symbols)
+        super().__init__(index, options)
         self._terms: dict[str, str] = {}
 
     def reason_to_exclude(self, term: str) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from medsyn.data.records import Note
-from medsyn.lexicon.decisions import Group
+from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.fitting.contrastive import fit_projection
 from medsyn.lexicon.fitting.descent import Examples, fit_network
 from medsyn.lexicon.fitting.labels import Seed

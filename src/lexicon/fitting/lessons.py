@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import diags_array
 
 from medsyn.data.records import Note
-from medsyn.lexicon.decisions import Group
+from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.fitting import labels
 from medsyn.lexicon.fitting.labels import Neighbours, Seed
 from medsyn.lexicon.fitting.planting import Plant

@@ -13,7 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from medsyn.lexicon import folder
-from medsyn.lexicon.decisions import Decisions, Group
+from medsyn.lexicon.concepts import Group
+from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.indexing.entries import Entries, Judged
 from medsyn.lexicon.indexing.linking import Linker
 from medsyn.lexicon.indexing.reviewed import decided_pairs, overruled, refined
@@ -63,7 +64,7 @@ def build_index(
     """
     with folder.workspace(index, options.force) as unfinished, ExitStack() as stack:
         earlier, groups = _dates_added(index), Decisions(index).groups().values()
-        reviewed = (text for each in groups for text in (*each.synonyms, *each.terms("narrower")))
+        reviewed = (text for each in groups for text in each.members)
         given = {term_key(text): text for text in (*options.listed, *reviewed)}
         encoder = model(unfinished)
         stack.enter_context(_seldom_collecting())
@@ -140,6 +141,7 @@ def write_build(
             sense.long_lemma if sense.long_form else sense.lemma for sense, *_ in entries.senses
         ]
         np.save(build / folder.VECTORS, saved.table.spaces.meaning[rows].astype(np.float16))
+        np.save(build / folder.PATIENTS, entries.patients)
         save_table(saved, build / folder.JUDGE)
         save_model(model, build / folder.MODEL)
 

@@ -51,7 +51,7 @@ class Entries:
         self.senses: list[tuple[Sense, Node, Occurrences]] = []
         self.note_ids: dict[Term, Sequence[int]] = {}
         found, (table, lemma_of) = judged.found, judged.tabulated
-        self.without_patient = found.counted.without_patient
+        self.patients, self.without_patient = found.counted.patients, found.counted.without_patient
         split = defaultdict[int, dict[int, Occurrences]](dict)
         for (index, number), some in judged.senses.occurrences.items():
             split[index][number] = some

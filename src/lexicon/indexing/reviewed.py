@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from medsyn.lexicon.decisions import Group
+from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.scoring.features.graph import Graph
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
 from medsyn.lexicon.scoring.judge import SECOND_LOOK, Judge
@@ -31,7 +31,9 @@ class Decided(NamedTuple):
 
 def decided_pairs(groups: Iterable[Group], lemmas: Lemmas) -> Decided:
     found: dict[tuple[int, int], int] = {}
-    decisions = (each for group in groups for each in group.verdicts.values())
+    decisions = (
+        each._replace(head=group.head) for group in groups for each in group.verdicts.values()
+    )
     for each in sorted(decisions):  # the latest holds
         head, term, relation = (
             lemmas.find(each.head),

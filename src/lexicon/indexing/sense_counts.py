@@ -1,6 +1,5 @@
 """A second pass over the notes, which gives each occurrence of an abbreviation a sense or none."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from medsyn.data.records import Note
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.scoring.lemmas import Rows
 from medsyn.lexicon.scoring.senses import (
+    DEFINED,
     PLAUSIBLE,
     Disambiguator,
     Meaning,
@@ -23,6 +23,7 @@ from medsyn.lexicon.terms.matching import (
     Matcher,
     as_matched,
     definitions_stated,
+    is_something_else,
     is_written_as_acronym,
     runs_on,
 )
@@ -31,16 +32,12 @@ from medsyn.models.vectors import Vectors
 from medsyn.support.progress import progress
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.lemmas import bag_of
-from medsyn.text.sentences import TITLES
 
 NO_SENSE = -1
 _BATCH = 1000  # occurrences of one short form, among which the senses' shares are estimated
 _SURE = 0.75
-_DEFINED = 12.0
 _PLAIN = 4.0  # in favour of the only sense of a short form of three or more letters
 _WORD = -1.5
-_LETTER = r"[^\W\d]"
-_REACH = 8  # characters, enough for a title
 _LEAST_SHARE, _USUAL = 0.05, 0.3
 
 
@@ -82,7 +79,7 @@ def count_senses(
                 evidence = reader.evidence(row, some, (match.before, match.after), near, whole)
                 if bag := defined.get(table.lemmas.keys[row]):
                     bags = ({table.lemmas.bags[long] for long in each.rows} for each in some)
-                    evidence += _DEFINED * np.array([1 if bag in each else -1 for each in bags])
+                    evidence += DEFINED * np.array([1 if bag in each else -1 for each in bags])
                 waiting[row].append(_Occurrence(note_id, sentence, match, evidence))
                 if len(waiting[row]) >= _BATCH:
                     _assign(row, waiting.pop(row), table, some, counts)
@@ -96,7 +93,7 @@ def _assign(
 ) -> None:
     lemma, evidence = table.lemmas.rows[row], np.array([each.evidence for each in some])
     in_capitals = np.array([is_written_as_acronym(each.sentence, each.match) for each in some])
-    is_open = np.array([not _is_something_else(each.sentence, each.match) for each in some])
+    is_open = np.array([not is_something_else(each.sentence, *each.match[1:3]) for each in some])
     if has_vowel(lemma.key) and in_capitals.any():  # "odds" is not the plural of "ODD"
         written = (each.sentence[each.match.start : each.match.end] for each in some)
         is_open &= [each != f"{lemma.key}s" for each in written]
@@ -117,21 +114,10 @@ def _assign(
         notes = {some[index].note_id for index in np.flatnonzero(best == number)}
         is_stray = len(notes) < 2 or np.mean(best == number) < _LEAST_SHARE
         if is_stray and meaning.chance < PLAUSIBLE:
-            best[(best == number) & (evidence[:, number] < _DEFINED / 2)] = NO_SENSE
+            best[(best == number) & (evidence[:, number] < DEFINED / 2)] = NO_SENSE
     for (note_id, sentence, match, _), number, chance in zip(
         some, best.tolist(), chances, strict=True
     ):
         rank = (runs_on(match.after) << 32) + example_rank(sentence)
         counts.occurrences[match.term, number].add(note_id, rank, sentence, match)
         counts.confidence[row, number].append(chance[number])
-
-
-def _is_something_else(sentence: str, match: Match) -> bool:
-    """Whether it is a title or a name, as in "Ms. A", or a piece, as in "p.r.n." and "O&P"."""
-    before = sentence[max(0, match.start - _REACH) : match.start]
-    written, after = sentence[match.start : match.end], sentence[match.end : match.end + 2]
-    joint = "[.&/]" if len(written) == 1 else "[.]"
-    is_piece = re.search(f"{_LETTER}({joint}|')$", before) or re.match(joint + _LETTER, after)
-    is_name = before.rstrip(". ").rpartition(" ")[2] in TITLES
-    is_list_mark = len(written) == 1 and not before and after[:1] in (".", ")")
-    return bool(is_piece) or is_name or is_list_mark or written in TITLES

@@ -13,11 +13,13 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import TypeAdapter, ValidationError, validate_call
 
-from medsyn.lexicon.review.session import Json, Session
+from medsyn.lexicon.review.session import Session
+from medsyn.lexicon.review.views import Json
 from medsyn.support.errors import UserError, message_of
 
-_MAX_BODY_BYTES = 16_384
-_ARGUMENTS = TypeAdapter(dict[str, str])
+_MAX_BODY_BYTES = 2**18
+_ARGUMENTS = TypeAdapter(Json)
+_FILES = ("page.html", "page.css", "render.js", "actions.js", "input.js")
 _UNAUTHORISED = "Open the address that `medsyn review` printed."
 # Any port, since an SSH tunnel may use another. A name that merely resolves to loopback is refused.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)
@@ -30,7 +32,7 @@ _POLICY = (
 class ReviewServer(ThreadingHTTPServer):
     """The HTTP server of the review page.
 
-    Actions run one at a time. Threads only keep a browser's idle connections from blocking others.
+    Actions run one at a time, but for the model's, which may take long and writes nothing.
     """
 
     def __init__(self, session: Session, port: int) -> None:
@@ -38,13 +40,11 @@ class ReviewServer(ThreadingHTTPServer):
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise UserError(f"Cannot listen on port {port} ({error}). Change --port.") from None
-        self.token, self.session, self.lock = secrets.token_urlsafe(24), session, threading.Lock()
+        self.token, self.session = secrets.token_urlsafe(24), session
+        self.lock, self.model_lock = threading.Lock(), threading.Lock()
+        methods = ("version", "overview", "search", "concept", "judge", "change", "undo")
         self.actions: dict[str, Callable[..., Json]] = {
-            "/api/overview": validate_call(session.overview),
-            "/api/search": validate_call(session.search),
-            "/api/decide": validate_call(session.decide),
-            "/api/code": validate_call(session.set_code),
-            "/api/undo": validate_call(session.undo),
+            f"/api/{name}": validate_call(getattr(session, name)) for name in methods
         }
 
     @property
@@ -89,6 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
             arguments = _ARGUMENTS.validate_json(body)
             with self.server.lock:
                 self.server.session.follow_rebuild()
+            with self.server.model_lock if self.path == "/api/judge" else self.server.lock:
                 answer = self.server.actions[self.path](**arguments)
         except ValidationError:
             self._refuse(HTTPStatus.BAD_REQUEST, "The request is malformed.")
@@ -115,5 +116,5 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _page(nonce: str) -> str:
     files = resources.files("medsyn.lexicon.review")
-    html, css, js = ((files / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    return Template(html).substitute(nonce=nonce, css=css, js=js)
+    html, css, *scripts = ((files / name).read_text("utf-8") for name in _FILES)
+    return Template(html).substitute(nonce=nonce, css=css, js="\n".join(scripts))

@@ -1,141 +1,132 @@
-"""The actions of the review page, which take strings and return JSON data."""
+"""One reviewer's access to an index and its review. Its methods take and return JSON data."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from pydantic import validate_call
 
-from medsyn.lexicon.decisions import Decision, Decisions, Group, Verdict
+from medsyn.lexicon.concepts import Group, Review, subject_of
+from medsyn.lexicon.decisions import Change, Decisions
 from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.groups import find_groups
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.records import LIKELY, FoundGroup
-from medsyn.lexicon.suggestions import Suggestion, suggest
-from medsyn.lexicon.terms.examples import Example
+from medsyn.lexicon.records import FoundGroup
+from medsyn.lexicon.review.changes import ACTIONS, Changes
+from medsyn.lexicon.review.views import ConceptView, Json, describe_sense, shown
+from medsyn.lexicon.suggestions import suggest
 from medsyn.support.errors import UserError
-from medsyn.text.negation import is_negated
 from medsyn.text.term_keys import term_key, tidy_term
 
-Json = dict[str, Any]
-
-_ALWAYS_SHOWN, _MOST_SHOWN = 5, 15
-_GROUPS_SHOWN, _EXAMPLES_SHOWN = 100, 3
+_GROUPS_SHOWN = 100
 
 
 class Session:
-    """One reviewer's access to an index and its review decisions."""
+    """The page names a concept by its id, and also by its name, since it may not be saved yet."""
 
     def __init__(self, path: Path, reviewer: str) -> None:
         self._index, self._decisions, self._reviewer = Index(path), Decisions(path), reviewer
-        self._decisions.groups()  # so that a damaged file stops the command, not the page
+        self._decisions.review()  # so that a damaged file stops the command, not the page
+        self._judged: set[str] = set()
 
     def follow_rebuild(self) -> None:
         """Reopen the index if `medsyn build` has replaced it."""
         if current_build(self._index.path) != self._index.build:
-            self._index.store.close()
-            self._index = Index(self._index.path)
+            self._index, self._judged = Index(self._index.path), set()
             vars(self).pop("_found_groups", None)
 
+    def version(self) -> Json:
+        """It changes with every decision of anyone, and with every build."""
+        return {"version": f"{self._index.build.name} {self._decisions.version()}"}
+
     def overview(self) -> Json:
-        """List the reviewed groups, and the automatically found ones that await review."""
-        groups = self._decisions.groups()
-        covered = {term_key(text) for group in groups.values() for text in group.synonyms}
+        """The reviewed concepts, the deleted ones, and the groups that await review."""
+        version, review = self.version(), self._decisions.review()
+        covered = {term_key(text) for group in review.groups.values() for text in group.synonyms}
         found = [group for group in self._found_groups if group.head.term.key not in covered]
-        return {
+        return version | {
             "reviewer": self._reviewer,
-            "reviewed": list(map(self._summary, reversed(groups.values()))),
+            "reviewed": list(map(self._summary, reversed(review.groups.values()))),
+            "deleted": [
+                {"head": each.head, "reviewer": each.reviewer, "action": each.action}
+                for each in reversed(review.deleted.values())
+            ],
             "found": [
-                {"head": head.text, "members": [sense.text for sense, _ in members]}
+                {
+                    "head": head.long_form or head.text,
+                    "members": [sense.text for sense, _ in members],
+                }
                 for head, members in found[:_GROUPS_SHOWN]
             ],
         }
 
     def search(self, term: str) -> Json:
-        """Show the one group that has `term` as a synonym, or else the group that it heads."""
-        head, groups = self._as_indexed(term), self._decisions.groups()
-        containing = [g for g in groups.values() if term_key(head) in map(term_key, g.synonyms)]
-        return self._view(containing[0].head if len(containing) == 1 else head)
+        """The concept that has `term`, or a new one. An ambiguous abbreviation gives its senses."""
+        review, known = self._decisions.review(), self._index.store.find(term := tidy_term(term))
+        head = known.text if known and term_key(term) not in review.groups else term
+        if (key := term_key(head)) in review.groups:
+            return self._view(review, review.groups[key])
+        senses = self._index.senses_among(term, [])
+        if sum(bool(each.long_form) for each in senses) > 1:
+            return {"head": head, "senses": [describe_sense(s) for s in senses if s.long_form]}
+        having = [each for each in review.groups.values() if key in map(term_key, each.synonyms)]
+        return self._view(review, having[0] if len(having) == 1 else review.named(head))
 
-    def decide(self, head: str, term: str, verdict: Verdict) -> Json:
-        """Record a verdict on `term` in the group of `head`, and show the group."""
-        head, term = self._as_indexed(head), self._as_indexed(term)
-        if term_key(head) == term_key(term):
-            raise UserError("That term names the group already. Add another.")
-        group = self._decisions.groups().get(term_key(head), Group(head))
-        earlier, view = group.verdicts.get(term_key(term)), {}
-        if earlier and earlier.kind != verdict and earlier.reviewer != self._reviewer:
-            view["overruled"] = {"reviewer": earlier.reviewer, "verdict": earlier.kind}
-        self._decisions.record(head, verdict, term, self._reviewer)
-        return self._view(head) | view
+    def concept(self, concept: str, head: str = "") -> Json:
+        review = self._decisions.review()
+        return self._view(review, _group(review, concept, head))
 
-    def set_code(self, head: str, code: str) -> Json:
-        """Record the group's terminology code, and show the group. A blank code clears it."""
-        head = self._as_indexed(head)
-        self._decisions.record(head, "code", code.strip() and tidy_term(code), self._reviewer)
-        return self._view(head)
+    def judge(self, head: str) -> Json:
+        """Have the model rank a name that the index lacks. Other actions need not wait for it."""
+        judged = self._judged
+        self._index.candidates(head)
+        judged.add(head)
+        return {}
 
-    def undo(self, head: str) -> Json:
-        """Undo this reviewer's last decision in the group, and show the group."""
-        if not (undone := self._decisions.undo(tidy_term(head), self._reviewer)):
-            raise UserError("You have no decision to undo in this group.")
-        return self._view(head) | {"undone": undone.value}
+    def change(self, concept: str, head: str, action: str, arguments: Json) -> Json:
+        """Write one of `Changes`, unless it changes nothing, and show the concept afterwards."""
+        if action not in ACTIONS:
+            raise UserError("There is no such action. Reload the page.")
+        group = _group(review := self._decisions.review(), concept, head)
+        method = validate_call(getattr(Changes(self._index, review, group), action))
+        changes = [each for each in method(**arguments) if not self._is_in_force(each)]
+        done = {"action": self._decisions.write(changes, self._reviewer) if changes else None}
+        return done if action == "delete" else done | self.concept(group.id, group.head)
 
-    def _as_indexed(self, text: str) -> str:
-        """Return the index's spelling, so that "hepatitis a" and "Hepatitis A" are one term."""
-        text = tidy_term(text)
-        if term_key(text) in self._decisions.groups():
-            return text
-        return term.text if (term := self._index.store.find(text)) else text
-
-    def _view(self, head: str) -> Json:
-        index = self._index
-        group = self._decisions.groups().get(term_key(head), Group(head))
-        found, term = index.notes_with(group.synonyms), index.store.find(head)
-        senses = index.store.senses_of(term) if term else []
-        shown = _shown(suggest(index, group))
-        return {
-            "head": group.head,
-            "code": group.code,
-            "notes": term.notes if term else 0,
-            "notesFound": len(np.unique(found)),
-            "senses": [sense.long_form for sense in senses if sense.long_form],
-            "candidates": [self._candidate(each, found) for each in shown],
-            "decided": [self._decided(each, group) for each in group.verdicts.values()],
-            "warnings": list(self._warnings(group, shown)),
+    def undo(self, action: str) -> Json:
+        """A reviewer may undo their own actions, and anyone's deletion."""
+        if not (decisions := self._decisions.standing(action)):
+            raise UserError("That is undone already.")
+        if (first := decisions[0]).reviewer != self._reviewer and first.kind != "deleted":
+            raise UserError(f"Only {first.reviewer} can undo that. Make your own decision instead.")
+        self._decisions.undo(action)
+        last = decisions[-1]
+        undone = {
+            "undone": {"kind": first.kind, "value": first.value, "key": term_key(first.value)}
         }
+        return undone | self.concept(last.concept, last.head)
 
-    def _warnings(self, group: Group, shown: list[Suggestion]) -> Iterator[str]:
-        candidates = (each.candidate for each in shown)
-        if not any(each.why.is_synonym and each.score >= LIKELY for each in candidates):
-            yield f"Found no {'further ' * bool(group.verdicts)}likely synonym."
-        if caveat := self._index.store.caveat:
-            yield f"The scores are not calibrated: {caveat}."
+    def _is_in_force(self, change: Change) -> bool:
+        """Whether it only repeats this reviewer's decision, as a click sent twice does."""
+        group, kind, value, sense, settles = change
+        if settles or kind in ("joined", "deleted", "removed"):
+            return False
+        votes = group.votes.get(subject_of(kind, value))
+        latest = max(votes.values()) if votes else None
+        said = (self._reviewer, kind, value, sense)
+        return bool(latest and (latest.reviewer, latest.kind, latest.value, latest.sense) == said)
+
+    def _view(self, review: Review, group: Group) -> Json:
+        return ConceptView(self._index, review, group, group.head in self._judged).as_json()
 
     def _summary(self, group: Group) -> Json:
-        num_new = sum(each.is_new for each in _shown(suggest(self._index, group, ask_model=False)))
-        return {"head": group.head, "members": group.terms("accepted"), "new": num_new}
-
-    def _candidate(self, suggestion: Suggestion, found: NDArray[np.int64]) -> Json:
-        candidate, via, is_new, _ = suggestion
-        examples = _examples(candidate.sense.examples)
-        extras = {"via": via, "isNew": is_new, "examples": examples}
-        return asdict(self._index.describe(candidate, found)) | extras
-
-    def _decided(self, decision: Decision, group: Group) -> Json:
-        senses = self._index.senses_among(decision.value, group.synonyms)
-        counts = senses[0] if len(senses) == 1 else self._index.store.find(decision.value)
+        may_have_new = (group.started or "") < self._index.store.newest
+        suggestions = shown(suggest(self._index, group, ask_model=False)) if may_have_new else []
         return {
-            "term": decision.value,
-            "verdict": decision.kind,
-            "reviewer": decision.reviewer,
-            "time": decision.time,
-            "notes": counts.notes if counts else 0,
-            "patients": counts.patients if counts else 0,
-            "examples": _examples(senses[0].examples) if senses else [],
+            "id": group.id,
+            "head": group.head,
+            "members": group.members[1:9],
+            "new": sum(each.is_new for each in suggestions),
+            "disputes": len(group.disputes),
         }
 
     @cached_property
@@ -143,20 +134,11 @@ class Session:
         return find_groups(self._index.store)
 
 
-def _shown(suggestions: list[Suggestion]) -> list[Suggestion]:
-    synonyms = [each for each in suggestions if each.candidate.why.is_synonym]
-    others = [each for each in suggestions if not each.candidate.why.is_synonym]
-    return _promising(synonyms) + _promising(others)
-
-
-def _promising(ranked: list[Suggestion]) -> list[Suggestion]:
-    """Keep the top few suggestions, and further ones only if they score well."""
-    later = ranked[_ALWAYS_SHOWN:_MOST_SHOWN]
-    return ranked[:_ALWAYS_SHOWN] + [each for each in later if each.candidate.score >= LIKELY]
-
-
-def _examples(examples: list[Example]) -> list[Json]:
-    return [
-        each._asdict() | {"negated": is_negated(each.before, each.after)}
-        for each in examples[:_EXAMPLES_SHOWN]
-    ]
+def _group(review: Review, concept: str, head: str) -> Group:
+    if group := review.by_id(concept):
+        return group
+    if deletion := review.deleted.get(concept):
+        raise UserError(f"{deletion.reviewer} deleted “{deletion.head}”. Restore it under Deleted.")
+    if not head:
+        raise UserError("This index has no such concept. Search for it by name.")
+    return review.named(tidy_term(head))

@@ -20,6 +20,8 @@ from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.lemmas import is_slashed_list, lemma_words
 
 PLAUSIBLE = 0.3
+DEFINED = 12.0
+"""The log odds that a definition in the same note adds to its sense, and takes from others."""
 _SAME_MEANING = 0.8
 _MAX_MEANINGS = 8
 _ACRONYM_SHARE = 0.3

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple, Self
 
+from medsyn.text.assertion.cues import Attribute
+from medsyn.text.assertion.scope import attributes_of
+
 REACH = 160  # characters on each side
 
 
@@ -22,3 +25,7 @@ class Example(NamedTuple):
     @property
     def sentence(self) -> str:
         return self.before + self.term + self.after
+
+    @property
+    def attributes(self) -> Attribute:
+        return attributes_of(*self)

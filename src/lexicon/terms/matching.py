@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from medsyn.text.abbreviations.definitions import find_all_definitions
 from medsyn.text.abbreviations.short_forms import is_in_capitals
 from medsyn.text.function_words import GRAMMAR
-from medsyn.text.sentences import bounded_spans
+from medsyn.text.sentences import TITLES, Span, bounded_spans
 from medsyn.text.term_keys import fold, with_plain_hyphens
 from medsyn.text.tokeniser import REDACTED, chunk_words, mask_redactions
 
@@ -18,6 +18,8 @@ _MAY_DEFINE = re.compile(r"[(\[=:]|\bor\b")
 _CAPITALS = re.compile(r"\w[A-Z]")
 _END = ""
 _MOST_JOINED = 2000
+_LETTER = r"[^\W\d]"
+_REACH = 8  # characters, enough for a title
 
 
 class Match(NamedTuple):
@@ -46,14 +48,16 @@ class Matcher:
 
     def sentences(self, text: str) -> list[str]:
         """A note's sentences, single-spaced and not cut inside a term like "Staph. aureus"."""
-        sentences: list[str] = []
+        return [sentence for _, sentence in self.located_sentences(text)]
+
+    def located_sentences(self, text: str) -> list[tuple[Span, str]]:
+        found: list[tuple[Span, str]] = []
         for start, end in bounded_spans(text):
-            is_cut = sentences and sentences[-1].rpartition(" ")[2].casefold() in self._dotted
-            is_cut = is_cut and len(sentences[-1]) < _MOST_JOINED
-            sentences.append(
-                " ".join([*([sentences.pop()] if is_cut else []), *text[start:end].split()])
-            )
-        return sentences
+            last = found[-1][1] if found and self._dotted else ""
+            if last.rpartition(" ")[2].casefold() in self._dotted and len(last) < _MOST_JOINED:
+                (start, _), _ = found.pop()
+            found.append(((start, end), " ".join(text[start:end].split())))
+        return found
 
     def matches(self, sentence: str) -> list[Match]:
         """Every occurrence of a term, overlapping ones included."""
@@ -94,6 +98,17 @@ def is_written_as_acronym(sentence: str, match: Match) -> bool:
     """Whether it starts with two capitals, and is neither a heading nor in a line of capitals."""
     is_marked = sentence[match.start : match.end][:2].isupper() and match.after != ":"
     return is_marked and not (sentence.isupper() and is_in_capitals(sentence.split()))
+
+
+def is_something_else(sentence: str, start: int, end: int) -> bool:
+    """Whether a short form is a title or a name, as in "Ms. A", or a piece, as in "O&P"."""
+    before = sentence[max(0, start - _REACH) : start]
+    written, after = sentence[start:end], sentence[end : end + 2]
+    joint = "[.&/]" if len(written) == 1 else "[.]"
+    is_piece = re.search(f"{_LETTER}({joint}|')$", before) or re.match(joint + _LETTER, after)
+    is_name = before.rstrip(". ").rpartition(" ")[2] in TITLES
+    is_list_mark = len(written) == 1 and not before and after[:1] in (".", ")")
+    return bool(is_piece) or is_name or is_list_mark or written in TITLES
 
 
 def as_matched(text: str) -> str:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, TypeVar, get_args
 
@@ -15,7 +16,7 @@ from medsyn.terminology.readers.cells import optional, required
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.readers.icd import are_icd10cm, icd_names, icd_parents
 from medsyn.terminology.readers.mesh import entry_scope, tree_codes, tree_parents, tree_type
-from medsyn.terminology.records import Entry, Name, Scope, TermType, Vocabulary
+from medsyn.terminology.records import Entry, Name, Parent, Scope, TermType, Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ COLUMNS: Roles = {
     "scope": ("scope", "relation"),
     "tree": ("tree", "tree_number", "tree_numbers"),
     "type": ("type",),
+    "parent": ("parent", "parents", "parent_id"),
 }
 
 _SCOPES: dict[str, Scope] = {
@@ -47,6 +49,7 @@ class _Row(NamedTuple):
     scope: Scope
     type: TermType | None
     tree: str
+    parents: str
 
 
 def open_name_table(file: VocabularyFile, table: Table) -> Vocabulary:
@@ -73,7 +76,13 @@ def open_name_table(file: VocabularyFile, table: Table) -> Vocabulary:
             yield Name(concept, row.text, entry_scope(row.scope, trees[concept]), kind)
         yield from tree_parents(trees)
 
-    return file.vocabulary(entries)
+    def classes() -> Iterator[Parent]:
+        ids = {id: concept for (id, _), concept in concepts.items()}
+        for row in _rows(table):
+            above = filter(None, map(str.strip, re.split("[|;]", row.parents)))
+            yield from (Parent(concepts[row.id, row.tree], ids.get(each, each)) for each in above)
+
+    return replace(file.vocabulary(entries), classes=classes)
 
 
 def _icd_entries(table: Table, codes: Mapping[str, None]) -> Iterator[Entry]:
@@ -127,18 +136,18 @@ def _rows(table: Table) -> Iterator[_Row]:
             id = spellings.setdefault(text.casefold(), text)
         scope = _one_of(location, "scope", row.get("scope"), _SCOPES)
         kind = _one_of(location, "type", row.get("type"), _TYPES)
-        tree = optional(row, "tree")
+        place = optional(row, "tree"), optional(row, "parent")
         is_first = id not in labelled
         labelled.add(id)
         if not has_synonyms or "name" not in table.columns:
-            yield _Row(id, text, scope or ("label" if is_first else "exact"), kind, tree)
+            yield _Row(id, text, scope or ("label" if is_first else "exact"), kind, *place)
             continue
         if is_first or "id" in table.columns:
-            yield _Row(id, text, "label" if is_first else "exact", kind, tree)
+            yield _Row(id, text, "label" if is_first else "exact", kind, *place)
         cell = optional(row, "synonym")
         for synonym in map(str.strip, re.split("[|;]", cell) if has_lists else [cell]):
             if synonym:
-                yield _Row(id, synonym, scope or "exact", kind, tree)
+                yield _Row(id, synonym, scope or "exact", kind, *place)
 
 
 def _one_of(location: str, role: str, cell: object, known: Mapping[str, _Value]) -> _Value | None:

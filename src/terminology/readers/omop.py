@@ -1,6 +1,7 @@
 """The CONCEPT and CONCEPT_SYNONYM tables of OMOP's standardised vocabularies."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -12,7 +13,7 @@ from medsyn.support.errors import UserError
 from medsyn.terminology.readers.cells import optional
 from medsyn.terminology.readers.concept_types import ConceptTypes
 from medsyn.terminology.readers.files import VocabularyFile, find_file
-from medsyn.terminology.records import Name, TermType, Vocabulary
+from medsyn.terminology.records import Name, Parent, TermType, Vocabulary
 
 _CONCEPT: Roles = {
     "id": ("concept_id",),
@@ -25,6 +26,7 @@ _SYNONYM: Roles = {
     "name": ("concept_synonym_name",),
     "language": ("language_concept_id",),
 }
+_ANCESTOR: Roles = {"below": ("descendant_concept_id",), "above": ("ancestor_concept_id",)}
 _ENGLISH = 4180186
 _DOMAINS: dict[str, TermType] = {
     "condition": "finding",
@@ -66,7 +68,14 @@ def open_omop(file: VocabularyFile, synonym_file: VocabularyFile | None = None) 
                 "CONCEPT_SYNONYM table, with its header."
             )
         list(islice(_english_synonyms(synonyms), _ROWS_CHECKED))
-    return file.vocabulary(partial(_names, concepts, synonyms), licence="each source's terms")
+    vocabulary = file.vocabulary(partial(_names, concepts, synonyms), licence="each source's terms")
+    return replace(vocabulary, classes=partial(_ancestors, file))
+
+
+def _ancestors(concepts: VocabularyFile) -> Iterator[Parent]:
+    file = find_file(concepts.path.parent, "CONCEPT_ANCESTOR")
+    for location, row in open_table(file, _ANCESTOR).rows() if file else ():
+        yield Parent(*(f"OMOP:{_number(location, row, role)}" for role in _ANCESTOR))
 
 
 def _names(concepts: Table, synonyms: Table | None) -> Iterator[Name]:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
 from operator import itemgetter
@@ -10,12 +11,12 @@ from operator import itemgetter
 from medsyn.support.errors import UserError
 from medsyn.terminology.readers.concept_types import ConceptTypes
 from medsyn.terminology.readers.files import VocabularyFile, find_file
-from medsyn.terminology.records import Abbreviation, Entry, Name, TermType, Vocabulary
+from medsyn.terminology.records import Abbreviation, Entry, Name, Parent, TermType, Vocabulary
 
 _CUI, _LAT, _TS, _STT, _ISPREF, _SAB, _TTY, _STR, _SUPPRESS = 0, 1, 2, 4, 6, 11, 12, 14, 16
 _TUI = 1
-_CUI2, _RELA, _REL_SAB = 4, 7, 10
-_WIDTHS = {"MRCONSO": 18, "RXNCONSO": 18, "MRSTY": 6, "RXNSTY": 6, "RXNREL": 16}
+_CUI2, _RELA, _REL_SAB, _REL_SUPPRESS = 4, 7, 10, 14
+_WIDTHS = {"MRCONSO": 18, "RXNCONSO": 18, "MRSTY": 6, "RXNSTY": 6, "RXNREL": 16, "MRREL": 16}
 _NAME_ROW = re.compile(r"^(CL?)?\d+\|[A-Z]{3}\|([^|\n]*\|){15}", re.MULTILINE)
 _ROWS_CHECKED = 1000
 
@@ -51,7 +52,16 @@ def open_rrf(file: VocabularyFile) -> Vocabulary:
     for stem in files:
         list(islice(_rows(files, stem), _ROWS_CHECKED))
     licence = "UMLS Metathesaurus licence, and each source's terms"
-    return file.vocabulary(partial(_umls if is_umls else _rxnorm, files), licence=licence)
+    vocabulary = file.vocabulary(partial(_umls if is_umls else _rxnorm, files), licence=licence)
+    return replace(vocabulary, classes=partial(_kinds, file))
+
+
+def _kinds(names: VocabularyFile) -> Iterator[Parent]:
+    """Only `isa`: other children may be parts or members of a heading."""
+    file = find_file(names.path.parent, "MRREL")
+    for row in _rows({"MRREL": file} if file else {}, "MRREL"):
+        if row[_RELA] == "isa" and row[_REL_SUPPRESS] == "N":  # the second is a kind of the first
+            yield Parent(f"UMLS:{row[_CUI2]}", f"UMLS:{row[_CUI]}")
 
 
 def _umls(files: dict[str, VocabularyFile]) -> Iterator[Entry]:

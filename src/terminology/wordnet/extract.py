@@ -5,6 +5,7 @@ It takes every noun synset below a few medical roots, so no word is chosen by ha
 
 import gzip
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,8 +23,8 @@ _ROOTS: dict[TermType, list[tuple[str, int]]] = {
 _FEW_SENSES = 2
 
 
-def extract(folder: Path) -> Iterator[tuple[str, str, Scope, TermType]]:
-    """Rows of id, name, scope and type. A word that mostly means something else is only `close`."""
+def extract(folder: Path) -> Iterator[tuple[str, str, Scope, TermType, str]]:
+    """The table's rows. A word that mostly means something else is only `close`."""
     senses = {row[0]: row[-int(row[2]) :] for row in _rows(folder / "index.noun")}
     words, below = {}, {}
     for offset, _, _, count, *rest in _rows(folder / "data.noun"):
@@ -37,6 +38,10 @@ def extract(folder: Path) -> Iterator[tuple[str, str, Scope, TermType]]:
             if (offset := waiting.pop()) not in types:
                 types[offset] = kind
                 waiting += below[offset]
+    above = defaultdict[str, list[str]](list)
+    for offset in sorted(types):
+        for other in below[offset]:
+            above[other].append(f"WN30:{offset}")
     for offset, kind in sorted(types.items()):
         for place, word in enumerate(words[offset]):
             meanings = senses[word.lower()]
@@ -47,7 +52,8 @@ def extract(folder: Path) -> Iterator[tuple[str, str, Scope, TermType]]:
             scope: Scope = "close" if not is_usual else "exact" if place else "label"
             if scope == "exact" and kind == "drug" and word.istitle():
                 scope = "close"  # its brands are unsafe: it has Augmentin for amoxicillin
-            yield f"WN30:{offset}", word.replace("_", " "), scope, kind
+            parents = "" if place else "|".join(above[offset])
+            yield f"WN30:{offset}", word.replace("_", " "), scope, kind, parents
 
 
 def _rows(path: Path) -> Iterator[list[str]]:
@@ -56,6 +62,6 @@ def _rows(path: Path) -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    rows = [("id", "name", "scope", "type"), *extract(Path(sys.argv[1]))]
+    rows = [("id", "name", "scope", "type", "parents"), *extract(Path(sys.argv[1]))]
     table = "".join("\t".join(row) + "\n" for row in rows)
     Path(__file__).with_name("medical.tsv.gz").write_bytes(gzip.compress(table.encode(), mtime=0))

@@ -69,12 +69,9 @@ class _Pieces(HTMLParser):
         self._last_end = {tag[1].lower(): tag.start() for tag in _END_TAG.finditer(text)}
 
     def parse_starttag(self, i: int) -> int:
-        if not (tag := self._tag_at(i)):
-            return self._as_text(i)
-        if (name := tag["name"].lower()) in _HIDDEN and self._last_end.get(name, -1) < i:
-            self._add("")  # it would hide the rest of the note
-            return tag.end()
-        return super().parse_starttag(i)
+        name = tag["name"].lower() if (tag := self._tag_at(i)) else None
+        hides_the_rest = name in _HIDDEN and self._last_end.get(name, -1) < i
+        return super().parse_starttag(i) if name and not hides_the_rest else self._as_text(i)
 
     def parse_endtag(self, i: int) -> int:
         return super().parse_endtag(i) if self._tag_at(i) else self._as_text(i)

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -123,6 +124,35 @@ def test_sssom_validates_and_reads_the_mappings(export, judge):
     assert "skos:broadMatch" in set(table.loc[["congestive heart failure"], "predicate_id"])
 
 
+@pytest.mark.parametrize("release", ["fhir.resources", "fhir.resources.R4B"])
+def test_fhir_resources_accepts_the_bundle(release, export, judge):
+    judge("dyspnea", "ICD10CM:R06.00", verdict="coded")
+    bundle = import_module(f"{release}.bundle").Bundle.model_validate_json(
+        export("fhir")[0].read_bytes()
+    )
+    system, dyspnea, *_ = (entry.resource for entry in bundle.entry)
+    terms = {each.display for each in system.concept} | {system.concept[1].concept[0].display}
+    assert terms | {d.value for each in system.concept for d in each.designation or []} == EXPORTED
+    assert [(each.system, each.concept[0].code) for each in dyspnea.compose.include[1:]] == [
+        ("http://snomed.info/sct", "267036007"),
+        ("http://hl7.org/fhir/sid/icd-10-cm", "R06.00"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["solr", "skos", "sssom", "sql", "fhir"])
+def test_an_export_records_its_index_vocabularies_and_review_date(name, export, index):
+    text = " ".join(export(name)[0].read_text(encoding="utf-8").replace("#", "").split())
+    build = open_index(index).build.name
+    assert re.search(rf"index {build}; last reviewed \d{{4}}-\d\d-\d\d; vocabularies: HPO", text)
+
+
+def test_the_summary_counts_only_what_was_written(index, judge, tmp_path, capsys):
+    judge("dyspnea", "SOB")
+    judge("fever", "ICD10:R50", verdict="coded")
+    medsyn("export", index, "--format", "solr", "--out", tmp_path / "out.txt")
+    assert "Wrote 2 terms (0 unreviewed) in 1 groups" in capsys.readouterr().out
+
+
 def test_gensim_reads_the_vectors(export, index):
     vectors = KeyedVectors.load_word2vec_format(export("word2vec")[0])
     assert set(vectors.index_to_key) == {term.replace(" ", "_") for term in EXPORTED}
@@ -185,7 +215,10 @@ def test_a_narrower_group_brings_its_synonyms_and_shared_terms_are_named(export,
         "heart failure => heart failure, congestive heart failure, CHF\n"
         in export("solr")[0].read_text()
     )
-    assert "'chf' is in 'heart failure' and 'congestive heart failure'" in export("spacy")[1]
+    assert (
+        "'chf' is in 'heart failure' and 'congestive heart failure'"
+        in export("spacy", "--force")[1]
+    )
 
 
 def test_nothing_is_written_when_nothing_may_go(index, judge, tmp_path):

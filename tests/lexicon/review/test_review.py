@@ -2,7 +2,6 @@ import http.client
 import json
 import re
 import shutil
-import sqlite3
 import subprocess
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -51,94 +50,194 @@ def page(browser, server):
     assert problems == []
 
 
-def enter(page, key, text):
-    page.evaluate("document.activeElement.blur()")
-    page.keyboard.press(key)
-    page.keyboard.insert_text(text)
+def search(page, term):
+    page.get_by_label("Search a term").fill(term)
+    page.keyboard.press("Enter")
+    expect(page.locator("h1:visible")).to_have_text(term)
+
+
+def to_list(page):
+    page.keyboard.press("Escape")
+    expect(page.locator("#rows")).to_be_focused()
+
+
+def enter(page, label, text):
+    page.get_by_label(label).fill(text)
     page.keyboard.press("Enter")
 
 
-def search(page, term):
-    enter(page, "/", term)
-    expect(page.locator("h1")).to_have_text(term)
+def said(page, text):
+    expect(page.get_by_role("status")).to_contain_text(text)
+
+
+def row(page, term):
+    return page.locator(".row", has=page.get_by_text(term, exact=True).and_(page.locator("b")))
 
 
 def verdicts(index, head):
     return [(each.value, each.kind) for each in Decisions(index).groups()[head].verdicts.values()]
 
 
-def test_a_review_by_keyboard(page, index):
+def test_a_review_by_keyboard_survives_a_reload_and_the_way_back(page, index):
     search(page, "shortness of breath")
-    first, second, _, fourth = page.locator(".row b").all_inner_texts()[:4]
-    expect(page.locator(".row.current mark").first).to_have_text(first, ignore_case=True)
-    page.keyboard.type("arjn")  # faster than the server answers
-    expect(page.get_by_role("status")).to_have_text(f"Saved: {fourth} narrower")
+    to_list(page)
+    first, second, _, fourth = page.locator(".row b").all_inner_texts()[1:5]
+    expect(page.locator("#detail mark").first).to_have_text(first, ignore_case=True)
+    page.keyboard.type("ARJN")  # with Caps Lock, and faster than the server answers
+    said(page, f"marked “{fourth}” as narrower")
     judged = [(first, "accepted"), (second, "rejected"), (fourth, "narrower")]
     assert verdicts(index, "shortness of breath") == judged
+    expect(page.locator("#reviewed")).to_contain_text(first)
+    page.reload()
+    expect(page.locator(".row.accepted")).to_contain_text("by tester")
+    search(page, "fever")
+    page.go_back()
+    expect(page.locator("#head")).to_have_text("shortness of breath")
+    page.go_forward()
+    expect(page.locator("#head")).to_have_text("fever")
+    to_list(page)
     page.keyboard.press("u")
-    expect(page.get_by_role("status")).to_have_text(f"Undone: {fourth}")
+    said(page, f"Undone: marked “{fourth}”")
     expect(page.locator(".row.current b")).to_have_text(fourth)
     assert verdicts(index, "shortness of breath") == judged[:2]
-    enter(page, "c", "SCTID:267036007")
-    expect(page.get_by_role("status")).to_have_text("Saved: SCTID:267036007")
-    page.reload()
-    page.locator("#reviewed button").click()
-    expect(page.locator("#code")).to_have_value("SCTID:267036007")
-    expect(page.locator(".row.accepted")).to_contain_text("tester")
 
 
-def test_a_review_by_mouse_from_a_frequent_group(page, index):
+@pytest.mark.parametrize("pause", [0, 250, 700])
+def test_two_clicks_make_one_decision_and_move_no_button(pause, page, index):
     page.locator("#found button", has_text="emesis").first.click()
-    row = page.locator(".row", has=page.locator("b", has_text=re.compile("^throwing up$")))
-    row.hover()
-    row.get_by_role("button", name="Accept").click()
-    expect(row).to_have_class(re.compile("accepted"))
-    assert verdicts(index, page.locator("h1").inner_text()) == [("throwing up", "accepted")]
-
-
-def test_the_page_says_when_nothing_is_likely(page):
-    search(page, "ocrelizumab")
-    expect(page.locator("#warning")).to_contain_text("Found no likely synonym.")
-    search(page, "dyspnea")
-    expect(page.locator("#warning")).to_have_text(re.compile("^The scores are not calibrated"))
-
-
-def test_typing_ahead_of_a_slow_search_decides_nothing(page, index):
-    enter(page, "/", "hart failur")  # which has to load the model
-    page.keyboard.type("tcardiac failure")
-    expect(page.locator("h1")).to_have_text("hart failur", timeout=120_000)
+    accept = row(page, "throwing up").get_by_role("button", name="Accept")
+    place = accept.bounding_box()
+    for _ in range(2):
+        page.mouse.click(place["x"] + 9, place["y"] + 9)
+        page.wait_for_timeout(pause)
+    expect(accept).to_have_attribute("aria-pressed", "true")
+    assert accept.bounding_box()["y"] == place["y"]
     search(page, "fever")
+    [group] = Decisions(index).groups().values()
+    assert [(each.value, each.kind) for each in group.history] == [("throwing up", "accepted")]
+
+
+def test_stray_typing_decides_nothing(page, index):
+    search(page, "dyspnea")
+    page.keyboard.type("fever\n")
+    expect(page.locator("#head")).to_have_text("fever")
+    for word in ("anemia", "rash", "tachycardia"):
+        to_list(page)
+        page.keyboard.type(word, delay=40)
+        expect(page.get_by_label("Search a term")).to_have_value(word)
+    search(page, "dyspnea")
     assert Decisions(index).groups() == {}
 
 
-def test_a_code_is_saved_when_its_box_is_left(page, index):
-    search(page, "fever")
-    page.locator("#code").fill("ICD10:R50")
-    page.locator("h1").click()
-    expect(page.get_by_role("status")).to_have_text("Saved: ICD10:R50")
-    assert Decisions(index).groups()["fever"].code == "ICD10:R50"
+def test_a_term_that_needs_the_model_shows_at_once_and_may_have_no_synonym(page):
+    search(page, "ocrelizumab")
+    expect(page.locator("#warning")).to_contain_text("Found no likely synonym.", timeout=120_000)
 
 
-def test_awkward_terms_stay_text_on_the_page(page):
+def test_senses_are_apart_each_with_its_own_sentences(page, index):
+    search(page, "MS")
+    card = page.locator("#senses .card", has=page.locator("h3", has_text="mitral stenosis"))
+    sentence = card.locator(".sentence").first.inner_text()
+    card.get_by_role("button").click()
+    row(page, "MS").get_by_role("button", name="Accept").click()
+    said(page, "accepted “MS” as mitral stenosis")
+    page.reload()
+    row(page, "MS").locator("b").click()
+    expect(page.locator("#detail .sentence").first).to_have_text(sentence)
+    assert Decisions(index).groups()["mitral stenosis"].sense_of("MS") == "mitral stenosis"
+
+
+def test_codes_and_typed_terms_are_checked_and_stay_text(page, index):
     search(page, "fever")
-    for term in [*AWKWARD_TERMS, "<img src=x onerror=alert(1)>"]:
-        enter(page, "t", term)
-        expect(page.get_by_role("status")).to_have_text(f"Saved: {term} accepted")
-    assert set(AWKWARD_TERMS) < set(page.locator(".row.accepted b").all_text_contents())
-    assert set(AWKWARD_TERMS) <= set(page.locator("mark").all_text_contents())
+    enter(page, "Add a code", "SCTID:386661007")
+    expect(page.get_by_role("alert")).to_contain_text("check digit")
+    enter(page, "Add a code", "SCTID 386661006, ICD10CM:r509")
+    page.locator("#codes .suggested", has_text="HP:").click()
+    said(page, "HP:0001945")
+    assert Decisions(index).groups()["fever"].codes == [
+        "SCTID:386661006",
+        "ICD10CM:R50.9",
+        "HP:0001945",
+    ]
+    for term in [*AWKWARD_TERMS, "<img src=x onerror=alert(1)>", "$&, hot"]:
+        enter(page, "Add terms", term)
+        expect(page.get_by_label("Add terms")).to_have_value("")
+    said(page, "accepted “$&”")
+    assert {*AWKWARD_TERMS, "hot"} < set(page.locator(".row.accepted b").all_text_contents())
+    expect(row(page, "hot")).to_contain_text("not exported")
+    row(page, "<script>").locator("b").click()
+    expect(page.locator("#detail mark").first).to_have_text("<script>")
     assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
 
 
-def test_a_killed_server_loses_no_decision_and_the_page_claims_no_other(page, server, index):
+def test_a_lost_server_loses_no_decision_and_the_page_claims_no_other(page, server, index):
     search(page, "dyspnea")
-    page.keyboard.press("a")
-    expect(page.get_by_role("status")).to_contain_text("Saved")
+
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/api/change", lose_the_answer, times=1)
+    row(page, "SOB").get_by_role("button", name="Accept").click()
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".row.accepted b")).to_have_text(["SOB"])
+    said(page, "No change")
     server[0].kill()
     server[0].wait()
-    page.keyboard.press("a")
-    expect(page.get_by_role("status")).to_contain_text("Not saved")
-    [(term, _)] = verdicts(index, "dyspnea")
-    expect(page.locator(".row.accepted b")).to_have_text([term])
+    enter(page, "Add terms", "winded")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved (winded)")
+    expect(page.get_by_label("Add terms")).to_have_value("winded")
+    expect(page.locator(".row.accepted b")).to_have_text(["SOB"])
+    assert len(Decisions(index).groups()["dyspnea"].history) == 1
+
+
+def test_a_second_reviewer_is_seen_and_a_disagreement_stays_until_settled(page, index):
+    search(page, "dyspnea")
+    row(page, "SOB").get_by_role("button", name="Accept").click()
+    said(page, "Saved")
+    Session(index, "second").change("", "dyspnea", "decide", {"term": "SOB", "verdict": "rejected"})
+    expect(row(page, "SOB")).to_contain_text("disagreement", timeout=15_000)
+    page.reload()
+    page.get_by_role("tab", name="Disagreements").click()
+    expect(page.locator("#disputes .card")).to_contain_text(["tester accepted", "second rejected"])
+    page.get_by_role("button", name="Settle on this").first.click()
+    expect(page.locator("#disputes")).to_contain_text("No reviewers disagree")
+    assert verdicts(index, "dyspnea") == [("SOB", "accepted")]
+
+
+def test_rename_join_split_delete_and_a_checked_sample_on_a_phone(page, index, judge):
+    def use(tool):
+        page.locator("#tools").get_by_role("button", name=tool).click()
+        return lambda: page.get_by_role("dialog").get_by_role("button", name=tool).click()
+
+    judge("vomiting", "emesis")
+    judge("throwing up", "fever")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.reload()
+    search(page, "vomiting")
+    address = page.url
+    assert row(page, "emesis").bounding_box()["width"] > 300
+    confirm = use("Join")
+    page.get_by_label("Concept", exact=True).select_option(label="throwing up")
+    confirm()
+    said(page, "joined")
+    confirm = use("Split")
+    page.get_by_role("checkbox", name="fever").check()
+    confirm()
+    expect(row(page, "fever")).to_have_class(re.compile("rejected"))
+    confirm = use("Rename")
+    page.get_by_label("Name", exact=True).fill("emesis")
+    confirm()
+    expect(page.locator("#head")).to_have_text("emesis")
+    page.get_by_role("tab", name="Check a sample").click()
+    page.get_by_role("button", name="Yes").first.click()
+    expect(page.locator("#reach")).to_contain_text("100%1 of 1 checked")
+    assert page.url == address
+    use("Delete")()
+    page.locator("#deleted button").click()
+    said(page, "Undone: deleted")
+    synonyms = [set(each.synonyms) for each in Decisions(index).groups().values()]
+    assert synonyms == [{"emesis", "vomiting", "throwing up"}, {"fever"}]
 
 
 def test_only_the_token_on_a_loopback_name_is_admitted(server, index):
@@ -150,41 +249,22 @@ def test_only_the_token_on_a_loopback_name_is_admitted(server, index):
         connection.request(method, path, body, {k.replace("_", "-"): v for k, v in headers.items()})
         return connection.getresponse().status
 
-    decision = json.dumps({"head": "dyspnea", "term": "SOB", "verdict": "accepted"})
+    verdict = {"term": "SOB", "verdict": "accepted"}
+    decision = json.dumps(
+        {"concept": "", "head": "dyspnea", "action": "decide", "arguments": verdict}
+    )
     assert address.hostname == "127.0.0.1"
     assert status("GET", f"/?token={token}", Host="localhost:9000") == 200
     assert status("GET", "/") == status("GET", "/?token=%C3%A9") == 403
     assert status("GET", f"/?token={token}", Host="localhost.example") == 403
-    assert status("POST", "/api/decide", decision) == 403
-    assert status("POST", "/api/decide", decision, X_Token=token, Host="example") == 403
-    for malformed in ("{", "[]", decision.replace("accepted", "maybe")):
-        assert status("POST", "/api/decide", malformed, X_Token=token) == 400
+    assert status("POST", "/api/change", decision) == 403
+    assert status("POST", "/api/change", decision, X_Token=token, Host="example") == 403
+    for malformed in (
+        "{",
+        "[]",
+        decision.replace("accepted", "maybe"),
+        decision.replace("decide", "_group"),
+    ):
+        assert status("POST", "/api/change", malformed, X_Token=token) == 400
     assert Decisions(index).groups() == {}
     assert "--port" in refusal("review", index, "--port", address.port)
-
-
-def test_an_accepted_term_brings_candidates_of_the_groups_sense_only(index):
-    session = Session(index, "tester")
-    view = session.decide("syncope", "heart failure", "accepted")
-    assert {row["term"]: row["via"] for row in view["candidates"]}["HF"] == "heart failure"
-    view = session.decide("mitral stenosis", "MS", "accepted")
-    brought = [row["sense"] for row in view["candidates"] if row["via"] == "MS"]
-    assert set(brought) <= {"mitral stenosis"}
-    assert "multiple sclerosis" not in [row["term"] for row in view["candidates"][:5]]
-
-
-def test_undo_takes_back_only_ones_own_and_restores_the_verdict_before(index):
-    first, second = Session(index, "first"), Session(index, "second")
-    first.decide("dyspnea", "SOB", "accepted")
-    overruled = second.decide("Dyspnea", "sob", "rejected")["overruled"]
-    assert overruled == {"reviewer": "first", "verdict": "accepted"}
-    first.decide("dyspnea", "fever", "rejected")
-    second.undo("dyspnea")
-    assert verdicts(index, "dyspnea") == [("SOB", "accepted"), ("fever", "rejected")]
-    assert first.search("sob")["head"] == "dyspnea"
-
-
-def test_a_review_from_a_newer_release_is_left_alone(index):
-    with sqlite3.connect(index / "review.sqlite") as database:
-        database.execute("PRAGMA user_version = 99")
-    assert "newer medsyn" in refusal("review", index)

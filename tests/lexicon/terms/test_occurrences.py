@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from medsyn.data.records import Note
 from medsyn.lexicon.terms.occurrences import find_occurrences
-from medsyn.text.negation import is_negated
 from medsyn.text.term_keys import term_key
 
 WORDS = st.sampled_from(["rib", "Rib", "ribs", "fx", "rib-fx", "x2"])
@@ -68,20 +67,3 @@ def test_terms_side_by_side_are_counted_by_what_stands_between_them():
     assert counts.listed.toarray()[2].tolist() == [1, 0, 0, 1, 0]
     assert counts.adjacent.toarray()[0].tolist() == [0, 0, 0, 0, 1]
     assert (counts.sentences @ counts.sentences.T).toarray()[0].tolist() == [4, 1, 3, 1, 1]
-
-
-@pytest.mark.parametrize(
-    ("sentence", "expected"),
-    [
-        ("Denies fever, chills or _.", True),
-        ("No evidence of _.", True),
-        ("_ was ruled out.", True),
-        ("_: none", True),
-        ("Sin _.", True),
-        ("No fever, but has _.", False),
-        ("No change in her _.", False),
-        ("Has _ and no fever.", False),
-    ],
-)
-def test_negation(sentence, expected):
-    assert is_negated(*sentence.split("_")) == expected

@@ -1,0 +1,138 @@
+"""`medsyn cohort`: each mention of some concepts in notes, and the patients who have them."""
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import islice
+from operator import methodcaller
+from pathlib import Path
+
+from medsyn.cli.reading import note_files
+from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.data.dates import days_of
+from medsyn.data.readers.documents import ReadStats
+from medsyn.data.readers.term_list import read_term_list
+from medsyn.lexicon.cohort.mentions import Finder
+from medsyn.lexicon.cohort.summary import Summary
+from medsyn.lexicon.cohort.tables import TABLES
+from medsyn.lexicon.exports.selection import Concept, doubts, listed_concepts, reviewed_concepts
+from medsyn.lexicon.index import Index, open_index
+from medsyn.support.errors import UserError
+from medsyn.support.outputs import require_file
+from medsyn.support.progress import progress
+from medsyn.support.storage import atomic_text
+from medsyn.support.terminal import print_table
+from medsyn.support.text import for_spreadsheet, one_line
+
+_ROWS_SHOWN = 30
+
+
+def cohort(
+    notes: list[Path],
+    index: Path | None,
+    terms: Path | None,
+    concept: list[str],
+    out: Path,
+    format: str,
+    patients: Path | None,
+    gains: Path | None,
+    since: date | None,
+    until: date | None,
+    min_mentions: int,
+    dialect: str,
+    category: list[str],
+    encoding: str | None,
+    column: list[str],
+    force: bool,
+) -> None:
+    opened = open_index(index) if index else None
+    concepts, table = _concepts(opened, terms, concept, encoding), TABLES[format]()
+    query = out.with_name(f"{out.stem}.sql") if format == "note_nlp" else None
+    outputs = [(out, table.headings), (patients, Summary.PATIENTS), (gains, Summary.TERMS)]
+    starts = [(path, ",".join(headings)) for path, headings in outputs] + [(query, "-- medsyn")]
+    _require_own([(path, start) for path, start in starts if path], force)
+    if since and until and since > until:
+        raise UserError("--since is after --until. Swap them.")
+
+    files = note_files(notes, encoding, column, category)
+    source, stats = TrainingNotes(files, [], keep_line_ends=True), files.new_stats()
+    if patients and not source.name_patients:
+        raise UserError("The notes name no patient. Name the column with --column patient=NAME.")
+    dated = source.notes(ReadStats(), clean=False) if since or until or patients else ()
+    day_of = days_of((f"Note {note.id}", note.date) for note in dated)
+    finder, summary, mentions = Finder(concepts, opened), Summary(concepts, min_mentions), 0
+    with atomic_text(out) as file:
+        (writer := csv.writer(file, lineterminator="\n")).writerow(table.headings)
+        for note in progress(source.notes(stats, clean=False), "Finding mentions", "notes"):
+            day = day_of(note.date)
+            if (since or until) and not (day and (since or day) <= day <= (until or day)):
+                stats.skipped[f"note(s) {'outside the window' if day else 'without a date'}"] += 1
+                continue
+            hits = finder.hits(note)
+            writer.writerows(table.row(note, hit) for hit in hits)
+            summary.add(hits, note.patient, day)
+            mentions += len(hits)
+    for path, headings, rows in (
+        (patients, Summary.PATIENTS, summary.by_patient),
+        (gains, Summary.TERMS, summary.by_term),
+    ):
+        if path:
+            _write(path, headings, rows())
+    if query:
+        from medsyn.lexicon.exports.sql import affirmed_query  # slow to import
+
+        with atomic_text(query) as file:
+            file.write(affirmed_query(concepts, opened, dialect))
+
+    stats.skipped["mention(s) of an abbreviation in another sense"] = finder.in_other_senses
+    stats.remarks["note(s) that name no patient"] = stats.without_patient
+    del stats.remarks["note(s) without codes"]
+    print(stats.describe())
+    _show("Notes by concept", Summary.CONCEPTS, summary.by_concept())
+    if any(len(each.entries) > 1 for each in concepts):
+        _show("What each term adds to its concept's name", Summary.TERMS, summary.by_term())
+    print(
+        f"Wrote {mentions:,} mentions to {out}" + (f", and a query to {query}." if query else ".")
+    )
+
+
+def _concepts(
+    index: Index | None, terms: Path | None, names: list[str], encoding: str | None
+) -> list[Concept]:
+    if terms:
+        if names:
+            raise UserError(
+                "--concept picks among an index's concepts. Give --index, or leave it out."
+            )
+        return listed_concepts(read_term_list(terms, encoding))
+    assert index is not None
+    concepts = reviewed_concepts(index, names)
+    for warning in doubts(concepts):
+        print(f"Warning: {warning}.", file=sys.stderr)
+    if not index.store.is_judged:
+        print(
+            "Warning: this index tells no senses apart. Run `medsyn build` again.", file=sys.stderr
+        )
+    return concepts
+
+
+def _require_own(outputs: list[tuple[Path, str]], force: bool) -> None:
+    """Each file, with what an earlier one of its kind starts with."""
+    if len({path.resolve() for path, _ in outputs}) < len(outputs):
+        raise UserError("Two outputs would be one file. Give each a name of its own.")
+    for path, start in outputs:
+        require_file(path, methodcaller("startswith", start), "such an output", force)
+
+
+def _write(path: Path, headings: Sequence[str], rows: Iterable[list[object]]) -> None:
+    with atomic_text(path) as file:
+        (writer := csv.writer(file, lineterminator="\n")).writerow(headings)
+        writer.writerows([for_spreadsheet(c) if isinstance(c, str) else c for c in r] for r in rows)
+
+
+def _show(title: str, headings: Sequence[str], rows: Iterable[list[object]]) -> None:
+    first = list(islice(rows, _ROWS_SHOWN + 1))
+    cells = ([f"{c:,}" if isinstance(c, int) else one_line(str(c)) for c in row] for row in first)
+    more = f" (the first {_ROWS_SHOWN})" * (len(first) > _ROWS_SHOWN)
+    print_table(title + more, headings, islice(cells, _ROWS_SHOWN))

@@ -1,0 +1,71 @@
+"""`medsyn gaps`: what the notes say that the concepts lack, and the reverse."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from medsyn.cli.reading import note_files
+from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.lexicon.exports.selection import Concept, reviewed_concepts
+from medsyn.lexicon.index import open_index
+from medsyn.lexicon.lists.gaps import find_gaps
+from medsyn.lexicon.terms.occurrences import find_occurrences
+from medsyn.support.terminal import print_json, print_table
+from medsyn.support.text import one_line
+from medsyn.text.term_keys import term_key
+
+_HEADINGS = ("concept", "term", "score", "more notes", "example")
+_TITLES = {
+    "unused": "Listed, and in no note",
+    "uncounted": "Listed, and not among the index's terms. --notes or the next build counts them",
+}
+
+
+def gaps(
+    index: Path,
+    concept: list[str],
+    min_score: float,
+    notes: list[Path],
+    top: int,
+    as_json: bool,
+    encoding: str | None,
+    column: list[str],
+) -> None:
+    opened = open_index(index)
+    concepts = reviewed_concepts(opened, concept)
+    missing = find_gaps(opened, [each.group for each in concepts if each.group], min_score)
+    absent = _absent(concepts, notes, encoding, column)
+    if as_json:
+        rows = [{"gap": "missing", "concept": name, **asdict(each)} for name, each in missing]
+        print_json(rows + [{"gap": gap, "concept": name, "term": t} for gap, name, t in absent])
+        return
+    cells = [
+        [name, each.term, f"{each.score:.2f}", f"{each.more_notes:,}", each.example or ""]
+        for name, each in missing
+    ]
+    _show("In the notes, and not listed", _HEADINGS, cells, top)
+    if not missing:
+        print(f"Found no further synonym from a score of {min_score}.")
+    for kind, title in _TITLES.items():
+        _show(title, _HEADINGS[:2], [[name, t] for gap, name, t in absent if gap == kind], top)
+
+
+def _absent(
+    concepts: list[Concept], notes: list[Path], encoding: str | None, column: list[str]
+) -> list[tuple[str, str, str]]:
+    """An index lacks most rare phrases, so only the notes can show that one never occurs."""
+    without = [
+        (each.label, entry) for each in concepts for entry in each.entries if not entry.notes
+    ]
+    if not (notes and without):
+        return [("unused" if e.is_counted else "uncounted", name, e.text) for name, e in without]
+    files, keys = note_files(notes, encoding, column, []), [*{term_key(e.text) for _, e in without}]
+    counted = find_occurrences(TrainingNotes(files, []).notes(files.new_stats()), keys)
+    unused = {key for key, each in zip(keys, counted.occurrences, strict=True) if not each.total}
+    return [("unused", name, each.text) for name, each in without if term_key(each.text) in unused]
+
+
+def _show(title: str, headings: Sequence[str], rows: list[list[str]], top: int) -> None:
+    if rows:
+        more = f" (the first {top:,} of {len(rows):,})" * (len(rows) > top)
+        print_table(title + more, headings, (list(map(one_line, row)) for row in rows[:top]))

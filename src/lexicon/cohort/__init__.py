@@ -1,0 +1,1 @@
+"""Finds concepts in notes, and says which patients have them."""

@@ -1,0 +1,194 @@
+"""The state of a review: what its log of decisions comes to, concept by concept."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from medsyn.support.storage import fingerprint
+from medsyn.text.term_keys import term_key
+
+Verdict = Literal["accepted", "rejected", "narrower"]
+Kind = (
+    Verdict
+    | Literal[
+        "removed",  # a term, with all verdicts on it
+        "coded",
+        "uncoded",
+        "code",  # in place of all others, as format 1 has it
+        "named",
+        "joined",  # the concept whose id is the value
+        "deleted",
+        "right",  # a sentence, by its hash
+        "wrong",
+    ]
+)
+Subject = tuple[str, str]
+"""What a decision is about: a term, a code, a sentence or the name, and which one."""
+
+_ABOUT = {
+    **dict.fromkeys(("accepted", "rejected", "narrower", "removed"), "term"),
+    **{"coded": "code", "uncoded": "code", "right": "hit", "wrong": "hit", "named": "name"},
+}
+
+
+class Decision(NamedTuple):
+    """One row of the log. `head` is what its concept was called at the time."""
+
+    id: int
+    head: str
+    kind: str
+    value: str
+    reviewer: str
+    time: str
+    concept: str
+    sense: str | None
+    """The long form that an abbreviation was judged in."""
+    action: str
+    """Shared by the rows that one step wrote, which are undone together."""
+    settles: bool
+    """Whether it takes the place of the other reviewers' decisions on its subject."""
+
+    @property
+    def subject(self) -> Subject:
+        return subject_of(self.kind, self.value)
+
+
+@dataclass
+class Group:
+    """A concept under review. Where reviewers differ, the latest decision holds."""
+
+    head: str
+    started: str | None = None
+    id: str = ""
+    """It stays the same under a new name."""
+    votes: dict[Subject, dict[str, Decision]] = field(default_factory=lambda: defaultdict(dict))
+    """Each reviewer's latest decision on each subject."""
+    history: list[Decision] = field(default_factory=list)
+
+    @cached_property
+    def verdicts(self) -> dict[str, Decision]:
+        """By the term's key."""
+        head = term_key(self.head)
+        return {key: each for key, each in self.latest("term").items() if key != head}
+
+    @property
+    def synonyms(self) -> list[str]:
+        return [self.head, *self.terms("accepted")]
+
+    @cached_property
+    def members(self) -> list[str]:
+        return [*self.synonyms, *self.terms("narrower")]
+
+    @property
+    def codes(self) -> list[str]:
+        return [code for code, each in self.latest("code").items() if each.kind == "coded"]
+
+    @property
+    def disputes(self) -> dict[Subject, list[Decision]]:
+        """The subjects on which reviewers differ, with their decisions in order."""
+        own = ("term", term_key(self.head))
+        votes = ((subject, sorted(each.values())) for subject, each in self.votes.items())
+        return {subject: some for subject, some in votes if subject != own and _differ(some)}
+
+    def terms(self, verdict: Verdict) -> list[str]:
+        return [each.value for each in self.verdicts.values() if each.kind == verdict]
+
+    def latest(self, about: str) -> dict[str, Decision]:
+        votes = self.votes.items()
+        return {key: max(each.values()) for (kind, key), each in votes if kind == about and each}
+
+    def sense_of(self, text: str) -> str | None:
+        """The long form that a reviewer chose for a term."""
+        votes = self.votes.get(("term", term_key(text)))
+        return max(votes.values()).sense if votes else None
+
+    def vote(self, decision: Decision) -> None:
+        for derived in ("verdicts", "members"):
+            vars(self).pop(derived, None)
+        if decision.settles or decision.kind == "removed":
+            self.votes[decision.subject].clear()
+        if decision.kind != "removed":
+            self.votes[decision.subject][decision.reviewer] = decision
+        if decision.kind == "named":
+            self.head = decision.value
+
+    def take_in(self, other: "Group", joining: Decision) -> None:
+        theirs = (each for votes in other.votes.values() for each in votes.values())
+        for each in sorted(each for each in theirs if each.kind != "named"):
+            own = self.votes[each.subject]
+            own[each.reviewer] = max(each, own.get(each.reviewer, each))
+        self.vote(joining._replace(kind="accepted", value=other.head, settles=True))
+        self.history = sorted(self.history + other.history)
+
+
+class Review(NamedTuple):
+    groups: dict[str, Group]
+    """By their names' keys, oldest first."""
+    joined: dict[str, str]
+    """For the id of a concept that was joined to another, the other's."""
+    deleted: dict[str, Decision]
+
+    def by_id(self, concept: str) -> Group | None:
+        concept = _joined_to(concept, self.joined)
+        return next((each for each in self.groups.values() if each.id == concept), None)
+
+    def named(self, text: str) -> Group:
+        """The concept of this name, or a new one that nothing has been decided on."""
+        if known := self.groups.get(term_key(text)):
+            return known
+        taken = {each.id for each in self.groups.values()} | {*self.joined, *self.deleted}
+        concept = first_id(text)
+        while concept in taken:
+            concept = first_id(concept)
+        return Group(text, id=concept)
+
+
+def subject_of(kind: str, value: str) -> Subject:
+    about = _ABOUT[kind]
+    return about, term_key(value) if about == "term" else "" if about == "name" else value
+
+
+def first_id(name: str) -> str:
+    """From the name, so that two reviewers who start one concept at once get the same."""
+    return fingerprint(term_key(name))
+
+
+def replay(decisions: Iterable[Decision]) -> Review:
+    by_id, joined, deleted = dict[str, Group](), dict[str, str](), dict[str, Decision]()
+    for each in decisions:
+        if (concept := _joined_to(each.concept, joined)) not in by_id:
+            by_id[concept] = Group(each.head, each.time, concept)
+            by_id[concept].vote(each._replace(id=0, kind="named", value=each.head))
+        (group := by_id[concept]).history.append(each)
+        if each.kind == "deleted":
+            deleted[by_id.pop(concept).id] = each
+        elif each.kind == "joined":
+            if each.value != concept and (other := by_id.pop(each.value, None)):
+                group.take_in(other, each)
+                joined[other.id] = concept
+        elif each.kind == "code":
+            for code in group.codes:
+                group.vote(each._replace(kind="uncoded", value=code))
+            if each.value:
+                group.vote(each._replace(kind="coded"))
+        else:
+            group.vote(each)
+    groups: dict[str, Group] = {}
+    for group in by_id.values():  # an undone renaming can leave two of one name
+        if (first := groups.setdefault(term_key(group.head), group)) is not group:
+            first.take_in(group, group.history[-1])
+            joined[group.id] = first.id
+    return Review(groups, joined, deleted)
+
+
+def _joined_to(concept: str, joined: dict[str, str]) -> str:
+    while concept in joined:
+        concept = joined[concept]
+    return concept
+
+
+def _differ(votes: list[Decision]) -> bool:
+    senses = {each.sense for each in votes if each.sense and each.kind != "rejected"}
+    return len({(each.kind, term_key(each.value)) for each in votes}) > 1 or len(senses) > 1

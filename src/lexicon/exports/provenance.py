@@ -1,0 +1,25 @@
+"""Where an export comes from, for the formats that have room to say so."""
+
+from collections.abc import Sequence
+
+from medsyn.lexicon.exports.selection import Concept
+from medsyn.lexicon.folder import vocabularies_of
+from medsyn.lexicon.index import Index
+from medsyn.support.text import one_line
+
+
+def review_date(concepts: Sequence[Concept]) -> str | None:
+    times = (each.time for c in concepts if c.group for each in c.group.history)
+    return max(times, default="")[:10] or None
+
+
+def provenance(index: Index, concepts: Sequence[Concept]) -> str:
+    """One line. It names the build, and no path."""
+    used = ", ".join(f"{each['name']} ({each['version']})" for each in vocabularies_of(index.path))
+    reviewed = f"last reviewed {date}" if (date := review_date(concepts)) else "not reviewed"
+    return one_line(f"medsyn index {index.build.name}; {reviewed}; vocabularies: {used or 'none'}")
+
+
+def provenance_if_judged(index: Index, concepts: Sequence[Concept]) -> list[str]:
+    """An index of the first release exports exactly as it did."""
+    return [provenance(index, concepts)] if index.store.is_judged else []

@@ -1,0 +1,1 @@
+"""A site's own lists of synonyms: reading them, taking them in, and finding what they lack."""

@@ -1,0 +1,99 @@
+// Turns clicks and keys into actions, but neither a second click nor stray typing.
+
+const SECOND_CLICK_MS = 500;
+const SECOND_CLICK_PIXELS = 6;
+const TYPING_PAUSE_MS = 350;
+
+let lastClick = { timeStamp: -Infinity };
+
+function onClick(event, action) {
+  const { timeStamp, clientX, clientY, detail } = event;
+  const distance = Math.hypot(clientX - lastClick.clientX, clientY - lastClick.clientY);
+  const isSecond = detail > 1 || (timeStamp - lastClick.timeStamp < SECOND_CLICK_MS && distance < SECOND_CLICK_PIXELS);
+  lastClick = { timeStamp, clientX, clientY };
+  if (!isSecond) enqueue(action);
+}
+
+function step(steps) {
+  if (!state.concept) return;
+  move(steps);
+  document.querySelector(".row.current").scrollIntoView({ block: "nearest" });
+}
+
+const COMMANDS = { j: () => step(1), k: () => step(-1), u: undoLast, g: openNextGroup };
+for (const [key, [verdict]] of Object.entries(VERDICTS)) {
+  COMMANDS[key] = async () => {
+    if (!state.concept || state.tab !== "terms") return;
+    await decide(state.rows[state.current], verdict);
+    step(0);
+  };
+}
+const BOXES = { t: "add", c: "code" };
+const ARROWS = { ArrowDown: 1, ArrowUp: -1 };
+
+// Letters count only after a pause. If any of them is no command, they were a word for the search.
+let typed = "";
+let pause = 0;
+
+function runTyped() {
+  const keys = typed.toLowerCase();
+  clearTimeout(pause);
+  typed = "";
+  for (const key of keys) {
+    if (key in COMMANDS) enqueue(COMMANDS[key]);
+    else if (state.concept && keys.length === 1) byId(BOXES[key]).focus();
+  }
+}
+
+function onLetter(letter) {
+  typed += letter;
+  clearTimeout(pause);
+  const keys = [...typed.toLowerCase()];
+  if (keys.every((key) => key in COMMANDS) || (keys.length === 1 && keys[0] in BOXES)) {
+    pause = setTimeout(runTyped, keys.every((key) => "jk".includes(key)) ? TYPING_PAUSE_MS / 3 : TYPING_PAUSE_MS);
+    return;
+  }
+  byId("search").focus();
+  byId("search").value = typed;
+  typed = "";
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
+  if (target.matches("input, select") || byId("dialog").open || ctrlKey || metaKey || altKey) return;
+  if (key === " " && !typed) return;
+  if (key === "/" || key in ARROWS) runTyped();
+  if (key === "/") byId("search").select();
+  else if (key in ARROWS) enqueue(() => step(ARROWS[key]));
+  else if (key.length > 1) return;
+  else if (!repeat) onLetter(key);
+  event.preventDefault();
+});
+
+// The focus stays in a box, and so does its text until that is saved. Escape or down leaves it.
+function onEnter(id, action) {
+  byId(id).addEventListener("keydown", (event) => {
+    const { key, target, isComposing } = event;
+    const { value } = target;
+    if (isComposing) return;
+    if (key === "Escape" || key === "ArrowDown") {
+      event.preventDefault();
+      target.blur();
+      enqueue(() => byId("rows").focus({ preventScroll: true }));
+    } else if (key === "Enter" && value.trim()) {
+      if (id === "search") target.select();
+      enqueue(async () => {
+        await action(value);
+        if (id !== "search" && target.value === value) target.value = "";
+      });
+    }
+  });
+}
+
+onEnter("search", (term) => search(term));
+onEnter("add", (terms) => change("add", { text: terms }));
+onEnter("code", (codes) => change("code", { text: codes }));
+addEventListener("beforeunload", (event) => {
+  const isUnsent = typed || byId("status").textContent === "Saving…" || byId("add").value || byId("code").value;
+  if (isUnsent) event.preventDefault();
+});

@@ -1,0 +1,48 @@
+"""A sample of a concept's mentions for a reviewer to check, and the precision that it gives."""
+
+import math
+from collections import defaultdict
+from statistics import fmean
+from typing import NamedTuple
+
+from medsyn.lexicon.concepts import Group
+from medsyn.lexicon.index import Index
+from medsyn.lexicon.terms.examples import Example
+from medsyn.support.storage import fingerprint
+from medsyn.text.assertion.scope import is_affirmed
+
+_SAMPLE = 20
+
+
+class Drawn(NamedTuple):
+    key: str
+    """A hash, so that the review holds no sentence."""
+    term: str
+    example: Example
+    notes: float
+    """About how many notes affirm its term."""
+
+
+def draw_mentions(index: Index, group: Group) -> list[Drawn]:
+    """Stored sentences that read as affirmed. A common term is likelier to be drawn."""
+    pool: list[Drawn] = []
+    for text in group.members:
+        for sense in index.senses_in(group, text):
+            affirmed = [each for each in sense.examples if is_affirmed(each.attributes)]
+            notes = sense.notes * len(affirmed) / max(1, len(sense.examples))
+            pool += (Drawn(fingerprint(each), text, each, notes) for each in affirmed)
+    # Efraimidis and Spirakis's weighted order, with the hash for its random number.
+    pool.sort(key=lambda each: -math.log((int(each.key, 16) + 1) / 2**64) / each.notes)
+    checked = group.latest("hit")
+    return [each for place, each in enumerate(pool) if place < _SAMPLE or each.key in checked]
+
+
+def precision_of(drawn: list[Drawn], group: Group) -> float | None:
+    """Each term's share of right sentences, weighted by its notes. None until one is checked."""
+    checked, answers = group.latest("hit"), defaultdict[tuple[str, float], list[bool]](list)
+    for each in drawn:
+        if each.key in checked:
+            answers[each.term, each.notes].append(checked[each.key].kind == "right")
+    if not answers:
+        return None
+    return fmean(list(map(fmean, answers.values())), [notes for _, notes in answers])

@@ -1,0 +1,164 @@
+"""What the review page shows of one concept, as JSON data."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any
+
+from medsyn.lexicon.codes import sound_codes
+from medsyn.lexicon.concepts import Decision, Group, Review
+from medsyn.lexicon.exports.export import why_too_rare
+from medsyn.lexicon.exports.selection import Entry, concept_of
+from medsyn.lexicon.index import Index
+from medsyn.lexicon.records import LIKELY, Sense
+from medsyn.lexicon.review.precision import draw_mentions, precision_of
+from medsyn.lexicon.suggestions import Suggestion, suggest
+from medsyn.lexicon.terms.examples import Example
+from medsyn.text.lemmas import bag_of
+from medsyn.text.term_keys import term_key
+
+Json = dict[str, Any]
+
+_ALWAYS_SHOWN, _MOST_SHOWN = 5, 15
+_EXAMPLES, _CODES, _ACTIONS = 4, 6, 30
+
+
+class ConceptView:
+    def __init__(self, index: Index, review: Review, group: Group, ask_model: bool) -> None:
+        self._index, self._review, self._group = index, review, group
+        self._found = index.notes_of(group)
+        self._shown = shown(suggest(index, group, ask_model))
+        entries = concept_of(index, group, review.groups).entries
+        self._entries: dict[str, Entry] = {term_key(each.text): each for each in entries}
+        self._disputed = group.disputes
+        self._is_pending = not (ask_model or index.store.find(group.head))
+
+    def as_json(self) -> Json:
+        index, group = self._index, self._group
+        by_name = index.notes_with(index.senses_in(group, group.head))
+        drawn, checked = draw_mentions(index, group), group.latest("hit")
+        decided = [self._decided(each.value, each) for each in group.verdicts.values()]
+        return {
+            "id": group.id,
+            "head": group.head,
+            "isSaved": bool(group.started),
+            "isPending": self._is_pending,
+            "notes": [len(by_name), len(self._found)],
+            "patients": list(map(index.store.patients_in, (by_name, self._found))),
+            "codes": group.codes,
+            "suggestedCodes": list(self._suggested_codes())[:_CODES],
+            "rows": [self._decided(group.head, None), *decided, *map(self._candidate, self._shown)],
+            "disputes": [
+                {"about": about, "votes": [_vote(each) for each in votes]}
+                for (about, _), votes in self._disputed.items()
+            ],
+            "hits": [
+                _sentence(each.example)
+                | {"key": each.key, "answer": (own := checked.get(each.key)) and own.kind}
+                | {"reviewer": own and own.reviewer}
+                for each in drawn
+            ],
+            "precision": precision_of(drawn, group),
+            "history": list(self._history()),
+            "warnings": list(self._warnings()),
+        }
+
+    def _decided(self, text: str, decision: Decision | None) -> Json:
+        """The row of a term with a verdict, or of the name."""
+        group, key = self._group, term_key(text)
+        senses, entry = self._index.senses_in(group, text), self._entries.get(key)
+        is_one = len(senses) == 1
+        counts = senses[0] if is_one else self._index.store.find(text)
+        return self._row(text, senses[0] if is_one else None) | {
+            "verdict": decision.kind if decision else "name",
+            "reviewer": decision and decision.reviewer,
+            "notes": counts and counts.notes,
+            "patients": counts and counts.patients,
+            "isDisputed": ("term", key) in self._disputed,
+            "isOpen": bool(entry and entry.is_open),
+            "leftOut": entry and why_too_rare(entry),
+        }
+
+    def _candidate(self, suggestion: Suggestion) -> Json:
+        candidate, via, is_new, _ = suggestion
+        described = asdict(self._index.describe(candidate, self._found))
+        extras = {"via": via, "isNew": is_new, "asSense": candidate.query_sense}
+        return described | extras | self._row(candidate.sense.text, candidate.sense)
+
+    def _row(self, text: str, sense: Sense | None) -> Json:
+        term = self._index.store.find(text)
+        senses = self._index.store.senses_of(term) if term else []
+        return {
+            "term": text,
+            "key": term_key(text),
+            "sense": sense and sense.long_form,
+            "examples": _sentences(sense) if sense else [],
+            "otherSenses": [describe_sense(each) for each in senses if each != sense],
+            "remarks": list(self._remarks(term_key(text))),
+        }
+
+    def _remarks(self, key: str) -> Iterator[str]:
+        """What other concepts have decided about this term and ours."""
+        ours = set(map(term_key, self._group.synonyms))
+        for name, other in self._review.groups.items():
+            own = other.verdicts.get(key)
+            if other is self._group or not (name == key or (own and own.kind != "rejected")):
+                continue
+            yield f"names the concept “{other.head}”" if not own else f"is in “{other.head}”"
+            for each in filter(None, map(other.verdicts.get, ours - {key})):
+                yield f"there, {each.reviewer} marked “{each.value}” as {each.kind}"
+
+    def _suggested_codes(self) -> Iterator[Json]:
+        seen = set(self._group.codes)
+        for text in self._group.synonyms:
+            senses = self._index.senses_in(self._group, text)
+            meant = senses[0].long_form if len(senses) == 1 else None
+            for concept in self._index.knowledge.concepts_named(bag_of(meant or text)):
+                labels = (name for name, scope in concept.names if scope == "label")
+                for code in set(sound_codes(concept.code)) - seen:
+                    seen.add(code)
+                    yield {"code": code, "label": next(labels, text)}
+
+    def _history(self) -> Iterator[Json]:
+        steps = groupby(reversed(self._group.history), key=lambda each: each.action)
+        for _, (action, decisions) in zip(range(_ACTIONS), steps, strict=False):
+            *others, first = decisions
+            yield _vote(first) | {"action": action, "more": len(others)}
+
+    def _warnings(self) -> Iterator[str]:
+        candidates = (each.candidate for each in self._shown)
+        is_any = any(each.why.is_synonym and each.score >= LIKELY for each in candidates)
+        if not (is_any or self._is_pending):
+            yield f"Found no {'further ' * bool(self._group.verdicts)}likely synonym."
+        if caveat := self._index.store.caveat:
+            yield f"The scores are not calibrated: {caveat}."
+
+
+def shown(suggestions: list[Suggestion]) -> list[Suggestion]:
+    synonyms = [each for each in suggestions if each.candidate.why.is_synonym]
+    others = [each for each in suggestions if not each.candidate.why.is_synonym]
+    return _promising(synonyms) + _promising(others)
+
+
+def describe_sense(sense: Sense) -> Json:
+    return {"sense": sense.long_form, "notes": sense.notes, "examples": _sentences(sense)[:2]}
+
+
+def _vote(decision: Decision) -> Json:
+    fields = ("kind", "value", "sense", "reviewer", "time")
+    return {field: getattr(decision, field) for field in fields}
+
+
+def _promising(ranked: list[Suggestion]) -> list[Suggestion]:
+    """Keep the top few suggestions, and further ones only if they score well."""
+    later = ranked[_ALWAYS_SHOWN:_MOST_SHOWN]
+    return ranked[:_ALWAYS_SHOWN] + [each for each in later if each.candidate.score >= LIKELY]
+
+
+def _sentences(sense: Sense) -> list[Json]:
+    return list(map(_sentence, sense.examples[:_EXAMPLES]))
+
+
+def _sentence(example: Example) -> Json:
+    names = [str(each.name).lower().replace("_", " ") for each in example.attributes]
+    return example._asdict() | {"attributes": names}

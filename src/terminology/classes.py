@@ -1,0 +1,86 @@
+"""A concept of some vocabularies with everything below it, such as all statins."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+from medsyn.terminology.records import Name, Parent, Vocabulary
+from medsyn.text.lemmas import lemma_words
+
+MAX_MEMBERS = 5000
+_ENTRIES_KEPT = 400_000
+
+
+class Class(NamedTuple):
+    names: list[Name]
+    members: list[list[Name]]
+    """The exact names of each concept below it."""
+
+
+def find_class(vocabularies: Sequence[Vocabulary], wanted: str) -> Class:
+    """`wanted` is a code or a name. A drug also gets the brands that another vocabulary lists."""
+    vocabularies = list(map(_kept_if_small, vocabularies))
+    words, code = lemma_words(wanted), wanted.casefold()
+    stem = max(words, key=len, default="")[:3]  # spares most names the reduction to lemmas
+    roots = {
+        name.concept
+        for name in _names(vocabularies)
+        if name.concept.casefold() == code
+        or (stem in name.text.casefold() and lemma_words(name.text) == words)
+    }
+    if not roots:
+        raise UserError(f"No vocabulary has the name or code {wanted!r}. Give a FILE that has it.")
+    below = _below(vocabularies, roots, wanted)
+    found = _names_of(vocabularies, roots | below)
+    drugs = {name.text.casefold() for c in below for name in found[c][:1] if name.type == "drug"}
+    labels = (name for name in (_names(vocabularies) if drugs else ()) if name.scope == "label")
+    same = {name.concept for name in labels if name.text.casefold() in drugs} - found.keys()
+    found |= _names_of(vocabularies, same)
+    members = [found[concept] for concept in sorted(below | same) if found[concept]]
+    return Class([name for concept in sorted(roots) for name in found[concept]], members)
+
+
+def _kept_if_small(vocabulary: Vocabulary) -> Vocabulary:
+    """It is gone through several times."""
+    first = list(islice(vocabulary.entries(), _ENTRIES_KEPT))
+    return replace(vocabulary, entries=first.__iter__) if len(first) < _ENTRIES_KEPT else vocabulary
+
+
+def _names(vocabularies: Sequence[Vocabulary]) -> Iterator[Name]:
+    for vocabulary in vocabularies:
+        for entry in progress(vocabulary.entries(), f"Reading {vocabulary.name}", "entries"):
+            if isinstance(entry, Name) and entry.scope != "close":
+                yield entry
+
+
+def _names_of(
+    vocabularies: Sequence[Vocabulary], concepts: Collection[str]
+) -> dict[str, list[Name]]:
+    found = defaultdict[str, list[Name]](list)
+    for name in _names(vocabularies) if concepts else ():
+        if name.concept in concepts:
+            found[name.concept].insert(0 if name.scope == "label" else MAX_MEMBERS, name)
+    return found
+
+
+def _below(vocabularies: Sequence[Vocabulary], roots: set[str], wanted: str) -> set[str]:
+    children = defaultdict[str, list[str]](list)
+    for vocabulary in vocabularies:
+        entries = chain(vocabulary.entries(), vocabulary.classes())
+        for entry in progress(entries, f"Reading {vocabulary.name}", "entries"):
+            # OMOP lists every ancestor, so the rows of the roots themselves are enough.
+            if isinstance(entry, Parent) and (entry.parent in roots or "OMOP:" not in entry.parent):
+                children[entry.parent].append(entry.concept)
+    found, waiting = set[str](), list(roots)
+    while waiting:
+        waiting += (new := set(children[waiting.pop()]) - found - roots)
+        found |= new
+        if len(found) > MAX_MEMBERS:
+            raise UserError(
+                f"Over {MAX_MEMBERS:,} concepts are below {wanted!r}. Name a narrower one."
+            )
+    return found

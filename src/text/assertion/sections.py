@@ -1,0 +1,95 @@
+"""The sections of a note, by their headings."""
+
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+from medsyn.text.assertion.cues import HISTORICAL, KIN, OTHER_PERSON
+
+_SPELLINGS = {
+    "chief complaint": r"chief complaints?|cc|presenting complaint|reason for (?:visit|admission)",
+    "history of present illness": r"history of (?:the )?present\w* (?:illness|complaint)|hp[ic]",
+    "past medical history": (
+        r"(?:past|previous|prior|significant)? ?medical (?:and surgical )?(?:history|hx)"
+        r"|past (?:history|hx|illnesses)|pmhx?|phx"
+    ),
+    "past surgical history": r"(?:past |previous )?surgical (?:history|hx)|pshx?|prior surgeries",
+    "family history": r"(?:past )?fam(?:ily)? (?:medical )?(?:history|hx)|fhx?|fmhx?",
+    "social history": r"(?:personal and |psycho)?social (?:history|hx)|shx?",
+    "review of systems": r"review of systems|systems review|ros",
+    "medications": r"(?:current |home |discharge |admission )?(?:medications?|meds)",
+    "allergies": r"(?:drug |medication )?allergies",
+    "physical examination": r"(?:physical )?exam(?:ination)?|o/e|objective",
+    "laboratory": r"lab(?:oratory|s)(?: data| results| studies)?",
+    "findings": r"findings",
+    "assessment and plan": r"(?:assessment|impression) ?(?:and|&|/) ?plan|a[/&]p",
+    "assessment": r"assessment|impression|imp",
+    "plan": r"plan|recommendations?",
+    "hospital course": r"(?:brief )?hospital course",
+    "instructions": r"(?:discharge |patient )?instructions",
+}
+_ATTRIBUTES = {
+    "past medical history": HISTORICAL,
+    "past surgical history": HISTORICAL,
+    "family history": OTHER_PERSON | HISTORICAL,
+}
+_NAMES = list(_SPELLINGS)
+_KNOWN = re.compile("|".join(f"({each})" for each in _SPELLINGS.values()))
+_WORDS = r"[A-Za-z][A-Za-z/&'-]{0,24}(?: [A-Za-z/&'-]{1,24}){0,5}"
+# At a line's start or after a sentence, with a colon; or on a line of its own, without a stop.
+_HEADING = re.compile(
+    rf"(?:^[ \t#*]{{0,9}}|[.,] {{0,3}})(?P<inline>{_WORDS}) ?:(?!\d)"
+    rf"|^[ \t#*]{{0,9}}(?P<alone>{_WORDS})[ \t*]{{0,9}}$",
+    re.MULTILINE,
+)
+_PARAGRAPH_END = re.compile(r"\w[^\n]*\n[ \t]*\n")
+_SHORTEST_ALONE = 4
+
+
+class Section(NamedTuple):
+    name: str = ""
+    """A usual section's own name, or else its heading in small letters."""
+    attributes: int = 0
+    """Those that it gives to every mention."""
+
+
+class Sections:
+    def __init__(self, text: str) -> None:
+        self._starts, self._sections = [0], [Section()]
+        self._expires = len(text)
+        for heading in _HEADING.finditer(text):
+            start = heading.start(heading.lastgroup or 0)
+            self._expire(start)
+            if name := self._opened_by(heading, start):
+                self._add(start, Section(name, _ATTRIBUTES.get(name, 0)))
+                # Notes often go on without a heading after a line of history.
+                is_inline = text[heading.end() : heading.end() + 9].partition("\n")[0].strip()
+                end = _PARAGRAPH_END.search(text, heading.end()) if name in _ATTRIBUTES else None
+                is_brief = is_inline or name == "family history"
+                self._expires = end.end() if end and is_brief else len(text)
+        self._expire(len(text) - 1)
+
+    def at(self, offset: int) -> Section:
+        return self._sections[bisect_right(self._starts, offset) - 1]
+
+    def _opened_by(self, heading: re.Match[str], start: int) -> str | None:
+        """None for a field inside a section, such as "Mother:" or "Lungs:"."""
+        written = heading["inline"] or heading["alone"]
+        if known := _KNOWN.fullmatch(title := written.lower()):
+            is_too_short = heading["alone"] and len(title) < _SHORTEST_ALONE and title != "pmh"
+            return None if is_too_short else _NAMES[(known.lastindex or 0) - 1]
+        if not KIN.isdisjoint(title.split()) or not (written.isupper() or heading["inline"]):
+            return None
+        current, before = self._sections[-1], heading.string[max(0, start - 9) : start]
+        if not before.strip() or re.search(r"\n[ \t]*\n[ \t]*$", before):
+            return title if written[0].isupper() else None
+        is_free = current.attributes or current.name not in _SPELLINGS
+        return title if is_free and heading["inline"] and written.isupper() else None
+
+    def _expire(self, offset: int) -> None:
+        if self._expires <= offset and self._sections[-1].attributes:
+            self._add(self._expires, self._sections[-1]._replace(attributes=0))
+
+    def _add(self, start: int, section: Section) -> None:
+        self._starts.append(start)
+        self._sections.append(section)

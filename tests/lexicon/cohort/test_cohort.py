@@ -1,0 +1,122 @@
+import csv
+import re
+import stat
+
+import duckdb
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import STORED, medsyn, refusal, write_files, write_jsonl
+from medsyn import Note
+from medsyn.lexicon.cohort.mentions import Finder
+from medsyn.lexicon.exports.selection import listed_concepts
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def cohort(tmp_path):
+    def run(notes, *flags, terms=None):
+        records = [{"id": number, **note} for number, note in enumerate(notes, start=1)]
+        listed = ["--terms", write_files(tmp_path, {"t.txt": terms}) / "t.txt"] if terms else []
+        source = write_jsonl(tmp_path / "notes.jsonl", records)
+        medsyn("cohort", source, *listed, "--out", tmp_path / "hits.csv", *flags)
+        return rows_of(tmp_path / "hits.csv")
+
+    return run
+
+
+def test_a_row_has_its_place_in_the_note_as_it_was_read(cohort, tmp_path):
+    text = "<p>FAMILY HISTORY:</p>\r\n<p>Heart&nbsp;<b>fail</b>ure.</p>"
+    text += "<p>PLAN: No  acute heart\r\nfailure."
+    note = {"text": text, "patient": "=7", "admission": "a", "date": "2020-01-02"}
+    rows = cohort([note], terms="heart failure\nacute heart failure\nHeart Failure\nart")
+    assert [(text[int(r["start"]) : int(r["end"])], r["concept"], r["section"]) for r in rows] == [
+        ("Heart&nbsp;<b>fail</b>ure", "heart failure", "family history"),
+        ("acute heart\r\nfailure", "acute heart failure", "plan"),
+        ("heart\r\nfailure", "heart failure", "plan"),
+    ]
+    assert [(r["negated"], r["other_person"], r["affirmed"]) for r in rows[:2]] == [
+        ("false", "true", "false"),
+        ("true", "false", "false"),
+    ]
+    assert [rows[0][key] for key in ("note", "patient", "date")] == ["1", "'=7", "2020-01-02"]
+    assert not stat.S_IMODE((tmp_path / "hits.csv").stat().st_mode) & 0o077
+
+
+@given(st.lists(st.sampled_from(["rib fx", "Rib  \tFX", "rib", "ribs", "x", ".", "<br>", "&amp;"])))
+def test_the_mentions_are_those_of_a_whole_word_search(words):
+    text = " " + " ".join(words)
+    hits = Finder(listed_concepts(["rib fx"])).hits(Note("n", text))
+    assert [hit.span for hit in hits] == [m.span() for m in re.finditer(r"(?i)\brib\s+fx\b", text)]
+
+
+def test_patients_are_summed_up_within_a_window(cohort, index, judge, tmp_path, capsys):
+    judge("dyspnea", "shortness of breath", "breath")
+    notes = [
+        {"patient": "a", "date": "13/01/2020", "text": "Has dyspnea. Dyspnea is worse."},
+        {"patient": "b", "date": "02/03/2020 10:00", "text": "Has shortness of breath."},
+        {"patient": "b", "date": "01/04/2020", "text": "Has shortness of breath, no dyspnea."},
+        {"patient": "c", "date": "01/04/2020", "text": "Has dyspnea."},
+        {"patient": "c", "date": "01/04/2021", "text": "Has dyspnea."},
+        {"patient": "c", "text": "Has dyspnea."},
+    ]
+    flags = ["--patients", tmp_path / "p.csv", "--gains", tmp_path / "g.csv", "--min-mentions", 2]
+    assert len(cohort(notes, "--index", index, *flags, "--until", "2020-12-31")) == 6
+    assert [list(row.values()) for row in rows_of(tmp_path / "p.csv")] == [
+        ["a", "dyspnea", "2", "1", "2020-01-13", "2020-01-13", "dyspnea"],
+        ["b", "dyspnea", "2", "2", "2020-03-02", "2020-04-01", "shortness of breath"],
+    ]
+    assert [list(row.values())[1:] for row in rows_of(tmp_path / "g.csv")] == [
+        ["shortness of breath", "2", "2", "2", "1"],
+        ["dyspnea", "3", "2", "0", "0"],
+        ["breath", "0", "0", "0", "0"],
+    ]
+    assert "skipped 1 note(s) without a date" in capsys.readouterr().out
+
+
+def test_an_abbreviation_counts_only_in_its_concepts_sense(cohort, index, judge):
+    judge("mitral stenosis", "MS")
+    texts = ["Has mitral stenosis (MS). MS is mild.", "Has multiple sclerosis (MS).", "Saw Ms. A."]
+    rows = cohort([{"text": text} for text in texts], "--index", index)
+    found = [(row["note"], row["sense"]) for row in rows if row["term"] == "MS"]
+    assert found == [("1", "mitral stenosis")] * 2
+
+
+def test_an_index_of_the_first_release_gives_a_cohort_and_says_to_rebuild(cohort, capsys):
+    [row] = cohort([{"text": "Has acute heart failure."}], "--index", STORED / "index-1")
+    assert (row["concept"], row["term"]) == ("heart failure", "acute heart failure")
+    assert "medsyn build" in capsys.readouterr().err
+
+
+def test_note_nlp_loads_and_its_query_finds_the_affirmed(cohort, tmp_path):
+    notes = [{"text": "Has Crohn's."}, {"text": "No Crohn's."}, {"text": "- Had gout in 1999."}]
+    rows = cohort(notes, "--format", "note_nlp", "--dialect", "duckdb", terms="Crohn's\ngout")
+    assert [(r["term_exists"], r["term_temporal"], r["offset"]) for r in rows] == [
+        ("Y", "present", "4"),
+        ("N", "present", "3"),
+        ("Y", "past", "6"),
+    ]
+    database = duckdb.connect()
+    database.read_csv(tmp_path / "hits.csv", dtype={"term_exists": "text"}).create("note_nlp")
+    database.sql(
+        "CREATE TABLE note AS SELECT range note_id, -range person_id, 0 note_date FROM range(4)"
+    )
+    found = database.sql((tmp_path / "hits.sql").read_text()).fetchall()
+    assert sorted(row[:3] for row in found) == [("Crohn's", -1, 1), ("gout", -3, 1)]
+
+
+def test_mistakes_are_named_and_destroy_nothing(cohort, index, tmp_path):
+    for _ in range(2):
+        cohort([{"text": "gout", "date": "01/02/2020"}], terms="gout")
+    notes, out = tmp_path / "notes.jsonl", ["--out", tmp_path / "hits.csv"]
+    listed = ["cohort", notes, "--terms", tmp_path / "t.txt"]
+    assert "--force" in refusal(*listed, "--out", notes)
+    assert "--column patient" in refusal(*listed, *out, "--patients", tmp_path / "p.csv")
+    assert "which part is the day" in refusal(*listed, *out, "--since", "2020-01-01")
+    assert "medsyn import" in refusal("cohort", notes, "--index", index, *out)
+    assert len(rows_of(tmp_path / "hits.csv")) == 1

@@ -1,0 +1,129 @@
+import json
+
+import pytest
+
+from helpers import AWKWARD_TERMS, medsyn, refusal, write_files
+from medsyn.lexicon.decisions import Decisions
+from medsyn.lexicon.lists.reading import read_list
+from medsyn.terminology.classes import find_class
+from medsyn.terminology.sources import open_vocabulary
+
+OBO = """format-version: 1.2
+
+[Term]
+id: HP:0002094
+name: dyspnea
+synonym: "SOB" EXACT []
+synonym: "air hunger" EXACT []
+synonym: "panting" RELATED []
+"""
+LISTS = {
+    "plain.txt": "# ours\n\ndyspnea, SOB,air hunger\n",
+    "mapped.txt": "SOB => dyspnea\nair hunger => dyspnea\n",
+    "long.csv": "Our list\nConcept;Term\ndyspnea;SOB\n;\n;air hunger\n",
+    "pairs.tsv": "term\tsynonym\ndyspnea\tSOB\nDyspnea\tair hunger\n",
+    "wide.csv": 'name,synonyms\ndyspnea,"SOB, air hunger"\n',
+    "ids.csv": "id,name,scope\n1,dyspnea,label\n1,SOB,exact\n1,air hunger,exact\n1,gasp,close\n",
+    "subset.obo": OBO,
+}
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_each_kind_of_list_gives_the_same_concept(name, tmp_path):
+    [concept] = read_list(write_files(tmp_path, {name: LISTS[name]}) / name, None)
+    assert (concept.name, concept.terms) == (
+        "dyspnea",
+        {"SOB": "accepted", "air hunger": "accepted"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("a.txt", "a, b\na => b => c", "line 2: Write a rule"),
+        ("a.txt", "# nothing", "holds no term"),
+        ("a.csv", "dyspnea,SOB\nfever,pyrexia", "no column `concept` or `term`"),
+        ("a.csv", "concept,term,code\na,b,SCTID:84114008", "line 2: The check digit"),
+    ],
+)
+def test_a_faulty_list_is_refused_whole(name, content, problem, index, tmp_path):
+    assert problem in refusal("import", index, write_files(tmp_path, {name: content}) / name)
+    assert not Decisions(index).groups()
+
+
+@pytest.mark.parametrize("name", ["solr", "csv"])
+def test_an_export_comes_back_as_it_was(name, index, judge, tmp_path):
+    judge("fever", *AWKWARD_TERMS)
+    judge("fever", "emesis", verdict="narrower")
+    out = tmp_path / f"out.{'csv' if name == 'csv' else 'txt'}"
+    medsyn("export", index, "--format", name, "--keep-symbols", "--out", out)
+    (index / "review.sqlite").unlink()
+    medsyn("import", index, out)
+    [group] = Decisions(index).groups().values()
+    assert (group.synonyms, group.terms("narrower")) == (["fever", *AWKWARD_TERMS], ["emesis"])
+
+
+def test_an_import_overrules_no_reviewer_and_adds_nothing_twice(index, judge, tmp_path, capsys):
+    judge("dyspnea", "SOB", verdict="rejected")
+    for _ in range(2):
+        medsyn("import", index, write_files(tmp_path, {"a.obo": OBO}) / "a.obo")
+    group = Decisions(index).groups()["dyspnea"]
+    assert (group.synonyms, group.codes) == (["dyspnea", "air hunger"], ["HP:0002094"])
+    assert len(group.history) == 3
+    assert "verdicts stay for SOB" in capsys.readouterr().err
+
+
+def test_gaps_go_by_the_notes_gained_and_name_what_never_occurs(
+    index, judge, lexicon_notes, capsys
+):
+    judge("dyspnea", "air hunger", "winded badly", "has HER2+ today")
+
+    def gaps(*flags):
+        medsyn("gaps", index, "--json", *flags)
+        return json.loads(capsys.readouterr().out)
+
+    missing = [row for row in gaps() if row["gap"] == "missing"]
+    assert "shortness of breath" in [row["term"] for row in missing]
+    gained = [row["more_notes"] for row in missing]
+    assert gained == sorted(gained, reverse=True)
+    assert min(gained) > 0
+    kinds = {row["term"]: row["gap"] for row in gaps()}
+    assert (kinds["air hunger"], kinds["winded badly"]) == ("unused", "uncounted")
+    unused = [row["term"] for row in gaps("--notes", lexicon_notes) if row["gap"] != "missing"]
+    assert unused == ["air hunger", "winded badly"]
+
+
+@pytest.mark.slow
+def test_all_statins_with_their_brands(index):
+    medsyn("import", index, "--under", "statins")
+    [group] = Decisions(index).groups().values()
+    narrower = {text.casefold() for text in group.terms("narrower")}
+    assert narrower >= {"atorvastatin", "simvastatin", "lipitor"}
+    assert "nystatin" not in narrower
+
+
+def rrf(cui, name):
+    return f"C000000{cui}|ENG|P|L|PF|S|Y|A||||MSH|MH|X|{name}|0|N||\n"
+
+
+HIERARCHIES = {
+    "a.csv": {"a.csv": "id,name,parent\n1,drug,\n2,statin,1\n3,lovastatin,2\n4,aspirin,1\n"},
+    "CONCEPT.csv": {
+        "CONCEPT.csv": "concept_id,concept_name,domain_id\n"
+        "1,drug,Drug\n2,statin,Drug\n3,lovastatin,Drug\n",
+        "CONCEPT_ANCESTOR.csv": "ancestor_concept_id,descendant_concept_id\n1,2\n1,3\n2,2\n2,3\n",
+    },
+    "MRCONSO.RRF": {
+        "MRCONSO.RRF": rrf(1, "drug") + rrf(2, "statin") + rrf(3, "lovastatin"),
+        "MRREL.RRF": "C0000002|||CHD|C0000003|||isa|||||||N||\n"
+        "C0000002|||PAR|C0000001|||inverse_isa|||||||N||\n",
+    },
+}
+
+
+@pytest.mark.parametrize("name", HIERARCHIES)
+def test_a_class_holds_what_is_below_it(name, tmp_path):
+    found = find_class(
+        [open_vocabulary(write_files(tmp_path, HIERARCHIES[name]) / name)], "Statins"
+    )
+    assert [[each.text for each in names] for names in found.members] == [["lovastatin"]]

@@ -1,0 +1,126 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from helpers import STORED, medsyn, refusal
+from medsyn import UserError
+from medsyn.lexicon.decisions import Decisions
+from medsyn.lexicon.review.session import Session
+
+
+def do(session, head, action, **arguments):
+    return session.change("", head, action, arguments)
+
+
+def decide(session, head, term, verdict="accepted"):
+    return do(session, head, "decide", term=term, verdict=verdict)
+
+
+def rows(view):
+    return {row["term"]: row for row in view["rows"]}
+
+
+@pytest.fixture
+def first(index):
+    return Session(index, "first")
+
+
+@pytest.fixture
+def second(index):
+    return Session(index, "second")
+
+
+def test_an_accepted_term_brings_candidates_of_the_concepts_sense_until_undone(first):
+    view = decide(first, "syncope", "heart failure")
+    assert rows(view)["HF"]["via"] == "heart failure"
+    assert "HF" not in rows(first.undo(view["action"]))
+    found = rows(decide(first, "mitral stenosis", "MS"))
+    assert found["MS"]["sense"] == "mitral stenosis"
+    assert {row["asSense"] for row in found.values() if row.get("via")} <= {"mitral stenosis"}
+
+
+def test_a_concept_shows_the_notes_and_patients_gained(first):
+    view = decide(first, "dyspnea", "HER2+")
+    assert [after - before for before, after in (view["notes"], view["patients"])] == [6, 6]
+
+
+def test_precision_weighs_each_term_by_its_notes(first):
+    hits = {hit["term"].lower(): hit["key"] for hit in decide(first, "dyspnea", "HER2+")["hits"]}
+    do(first, "dyspnea", "check", key=hits["dyspnea"], is_right=True)
+    assert 0.6 < do(first, "dyspnea", "check", key=hits["her2+"], is_right=False)["precision"] < 1
+
+
+def test_undo_takes_back_only_ones_own(first, second, index):
+    own = decide(first, "dyspnea", "SOB")["action"]
+    other = decide(second, "Dyspnea", "sob", "rejected")["action"]
+    with pytest.raises(UserError, match="Only second"):
+        first.undo(other)
+    assert rows(first.undo(own))["sob"]["verdict"] == "rejected"
+    with pytest.raises(UserError, match="undone already"):
+        first.undo(own)
+
+
+def test_disagreements_on_a_verdict_a_code_and_the_name_stay(
+    first, second, index, tmp_path, capsys
+):
+    do(first, "dyspnea", "add", text="SOB, breathlessness")
+    do(first, "dyspnea", "code", text="ICD10:R06.0")
+    decide(second, "dyspnea", "SOB", "rejected")
+    do(second, "dyspnea", "uncode", code="ICD10:R06.0")
+    view = do(second, "dyspnea", "rename", name="shortness of breath")
+    assert sorted(each["about"] for each in view["disputes"]) == ["code", "name", "term"]
+    medsyn("export", index, "--format", "csv", "--out", tmp_path / "out.csv")
+    assert "reviewers disagree on 3 decision(s)" in capsys.readouterr().err
+    view = do(first, "shortness of breath", "settle", kind="named", value="dyspnea")
+    assert (view["head"], len(view["disputes"])) == ("dyspnea", 2)
+
+
+def test_a_misspelt_name_goes_and_its_address_stays(first, index):
+    address = decide(first, "hart failur", "heart failure")["id"]
+    assert first.search("heart failure")["id"] == address
+    assert do(first, "hart failur", "rename", name="heart failure")["id"] == address
+    assert Decisions(index).groups()["heart failure"].members == ["heart failure"]
+    assert first.search("hart failur")["id"] != address
+
+
+def test_contradictions_are_refused_and_a_rejection_is_seen_from_both_sides(first):
+    decide(first, "heart failure", "CHF", "narrower")
+    with pytest.raises(UserError, match="narrower than"):
+        decide(first, "CHF", "heart failure")
+    with pytest.raises(UserError, match="Join the two"):
+        decide(first, "HF", "heart failure")
+    decide(first, "dyspnea", "shortness of breath", "rejected")
+    remarks = rows(first.search("shortness of breath"))["dyspnea"]["remarks"]
+    assert remarks[-1] == "there, first marked “shortness of breath” as rejected"
+
+
+def test_a_stale_page_follows_a_join_and_revives_no_deleted_concept(first, second, index):
+    kept, joined = (decide(first, *pair)["id"] for pair in (("dyspnea", "SOB"), ("fever", "gout")))
+    do(first, "dyspnea", "join", other=joined)
+    assert second.change(joined, "fever", "add", {"text": "emesis"})["id"] == kept
+    do(first, "dyspnea", "delete")
+    with pytest.raises(UserError, match="first deleted"):
+        second.change(kept, "dyspnea", "add", {"text": "cough"})
+    assert not Decisions(index).groups()
+
+
+def test_a_review_of_format_1_migrates_whole_at_its_first_write(tmp_path):
+    def log():
+        with closing(sqlite3.connect(tmp_path / "review.sqlite")) as database:
+            query = "SELECT id, head, kind, value, reviewer, time, undone FROM decisions"
+            return database.execute(query).fetchall(), *database.execute("PRAGMA user_version")
+
+    shutil.copy(STORED / "index-1/review.sqlite", tmp_path)
+    [before] = Decisions(tmp_path).groups().values()
+    old, version = log()
+    Decisions(tmp_path).record("gout", "accepted", "podagra", "me")
+    assert Decisions(tmp_path).groups()["heart failure"] == before
+    assert (version, log()[0][:-1], log()[1]) == ((1,), old, (2,))
+
+
+def test_a_review_from_a_newer_release_is_left_alone(index):
+    with sqlite3.connect(index / "review.sqlite") as database:
+        database.execute("PRAGMA user_version = 99")
+    assert "newer medsyn" in refusal("review", index)

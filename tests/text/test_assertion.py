@@ -1,0 +1,107 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from medsyn.text.assertion.scope import attributes_of
+from medsyn.text.assertion.sections import Sections
+
+CASES = {
+    "negated": [
+        "Denies asthma, gout, high cholesterol, tobacco use, heart failure, chest pain or _",
+        "no allergies, 2 ppd tobacco, no _",
+        "_: No",
+        "_:none",
+        "_: no Cough: yes",
+        "No evidence of _.",
+        "Doppler is negative for _.",
+        "_ was ruled out.",
+        "_ and cough are absent.",
+        "No pain with meals, or _.",
+        "No mild cough, severe cough or _.",
+        "I do not think that she has _.",
+        "Now _-free.",
+        "Mother denies _.",
+        "NIL _",
+        "Sin _.",
+    ],
+    "uncertain": [
+        "Possible _.",
+        "CT to rule out _.",
+        "_ cannot be excluded.",
+        "Cough ?_",
+        "_ vs. pneumonia",
+        "Differential: asthma, _, reflux.",
+        "Pain likely due to _.",
+    ],
+    "hypothetical": [
+        "Return if he has fever, chills or _.",
+        "Risks include, but are not limited to, bleeding and _.",
+        "Heparin for _ prophylaxis.",
+        "Heparin to prevent _.",
+        "She is at risk of _.",
+    ],
+    "historical": ["History of _.", "s/p _", "Had _ in 2004.", "_ ten years ago."],
+    "other_person": ["Her mother had _.", "_ in his sister.", "Father with asthma and _."],
+    "historical other_person": ["Family history is positive for _.", "FHx: _"],
+    "negated historical other_person": ["No family history of _."],
+    "": [
+        "no allergies, 2 ppd _, no alcohol",
+        "No fever, but has _.",
+        "No fever, _ is better.",
+        "No change in her _.",
+        "No complications from the _.",
+        "Has _ and no fever.",
+        "_: no change",
+        "Fever: no, _: yes",
+        "Cough (no fever) and _.",
+        "Gram negative _.",
+        "Possible asthma, _.",
+        "Risk factors are _ and smoking.",
+        "A two-day history of _.",
+        "A 60-year-old with _.",
+        "Her daughter reports _.",
+        "Per mom's report, has _.",
+        "History of asthma, presents with _.",
+        "_, no fever was seen.",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"), [(each, names) for names, some in CASES.items() for each in some]
+)
+def test_what_a_sentence_says_of_its_mention(sentence, expected):
+    before, after = sentence.split("_")
+    assert [each.name.lower() for each in attributes_of(before, "gout", after)] == expected.split()
+
+
+def test_a_cue_inside_a_term_is_part_of_its_name():
+    assert not attributes_of("Has ", "migraine without aura", " and cough.")
+
+
+@given(st.lists(st.sampled_from(["gout", "chest pain", "night sweats"]), max_size=60))
+def test_a_denial_reaches_the_end_of_any_list(items):
+    assert attributes_of("Denies " + "".join(f"{each}, " for each in items), "cough", ".") == 1
+
+
+@given(st.lists(st.sampled_from([*"()?:,İ-", " ", "no", "vs", "or", "was", "2"])).map("".join))
+def test_any_surroundings_are_read(noise):
+    assert attributes_of(noise + "; Has ", "gout", " today; " + noise) == 0
+
+
+def test_sections_with_a_colon_on_a_line_of_their_own_and_with_fields_inside():
+    text = (
+        "a1\nPast Medical History\nb2\n\nb3\nFAMILY HISTORY:\nMOTHER: c4\nCardiac: c5\n\nd6\n\n"
+        "WOUND CARE: e7. Plan: f8\nLungs: f9"
+    )
+    found = [
+        Sections(text).at(text.index(word)) for word in ("a1", "b3", "c4", "c5", "d6", "e7", "f9")
+    ]
+    assert found == [
+        ("", 0),
+        ("past medical history", 8),
+        *[("family history", 24)] * 2,
+        ("family history", 0),
+        ("wound care", 0),
+        ("plan", 0),
+    ]
