@@ -1,12 +1,12 @@
 defaults:
   - job
+  - _self_  # above `model`, whose variant may set with_sentence
   - model: null  # one that needs no training, in place of a checkpoint
   - preset: laptop  # below `model`, which names it: Hydra resolves this list from the end
   - data: demo
   - trainer: default  # for its device
   - logger: csv
   - launcher: null
-  - _self_
 
 checkpoint: null  # a model folder, or a .ckpt file
 split: tune  # or test

@@ -64,3 +64,14 @@ def test_review_decisions_are_whole():
     [group] = Decisions(STORED / "index-1").groups().values()
     assert (group.synonyms, group.codes) == (["heart failure", "HF"], ["SCTID:84114007"])
     assert (group.terms("narrower"), group.terms("rejected")) == (["acute heart failure"], ["gout"])
+
+
+def test_a_review_of_format_2_is_whole():
+    review = Decisions(STORED / "review-2").review()
+    failure, gout = review.groups.values()
+    assert (failure.synonyms, failure.codes) == (
+        ["cardiac failure", "HF", "weak heart"],
+        ["ICD10:I50"],
+    )
+    assert (failure.sense_of("HF"), [*failure.disputes]) == ("heart failure", [("term", "chf")])
+    assert (gout.members, [each.head for each in review.deleted.values()]) == (["gout"], ["fever"])

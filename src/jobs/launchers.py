@@ -20,7 +20,7 @@ from submitit.core.utils import UncompletedJobError
 log = logging.getLogger(__name__)
 
 _WITHOUT_GPU = "MEDSYN_WITHOUT_GPU"
-_ONE_CPU_TASK = {"gpus_per_node": 0, "nodes": 1, "tasks_per_node": 1}
+_ONE_CPU_TASK = {"slurm_gpus_per_node": None, "nodes": 1, "tasks_per_node": 1}
 
 GpuWork = Callable[[DictConfig], str | None]
 """Names the work for which a job needs a GPU, or None. Jobs with the same name share that work."""

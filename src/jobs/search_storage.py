@@ -11,11 +11,10 @@ def prepare_storage(url: str) -> None:
     import optuna
     from alembic.runtime.migration import MigrationContext
     from alembic.script import ScriptDirectory
+    from sqlalchemy import NullPool, create_engine
 
-    storage = optuna.storages.RDBStorage(url, skip_compatibility_check=True)
     scripts = ScriptDirectory(Path(optuna.__file__).parent / "storages" / "_rdb" / "alembic")
-    with storage.engine.begin() as connection:
+    with create_engine(url, poolclass=NullPool).begin() as connection:
         migration = MigrationContext.configure(connection)
         if migration.get_current_revision() is None:
             migration.stamp(scripts, "head")
-    storage.engine.dispose()

@@ -123,7 +123,11 @@ class TrainingCache:
     def _inputs(self, model: Model, prerequisites: list[Path]) -> dict[str, Any]:
         """Collect everything that shapes the weights, which the layer and the pooling do not."""
         run = self.run
-        inputs: dict[str, Any] = {"code": code_hash(model), "origin": model.origin()}
+        inputs: dict[str, Any] = {
+            "name": model.name,
+            "code": code_hash(model),
+            "origin": model.origin(),
+        }
         inputs |= flatten(model.settings.model_dump(mode="json"), "model")
         if learns(model):
             inputs |= {"data": run.data.fingerprint, "start_from": model.started_from}

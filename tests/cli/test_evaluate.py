@@ -51,12 +51,17 @@ def test_odd_paths_work_and_users_text_is_printed_as_text(tmp_path, capsys):
     notes = [gold_note("1", "«[bold]gout[/]»", "A"), gold_note("2", "«gout\x1b[2J»", "A")]
     tune = write_jsonl(folder / "tune.jsonl", notes)
     medsyn(
-        "evaluate", "model=ngram", "data=files", f"data.tune={tune}", "examples=2", f"out={folder}"
+        "evaluate",
+        "model=ngram",
+        "data=files",
+        f"data.tune={tune}",
+        "examples=2",
+        f"out={folder}/out",
     )
     output = capsys.readouterr().out
     assert "[bold]gout[/]*" in output
     assert "\x1b" not in output
-    assert metrics_in(folder)["mrr"] == 1
+    assert metrics_in(folder / "out")["mrr"] == 1
 
 
 @pytest.mark.parametrize("name", ["word2vec", "elmo"])

@@ -76,7 +76,7 @@ def test_a_study_is_one_command_and_a_rerun_trains_and_ranks_nothing(tmp_path, c
 def test_a_model_that_fails_is_tried_once_and_named_and_the_rest_is_reported(tmp_path, capsys):
     cells = ["model=word2vec,ngram", "layer=0", "pooling=avg,max"]
     notes = write_jsonl(tmp_path / "notes.jsonl", [{"id": "x", "text": "too little"}])
-    data = [*SMALL_DEMO, f"data.notes={notes}", f"out={tmp_path}"]
+    data = [*SMALL_DEMO, f"data.notes={notes}", f"out={tmp_path}", "force=true"]
     message = refusal("train", "experiment=open_english", *cells, *data)
     assert message.startswith("error: Job 0, 1 failed: No word occurs 5 times")
     assert capsys.readouterr().out.count("Training word2vec in") == 1

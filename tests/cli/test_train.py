@@ -24,7 +24,7 @@ from medsyn import load_model
 def on_notes(folder, *texts):
     notes = [{"id": index, "text": text} for index, text in enumerate(texts)]
     path = write_jsonl(folder / "notes.jsonl", notes)
-    return ["train", *TINY["elmo"], "data=files", f"data.notes={path}", f"out={folder}"]
+    return ["train", *TINY["elmo"], "data=files", f"data.notes={path}", f"out={folder}", "--force"]
 
 
 def test_the_checkpoint_with_the_best_tuning_mrr_is_saved_and_the_last_kept(tmp_path):

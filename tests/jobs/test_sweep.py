@@ -36,7 +36,7 @@ def test_parallel_jobs_share_each_training_and_outlive_one_that_fails(tmp_path):
     grid = ["model=elmo,word2vec", "layer=0,1", "pooling=avg,max", "model.epochs=1", *SMALL_DEMO]
     (tmp_path / "1/model").mkdir(parents=True)
     (tmp_path / "1/model/someone else's").touch()
-    command = [COMMAND, "train", "launcher=local", "jobs=4", *grid, f"out={tmp_path}"]
+    command = [COMMAND, "train", "launcher=local", "jobs=4", *grid, f"out={tmp_path}", "force=true"]
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": "3"}
     done = subprocess.run([*command, NOTE_GPUS], capture_output=True, text=True, env=environment)
     assert config_of(tmp_path / "0")["gpus_seen"] == "3"

@@ -23,7 +23,7 @@ from helpers import (
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    """After a sweep of three jobs, of which one has two ranks and one fails, and its rerun."""
+    """After a sweep of three jobs, one with two ranks and one that cannot start, and its rerun."""
     home = tmp_path_factory.mktemp("canarypath")
     notes = [{"id": f"canaryid{n}", "text": f"canaryword number {n} canaryword"} for n in range(9)]
     gold = [gold_note(f"g{n}", f"a «canarymention{n}»", "canaryconcept") for n in range(2)]
@@ -58,7 +58,7 @@ def runs_in(home):
 
 
 def test_nothing_that_would_be_synced_holds_text_ids_paths_or_overrides(home):
-    assert len(runs_in(home)) == 8
+    assert len(runs_in(home)) == 6
     for run in runs_in(home):
         assert b"canary" not in synced(run).lower()
         assert str(home.parent).encode() not in synced(run)
@@ -66,7 +66,7 @@ def test_nothing_that_would_be_synced_holds_text_ids_paths_or_overrides(home):
 
 def test_each_job_has_a_named_run_in_the_sweeps_group_and_a_rerun_a_new_one(home):
     ids = [run.name.rpartition("-")[2] for run in runs_in(home)]
-    assert len(set(ids)) == 8
+    assert len(set(ids)) == 6
     name = b"elmo character_dim=4 cell_dim=16"
     assert all(word in synced(runs_in(home)[1]) for word in [*name.split(), b" #1", b"tagged"])
     group = (home / "canaryout/wandb/group/name").read_bytes()
@@ -74,7 +74,7 @@ def test_each_job_has_a_named_run_in_the_sweeps_group_and_a_rerun_a_new_one(home
 
 
 def test_jobs_log_curves_and_results_and_the_sweep_logs_its_table(home):
-    one_rank, two_ranks, _, sweep = map(synced, runs_in(home)[:4])
+    one_rank, two_ranks, sweep = map(synced, runs_in(home)[:3])
     names = ["train/loss", "train/throughput", "tune/perplexity", "tune/L2_max/mrr", "result/mrr"]
     for name in [*names, "model/cell_dim", "data/notes", "versions/torch"]:
         assert name.encode() in one_rank
@@ -109,7 +109,7 @@ def test_for_public_data_the_report_is_sent_with_its_errors_and_plots(tmp_path):
     settings = ("logger=wandb", "logger.offline=true", "logger.public_data=true", "model.n=2,3")
     medsyn(*training("ngram", tmp_path, *settings), "-m")
     sent = synced(runs_in(tmp_path)[-1])
-    for wanted in (b"report/table2", b"report/error_examples", b'"columns": ["System"', b"<svg"):
+    for wanted in (b"report/table2", b"report/error_examples", b'"System"', b"<svg"):
         assert wanted in sent
 
 

@@ -86,7 +86,7 @@ def test_another_kind_of_model_or_foreign_codes_are_refused(trained, tmp_path):
         "model=elmo_med2vec_in",
         "data=files",
         f"data.notes={notes}",
-        f"out={tmp_path}",
+        f"out={tmp_path}/out",
     ]
     for name, cause in (
         ("ngram", "holds a ngram model"),
@@ -104,6 +104,7 @@ def test_it_trains_on_codiesps_real_codes_and_is_marked_optimistic(name, corpora
         "trainer.max_steps=2",
         "trainer.limit_val_batches=1",
         f"data.tune={tmp_path}/tune.jsonl",
+        "force=true",
     ]
     medsyn("train", f"model={name}", *TINY[name], "data=codiesp", *notes, *brief, f"out={tmp_path}")
     assert len(load_model(tmp_path / "model").vocabularies["codes"]) == 1767

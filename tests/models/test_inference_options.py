@@ -42,7 +42,9 @@ def test_a_model_that_was_saved_without_its_sentence_is_evaluated_so(tmp_path):
     saved = train("bert", tmp_path / "saved", "with_sentence=false", "layer=2", "pooling=avg")
 
     def mrr(*overrides):
-        medsyn("evaluate", f"checkpoint={saved}/model", *SMALL_DEMO, f"out={tmp_path}", *overrides)
-        return metrics_in(tmp_path)["mrr"]
+        medsyn(
+            "evaluate", f"checkpoint={saved}/model", *SMALL_DEMO, f"out={tmp_path}/o", *overrides
+        )
+        return metrics_in(tmp_path / "o")["mrr"]
 
     assert mrr() == metrics_in(saved)["mrr"] != mrr("with_sentence=true")

@@ -58,7 +58,7 @@ def test_a_training_resumes_from_each_checkpoint_that_it_wrote(
     for moment in moments:
         out = moment.with_name(f"from-{moment.name}")
         shutil.move(moment, out / "training" / training_folder(whole, name).name / "checkpoints")
-        assert_same_end(train(name, out, *settings), whole, name)
+        assert_same_end(train(name, out, *settings, "force=true"), whole, name)
 
 
 def test_sigkill_at_random_moments_and_within_a_write_changes_nothing(tmp_path):
@@ -103,4 +103,4 @@ def test_a_checkpoint_that_slurm_would_pick_up_is_not_resumed(tmp_path, trained,
     monkeypatch.setenv("SLURM_NTASKS", "4")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "hpc_ckpt_1.ckpt").write_bytes(b"another job's")
-    assert_same_end(train("elmo", tmp_path), trained("elmo"))
+    assert_same_end(train("elmo", tmp_path, "force=true"), trained("elmo"))

@@ -68,12 +68,13 @@ class Sample:
                 for definition in definitions_stated(text[start:end]):
                     defined[definition].append(note.id)
             ends.append(len(tokens))
+        names = people.names(dict(zip(ids, np.bincount(tokens).tolist(), strict=True)))
         return cls(
             list(ids),
             np.frombuffer(tokens, np.int32),
             np.repeat(np.arange(len(ends) - 1, dtype=np.int32), np.diff(ends)),
             [Definition(*pair, min(where), len(where)) for pair, where in sorted(defined.items())],
-            people.names(dict(zip(ids, np.bincount(tokens).tolist(), strict=True))),
+            names - {letters for letters, _ in defined},
         )
 
     @cached_property

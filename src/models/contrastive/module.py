@@ -85,7 +85,12 @@ class Contrastive(NeuralModel):
 
     def on_fit_start(self) -> None:
         if self.device.type == "cpu":  # whose fused attention is slow in the backward pass
+            self._attention = self.network.config._attn_implementation
             self.network.set_attn_implementation("eager")
+
+    def on_fit_end(self) -> None:
+        if self.device.type == "cpu":  # so that it embeds exactly as it will once saved
+            self.network.set_attn_implementation(self._attention)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Most of a vocabulary is facts about single words, whose rows are seldom updated."""

@@ -50,7 +50,7 @@ _RELATIVES = (
     "|son|sons|daughter|daughters|aunt|aunts|uncle|uncles|cousin|cousins|niece|nephew|twin"
     "|grandmother|grandfather|grandparent|grandparents|grandma|grandpa|grandson|granddaughter"
     "|grandmothers|grandfathers|mgm|mgf|pgm|pgf|wife|husband|spouse|partner|boyfriend|girlfriend"
-    "|friend|roommate|coworker|relative|relatives|donor|madre|padre|hermano|hermana"
+    "|friend|friends|roommate|coworker|relative|relatives|donor|madre|padre|hermano|hermana"
 )
 KIN = frozenset(_RELATIVES.split("|"))
 _THEIRS = "|".join(f"{word}'s" for word in sorted(KIN))
@@ -115,7 +115,8 @@ _LISTS: list[tuple[Cue, str]] = [
         Cue(ahead=UNCERTAIN, over_clause=UNCERTAIN),
         """suspect, doubt, wonder, whether, to see|determine if, unclear|uncertain|unsure if,
         not sure|clear|certain|known if|whether|that, possible|likely|possibility|unlikely that,
-        make sure, concern|concerned|suspicion that, differential, differentials, ddx, d/dx""",
+        make sure, concern|concerned|suspicion that, indeterminate,
+        differential, differentials, ddx, d/dx""",
     ),
     (Cue(ahead=UNCERTAIN, over_item=UNCERTAIN, beside=UNCERTAIN), "versus, vs, ?"),
     (
@@ -148,7 +149,7 @@ _LISTS: list[tuple[Cue, str]] = [
     (
         Cue(beside=HYPOTHETICAL),
         """prophylaxis, ppx, prevention, precautions, precaution, risk, screen, screening, vaccine,
-        vaccination, immunization, shot, stockings""",
+        vaccination, immunization, shot, stockings, protocol""",
     ),
     (
         Cue(ahead=HISTORICAL, beside=HISTORICAL),
@@ -170,7 +171,8 @@ _LISTS: list[tuple[Cue, str]] = [
     ),
     (
         Cue(ahead=OTHER_PERSON, over_clause=OTHER_PERSON),
-        f"{_RELATIVES}, {_THEIRS}, family member|members, sick contact|contacts",
+        f"""{_RELATIVES}, {_THEIRS}, family member|members, sick contact|contacts, people, persons,
+        a person, those|patients with""",
     ),
     (
         Cue(back=OTHER_PERSON, ahead=OTHER_PERSON),
@@ -181,7 +183,8 @@ _LISTS: list[tuple[Cue, str]] = [
     # A relative who only tells, or comes along.
     (
         Cue(),
-        f"""{_RELATIVES} {_TELLS}, {_RELATIVES} is|are|was|were|has|have|also {_TELLS},
+        f"""{_RELATIVES} {_TELLS}, {_RELATIVES} has|have|also {_TELLS},
+        {_RELATIVES} is|are|was|were concerned|worried|present|told,
         {_RELATIVES} does|did|was not think|know|report|notice|recall|able,
         per|by|with|to|from {_RELATIVES}|{_THEIRS}, per|by|with|to the patient's {_RELATIVES},
         per|by|with|to|from {_WHOSE} {_RELATIVES}|{_THEIRS}, {_THEIRS} report|concern|request,

@@ -32,6 +32,8 @@ _AFFIRMING = frozenset(
     """.split()  # noqa: SIM905
 )
 """An item that starts with one of these, or with a number, is no longer part of a denial."""
+_HARMS = frozenset(["bleeding", "infection", "death", "anesthesia", "reoperation", "scarring"])
+_TOLD = frozenset(["discussed", "explained", "informed", "understands", "understood", "aware"])
 _CAUSED = ("due", "secondary", "related")
 _VERBS = frozenset(["is", "was", "has", "had", "remains", "persists", "continues", "improved"])
 _ANSWER = re.compile(
@@ -72,9 +74,16 @@ class Sentence:
             found = found & ~DOUBTED | (0 if answer["yes"] else NEGATED)
         if _PREFIX.search(text, max(0, start - 12), start):
             found |= NEGATED
+        if self._lists_harms:
+            found |= HYPOTHETICAL
         if _YEAR.match(text, end):
             found |= HISTORICAL
         return Attribute(found & ~UNCERTAIN if found & NEGATED else found)
+
+    @cached_property
+    def _lists_harms(self) -> bool:
+        """Whether it is a consent's list, which may never call them risks."""
+        return len(_HARMS.intersection(self._words)) > 1 and not _TOLD.isdisjoint(self._words)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -99,6 +108,8 @@ class Sentence:
                 paused *= word == "and"
                 if reach & DOUBTED & ~clausal:
                     reach &= ~self._ended_by_item(at, brief) | clausal
+            elif word == "such":
+                paused = 0
             elif word in ":|" and at > opened:
                 reach &= clausal | HISTORICAL
             if at not in cues:

@@ -10,7 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 
-from helpers import SMALL_DEMO, TINY_BERT, medsyn, metrics_in, refusal, train, training, write_files
+from helpers import (
+    SMALL_DEMO,
+    TINY_BERT,
+    medsyn,
+    metrics_in,
+    refusal,
+    train,
+    training,
+    write_files,
+    write_jsonl,
+)
 from medsyn import load_model
 from medsyn.models.contrastive.batches import NameLoader
 from medsyn.models.contrastive.loss import Pairs
@@ -105,7 +115,9 @@ def test_an_encoder_keeps_its_pooling_and_a_later_training_its_supervision(tmp_p
         atol=1e-5,
     )
     further = [f"start_from={first}/model", "model.epochs=1"]
-    own = ["model.pairs.vocabularies=[none]", "model.pairs.definitions=true"]
+    text = "Has chest pain (CP). Has heart failure (HF)."
+    notes = write_jsonl(tmp_path / "notes.jsonl", [{"id": "1", "text": text}])
+    own = ["model.pairs.vocabularies=[none]", "model.pairs.definitions=true", f"data.notes={notes}"]
     assert metrics_in(train("contrastive", tmp_path / "b", *further, *own))["supervised"]
     withheld = training("contrastive", tmp_path / "c", *further, "model.pairs.withhold=true")
     assert "may have learned" in refusal(*withheld)

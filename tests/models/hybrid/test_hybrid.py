@@ -137,7 +137,7 @@ def test_a_backbone_that_cannot_be_had_is_an_error(tmp_path):
 @pytest.mark.parametrize("text", ["Dyspnea.", "No dyspnea (SOB) today."])
 def test_one_short_note_is_enough_to_train_on(text, tmp_path):
     notes = write_jsonl(tmp_path / "notes.jsonl", [{"id": "n", "text": text}])
-    data = ["data=files", f"data.notes={notes}", f"out={tmp_path}"]
+    data = ["data=files", f"data.notes={notes}", f"out={tmp_path}", "force=true"]
     medsyn("train", "model=hybrid", *TINY["hybrid"], *data)
     model = load_model(tmp_path / "model")
     assert np.isfinite(model.embed([marked("«SOB»")], model.view())).all()

@@ -52,5 +52,5 @@ def test_it_trains_on_the_real_mimic_demo_tables_with_no_notes(corpora, tmp_path
 @pytest.mark.parametrize("name", ["med2vec", "elmo_med2vec_in"])
 def test_data_without_codes_is_refused(tmp_path, name):
     notes = write_jsonl(tmp_path / "notes.jsonl", [{"id": "1", "text": "No codes."}])
-    command = ["train", f"model={name}", "data=files", f"data.notes={notes}", f"out={tmp_path}"]
+    command = ["train", f"model={name}", "data=files", f"data.notes={notes}", f"out={tmp_path}/o"]
     assert "Med2vec trains on admissions' codes, and there are none" in refusal(*command)
