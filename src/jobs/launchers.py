@@ -20,7 +20,7 @@ from submitit.core.utils import UncompletedJobError
 log = logging.getLogger(__name__)
 
 _WITHOUT_GPU = "MEDSYN_WITHOUT_GPU"
-_ONE_CPU_TASK = {"slurm_gpus_per_node": None, "nodes": 1, "tasks_per_node": 1}
+_ONE_CPU_TASK = {"nodes": 1, "tasks_per_node": 1}
 
 GpuWork = Callable[[DictConfig], str | None]
 """Names the work for which a job needs a GPU, or None. Jobs with the same name share that work."""
@@ -79,6 +79,7 @@ def _in_two_arrays(needs_gpu: Sequence[bool], settings: dict[str, Any]) -> Calla
 
         jobs = array(with_gpu=True)
         after = ":".join({job.job_id.partition("_")[0] for job in jobs.values()})
+        del executor._executor.parameters["gpus_per_node"]  # None would leave it as it is
         executor.update_parameters(
             **_ONE_CPU_TASK,
             slurm_setup=[*(settings["setup"] or []), f"export {_WITHOUT_GPU}=1"],

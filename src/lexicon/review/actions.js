@@ -1,6 +1,7 @@
 // Talks to the server, and keeps `state`. The page shows a decision only once it is on the disk.
 
 const POLL_MS = 4000;
+const ROWS_IN_SIGHT = 5;
 const token = new URLSearchParams(location.search).get("token");
 const ownActions = JSON.parse(sessionStorage.getItem("actions") ?? "[]");
 const visited = new Set();
@@ -55,6 +56,7 @@ function show(view) {
   const before = document.querySelector(".row.current")?.getBoundingClientRect().top;
   state.rows = Object.keys(SECTIONS).flatMap((name) => [...kept, ...added].filter(({ section }) => section === name));
   state.current = Math.max(0, state.rows.findIndex((row) => isSame ? row.key === focus : !row.verdict));
+  if (!isSame && state.current > ROWS_IN_SIGHT) state.current = 0;
   if (view.id !== state.concept?.id) state.tab = "terms";
   state.concept = view;
   drawConcept();

@@ -145,10 +145,10 @@ function rowElement(row) {
   const choices = Object.values(VERDICTS).map(([verdict, label]) =>
     button(() => decide(row, verdict), label, { className: verdict, ariaPressed: String(row.verdict === verdict) }));
   return element("div", { className: `row ${row.verdict ?? ""}`, onclick: () => select(row.key) },
-    element("span", {}, element("b", {}, row.term),
+    element("span", {}, element("b", {}, row.term), element("small", {},
       row.isDisputed && tag("disagreement", "bad"), row.leftOut && tag("not exported", "warn"),
       row.isOpen && tag("choose a sense", "warn"), row.remarks.length && tag("elsewhere too"), row.isNew && tag("new"),
-      element("small", {}, why.filter(Boolean).join(" · "))),
+      why.filter(Boolean).join(" · "))),
     element("span", {}, row.notes === null ? "not counted" : count(row.notes, "note"),
       element("small", {}, isOpen && `adds ${number(row.more_notes)}`)),
     text("span", "actions", row.verdict === "name" ? element("small", {}, "its name") : choices));

@@ -78,7 +78,7 @@ _LISTS: list[tuple[Cue, str]] = [
         no|without evidence|findings|signs to suggest, no|without problems|trouble|issues with, sin,
         niega, ni, ausencia de""",
     ),
-    (Cue(ahead=NEGATED), f"{_BE} negative|neg for"),
+    (Cue(ahead=NEGATED), f"{_BE} negative|neg for, {_BE} ruled out for, ruled out for"),
     (Cue(ahead=NEGATED | HISTORICAL), "no|without prior|previous|past history|hx of"),
     (
         Cue(ahead=NEGATED, over_clause=NEGATED),
@@ -151,6 +151,7 @@ _LISTS: list[tuple[Cue, str]] = [
         """prophylaxis, ppx, prevention, precautions, precaution, risk, screen, screening, vaccine,
         vaccination, immunization, shot, stockings, protocol""",
     ),
+    (Cue(beside=HYPOTHETICAL), "prophylaxis|vaccine|vaccination|screen|screening for"),
     (
         Cue(ahead=HISTORICAL, beside=HISTORICAL),
         "history, hx, previously, in the past, as a child, in childhood",
@@ -167,7 +168,8 @@ _LISTS: list[tuple[Cue, str]] = [
     (Cue(back=HISTORICAL), "year|years|yrs ago, in remission, has|have resolved, resolved"),
     (
         Cue(ahead=OTHER_PERSON | HISTORICAL, over_clause=OTHER_PERSON | HISTORICAL),
-        "family|fam|maternal|paternal history|hx, fhx, fh, f/h, antecedentes familiares",
+        """family|familial|fam|maternal|paternal history|hx, family|familial medical history, fhx,
+        fh, f/h, antecedentes familiares""",
     ),
     (
         Cue(ahead=OTHER_PERSON, over_clause=OTHER_PERSON),

@@ -33,7 +33,7 @@ _AFFIRMING = frozenset(
 )
 """An item that starts with one of these, or with a number, is no longer part of a denial."""
 _HARMS = frozenset(["bleeding", "infection", "death", "anesthesia", "reoperation", "scarring"])
-_TOLD = frozenset(["discussed", "explained", "informed", "understands", "understood", "aware"])
+_TOLD = frozenset(["discussed", "explained", "informed", "understands", "aware", "risks"])
 _CAUSED = ("due", "secondary", "related")
 _VERBS = frozenset(["is", "was", "has", "had", "remains", "persists", "continues", "improved"])
 _ANSWER = re.compile(
