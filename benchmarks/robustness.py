@@ -16,6 +16,8 @@ from medsyn import Note, UserError
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import ReadStats
+from medsyn.lexicon.cohort.mentions import Finder
+from medsyn.lexicon.exports.selection import listed_concepts
 from medsyn.lexicon.terms.copies import CopiedText
 from medsyn.lexicon.terms.occurrences import find_occurrences
 from medsyn.lexicon.terms.sample import Sample
@@ -25,7 +27,22 @@ from medsyn.text.tokeniser import tokenise
 LENGTH = 30_000  # ten times a usual note's
 REPEATED = [
     *("THE PATIENT IS WELL ", "foo (AB) ", "(", "A", "a", "1", " ", "\n", "a-\n", "1. 1", "A or "),
-    *("Dr. ", "Aa ", "Aa-", "AA, ", "1 Aa ", "a.", "a@", "Staph. ", "[**", "[a ", "Ã", "e\u0301"),
+    *(
+        "PMH: a. ",
+        "no a, ",
+        "Dr. ",
+        "Aa ",
+        "Aa-",
+        "AA, ",
+        "1 Aa ",
+        "a.",
+        "a@",
+        "Staph. ",
+        "[**",
+        "[a ",
+        "Ã",
+        "e\u0301",
+    ),
     *("<a ", "<a b='", "<!--", "<![", "</", "<div>", "<style>", "&a", "\\X0", "\\", "{", "{\\rtf"),
     *(
         "\\f1",
@@ -57,6 +74,7 @@ def process(text: str) -> None:
     list(tokenise(notes[0].text))
     list(CopiedText(notes).removed_from(notes))
     Sample.of(notes)
+    Finder(listed_concepts(["a", "the patient", "1"])).hits(Note("n", text))
     find_occurrences(notes, ["a", "the patient", "ab", "staph. aureus"])
 
 

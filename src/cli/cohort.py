@@ -51,7 +51,7 @@ def cohort(
     query = out.with_name(f"{out.stem}.sql") if format == "note_nlp" else None
     outputs = [(out, table.headings), (patients, Summary.PATIENTS), (gains, Summary.TERMS)]
     starts = [(path, ",".join(headings)) for path, headings in outputs] + [(query, "-- medsyn")]
-    _require_own([(path, start) for path, start in starts if path], force)
+    _require_own([(path, start) for path, start in starts if path], [*notes, terms], force)
     if since and until and since > until:
         raise UserError("--since is after --until. Swap them.")
 
@@ -73,6 +73,8 @@ def cohort(
             writer.writerows(table.row(note, hit) for hit in hits)
             summary.add(hits, note.patient, day)
             mentions += len(hits)
+            if query and hits and not note.id.isdecimal():
+                stats.remarks["note(s) whose id is no whole number, as NOTE_NLP's must be"] += 1
     for path, headings, rows in (
         (patients, Summary.PATIENTS, summary.by_patient),
         (gains, Summary.TERMS, summary.by_term),
@@ -83,7 +85,7 @@ def cohort(
         from medsyn.lexicon.exports.sql import affirmed_query  # slow to import
 
         with atomic_text(query) as file:
-            file.write(affirmed_query(concepts, opened, dialect))
+            file.write(affirmed_query(concepts, opened, dialect, min_mentions))
 
     stats.skipped["mention(s) of an abbreviation in another sense"] = finder.in_other_senses
     stats.remarks["note(s) that name no patient"] = stats.without_patient
@@ -117,11 +119,13 @@ def _concepts(
     return concepts
 
 
-def _require_own(outputs: list[tuple[Path, str]], force: bool) -> None:
+def _require_own(outputs: list[tuple[Path, str]], inputs: list[Path | None], force: bool) -> None:
     """Each file, with what an earlier one of its kind starts with."""
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise UserError("Two outputs would be one file. Give each a name of its own.")
     for path, start in outputs:
+        if any(each and each.resolve() == path.resolve() for each in inputs):
+            raise UserError(f"{path} is an input. Give the output another name.")
         require_file(path, methodcaller("startswith", start), "such an output", force)
 
 

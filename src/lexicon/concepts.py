@@ -1,7 +1,7 @@
 """The state of a review: what its log of decisions comes to, concept by concept."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -13,7 +13,6 @@ Verdict = Literal["accepted", "rejected", "narrower"]
 Kind = (
     Verdict
     | Literal[
-        "removed",  # a term, with all verdicts on it
         "coded",
         "uncoded",
         "code",  # in place of all others, as format 1 has it
@@ -28,7 +27,7 @@ Subject = tuple[str, str]
 """What a decision is about: a term, a code, a sentence or the name, and which one."""
 
 _ABOUT = {
-    **dict.fromkeys(("accepted", "rejected", "narrower", "removed"), "term"),
+    **dict.fromkeys(("accepted", "rejected", "narrower"), "term"),
     **{"coded": "code", "uncoded": "code", "right": "hit", "wrong": "hit", "named": "name"},
 }
 
@@ -101,25 +100,27 @@ class Group:
 
     def sense_of(self, text: str) -> str | None:
         """The long form that a reviewer chose for a term."""
-        votes = self.votes.get(("term", term_key(text)))
-        return max(votes.values()).sense if votes else None
+        votes = sorted(self.votes.get(("term", term_key(text)), {}).values(), reverse=True)
+        return next((each.sense for each in votes if each.sense), None)
 
     def vote(self, decision: Decision) -> None:
         for derived in ("verdicts", "members"):
             vars(self).pop(derived, None)
-        if decision.settles or decision.kind == "removed":
+        if decision.settles:
             self.votes[decision.subject].clear()
-        if decision.kind != "removed":
-            self.votes[decision.subject][decision.reviewer] = decision
+        self.votes[decision.subject][decision.reviewer] = decision
         if decision.kind == "named":
             self.head = decision.value
 
     def take_in(self, other: "Group", joining: Decision) -> None:
+        """Where one reviewer kept a term in either concept, that outweighs their rejection."""
         theirs = (each for votes in other.votes.values() for each in votes.values())
         for each in sorted(each for each in theirs if each.kind != "named"):
             own = self.votes[each.subject]
-            own[each.reviewer] = max(each, own.get(each.reviewer, each))
-        self.vote(joining._replace(kind="accepted", value=other.head, settles=True))
+            both = (each, own.get(each.reviewer, each))
+            own[each.reviewer] = max(both, key=lambda one: (one.kind != "rejected", one))
+        name = joining._replace(kind="accepted", value=other.head, sense=other.sense_of(other.head))
+        self.vote(name)
         self.history = sorted(self.history + other.history)
 
 
@@ -129,6 +130,8 @@ class Review(NamedTuple):
     joined: dict[str, str]
     """For the id of a concept that was joined to another, the other's."""
     deleted: dict[str, Decision]
+    twins: list[str]
+    """The names that two concepts have, which are then shown as one."""
 
     def by_id(self, concept: str) -> Group | None:
         concept = _joined_to(concept, self.joined)
@@ -155,19 +158,20 @@ def first_id(name: str) -> str:
     return fingerprint(term_key(name))
 
 
-def replay(decisions: Iterable[Decision]) -> Review:
+def replay(decisions: Iterable[Decision], first_names: Mapping[str, str]) -> Review:
+    """`first_names` has what each id was called at first, also if that decision is undone."""
     by_id, joined, deleted = dict[str, Group](), dict[str, str](), dict[str, Decision]()
     for each in decisions:
         if (concept := _joined_to(each.concept, joined)) not in by_id:
-            by_id[concept] = Group(each.head, each.time, concept)
-            by_id[concept].vote(each._replace(id=0, kind="named", value=each.head))
+            by_id[concept] = Group(first_names[concept], each.time, concept)
+            by_id[concept].vote(each._replace(id=0, kind="named", value=first_names[concept]))
         (group := by_id[concept]).history.append(each)
         if each.kind == "deleted":
             deleted[by_id.pop(concept).id] = each
         elif each.kind == "joined":
-            if each.value != concept and (other := by_id.pop(each.value, None)):
-                group.take_in(other, each)
-                joined[other.id] = concept
+            if (other := _joined_to(each.value, joined)) != concept and other not in deleted:
+                group.take_in(by_id.pop(other, None) or Group(first_names[other]), each)
+                joined[other] = concept
         elif each.kind == "code":
             for code in group.codes:
                 group.vote(each._replace(kind="uncoded", value=code))
@@ -175,12 +179,13 @@ def replay(decisions: Iterable[Decision]) -> Review:
                 group.vote(each._replace(kind="coded"))
         else:
             group.vote(each)
-    groups: dict[str, Group] = {}
-    for group in by_id.values():  # an undone renaming can leave two of one name
+    groups, twins = dict[str, Group](), []
+    for group in by_id.values():  # two reviewers may give one name at the same moment
         if (first := groups.setdefault(term_key(group.head), group)) is not group:
             first.take_in(group, group.history[-1])
             joined[group.id] = first.id
-    return Review(groups, joined, deleted)
+            twins.append(group.head)
+    return Review(groups, joined, deleted, twins)
 
 
 def _joined_to(concept: str, joined: dict[str, str]) -> str:

@@ -49,8 +49,11 @@ class Decisions:
     def __init__(self, index: Path) -> None:
         self._path = index / REVIEW
 
-    def review(self) -> Review:
-        return replay(self._standing())
+    def review(self, without: str | None = None) -> Review:
+        """`without` is an action, to see what undoing it would leave."""
+        log = self._log()
+        standing = (each for each, is_undone in log if not is_undone and each.action != without)
+        return replay(standing, {each.concept: each.head for each, _ in reversed(log)})
 
     def groups(self) -> dict[str, Group]:
         return self.review().groups
@@ -78,21 +81,21 @@ class Decisions:
             return str(database.execute(query).fetchone()[0]) if version else ""
 
     def standing(self, action: str) -> list[Decision]:
-        return [each for each in self._standing() if each.action == action]
+        return [each for each, is_undone in self._log() if each.action == action and not is_undone]
 
     def undo(self, action: str) -> None:
         with self._writing() as database:
             query = "UPDATE decisions SET undone = ? WHERE action = ? AND undone IS NULL"
             database.execute(query, (_now(), action))
 
-    def _standing(self) -> list[Decision]:
-        """The decisions that are not undone, oldest first."""
+    def _log(self) -> list[tuple[Decision, bool]]:
+        """Each decision, oldest first, and whether it is undone."""
         if not self._path.exists():
             return []
         with self._open("BEGIN") as (database, version):
-            query = "SELECT {} FROM decisions WHERE undone IS NULL ORDER BY id"
+            query = "SELECT {}, undone IS NOT NULL FROM decisions ORDER BY id"
             rows = database.execute(query.format(_COLUMNS[version])) if version else ()
-            return [Decision(*row) for row in rows]
+            return [(Decision(*row), bool(is_undone)) for *row, is_undone in rows]
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

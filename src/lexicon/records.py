@@ -10,6 +10,7 @@ from medsyn.terminology.records import TermType
 
 LIKELY = 0.5
 """From this probability up, a candidate is offered as a synonym."""
+_USUAL_SENSE = 0.75
 
 
 class Term(NamedTuple):
@@ -44,6 +45,10 @@ class Sense(NamedTuple):
     lemma: int = -1
     """The row of the judge's table for the term, and below for the long form."""
     long_lemma: int = -1
+
+    @property
+    def is_usual(self) -> bool:
+        return self.notes >= _USUAL_SENSE * self.term.notes
 
 
 class Link(NamedTuple):
@@ -96,3 +101,9 @@ class Synonym:
     codes: list[str] = field(default_factory=list)
     type: str | None = None
     calibrated: bool = False
+
+
+def is_ambiguous(senses: Sequence[Sense]) -> bool:
+    """Whether a term has two long forms, or one that many of its notes do not mean."""
+    spelled = [each for each in senses if each.long_form]
+    return len(spelled) > 1 or any(len(senses) > 1 and not each.is_usual for each in spelled)

@@ -17,6 +17,7 @@ _ENTRIES_KEPT = 400_000
 
 class Class(NamedTuple):
     names: list[Name]
+    """The one that was asked for comes first."""
     members: list[list[Name]]
     """The exact names of each concept below it."""
 
@@ -29,7 +30,7 @@ def find_class(vocabularies: Sequence[Vocabulary], wanted: str) -> Class:
     roots = {
         name.concept
         for name in _names(vocabularies)
-        if name.concept.casefold() == code
+        if code in (name.concept.casefold(), name.concept.casefold().partition(":")[2])
         or (stem in name.text.casefold() and lemma_words(name.text) == words)
     }
     if not roots:
@@ -41,7 +42,9 @@ def find_class(vocabularies: Sequence[Vocabulary], wanted: str) -> Class:
     same = {name.concept for name in labels if name.text.casefold() in drugs} - found.keys()
     found |= _names_of(vocabularies, same)
     members = [found[concept] for concept in sorted(below | same) if found[concept]]
-    return Class([name for concept in sorted(roots) for name in found[concept]], members)
+    names = [name for concept in sorted(roots) for name in found[concept]]
+    asked = [name._replace(scope="label") for name in names if lemma_words(name.text) == words]
+    return Class(asked[:1] + names, members)
 
 
 def _kept_if_small(vocabulary: Vocabulary) -> Vocabulary:

@@ -23,6 +23,15 @@ CASES = {
         "Now _-free.",
         "Mother denies _.",
         "NIL _",
+        "_ mellitus: not present",
+        "_ or PE: None seen.",
+        "| _ | No |",
+        "[ ] _",
+        "_: [ ] Yes [x] No",
+        "Lungs: (-)cough, (-)_.",
+        "Denies the following: fever, _.",
+        "_ test negative.",
+        "Did not have fever, cough, _.",
         "Sin _.",
     ],
     "uncertain": [
@@ -41,10 +50,17 @@ CASES = {
         "Heparin to prevent _.",
         "She is at risk of _.",
         "_ prophylaxis for now.",
+        "_ and GI prophylaxis.",
+        "Return to the ED for fever or _.",
         "We discussed bleeding; infection; _; and death.",
     ],
     "historical": ["History of _.", "s/p _", "Had _ in 2004.", "_ ten years ago."],
-    "other_person": ["Her mother had _.", "_ in his sister.", "Father with asthma and _."],
+    "other_person": [
+        "Her mother had _.",
+        "_ in his sister.",
+        "Lives with her son who has _.",
+        "Father with asthma and _.",
+    ],
     "historical other_person": ["Family history is positive for _.", "FHx: _"],
     "negated historical other_person": ["No family history of _."],
     "": [
@@ -58,6 +74,15 @@ CASES = {
         "Fever: no, _: yes",
         "Cough (no fever) and _.",
         "Gram negative _.",
+        "Migraine without aura, _.",
+        "Hypertension, not at goal, _.",
+        "_, blood and urine cultures were negative.",
+        "No embolism and a small _.",
+        "Diabetes with complications including _.",
+        "Discussed her _, bleeding and infection.",
+        "Parents report _.",
+        "Risk factors are family history, _.",
+        "_? Yes.",
         "Possible asthma, _.",
         "Risk factors are _ and smoking.",
         "A two-day history of _.",
@@ -94,11 +119,12 @@ def test_any_surroundings_are_read(noise):
 
 def test_sections_with_a_colon_on_a_line_of_their_own_and_with_fields_inside():
     text = (
-        "a1\nPast Medical History\nb2\n\nb3\nFAMILY HISTORY:\nMOTHER: c4\nCardiac: c5\n\nd6\n\n"
-        "WOUND CARE: e7. Plan: f8\nLungs: f9"
+        "a1\nPast Medical History\nb2\n\nb3\nFAMILY HISTORY:\nMOTHER: c4\nCAD: c5\n\nd6\n\n"
+        "WOUND CARE: e7. Plan: f8\nLungs: f9\n5. Pertinent Family History\nDiagnosis: g1"
     )
     found = [
-        Sections(text).at(text.index(word)) for word in ("a1", "b3", "c4", "c5", "d6", "e7", "f9")
+        Sections(text).at(text.index(word))
+        for word in ("a1", "b3", "c4", "c5", "d6", "e7", "f9", "g1")
     ]
     assert found == [
         ("", 0),
@@ -107,4 +133,5 @@ def test_sections_with_a_colon_on_a_line_of_their_own_and_with_fields_inside():
         ("family history", 0),
         ("wound care", 0),
         ("plan", 0),
+        ("diagnosis", 0),
     ]

@@ -14,6 +14,7 @@ from medsyn.lexicon.records import Sense
 from medsyn.lexicon.terms.examples import Example
 from medsyn.lexicon.terms.matching import Match, Matcher
 from medsyn.text.assertion.cues import Attribute
+from medsyn.text.assertion.lines import rejoined, statement_ends
 from medsyn.text.assertion.scope import Sentence, is_affirmed
 from medsyn.text.assertion.sections import Sections
 from medsyn.text.cleaning.cleaner import clean
@@ -59,14 +60,19 @@ class Finder:
     def hits(self, note: Note) -> list[Hit]:
         cleaned, sections, found = clean(note.text), None, []
         text = cleaned.text.replace("\u2019", "'")
-        for (start, end), sentence in self._matcher.located_sentences(text):
+        for (start, end), sentence in rejoined(text, self._matcher.located_sentences(text)):
             if not (matches := self._matcher.matches(sentence)):
                 continue
-            sections, cues = sections or Sections(text), Sentence(sentence)
+            sections = sections or Sections(text)
             spaces = _SPARE_SPACE.finditer(written := text[start:end])
             spaced = Rewrite(
                 written, (Edit(*each.span(), " " * bool(each.start())) for each in spaces)
             )
+            lined = sentence
+            for at in statement_ends(written):
+                at, _ = spaced.forward((at, at + 1))
+                lined = f"{lined[:at]}\n{lined[at + 1 :]}"
+            cues = Sentence(lined)
             for match, concept, entry, sense in self._of_concepts(matches, sentence, text):
                 first, last = spaced.backward((match.start, match.end))
                 section = sections.at(start + first)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from medsyn.data.readers.parsing.cells import as_written
 from medsyn.lexicon.cohort.mentions import Hit
 from medsyn.lexicon.exports.selection import Concept
 
@@ -81,16 +82,8 @@ class Summary:
     def by_patient(self) -> Iterator[list[object]]:
         for concept in self._concepts:
             for patient, each in sorted(self._cohort(concept).items()):
-                terms = "; ".join(sorted(each.terms))
-                yield [
-                    patient,
-                    concept.label,
-                    each.mentions,
-                    each.notes,
-                    each.first,
-                    each.last,
-                    terms,
-                ]
+                counts = each.mentions, each.notes, each.first, each.last
+                yield [as_written(patient), concept.label, *counts, "; ".join(sorted(each.terms))]
 
     def _cohort(self, concept: Concept) -> dict[str, _Evidence]:
         patients = self._patients[concept.id].items()

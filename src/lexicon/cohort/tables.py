@@ -5,6 +5,7 @@ from datetime import datetime
 from importlib.metadata import version
 from itertools import count
 
+from medsyn.data.readers.parsing.cells import as_written
 from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Hit
 from medsyn.support.text import for_spreadsheet
@@ -24,7 +25,8 @@ class Hits:
     )
 
     def row(self, note: Note, hit: Hit) -> list[object]:
-        texts = (note.id, note.patient, note.admission, note.date, hit.concept.label, hit.term)
+        patient = as_written(note.patient)
+        texts = (note.id, patient, note.admission, note.date, hit.concept.label, hit.term)
         return [
             *(for_spreadsheet(text or "") for text in texts),
             *hit.span,

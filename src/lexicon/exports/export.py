@@ -119,7 +119,9 @@ def _filtered(
     for concept in concepts:
         entries = list(filter(is_exportable, concept.entries))
         if entries and entries[0].is_narrower:
-            warnings.append(f"left out the group {concept.label!r}: only narrower terms remain")
+            warnings.append(
+                f"left out all of {concept.label!r}: only narrower terms remain (--keep-rare)"
+            )
         elif entries:
             first_id = term_id(entries[0].text)
             uses[first_id] += 1

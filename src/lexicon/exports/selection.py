@@ -9,13 +9,11 @@ from medsyn.lexicon.concepts import Decision, Group
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.groups import ANY_TYPE, find_groups
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.records import Sense
+from medsyn.lexicon.records import Sense, is_ambiguous
 from medsyn.lexicon.suggestions import suggest
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint
 from medsyn.text.term_keys import term_key
-
-_USUAL_SENSE = 0.75
 
 
 class Entry(NamedTuple):
@@ -32,7 +30,7 @@ class Entry(NamedTuple):
     sense: str | None = None
     """The long form that an abbreviation has in its concept."""
     is_open: bool = False
-    """Whether it has several long forms, and nothing says which is meant."""
+    """Whether it has several senses, and nothing says which is meant."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +116,7 @@ def select(index: Index, unreviewed: float | None, names: Sequence[str]) -> Iter
     if unreviewed is not None and not names:
         reviewed = {term_key(text) for group in groups.values() for text in group.synonyms}
         for head, members in find_groups(index.store, unreviewed, ANY_TYPE):
-            scored = [each for each in ((head, 1.0), *members) if _is_usual(each[0])]
+            scored = [each for each in ((head, 1.0), *members) if each[0].is_usual]
             if len(scored) > 1 and reviewed.isdisjoint(sense.term.key for sense, _ in scored):
                 yield Concept([], [_unreviewed(*each) for each in scored])
 
@@ -142,7 +140,7 @@ def _entry(index: Index, text: str, group: Group) -> Entry:
         return Entry(text, 0, 0, is_counted=False)
     if len(senses) == 1:
         return Entry(text, senses[0].notes, senses[0].patients, sense=senses[0].long_form)
-    is_open = sum(bool(each.long_form) for each in senses) > 1
+    is_open = is_ambiguous(senses)
     return Entry(text, senses[0].term.notes, senses[0].term.patients, is_open=is_open)
 
 
@@ -150,23 +148,27 @@ def _unreviewed(sense: Sense, score: float) -> Entry:
     return Entry(sense.text, sense.notes, sense.patients, score=score)
 
 
-def _is_usual(sense: Sense) -> bool:
-    """A search knows no senses, so only a reviewer may add a term that often has another."""
-    return sense.notes >= _USUAL_SENSE * sense.term.notes
-
-
 def _reviewed_entries(index: Index, group: Group, groups: dict[str, Group]) -> Iterator[Entry]:
     """Yield a group's accepted and narrower terms.
 
-    If a narrower term heads its own group, that group's synonyms are included as narrower too.
+    If a narrower term heads its own group, all that group's terms are included as narrower too.
     """
+    seen = {term_key(group.head), *group.verdicts}
+
+    def below(key: str) -> Iterator[Entry]:
+        for own, decision in groups[key].verdicts.items() if key in groups else ():
+            if decision.kind != "rejected" and own not in seen:
+                seen.add(own)
+                yield _entry(index, decision.value, groups[key])
+                yield from below(own) if decision.kind == "narrower" else ()
+
     for key, decision in group.verdicts.items():
         if decision.kind != "rejected":
             is_narrower = decision.kind == "narrower"
-            brought = groups[key].terms("accepted") if is_narrower and key in groups else []
-            undecided = [text for text in brought if term_key(text) not in group.verdicts]
-            for text in (decision.value, *undecided):
-                entry = _entry(index, text, group if text == decision.value else groups[key])
+            for entry in (
+                _entry(index, decision.value, group),
+                *(below(key) if is_narrower else ()),
+            ):
                 yield entry._replace(is_narrower=is_narrower, decision=decision)
 
 
@@ -176,6 +178,7 @@ def _unreviewed_entries(
     """Yield the suggested synonyms from `min_score` up.
 
     It skips the terms of any group that marked one of this group's terms as rejected or narrower.
+    A search knows no senses, so only a reviewer may add a term that often has another.
     """
     members = set(map(term_key, group.synonyms))
     barred = {
@@ -184,8 +187,8 @@ def _unreviewed_entries(
         if not members.isdisjoint(map(term_key, other.terms("rejected") + other.terms("narrower")))
         for text in other.synonyms
     }
-    for candidate, _, _, is_ambiguous in suggest(index, group, ask_model=False):
-        term, is_sure = candidate.sense.term, candidate.why.is_synonym and not is_ambiguous
-        is_sure = is_sure and _is_usual(candidate.sense) and candidate.score >= min_score
+    for candidate, _, _, is_open in suggest(index, group, ask_model=False):
+        term, is_sure = candidate.sense.term, candidate.why.is_synonym and not is_open
+        is_sure = is_sure and candidate.sense.is_usual and candidate.score >= min_score
         if is_sure and term.key not in barred:
             yield _unreviewed(candidate.sense, candidate.score)

@@ -46,7 +46,9 @@ class Sql(Format):
         self._dialect = DIALECTS[options.dialect]
         if unknown := options.columns.keys() - _OMOP.keys():
             raise UserError(f"The query has no role {min(unknown)}. Use {', '.join(_OMOP)}.")
-        self._columns = {r: exp.column(name) for r, name in (_OMOP | {**options.columns}).items()}
+        self._columns = {
+            role: _column(name) for role, name in (_OMOP | {**options.columns}).items()
+        }
         try:
             self._table = exp.to_table(options.table, dialect=self._dialect)
         except (ParseError, TokenError):
@@ -87,8 +89,10 @@ class Sql(Format):
                 yield exp.RegexpLike(this=self._columns["text"].copy(), expression=pattern)
 
 
-def affirmed_query(concepts: Sequence[Concept], index: Index | None, dialect: str) -> str:
-    """The patients with an affirmed mention in NOTE_NLP, for each concept."""
+def affirmed_query(
+    concepts: Sequence[Concept], index: Index | None, dialect: str, min_mentions: int
+) -> str:
+    """The patients with enough affirmed mentions in NOTE_NLP, for each concept."""
     dialect = DIALECTS[dialect]
     rows = (
         exp.select(
@@ -97,11 +101,17 @@ def affirmed_query(concepts: Sequence[Concept], index: Index | None, dialect: st
         ).sql(dialect)
         for each in concepts
     )
-    query = parse_one(_AFFIRMED).sql(dialect, pretty=True)
+    query = parse_one(f"{_AFFIRMED} HAVING COUNT(*) >= {min_mentions}").sql(dialect, pretty=True)
     query = re.sub(r"SELECT\s+1\b", lambda _: "\n  UNION ALL ".join(rows), query)
     return (
         f"-- {provenance(index, concepts) if index else 'medsyn, from a list of terms'}\n{query};\n"
     )
+
+
+def _column(name: str) -> exp.Column:
+    """A name in quotes or brackets keeps its letter case."""
+    quoted = re.fullmatch(r'"(.+)"|`(.+)`|\[(.+)\]', name)
+    return exp.column(quoted[quoted.lastindex or 0], quoted=True) if quoted else exp.column(name)
 
 
 def _shape(term: str) -> tuple[bool, bool, bool]:

@@ -6,17 +6,20 @@ from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
 from medsyn.support.text import as_csv, for_spreadsheet
 
-_HEADINGS = "id concept code term relation status score notes patients reviewer time"
+HEADINGS = [
+    *("id", "concept", "code", "term", "relation", "status", "score", "notes", "patients"),
+    *("reviewer", "time"),
+]
 
 
 class Csv(Format):
     """A CSV file that is safe to open in a spreadsheet."""
 
     def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return head.startswith(as_csv([_HEADINGS.split()]) + "\n")
+        return head.startswith(as_csv([HEADINGS]) + "\n")
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
-        yield "\ufeff" + as_csv([_HEADINGS.split()])  # without the mark, Excel garbles accents
+        yield "\ufeff" + as_csv([HEADINGS])  # without the mark, Excel garbles accents
         for concept in concepts:
             for text, notes, patients, is_narrower, decision, score, *_ in concept.entries:
                 cells = [

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.decisions import Change, Decisions
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.lists.reading import Listed, of_names, texts_of
+from medsyn.lexicon.lists.listed import Listed
+from medsyn.lexicon.lists.reading import of_names, texts_of
 from medsyn.terminology.classes import Class
 from medsyn.text.term_keys import term_key
 

@@ -11,6 +11,7 @@ const visited = new Set();
 let queue = Promise.resolve();
 let failures = 0;
 let waiting = 0;
+let shownId = null;
 
 class Unreachable extends Error {}
 
@@ -57,7 +58,11 @@ function show(view) {
   state.rows = Object.keys(SECTIONS).flatMap((name) => [...kept, ...added].filter(({ section }) => section === name));
   state.current = Math.max(0, state.rows.findIndex((row) => isSame ? row.key === focus : !row.verdict));
   if (!isSame && state.current > ROWS_IN_SIGHT) state.current = 0;
-  if (view.id !== state.concept?.id) state.tab = "terms";
+  if (view.id !== shownId) {
+    state.tab = "terms";
+    byId("add").value = byId("code").value = "";
+  }
+  shownId = view.id;
   state.concept = view;
   drawConcept();
   const after = document.querySelector(".row.current").getBoundingClientRect().top;
@@ -88,9 +93,9 @@ function enter(view, isNew) {
   if (state.overview) drawLists();
 }
 
-async function search(term, isNew = true) {
+async function search(term, isNew = true, anySense = false) {
   say("Searching…");
-  const view = await call("search", { term });
+  const view = await call("search", { term, any_sense: anySense });
   visited.add(term);
   enter(view, isNew);
   say(view.head.toLowerCase() === term.trim().toLowerCase() ? "" : `“${term}” is in this concept.`);
@@ -120,7 +125,10 @@ async function loadOverview() {
 
 async function refresh() {
   await loadOverview();
-  if (state.concept) show(await call("concept", { concept: state.concept.id, head: state.concept.head }));
+  if (!state.concept) return;
+  const { id, head } = state.concept;
+  if (state.overview.deleted.some((each) => each.id === id)) leave();
+  show(await call("concept", { concept: id, head }));
 }
 
 // A request that is sent again changes nothing again, so a lost answer can be retried.
@@ -131,7 +139,7 @@ async function change(action, details = {}, { id, head } = state.concept) {
     const what = details.term ?? details.text ?? action;
     throw Object.assign(error, { message: `Not saved (${what}). ${error.message}`, retry });
   });
-  if (view.action) remember(() => ownActions.push(view.action));
+  if (view.action && !ownActions.includes(view.action)) remember(() => ownActions.push(view.action));
   if (view.id) enter(view, false);
   else {
     leave();
@@ -139,13 +147,12 @@ async function change(action, details = {}, { id, head } = state.concept) {
   }
   await loadOverview();
   const last = view.history?.[0];
-  say(!view.action ? "No change." : `Saved: you ${last?.action === view.action ? deed(last) : DEEDS.deleted}.`);
+  say(!view.isNew ? "No change." : `Saved: you ${last?.action === view.action ? deed(last) : DEEDS.deleted}.`);
 }
 
 function remember(update) {
-  const result = update();
+  update();
   sessionStorage.setItem("actions", JSON.stringify(ownActions));
-  return result;
 }
 
 async function decide({ term, key, sense }, verdict) {
@@ -155,8 +162,12 @@ async function decide({ term, key, sense }, verdict) {
 }
 
 async function undo(action) {
-  const view = await call("undo", { action });
-  remember(() => ownActions.includes(action) && ownActions.splice(ownActions.indexOf(action), 1));
+  const forget = () => remember(() => ownActions.includes(action) && ownActions.splice(ownActions.indexOf(action), 1));
+  const view = await call("undo", { action }).catch((error) => {
+    if (!(error instanceof Unreachable)) forget(); // or the key would never get past it
+    throw error;
+  });
+  forget();
   enter(view, view.id !== state.concept?.id);
   select(view.undone.key);
   await loadOverview();

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from medsyn.lexicon.codes import checked_codes
+from medsyn.lexicon.codes import checked_codes, sound_codes
 from medsyn.lexicon.concepts import Group, Kind, Review, Verdict
 from medsyn.lexicon.decisions import Change
 from medsyn.lexicon.index import Index
 from medsyn.support.errors import UserError
 from medsyn.text.term_keys import term_key, tidy_term
+
+_TYPED = re.compile(r'\s*"[^"]*"(?=\s*(?:[,;]|$))|(?:[^,;]|(?<=\d),(?=\d))+')
 
 
 class Changes:
@@ -27,12 +29,14 @@ class Changes:
         yield Change(self._group, verdict, term, sense)
 
     def add(self, text: str) -> Iterator[Change]:
-        """Commas part several terms, unless the text is in quotes or the index has it whole."""
-        quoted = re.fullmatch(r'\s*"(.+)"\s*', text)
-        is_one = quoted or self._index.store.find(text)
-        terms = [quoted[1] if quoted else text] if is_one else re.split(r"[,;](?!\d)", text)
-        for term in list(filter(str.strip, terms)) or [text]:
-            if term_key(self._as_indexed(term)) != term_key(self._group.head):
+        """Commas part several terms, unless they are in quotes or the index has the text whole."""
+        items = [text] if self._index.store.find(text) else _TYPED.findall(text)
+        terms = [re.sub(r'^"(.*)"$', r"\1", item.strip()) for item in items if item.strip()]
+        if not terms or not all(any(map(str.isalnum, term)) for term in terms):
+            raise UserError("A term needs a letter or a digit. Part several with commas.")
+        known = set(map(term_key, self._group.synonyms))
+        for term in terms:
+            if term_key(self._as_indexed(term)) not in known:
                 yield from self.decide(term, "accepted")
 
     def keep(self) -> Iterator[Change]:
@@ -40,7 +44,8 @@ class Changes:
         yield Change(self._group, "named", self._group.head)
 
     def code(self, text: str) -> Iterator[Change]:
-        return (Change(self._group, "coded", code) for code in checked_codes(text))
+        known = {code for each in self._group.codes for code in sound_codes(each)}
+        return (Change(self._group, "coded", c) for c in checked_codes(text) if c not in known)
 
     def uncode(self, code: str) -> Iterator[Change]:
         yield Change(self._group, "uncoded", code)
@@ -49,15 +54,12 @@ class Changes:
         yield Change(self._group, "right" if is_right else "wrong", key)
 
     def rename(self, name: str) -> Iterator[Change]:
-        """The old name stays as a term if a note has it, which a misspelling's rarely does."""
-        group, name = self._group, tidy_term(name)
-        if self._review.groups.get(term_key(name), group) is not group:
-            raise UserError(f"“{name}” is another concept's name. Join the two instead.")
-        yield Change(group, "named", name)
-        old = self._index.store.find(group.head)
-        if term_key(name) != term_key(group.head):
-            kind: Kind = "accepted" if old and old.notes else "removed"
-            yield Change(group, kind, group.head, group.sense_of(group.head), settles=True)
+        """The old name keeps any verdict on it. Otherwise it stays as a term if a note has it."""
+        group, old = self._group, self._index.store.find(self._group.head)
+        yield self._named(name := tidy_term(name))
+        is_undecided = not group.votes.get(("term", term_key(group.head)))
+        if is_undecided and old and old.notes and term_key(name) != term_key(group.head):
+            yield Change(group, "accepted", group.head)
 
     def join(self, other: str) -> Iterator[Change]:
         """`other` is a concept's id. Its terms, codes and decisions become this one's."""
@@ -76,7 +78,7 @@ class Changes:
         yield Change(new, "named", new.head)
         for text in terms:
             yield Change(new, "accepted", text, group.sense_of(text))
-            yield Change(group, "rejected", text, settles=True)
+            yield Change(group, "rejected", text)
 
     def delete(self) -> Iterator[Change]:
         yield Change(self._group, "deleted")
@@ -86,10 +88,14 @@ class Changes:
         votes = (each for some in self._group.disputes.values() for each in some)
         if (kind, value, sense) not in {(each.kind, each.value, each.sense) for each in votes}:
             raise UserError("That disagreement has changed. Look at it again.")
-        changes = (
-            self.rename(value) if kind == "named" else [Change(self._group, kind, value, sense)]
-        )
-        return (each._replace(settles=True) for each in changes)
+        change = self._named(value) if kind == "named" else Change(self._group, kind, value, sense)
+        yield change._replace(settles=True)
+
+    def _named(self, name: str) -> Change:
+        for other in self._review.groups.values():
+            if other is not self._group and term_key(name) in map(term_key, other.synonyms):
+                raise UserError(f"“{name}” is in the concept “{other.head}”. Join the two instead.")
+        return Change(self._group, "named", name)
 
     def _require_consistent(self, term: str, verdict: Verdict) -> None:
         key, ours = term_key(term), set(map(term_key, self._group.synonyms))

@@ -1,17 +1,19 @@
 // Turns clicks and keys into actions, but neither a second click nor stray typing.
 
-const SECOND_CLICK_MS = 500;
+const SECOND_CLICK_MS = 1500;
 const SECOND_CLICK_PIXELS = 6;
-const TYPING_PAUSE_MS = 350;
+const TYPING_PAUSE_MS = 450;
 
 let lastClick = { timeStamp: -Infinity };
 
+// Whatever has come under a pointer that did not move was not aimed at.
 function onClick(event, action) {
   const { timeStamp, clientX, clientY, detail } = event;
   const distance = Math.hypot(clientX - lastClick.clientX, clientY - lastClick.clientY);
   const isSecond = detail > 1 || (timeStamp - lastClick.timeStamp < SECOND_CLICK_MS && distance < SECOND_CLICK_PIXELS);
+  if (isSecond) return;
   lastClick = { timeStamp, clientX, clientY };
-  if (!isSecond) enqueue(action);
+  enqueue(action);
 }
 
 function step(steps) {
@@ -31,26 +33,27 @@ for (const [key, [verdict]] of Object.entries(VERDICTS)) {
 const BOXES = { t: "add", c: "code" };
 const ARROWS = { ArrowDown: 1, ArrowUp: -1 };
 
-// Letters count only after a pause. If any of them is no command, they were a word for the search.
+// A letter is a command only if a pause follows it. Otherwise it starts a word for the search.
+// Moving does no harm, and so does not wait.
 let typed = "";
 let pause = 0;
 
+const onlyMoves = (keys) => /^[jk]+$/i.test(keys);
+
 function runTyped() {
-  const keys = typed.toLowerCase();
+  const key = typed.toLowerCase();
   clearTimeout(pause);
   typed = "";
-  for (const key of keys) {
-    if (key in COMMANDS) enqueue(COMMANDS[key]);
-    else if (state.concept && keys.length === 1) byId(BOXES[key]).focus();
-  }
+  if (key in COMMANDS && !onlyMoves(key)) enqueue(COMMANDS[key]);
+  else if (key in BOXES && state.concept) byId(BOXES[key]).focus();
 }
 
 function onLetter(letter) {
-  typed += letter;
+  const keys = (typed += letter).toLowerCase();
   clearTimeout(pause);
-  const keys = [...typed.toLowerCase()];
-  if (keys.every((key) => key in COMMANDS) || (keys.length === 1 && keys[0] in BOXES)) {
-    pause = setTimeout(runTyped, keys.every((key) => "jk".includes(key)) ? TYPING_PAUSE_MS / 3 : TYPING_PAUSE_MS);
+  if (onlyMoves(keys)) enqueue(COMMANDS[letter.toLowerCase()]);
+  if (onlyMoves(keys) || (keys.length === 1 && (keys in COMMANDS || keys in BOXES))) {
+    pause = setTimeout(runTyped, TYPING_PAUSE_MS);
     return;
   }
   byId("search").focus();
@@ -58,6 +61,7 @@ function onLetter(letter) {
   typed = "";
 }
 
+document.addEventListener("pointerdown", runTyped, true); // while the key's own row is still current
 document.addEventListener("keydown", (event) => {
   const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
   if (target.matches("input, select") || byId("dialog").open || ctrlKey || metaKey || altKey) return;
@@ -94,6 +98,6 @@ onEnter("search", (term) => search(term));
 onEnter("add", (terms) => change("add", { text: terms }));
 onEnter("code", (codes) => change("code", { text: codes }));
 addEventListener("beforeunload", (event) => {
-  const isUnsent = typed || byId("status").textContent === "Saving…" || byId("add").value || byId("code").value;
+  const isUnsent = (typed && !onlyMoves(typed)) || byId("status").textContent === "Saving…" || byId("add").value || byId("code").value;
   if (isUnsent) event.preventDefault();
 });

@@ -14,7 +14,6 @@ const DEEDS = {
   accepted: "accepted “#”",
   rejected: "rejected “#”",
   narrower: "marked “#” as narrower",
-  removed: "removed “#”",
   coded: "added the code #",
   uncoded: "removed the code #",
   code: "set the code to “#”",
@@ -74,8 +73,8 @@ function drawSenses({ head, senses }) {
   drawScreen("senses");
   fill("senses", element("h1", {}, head), text("p", "faint", "It has several senses in these notes. Each is a concept of its own."),
     senses.map(({ sense, notes, examples }) => text("div", "card",
-      element("div", {}, element("h3", {}, sense), element("small", {}, count(notes, "note")), examples.map(sentence)),
-      button(() => search(sense), "Review this sense"))));
+      element("div", {}, element("h3", {}, sense ?? "In no known sense"), element("small", {}, count(notes, "note")), examples.map(sentence)),
+      sense ? button(() => search(sense), "Review this sense") : button(() => search(head, true, true), "Review it as written"))));
 }
 
 function drawConcept() {
@@ -90,7 +89,7 @@ function drawConcept() {
   const tabs = { terms: "Terms", check: "Check a sample", disputes: "Disagreements", history: "History" };
   fill("tabs", Object.entries(tabs).map(([id, label]) => {
     byId(id).hidden = id !== state.tab;
-    const choose = () => { state.tab = id; drawConcept(); };
+    const choose = () => enqueue(() => { state.tab = id; drawConcept(); });
     const badge = id === "disputes" && disputes.length && tag(number(disputes.length), "bad");
     return element("button", { role: "tab", ariaSelected: String(id === state.tab), onclick: choose }, label, badge);
   }));
@@ -117,7 +116,8 @@ function drawReach() {
 function drawCodes() {
   const { codes, suggestedCodes } = state.concept;
   fill("codes",
-    codes.map((code) => button(() => change("uncode", { code }), `${code} ×`, { title: "Remove this code" })),
+    codes.map(({ code, isSound }) =>
+      button(() => change("uncode", { code }), [`${code} ×`, !isSound && tag("no valid code", "bad")], { title: "Remove this code" })),
     suggestedCodes.map(({ code, label }) =>
       button(() => change("code", { text: code }), `+ ${code} ${label}`, { className: "suggested", title: "Add this code" })));
 }
@@ -137,14 +137,14 @@ function drawRows() {
 function rowElement(row) {
   const isOpen = !row.verdict;
   const why = [
+    row.reviewer && `by ${row.reviewer}`,
     row.sense && `short for ${row.sense}`,
     isOpen && `score ${row.score.toFixed(2)}`,
     isOpen && (row.via ? `via ${row.via}` : row.asSense ? `as ${row.asSense}` : row.reasons.join(", ")),
-    row.reviewer && `by ${row.reviewer}`,
   ];
   const choices = Object.values(VERDICTS).map(([verdict, label]) =>
     button(() => decide(row, verdict), label, { className: verdict, ariaPressed: String(row.verdict === verdict) }));
-  return element("div", { className: `row ${row.verdict ?? ""}`, onclick: () => select(row.key) },
+  return element("div", { className: `row ${row.verdict ?? ""}`, onclick: () => enqueue(() => select(row.key)) },
     element("span", {}, element("b", {}, row.term), element("small", {},
       row.isDisputed && tag("disagreement", "bad"), row.leftOut && tag("not exported", "warn"),
       row.isOpen && tag("choose a sense", "warn"), row.remarks.length && tag("elsewhere too"), row.isNew && tag("new"),

@@ -10,7 +10,7 @@ from medsyn.lexicon.decisions import Change, Decisions
 from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.groups import find_groups
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.records import FoundGroup
+from medsyn.lexicon.records import FoundGroup, is_ambiguous
 from medsyn.lexicon.review.changes import ACTIONS, Changes
 from medsyn.lexicon.review.views import ConceptView, Json, describe_sense, shown
 from medsyn.lexicon.suggestions import suggest
@@ -47,8 +47,8 @@ class Session:
             "reviewer": self._reviewer,
             "reviewed": list(map(self._summary, reversed(review.groups.values()))),
             "deleted": [
-                {"head": each.head, "reviewer": each.reviewer, "action": each.action}
-                for each in reversed(review.deleted.values())
+                {"id": id, "head": each.head, "reviewer": each.reviewer, "action": each.action}
+                for id, each in reversed(review.deleted.items())
             ],
             "found": [
                 {
@@ -59,15 +59,15 @@ class Session:
             ],
         }
 
-    def search(self, term: str) -> Json:
+    def search(self, term: str, any_sense: bool = False) -> Json:
         """The concept that has `term`, or a new one. An ambiguous abbreviation gives its senses."""
         review, known = self._decisions.review(), self._index.store.find(term := tidy_term(term))
         head = known.text if known and term_key(term) not in review.groups else term
         if (key := term_key(head)) in review.groups:
             return self._view(review, review.groups[key])
         senses = self._index.senses_among(term, [])
-        if sum(bool(each.long_form) for each in senses) > 1:
-            return {"head": head, "senses": [describe_sense(s) for s in senses if s.long_form]}
+        if is_ambiguous(senses) and not any_sense:
+            return {"head": head, "senses": list(map(describe_sense, senses))}
         having = [each for each in review.groups.values() if key in map(term_key, each.synonyms)]
         return self._view(review, having[0] if len(having) == 1 else review.named(head))
 
@@ -88,8 +88,11 @@ class Session:
             raise UserError("There is no such action. Reload the page.")
         group = _group(review := self._decisions.review(), concept, head)
         method = validate_call(getattr(Changes(self._index, review, group), action))
-        changes = [each for each in method(**arguments) if not self._is_in_force(each)]
-        done = {"action": self._decisions.write(changes, self._reviewer) if changes else None}
+        changes = [(each, self._repeated_by(each)) for each in method(**arguments)]
+        if new := [change for change, earlier in changes if not earlier]:
+            done: Json = {"action": self._decisions.write(new, self._reviewer), "isNew": True}
+        else:
+            done = {"action": next((earlier for _, earlier in changes), None), "isNew": False}
         return done if action == "delete" else done | self.concept(group.id, group.head)
 
     def undo(self, action: str) -> Json:
@@ -98,22 +101,31 @@ class Session:
             raise UserError("That is undone already.")
         if (first := decisions[0]).reviewer != self._reviewer and first.kind != "deleted":
             raise UserError(f"Only {first.reviewer} can undo that. Make your own decision instead.")
+        after, last = self._decisions.review(without=action), decisions[-1]
+        _group(after, last.concept, last.head)  # which refuses a deleted concept
+        if twins := set(after.twins) - set(self._decisions.review().twins):
+            raise UserError(f"Another concept is now named “{min(twins)}”. Rename that one first.")
         self._decisions.undo(action)
-        last = decisions[-1]
         undone = {
             "undone": {"kind": first.kind, "value": first.value, "key": term_key(first.value)}
         }
         return undone | self.concept(last.concept, last.head)
 
-    def _is_in_force(self, change: Change) -> bool:
-        """Whether it only repeats this reviewer's decision, as a click sent twice does."""
+    def _repeated_by(self, change: Change) -> str | None:
+        """The action of this reviewer's that it only repeats, as a click sent twice does."""
         group, kind, value, sense, settles = change
-        if settles or kind in ("joined", "deleted", "removed"):
-            return False
-        votes = group.votes.get(subject_of(kind, value))
-        latest = max(votes.values()) if votes else None
-        said = (self._reviewer, kind, value, sense)
-        return bool(latest and (latest.reviewer, latest.kind, latest.value, latest.sense) == said)
+        if settles or kind in ("joined", "deleted"):
+            return None
+        if not (votes := group.votes.get(subject_of(kind, value))):
+            return None
+        last = max(votes.values())
+        is_same = (last.reviewer, last.kind, last.value, last.sense) == (
+            self._reviewer,
+            kind,
+            value,
+            sense,
+        )
+        return last.action if is_same else None
 
     def _view(self, review: Review, group: Group) -> Json:
         return ConceptView(self._index, review, group, group.head in self._judged).as_json()

@@ -45,7 +45,7 @@ class ConceptView:
             "isPending": self._is_pending,
             "notes": [len(by_name), len(self._found)],
             "patients": list(map(index.store.patients_in, (by_name, self._found))),
-            "codes": group.codes,
+            "codes": [{"code": code, "isSound": bool(sound_codes(code))} for code in group.codes],
             "suggestedCodes": list(self._suggested_codes())[:_CODES],
             "rows": [self._decided(group.head, None), *decided, *map(self._candidate, self._shown)],
             "disputes": [
@@ -109,7 +109,7 @@ class ConceptView:
                 yield f"there, {each.reviewer} marked “{each.value}” as {each.kind}"
 
     def _suggested_codes(self) -> Iterator[Json]:
-        seen = set(self._group.codes)
+        seen = {code for each in self._group.codes for code in sound_codes(each)}
         for text in self._group.synonyms:
             senses = self._index.senses_in(self._group, text)
             meant = senses[0].long_form if len(senses) == 1 else None

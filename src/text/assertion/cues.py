@@ -22,7 +22,7 @@ NEGATED, UNCERTAIN, HYPOTHETICAL, HISTORICAL, OTHER_PERSON = map(int, Attribute)
 ANY = NEGATED | UNCERTAIN | HYPOTHETICAL | HISTORICAL | OTHER_PERSON
 DOUBTED = NEGATED | UNCERTAIN
 
-WORD = re.compile(r"[^\W_]+(?:'[a-z]{1,2}\b)?|\S")
+WORD = re.compile(r"[^\W_]+(?:'[a-z]{1,2}\b)?|[^ ]")
 
 
 class Cue(NamedTuple):
@@ -50,7 +50,7 @@ _RELATIVES = (
     "|son|sons|daughter|daughters|aunt|aunts|uncle|uncles|cousin|cousins|niece|nephew|twin"
     "|grandmother|grandfather|grandparent|grandparents|grandma|grandpa|grandson|granddaughter"
     "|grandmothers|grandfathers|mgm|mgf|pgm|pgf|wife|husband|spouse|partner|boyfriend|girlfriend"
-    "|friend|friends|roommate|coworker|relative|relatives|donor|madre|padre|hermano|hermana"
+    "|friend|friends|roommate|coworker|relative|relatives|stepfather|stepmother|madre|padre"
 )
 KIN = frozenset(_RELATIVES.split("|"))
 _THEIRS = "|".join(f"{word}'s" for word in sorted(KIN))
@@ -63,13 +63,18 @@ _TELLS = (
     "reports|reported|states|stated|says|said|notes|noted|noticed|notices|denies|denied|thinks"
     "|feels|felt|believes|describes|described|called|brought|brings|found|witnessed|observed|saw"
     "|tells|told|asks|wants|agrees|present|accompanies|helps|gave|gives|concerned|worried"
+    "|report|state|say|deny|note|notice|endorse|endorses|describe|think|feel|provides"
 )
+_HAVE = "have|had|having|show|reveal|demonstrate|experience|experienced|notice|report|endorse|see"
 _SPAN = "day|days|week|weeks|month|months|hour|hours"
 
 _LISTS: list[tuple[Cue, str]] = [
     (
         Cue(ahead=NEGATED),
-        """no, not, never, neither, nor, nil, without, w/o, cannot see, -ve for, neg for,
+        f"""no, never, neither, nor, nil, without, w/o, cannot see, -ve for, neg for,
+        not {_HAVE}, not been having, not complain|complained of, pertinent negatives,
+        denies|denied the following, negative for the following,
+        denies|denied any of the following,
         deny|denies|denied|denying, negative|unremarkable|clear for, free|clear|absence of, absent,
         free from, lack of, lacks, ruled out, excludes, fails|failed to show|reveal|demonstrate,
         don't|doesn't|didn't|isn't|wasn't|aren't|weren't|hasn't|haven't|hadn't, rather than,
@@ -78,6 +83,7 @@ _LISTS: list[tuple[Cue, str]] = [
         no|without evidence|findings|signs to suggest, no|without problems|trouble|issues with, sin,
         niega, ni, ausencia de""",
     ),
+    (Cue(ahead=NEGATED, over_item=NEGATED), "not"),
     (Cue(ahead=NEGATED), f"{_BE} negative|neg for, {_BE} ruled out for, ruled out for"),
     (Cue(ahead=NEGATED | HISTORICAL), "no|without prior|previous|past history|hx of"),
     (
@@ -86,7 +92,8 @@ _LISTS: list[tuple[Cue, str]] = [
     ),
     (
         Cue(back=NEGATED),
-        f"""{_BE} negative|absent|denied|excluded|neg, {_BE} ruled out, not {_SEEN},
+        f"""{_BE} negative|absent|denied|excluded|neg, {_BE} ruled out, not {_SEEN}, all negative,
+        came back negative,
         {_BE} not {_SEEN}, has|have not been {_SEEN}, has|have been excluded,
         has|have been ruled out, no longer {_SEEN}, {_BE} no longer {_SEEN}""",
     ),
@@ -127,7 +134,7 @@ _LISTS: list[tuple[Cue, str]] = [
         {_BE} possible|suspected|unlikely|considered|questionable|doubtful|favored,
         {_BE} a|another possibility|consideration, {_BE} also possible, {_BE} less likely,
         {_BE} in the differential, should|must be considered|excluded|ruled,
-        to be excluded|ruled""",
+        to be excluded|ruled, {_BE} likely|probable ., {_BE} not likely, seems likely""",
     ),
     (Cue(beside=UNCERTAIN), "unlikely, suspected, workup, less likely"),
     (
@@ -136,7 +143,9 @@ _LISTS: list[tuple[Cue, str]] = [
         should the patient, risks, risk|chance|danger|chances|likelihood of|for, potential for,
         return|call|watch|monitor|observe|screen|screening|screened|monitored|monitoring for,
         call|return us|back|also|immediately|sooner for, watch|look out for, surveillance for,
-        potential|possible complications|risks|complication, complications including|include|such,
+        potential|possible complications|risks|complication, return precautions, seek care|help for,
+        seek medical|immediate|urgent, return|go to ed|er for, return|go to the ed|er|emergency,
+        call your, call the office|doctor|clinic, counseled|educated on|about signs|symptoms,
         but not limited to, but is|are not limited to,
         warned|warning|cautioned|precautions about|of|for|regarding,
         can|may|could cause|lead|result|develop, red flags, safety net|netted|netting""",
@@ -174,7 +183,7 @@ _LISTS: list[tuple[Cue, str]] = [
     (
         Cue(ahead=OTHER_PERSON, over_clause=OTHER_PERSON),
         f"""{_RELATIVES}, {_THEIRS}, family member|members, sick contact|contacts, people, persons,
-        a person, those|patients with""",
+        a person, those|patients with, his|her child|children, with {_WHOSE} {_RELATIVES} who""",
     ),
     (
         Cue(back=OTHER_PERSON, ahead=OTHER_PERSON),
@@ -190,9 +199,10 @@ _LISTS: list[tuple[Cue, str]] = [
         {_RELATIVES} does|did|was not think|know|report|notice|recall|able,
         per|by|with|to|from {_RELATIVES}|{_THEIRS}, per|by|with|to the patient's {_RELATIVES},
         per|by|with|to|from {_WHOSE} {_RELATIVES}|{_THEIRS}, {_THEIRS} report|concern|request,
-        relative to, twin gestation|pregnancy""",
+        {_RELATIVES} is|was at bedside, {_RELATIVES} at bedside,
+        mother|father of two|three|four|2|3|4, relative to, twin gestation|pregnancy""",
     ),
-    (Cue(ahead=NEGATED), f"{_RELATIVES} denies|denied"),
+    (Cue(ahead=NEGATED), f"{_RELATIVES} deny|denies|denied"),
     # Longer phrases that only look like cues.
     (
         Cue(),
@@ -220,12 +230,13 @@ _LISTS: list[tuple[Cue, str]] = [
     (
         Cue(ends=ANY),
         """presents|presented|presenting, admitted, comes|came in|to, referred, here for|with,
-        brought in|to""",
+        brought in|to, p/w""",
     ),
     (Cue(ends=HISTORICAL), "today, currently, current, recently, new, found to, now has"),
     (Cue(ends=OTHER_PERSON), "personal, himself, herself, patient's"),
     (Cue(ends=OTHER_PERSON, is_verb=DOUBTED), "patient, pt"),
     (Cue(is_verb=DOUBTED | HISTORICAL | HYPOTHETICAL), "he, she, they, we, there, it, will"),
+    (Cue(ends=DOUBTED | HYPOTHETICAL), "and has|had"),
     (Cue(is_verb=DOUBTED), "is, are, was, were, has, had, shows, showed, revealed, remains"),
     (
         Cue(ends_item=DOUBTED),
@@ -247,7 +258,7 @@ def _trie() -> dict[str, Any]:
             for words in product(*(each.split("|") for each in phrase.split())):
                 key = tuple(WORD.findall(" ".join(words)))
                 cues[key] = Cue(*(a | b for a, b in zip(cues[key], cue, strict=True)))
-    root: dict[str, Any] = {}
+    root: dict[str, Any] = {"\n": {"": Cue(ends=ANY - HISTORICAL)}}
     for key, cue in cues.items():
         node = root
         for word in key:

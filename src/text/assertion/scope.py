@@ -23,6 +23,7 @@ from medsyn.text.assertion.cues import (
     Attribute,
     Cue,
 )
+from medsyn.text.assertion.forms import is_answered_no
 
 _NEXT_ITEM = frozenset([",", "or", "nor", "and"])
 _AFFIRMING = frozenset(
@@ -32,17 +33,15 @@ _AFFIRMING = frozenset(
     """.split()  # noqa: SIM905
 )
 """An item that starts with one of these, or with a number, is no longer part of a denial."""
-_HARMS = frozenset(["bleeding", "infection", "death", "anesthesia", "reoperation", "scarring"])
-_TOLD = frozenset(["discussed", "explained", "informed", "understands", "aware", "risks"])
+_HARMS = frozenset(["bleeding", "infection", "death", "anesthesia", "reoperation", "complications"])
+_TOLD = re.compile(r"discussed(?! h[ie])|explained|informed|understands|aware|risks|^these include")
+_TESTS = frozenset(["test", "swab", "pcr", "culture", "serology", "antibody", "screen", ")"])
+_NEG = ["negative"]
+_QUALIFIERS = frozenset(["aura", "complication", "complications", "mention", "status", "coma"])
 _CAUSED = ("due", "secondary", "related")
 _VERBS = frozenset(["is", "was", "has", "had", "remains", "persists", "continues", "improved"])
-_ANSWER = re.compile(
-    r" ?[:=?-] ?(?:(?P<yes>yes)|no|none|nil|neg(?:ative)?|absent|denie[sd]|never)"
-    r"(?: known| noted| reported)? ?(?:[.,;|)]|$|(?=(?:\w+ ){0,2}\w+[:?]))"
-)
 _YEAR = re.compile(r"[^,;]{0,30}?(?:\bin |\()(?:\w{3,9} (?:of )?)?(?:19|20)\d\d\b")
 _ONESELF = re.compile(r"\b(?:personal history|(?:her|him)self)\b[^;]{0,60}$")
-_PREFIX = re.compile(r"(?:\bnon[ -]|(?:^|[,:;] )(?:neg|negative|-ve) )$")
 _LONGEST_ITEM, _NEAR = 5, 8  # words
 
 
@@ -53,7 +52,7 @@ class _Found(NamedTuple):
 
 
 class Sentence:
-    """A sentence on one line, whose cues are found once for all its mentions."""
+    """A single-spaced sentence, whose cues are found once. A line break in it ends a statement."""
 
     def __init__(self, text: str) -> None:
         lower = text.lower()
@@ -67,13 +66,11 @@ class Sentence:
         text, found = self._text, of_section
         if self._qualifies:
             first, after = bisect_left(self._starts, start), bisect_left(self._starts, end)
-            found |= self._from_before(first) | self._from_after(after)
+            found |= self._from_before(first, of_section) | self._from_after(after)
         if of_section & OTHER_PERSON and _ONESELF.search(text, 0, start):
             found &= ~OTHER_PERSON
-        if answer := _ANSWER.match(text, end):
-            found = found & ~DOUBTED | (0 if answer["yes"] else NEGATED)
-        if _PREFIX.search(text, max(0, start - 12), start):
-            found |= NEGATED
+        if (is_no := is_answered_no(text, start, end)) is not None:
+            found = found & ~DOUBTED | NEGATED * is_no
         if self._lists_harms:
             found |= HYPOTHETICAL
         if _YEAR.match(text, end):
@@ -83,18 +80,16 @@ class Sentence:
     @cached_property
     def _lists_harms(self) -> bool:
         """Whether it is a consent's list, which may never call them risks."""
-        return len(_HARMS.intersection(self._words)) > 1 and not _TOLD.isdisjoint(self._words)
+        return len(_HARMS.intersection(self._words)) > 1 and bool(_TOLD.search(self._text))
 
     @cached_property
     def _starts(self) -> list[int]:
         return [word.start() for word in WORD.finditer(self._text)]
 
-    def _from_before(self, mention: int) -> int:
+    def _from_before(self, mention: int, of_section: int) -> int:
         """Walk from the first cue to the mention, and keep the attributes that still reach."""
-        words, cues = (
-            self._words,
-            {each.first: each for each in self._cues if each.after <= mention},
-        )
+        words = self._words
+        cues = {each.first: each for each in self._cues if each.after <= mention}
         reach = clausal = brief = paused = 0
         outside: list[tuple[int, int]] = []  # the reach at each open bracket
         at, opened = 0 if "(" in words[:mention] else min(cues, default=mention), -1
@@ -110,7 +105,7 @@ class Sentence:
                     reach &= ~self._ended_by_item(at, brief) | clausal
             elif word == "such":
                 paused = 0
-            elif word in ":|" and at > opened:
+            elif word in ":|" and at > opened and "following" not in words[max(0, at - 2) : at]:
                 reach &= clausal | HISTORICAL
             if at not in cues:
                 at += 1
@@ -122,14 +117,23 @@ class Sentence:
             if not is_complement:
                 reach &= ~(cue.ends | (cue.is_verb & ~clausal))
                 paused |= cue.ends_item & ~(clausal & DOUBTED)
-            if cue.ahead and not (word == "?" and at and self._closes_question(at)):
+            if cue.ahead and self._looks_ahead(at, after):
                 reach, paused = reach | cue.ahead, paused & ~cue.ahead
                 clausal = clausal & ~cue.ahead | cue.over_clause
                 brief = brief & ~cue.ahead | cue.over_item
+                is_listed = (reach | of_section) & HISTORICAL or _QUALIFIERS & {*words[after:][:1]}
+                if word == "without" and is_listed:
+                    brief |= NEGATED  # it is part of one problem's name
             if cue.ahead or is_complement:
                 opened = after
             at = after
         return reach & ~paused
+
+    def _looks_ahead(self, at: int, after: int) -> bool:
+        """Not if it ends a question, or is itself an item: "family history, smoking"."""
+        if self._words[at] == "?":
+            return not (at and self._closes_question(at))
+        return self._words[after - 1 : after + 1] != ["history", ","]
 
     def _closes_question(self, at: int) -> bool:
         return self._text[self._starts[at] - 1].isalnum()
@@ -145,8 +149,8 @@ class Sentence:
             return DOUBTED
         if next((word for word in rest if word in ("or", "nor", "no", ";")), "") in ("or", "nor"):
             return 0
-        is_verb = words[separator] == "and" and rest[0].endswith("ed")
-        if is_verb or rest[0][0].isdigit() or rest[0] in _AFFIRMING:
+        is_new = words[separator] == "and" and (rest[0].endswith("ed") or rest[0] in ("a", "an"))
+        if is_new or rest[0][0].isdigit() or rest[0] in _AFFIRMING:
             return DOUBTED
         return brief * (words[separator] == ",")
 
@@ -157,10 +161,13 @@ class Sentence:
             if first < mention:
                 continue
             between = words[mention:first]
-            if cue.beside and _is_beside(between):
+            if cue.beside and _is_beside(between, words[first]):
                 found |= cue.beside & ~self._points_ahead(first, cue)
             if cue.back and ":" not in between:
-                is_list = words[first] in ("are", "were", "have") or cue.back & OTHER_PERSON
+                # A plural before the verb may be its whole subject: "sepsis, cultures were".
+                is_plural = words[first - 1].endswith("s") and words[first + 1 : first + 2] == _NEG
+                is_list = words[first] in ("are", "were", "have", "all") and not is_plural
+                is_list = is_list or bool(cue.back & OTHER_PERSON)
                 is_near = len(between) <= _NEAR and "," not in between and "and" not in between
                 found |= cue.back & ~ended if is_near or is_list else 0
             ended |= cue.ends | cue.is_verb | (cue.ends_item & NEGATED) * (words[first] != "for")
@@ -172,13 +179,17 @@ class Sentence:
         following = self._words[after] if after < len(self._words) else "."
         if self._words[at] == "?":
             return 0 if self._closes_question(at) or not following.isalnum() else cue.beside
+        if self._words[at] == "(":  # "(-)cough"
+            return cue.beside * self._text[self._starts[after - 1] + 1 :][:1].isalpha()
         is_prefix = cue.ahead & (NEGATED | HISTORICAL) and following.isalpha()
         return cue.beside if is_prefix and following not in CUES and following != "and" else 0
 
 
-def _is_beside(between: list[str]) -> bool:
+def _is_beside(between: list[str], cue: str) -> bool:
     """Directly, or with one more thing that shares the cue: "DVT and ulcer prophylaxis"."""
-    return not between or between == [")"] or (between[0] in "(/" and len(between) <= 3)
+    if len(between) < 2:
+        return _TESTS.issuperset(between)
+    return len(between) <= 3 and (between[0] in "(/" or (between[0], cue) == ("and", "prophylaxis"))
 
 
 def _cues_in(words: list[str]) -> Iterator[_Found]:

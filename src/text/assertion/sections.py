@@ -14,7 +14,9 @@ _SPELLINGS = {
         r"|past (?:history|hx|illnesses)|pmhx?|phx"
     ),
     "past surgical history": r"(?:past |previous )?surgical (?:history|hx)|pshx?|prior surgeries",
-    "family history": r"(?:past )?fam(?:ily)? (?:medical )?(?:history|hx)|fhx?|fmhx?",
+    "family history": (
+        r"(?:\w+ )?fam(?:ily)?(?: medical| and social|/social)? (?:history|hx)(?: of)?|fm?hx?"
+    ),
     "social history": r"(?:personal and |psycho)?social (?:history|hx)|shx?",
     "review of systems": r"review of systems|systems review|ros",
     "medications": r"(?:current |home |discharge |admission )?(?:medications?|meds)",
@@ -35,15 +37,19 @@ _ATTRIBUTES = {
 }
 _NAMES = list(_SPELLINGS)
 _KNOWN = re.compile("|".join(f"({each})" for each in _SPELLINGS.values()))
+_ENDS_A_HEADING = re.compile(
+    r"(?:.* )?(?:diagnos[ei]s|dx|problems?|list|course|history|vitals|signs|procedures?|results"
+    r"|imaging|disposition|summary|indications?|data|studies|habits|discussion|subjective)"
+)
 _WORDS = r"[A-Za-z][A-Za-z/&'-]{0,24}(?: [A-Za-z/&'-]{1,24}){0,5}"
 # At a line's start or after a sentence, with a colon; or on a line of its own, without a stop.
 _HEADING = re.compile(
-    rf"(?:^[ \t#*]{{0,9}}|[.,] {{0,3}})(?P<inline>{_WORDS}) ?:(?!\d)"
-    rf"|^[ \t#*]{{0,9}}(?P<alone>{_WORDS})[ \t*]{{0,9}}$",
+    rf"(?:^[ \t#*]{{0,9}}|[.,] {{0,3}})(?P<inline>{_WORDS})(?: \([^()\n]{{1,30}}\))? ?:(?!\d)"
+    rf"|^[ \t#*]{{0,9}}(?:\d\d?[.)] )?(?P<alone>{_WORDS})[ \t*]{{0,9}}$",
     re.MULTILINE,
 )
-_PARAGRAPH_END = re.compile(r"\w[^\n]*\n[ \t]*\n")
-_SHORTEST_ALONE = 4
+_EMPTY_LINE, _WORD = re.compile(r"\n[ \t]{0,99}\n"), re.compile(r"\w+")
+_SHORTEST_ALONE, _LONGEST_FIELD = 4, 60
 
 
 class Section(NamedTuple):
@@ -57,6 +63,7 @@ class Sections:
     def __init__(self, text: str) -> None:
         self._starts, self._sections = [0], [Section()]
         self._expires = len(text)
+        paragraph_ends = [*(each.end() for each in _EMPTY_LINE.finditer(text)), len(text)]
         for heading in _HEADING.finditer(text):
             start = heading.start(heading.lastgroup or 0)
             self._expire(start)
@@ -64,9 +71,11 @@ class Sections:
                 self._add(start, Section(name, _ATTRIBUTES.get(name, 0)))
                 # Notes often go on without a heading after a line of history.
                 is_inline = text[heading.end() : heading.end() + 9].partition("\n")[0].strip()
-                end = _PARAGRAPH_END.search(text, heading.end()) if name in _ATTRIBUTES else None
-                is_brief = is_inline or name == "family history"
-                self._expires = end.end() if end and is_brief else len(text)
+                word = _WORD.search(text, heading.end())
+                is_spaced = _EMPTY_LINE.match(text, heading.end())
+                is_brief = is_inline or (name == "family history" and not is_spaced)
+                after = bisect_right(paragraph_ends, word.start()) if word and is_brief else -1
+                self._expires = paragraph_ends[after]
         self._expire(len(text) - 1)
 
     def at(self, offset: int) -> Section:
@@ -78,12 +87,20 @@ class Sections:
         if known := _KNOWN.fullmatch(title := written.lower()):
             is_too_short = heading["alone"] and len(title) < _SHORTEST_ALONE and title != "pmh"
             return None if is_too_short else _NAMES[(known.lastindex or 0) - 1]
-        if not KIN.isdisjoint(title.split()) or not (written.isupper() or heading["inline"]):
+        line = heading.string[start : heading.end() + _LONGEST_FIELD].partition("\n")[0].lower()
+        if not (written.isupper() or heading["inline"] or written.istitle()):
+            return None
+        if _ENDS_A_HEADING.fullmatch(title) and written[0].isupper():
+            return title if KIN.isdisjoint(title.split()) else None
+        if not KIN.isdisjoint(_WORD.findall(line)) or not (written.isupper() or heading["inline"]):
             return None
         current, before = self._sections[-1], heading.string[max(0, start - 9) : start]
+        is_short = len(title) <= _SHORTEST_ALONE  # as a disease's abbreviation is
+        if is_short and heading["alone"]:
+            return None
         if not before.strip() or re.search(r"\n[ \t]*\n[ \t]*$", before):
             return title if written[0].isupper() else None
-        is_free = current.attributes or current.name not in _SPELLINGS
+        is_free = not is_short if current.attributes else current.name not in _SPELLINGS
         return title if is_free and heading["inline"] and written.isupper() else None
 
     def _expire(self, offset: int) -> None:

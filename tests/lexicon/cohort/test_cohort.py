@@ -55,6 +55,31 @@ def test_the_mentions_are_those_of_a_whole_word_search(words):
     assert [hit.span for hit in hits] == [m.span() for m in re.finditer(r"(?i)\brib\s+fx\b", text)]
 
 
+@pytest.mark.parametrize(
+    ("text", "is_affirmed"),
+    [
+        ("Denies any history of\nDVT or PE.", False),
+        ("No diabetes,\nDVT or stroke.", False),
+        ("DVT:\nNo", False),
+        ("DVT? No.", False),
+        ("no fever\ndvt for 3 days\nno rash", True),
+        ("PMH:\nasthma without wheeze, DVT", True),
+    ],
+)
+def test_a_line_break_ends_a_denial_only_if_its_line_is_whole(text, is_affirmed):
+    [hit] = Finder(listed_concepts(["DVT"])).hits(Note("n", text))
+    assert hit.is_affirmed == is_affirmed
+
+
+def test_narrower_terms_reach_all_the_way_down(cohort, index, judge):
+    for above, below in (("VTE", "DVT"), ("DVT", "calf clot"), ("calf clot", "VTE")):
+        judge(above, below, verdict="narrower")
+    rows = cohort(
+        [{"text": "Has a calf clot.", "patient": "007"}], "--index", index, "--concept", "vte"
+    )
+    assert [(row["concept"], row["patient"]) for row in rows] == [("VTE", "007")]
+
+
 def test_patients_are_summed_up_within_a_window(cohort, index, judge, tmp_path, capsys):
     judge("dyspnea", "shortness of breath", "breath")
     notes = [
@@ -115,7 +140,8 @@ def test_mistakes_are_named_and_destroy_nothing(cohort, index, tmp_path):
         cohort([{"text": "gout", "date": "01/02/2020"}], terms="gout")
     notes, out = tmp_path / "notes.jsonl", ["--out", tmp_path / "hits.csv"]
     listed = ["cohort", notes, "--terms", tmp_path / "t.txt"]
-    assert "--force" in refusal(*listed, "--out", notes)
+    assert "an input" in refusal(*listed, "--out", notes, "--force")
+    assert "--force" in refusal(*listed, "--out", write_files(tmp_path, {"a": "mine"}) / "a")
     assert "--column patient" in refusal(*listed, *out, "--patients", tmp_path / "p.csv")
     assert "which part is the day" in refusal(*listed, *out, "--since", "2020-01-01")
     assert "medsyn import" in refusal("cohort", notes, "--index", index, *out)

@@ -24,6 +24,9 @@ LISTS = {
     "pairs.tsv": "term\tsynonym\ndyspnea\tSOB\nDyspnea\tair hunger\n",
     "wide.csv": 'name,synonyms\ndyspnea,"SOB, air hunger"\n',
     "ids.csv": "id,name,scope\n1,dyspnea,label\n1,SOB,exact\n1,air hunger,exact\n1,gasp,close\n",
+    "numbered.csv": "Condition,Synonym 1,Synonym 2,Synonym 3\ndyspnea,SOB,air hunger,N/A\n",
+    "cells.csv": "concept,keyword,status\ndyspnea,SOB; air hunger,ok\n,-,\n,panting,rejected\n",
+    "lists.jsonl": '{"name": "dyspnea", "synonyms": ["SOB", "air hunger"]}',
     "subset.obo": OBO,
 }
 
@@ -41,6 +44,8 @@ def test_each_kind_of_list_gives_the_same_concept(name, tmp_path):
     ("name", "content", "problem"),
     [
         ("a.txt", "a, b\na => b => c", "line 2: Write a rule"),
+        ("a.txt", "heart attack; MI", "no Solr rule"),
+        ("a.csv", 'name,synonyms\nNIDDM,"Diabetes, Type 2"', "one term or several"),
         ("a.txt", "# nothing", "holds no term"),
         ("a.csv", "dyspnea,SOB\nfever,pyrexia", "no column `concept` or `term`"),
         ("a.csv", "concept,term,code\na,b,SCTID:84114008", "line 2: The check digit"),
@@ -99,7 +104,7 @@ def test_all_statins_with_their_brands(index):
     [group] = Decisions(index).groups().values()
     narrower = {text.casefold() for text in group.terms("narrower")}
     assert narrower >= {"atorvastatin", "simvastatin", "lipitor"}
-    assert "nystatin" not in narrower
+    assert (group.head, "nystatin" in narrower) == ("statin", False)
 
 
 def rrf(cui, name):

@@ -106,6 +106,51 @@ def test_a_stale_page_follows_a_join_and_revives_no_deleted_concept(first, secon
     assert not Decisions(index).groups()
 
 
+def test_a_join_takes_back_what_a_split_moved_and_overrules_no_colleague(first, second, index):
+    do(first, "dyspnea", "add", text='SOB, "short, of breath"; 1,3-winded')
+    assert len(do(second, "dyspnea", "split", terms=["SOB", "1,3-winded"])["disputes"]) == 2
+    assert not do(second, "dyspnea", "join", other=second.search("SOB")["id"])["disputes"]
+    members = Decisions(index).groups()["dyspnea"].synonyms
+    assert members == ["dyspnea", "SOB", "short, of breath", "1,3-winded"]
+
+
+def test_a_name_that_lost_gets_its_verdict_back_and_a_retyped_term_keeps_its_sense(first, second):
+    decide(first, "mitral stenosis", "fever", "rejected")
+    do(
+        first,
+        "mitral stenosis",
+        "decide",
+        term="MS",
+        verdict="accepted",
+        sense="multiple sclerosis",
+    )
+    decide(second, "mitral stenosis", "MS")
+    do(second, "mitral stenosis", "rename", name="fever")
+    found = rows(do(first, "fever", "settle", kind="named", value="mitral stenosis"))
+    assert (found["fever"]["verdict"], found["MS"]["sense"]) == ("rejected", "multiple sclerosis")
+
+
+def test_an_undo_changes_nothing_but_its_own_step(first, second, index):
+    steps = [decide(first, "dyspnea", "SOB"), do(first, "dyspnea", "rename", name="winded")]
+    steps += [decide(first, "fever", "gout", "rejected")]
+    do(second, "winded", "join", other=steps[2]["id"])
+    for step in steps:
+        first.undo(step["action"])
+    assert Decisions(index).groups()["dyspnea"].synonyms == ["dyspnea", "fever"]
+
+
+def test_an_undo_that_cannot_be_shown_is_refused_and_not_written(first, second):
+    own = decide(first, "dyspnea", "SOB")["action"]
+    deletion = do(second, "dyspnea", "delete")["action"]
+    with pytest.raises(UserError, match="second deleted"):
+        first.undo(own)
+    again = do(second, "dyspnea", "keep")["action"]
+    with pytest.raises(UserError, match="is now named"):
+        first.undo(deletion)
+    second.undo(again)
+    assert rows(first.undo(deletion))["SOB"]["verdict"] == "accepted"
+
+
 def test_a_review_of_format_1_migrates_whole_at_its_first_write(tmp_path):
     def log():
         with closing(sqlite3.connect(tmp_path / "review.sqlite")) as database:

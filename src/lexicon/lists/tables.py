@@ -1,0 +1,112 @@
+"""Tables of concepts: a term to a row, or a concept to a row with its terms beside it."""
+
+import logging
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from medsyn.data.readers.parsing.cells import is_missing
+from medsyn.data.readers.parsing.columns import Roles, column_key
+from medsyn.data.readers.parsing.table import open_table
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.lexicon.codes import checked_codes, sound_codes
+from medsyn.lexicon.concepts import Verdict
+from medsyn.lexicon.exports.tables import HEADINGS
+from medsyn.lexicon.lists.listed import Listed, as_term
+from medsyn.support.errors import UserError, blame
+from medsyn.support.text import one_line
+
+log = logging.getLogger(__name__)
+
+_WORDS = ("term", "synonym", "alias", "variant", "keyword", "abbreviation", "search_term", "short")
+ROLES: Roles = {
+    "concept": (
+        *("concept", "concept_name", "preferred_term", "name", "label", "group", "long"),
+        *("condition", "diagnosis", "phenotype"),
+    ),
+    **{word: (word, f"{word}s", f"{word}es", f"{word}1") for word in _WORDS},
+    **{f"{word}{n}": (f"{word}{n}",) for word in _WORDS[:6] for n in range(2, 31)},
+    "narrower": ("narrower", "narrower_terms"),
+    "id": ("concept_id", "id", "cui"),
+    "code": ("code", "codes"),
+    "relation": ("relation", "scope"),
+    "status": ("status", "include", "keep"),
+}
+_OF_TERMS = [role for role in ROLES if role.startswith(_WORDS)]
+_RELATIONS: dict[str, Verdict | None] = {
+    **dict.fromkeys(("", "synonym", "exact", "label", "preferred", "entry", "brand"), "accepted"),
+    **dict.fromkeys(("narrower", "narrow"), "narrower"),
+    **dict.fromkeys(("close", "related", "broad", "broader", "inclusion"), None),
+}
+_LEFT_OUT = {"no", "n", "false", "0", "rejected", "reject", "exclude", "excluded", "inactive"}
+_QUALIFIER = re.compile(
+    r", ?(type|stage|grade|nos|unspecified|acute|chronic)\b[ \w]{0,4}(,|$)", re.I
+)
+
+
+def read_table(file: TextFile) -> Iterator[Listed]:
+    table = open_table(file, ROLES)
+    columns, is_export = table.columns, table.names == HEADINGS
+    if columns.keys().isdisjoint(["concept", *_OF_TERMS]):
+        raise UserError(
+            f"{file.path} has no column `concept` or `term`. Add that header, or name a Solr file "
+            f".txt. Its columns are: {', '.join(name[:30] for name in table.names[:30])}."
+        )
+    if (others := [n for n in table.names if n and n not in columns.values()]) and not is_export:
+        log.warning(one_line(f"Warning: these columns were not read: {', '.join(others)}."))
+    names: dict[str, str] = {}  # by id
+    last = ""
+    for location, row in table.rows():
+        with blame(location):
+            own = [as_term(name)] if (name := _text(row.get("concept"))) else []
+            texts = [
+                *own,
+                *(
+                    t
+                    for r in _OF_TERMS
+                    if r in row
+                    for t in _terms(row[r], columns.get(r, r), is_export)
+                ),
+            ]
+            if not texts:
+                continue
+            # A spreadsheet often names a concept only in its first row.
+            last = last if "concept" in columns and last and not own else texts[0]
+            key = _text(row.get("id"))
+            codes = [*sound_codes(key), *checked_codes(_text(row.get("code")))]
+            concept = Listed(names.setdefault(key, last) if key else last, codes=codes)
+            if (relation := _text(row.get("relation")).lower()) not in _RELATIONS:
+                raise UserError(f"{relation!r} is no relation. Use synonym or narrower.")
+            if str(row.get("status")).strip().lower() not in _LEFT_OUT:
+                concept.add(
+                    texts if (verdict := _RELATIONS[relation]) else [], verdict or "accepted"
+                )
+                concept.add(_terms(row.get("narrower"), "terms", is_export), "narrower")
+                yield concept
+
+
+def _text(cell: Any) -> str:
+    """Empty for a placeholder, such as "-" or "n/a". "Na" is sodium."""
+    text = str(cell).strip()
+    is_empty = (is_missing(cell) and text != "Na") or not any(map(str.isalnum, text))
+    return "" if is_empty else text
+
+
+def _terms(cell: Any, column: str, is_whole: bool) -> list[str]:
+    """Semicolons, bars and lines part terms. Under a heading in the plural, so may commas."""
+    items = (
+        cell
+        if isinstance(cell, list)
+        else [_text(cell)]
+        if is_whole
+        else re.split(r"[;|\n]", _text(cell))
+    )
+    if (
+        len(items) == 1
+        and not isinstance(cell, list)
+        and column_key(column).endswith(("ms", "es", "ts", "ds", "ns"))
+    ):
+        if _QUALIFIER.search(items[0]):
+            raise UserError(f"{items[0]!r} may be one term or several. Part terms with semicolons.")
+        items = items[0].split(",")
+    return [as_term(text) for text in map(_text, items) if text]

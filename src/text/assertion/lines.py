@@ -1,0 +1,32 @@
+"""Which line breaks end a statement. This goes by the words, and not by their case."""
+
+import re
+from collections.abc import Iterator
+
+from medsyn.text.sentences import Span
+
+_OPEN_END = re.compile(r"(?:,|\b(?:of|or|nor|and|for|with|without|any|no|denies))[ \t]*\n[ \t]*$")
+_FIELD_END, _SHORT_ANSWER = re.compile(r"[:?]\s{1,9}$"), re.compile(r"(?i)(yes|no|none|denies)\W*")
+_LINE = re.compile(r"^[^\n]{1,39}\n", re.MULTILINE)
+_REACH, _LONGEST = 20, 2000
+
+
+def rejoined(text: str, sentences: list[tuple[Span, str]]) -> list[tuple[Span, str]]:
+    """Joins a sentence that stops short, as at "no history of", and a field with its answer."""
+    whole = sentences[:1]
+    for (start, end), sentence in sentences[1:]:
+        (first, _), earlier = whole[-1]
+        is_open = earlier[-1:] != "." and _OPEN_END.search(text, max(first, start - _REACH), start)
+        is_answer = earlier.endswith((":", "?")) and _SHORT_ANSWER.fullmatch(sentence)
+        if (is_open or is_answer) and len(earlier) < _LONGEST:
+            whole[-1] = (first, end), f"{earlier} {sentence}"
+        else:
+            whole.append(((start, end), sentence))
+    return whole
+
+
+def statement_ends(written: str) -> Iterator[int]:
+    """The offsets of the line breaks after short lines that are whole, as in "no fever"."""
+    for line in _LINE.finditer(written.rstrip()):
+        if line[0].strip() and not (_OPEN_END.search(line[0]) or _FIELD_END.search(line[0])):
+            yield line.start() + len(line[0].rstrip())
