@@ -94,19 +94,14 @@ def _text(cell: Any) -> str:
 
 def _terms(cell: Any, column: str, is_whole: bool) -> list[str]:
     """Semicolons, bars and lines part terms. Under a heading in the plural, so may commas."""
-    items = (
-        cell
-        if isinstance(cell, list)
-        else [_text(cell)]
-        if is_whole
-        else re.split(r"[;|\n]", _text(cell))
-    )
-    if (
-        len(items) == 1
-        and not isinstance(cell, list)
-        and column_key(column).endswith(("ms", "es", "ts", "ds", "ns"))
-    ):
+    if isinstance(cell, list) or is_whole:
+        items = cell if isinstance(cell, list) else [cell]
+    elif len(items := re.split(r"[;|\n]", _text(cell))) == 1 and _is_plural(column):
         if _QUALIFIER.search(items[0]):
             raise UserError(f"{items[0]!r} may be one term or several. Part terms with semicolons.")
         items = items[0].split(",")
     return [as_term(text) for text in map(_text, items) if text]
+
+
+def _is_plural(column: str) -> bool:
+    return (key := column_key(column)).endswith("s") and key != "alias"
