@@ -15,6 +15,16 @@ from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
 
 _WHOSE = {"id", "patient"}
+_DAMAGE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    SyntaxError,
+    OSError,
+    RuntimeError,
+)
 
 
 def open_workbook(file: TextFile, roles: Roles) -> Table:
@@ -88,7 +98,9 @@ def _sheets(file: TextFile) -> Iterator[list[Any]]:
             for sheet in sheets:
                 sheet.reset_dimensions()  # which some programs state wrongly
             yield sheets
-    except (BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError):
+    except PermissionError:
+        raise
+    except _DAMAGE:
         raise UserError(
             f"{file.path} is not a whole Excel workbook, or has a password. Save it again."
         ) from None
