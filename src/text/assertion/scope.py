@@ -59,6 +59,7 @@ class Sentence:
         self._text = lower if len(lower) == len(text) else "".join(c.lower()[0] for c in text)
         self._words: list[str] = WORD.findall(self._text)
         self._cues = list(_cues_in(self._words))
+        self._items: dict[tuple[int, int], int] = {}  # a long list is walked for each mention
         self._qualifies = any(cue.ahead or cue.back or cue.beside for _, _, cue in self._cues)
 
     def attributes(self, start: int, end: int, of_section: int = 0) -> Attribute:
@@ -102,7 +103,9 @@ class Sentence:
             elif word in _NEXT_ITEM and at > opened:
                 paused *= word == "and"
                 if reach & DOUBTED & ~clausal:
-                    reach &= ~self._ended_by_item(at, brief) | clausal
+                    if (at, brief) not in self._items:
+                        self._items[at, brief] = self._ended_by_item(at, brief)
+                    reach &= ~self._items[at, brief] | clausal
             elif word == "such":
                 paused = 0
             elif word in ":|" and at > opened and "following" not in words[max(0, at - 2) : at]:
