@@ -170,7 +170,7 @@ def replay(decisions: Iterable[Decision], first_names: Mapping[str, str]) -> Rev
             deleted[by_id.pop(concept).id] = each
         elif each.kind == "joined":
             if (other := _joined_to(each.value, joined)) != concept and other not in deleted:
-                group.take_in(by_id.pop(other, None) or Group(first_names[other]), each)
+                group.take_in(by_id.pop(other, Group(first_names[other])), each)
                 joined[other] = concept
         elif each.kind == "code":
             for code in group.codes:
