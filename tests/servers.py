@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 from helpers import require
@@ -81,8 +82,12 @@ def opensearch():
         data = "".join(f"{json.dumps(body)}\n" for body in bodies).encode() or None
         headers = {"Content-Type": "application/json"}
         request = Request(f"http://127.0.0.1:{port}/{path}", data, headers, method=method)
-        with build_opener(ProxyHandler({})).open(request) as response:
-            return json.load(response)
+        try:
+            with build_opener(ProxyHandler({})).open(request) as response:
+                return json.load(response)
+        except HTTPError as error:
+            error.add_note(error.read().decode())
+            raise
 
     with scratch() as folder:
         config = shutil.copytree(home / "config", folder / "config")

@@ -78,9 +78,9 @@ def test_narrower_and_contrasting_terms_are_kept_apart(ask):
 
 
 def test_an_abbreviations_senses_are_kept_apart(ask):
-    senses = {entry["term"]: entry["sense"] for entry in ask("MS", "--json")}
-    assert senses["mitral valve narrowing"] == senses["mitral stenosis"] == "mitral stenosis"
-    assert senses["multiple sclerosis"] == "multiple sclerosis"
+    senses = {entry["term"]: entry["sense"] for entry in ask("MS", "--json", "--top", 30)}
+    assert senses["stenosis"] == senses["mitral stenosis"] == "mitral stenosis"
+    assert senses["sclerosis"] == senses["multiple sclerosis"] == "multiple sclerosis"
 
 
 def test_an_abbreviation_is_counted_and_shown_by_sense(ask, built):

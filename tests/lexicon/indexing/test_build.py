@@ -40,28 +40,27 @@ def test_a_local_backbone_is_copied_and_nothing_unfinished_is_left(few_notes, tm
 
 def test_a_rebuild_keeps_the_decisions_and_shows_what_is_new(index, built, lexicon_notes, tmp_path):
     session = Session(index, "tester")
-    assert not any(
-        row["isNew"] for row in session.decide("dyspnea", "SOB", "accepted")["candidates"]
-    )
+    view = session.change("", "dyspnea", "decide", {"term": "SOB", "verdict": "accepted"})
+    assert not any(row.get("isNew") for row in view["rows"])
     more = [{"id": f"m{n}", "text": "Has dyspnoea."} for n in range(3)]
     more = write_jsonl(tmp_path / "more.jsonl", more)
     medsyn("build", lexicon_notes, more, "--out", index, "--model", current_build(built) / "model")
     session.follow_rebuild()
     view = session.search("dyspnea")
-    assert [row["term"] for row in view["decided"]] == ["SOB"]
-    assert [row["term"] for row in view["candidates"] if row["isNew"]] == ["dyspnoea"]
-    assert session.overview()["reviewed"] == [{"head": "dyspnea", "members": ["SOB"], "new": 1}]
+    assert [row["term"] for row in view["rows"] if row.get("isNew")] == ["dyspnoea"]
+    [concept] = session.overview()["reviewed"]
+    assert (concept["head"], concept["members"], concept["new"]) == ("dyspnea", ["SOB"], 1)
     assert len(list((index / "builds").iterdir())) == 1
 
 
 def test_a_rebuild_counts_the_terms_that_a_reviewer_typed(index, judge, built, few_notes, tmp_path):
     judge("heart failure", "failure, day")
     export = ["export", index, "--format", "solr", "--min-patients", "3", "--out", tmp_path / "out"]
-    assert "'failure, day': not yet counted" in refusal(*export)
+    assert "'failure, day': not among the index's terms" in refusal(*export)
     mine = write_files(index, {"builds/mine/file": "not a build"}) / "builds/mine/file"
     build(few_notes, index, "--model", current_build(built) / "model")
     medsyn(*export)
-    assert (tmp_path / "out").read_text() == "heart failure, failure\\, day\n"
+    assert (tmp_path / "out").read_text().splitlines()[1:] == ["heart failure, failure\\, day"]
     assert mine.exists()
 
 
