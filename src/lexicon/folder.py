@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 from medsyn.support.errors import UserError
 from medsyn.support.outputs import names_in
-from medsyn.support.permissions import share_like, share_new_files_like
+from medsyn.support.permissions import private, share_like, share_new_files_like
 from medsyn.support.storage import NewerFormatError as NewerFormatError
 from medsyn.support.storage import atomic_folder, read_json, require_format, write_json
 
@@ -63,17 +63,18 @@ def workspace(index: Path, force: bool = False) -> Iterator[Path]:
         if not (force and may_force):
             remedy = "Change --out" + ", or add --force" * may_force
             raise UserError(f"{index} is in the way and is not a medsyn index. {remedy}.")
-    share_new_files_like(index / _MANIFEST)
-    index.mkdir(parents=True, exist_ok=True)
-    if _MARK not in names:
-        (index / _MARK).touch()
-    try:
-        claim = FileLock(index / _LOCK, blocking=False).acquire()
-    except Timeout:
-        raise UserError(f"Another build is writing {index}. Wait for it to end.") from None
-    with claim:
-        yield index / _UNFINISHED
-        shutil.rmtree(index / _UNFINISHED, ignore_errors=True)
+    with private():
+        share_new_files_like(index / _MANIFEST)
+        index.mkdir(parents=True, exist_ok=True)
+        if _MARK not in names:
+            (index / _MARK).touch()
+        try:
+            claim = FileLock(index / _LOCK, blocking=False).acquire()
+        except Timeout:
+            raise UserError(f"Another build is writing {index}. Wait for it to end.") from None
+        with claim:
+            yield index / _UNFINISHED
+            shutil.rmtree(index / _UNFINISHED, ignore_errors=True)
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import time
 
@@ -85,8 +86,10 @@ def test_a_build_is_refused_where_it_would_do_harm(index, few_notes, tmp_path):
     arguments = ["build", few_notes, "--column", "text=Bericht", "--backbone", "none", "--out"]
     project = write_files(tmp_path / "project", {"builds/release/app": "not ours"})
     assert "is not a medsyn index" in refusal(*arguments, project)
+    usual = os.umask(0o002)
     with workspace(index):
         assert "Another build" in refusal(*arguments, index)
+    assert os.umask(usual) == 0o002
 
 
 @pytest.mark.parametrize(
