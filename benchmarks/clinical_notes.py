@@ -20,20 +20,20 @@ from typing import Any
 import numpy as np
 
 from medsyn.cli.fit_judge import course_for
-from medsyn.cli.notes import train_hybrid
+from medsyn.cli.notes import TRAINING_CHARACTERS, train_hybrid
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
-from medsyn.data.records import Note
 from medsyn.lexicon.fitting.fit import Course, fit_judge
 from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.build import judge_terms, write_build
+from medsyn.lexicon.indexing.build import BuildOptions, judge_terms, write_build
 from medsyn.lexicon.indexing.entries import Entries
 from medsyn.lexicon.indexing.tabulate import Tabulated, tabulate
 from medsyn.lexicon.indexing.terms import FoundTerms, find_terms
 from medsyn.lexicon.records import Candidate
 from medsyn.lexicon.scoring.judge import Judge
+from medsyn.lexicon.shards.notes import Shards
 from medsyn.models.interface import Model
 from medsyn.support.storage import read_json, write_json
 from medsyn.terminology.sources import choose_vocabularies
@@ -96,19 +96,21 @@ class Bench:
 
     def _index(self, name: str, setting: str, judge: Judge) -> Index:
         """The stages of `build_index`, of which the folds share the first two."""
-        notes, model, found, tabulated = self.terms(name, setting)
-        judged, saved = judge_terms(lambda: notes, found, tabulated, model, judge)
+        model, found, tabulated = self.terms(name, setting)
+        judged, saved = judge_terms(found, tabulated, model, judge)
         with workspace(path := self.out / f"{name} {setting}"):
-            write_build(path, Entries(judged, {}, None, lambda _: ""), saved, model, [], None)
+            entries = Entries(judged, {}, None, lambda _: "")
+            write_build(path, entries, saved, model, BuildOptions([], judge), None)
         return Index(path)
 
-    def _terms(self, name: str, setting: str) -> tuple[list[Note], Model, FoundTerms, Tabulated]:
+    def _terms(self, name: str, setting: str) -> tuple[Model, FoundTerms, Tabulated]:
         (flags, backbone), files = self.settings[setting], self.files(name)
-        notes = list(TrainingNotes(files, []).notes(files.new_stats()))
-        model = train_hybrid(files, backbone, self.out / f"{name} training")
-        found = find_terms(lambda: notes, choose_vocabularies(flags))
+        shards = Shards.of(TrainingNotes(files, []).notes(files.new_stats()))
+        notes = shards.notes(shards.even_sample(TRAINING_CHARACTERS))
+        model = train_hybrid(notes, backbone, self.out / f"{name} training")
+        found = find_terms(shards, choose_vocabularies(flags))
         # The projection is fitted to vocabularies alone, and so is the same in every fold.
-        return notes, model, found, tabulate(found, model, Judge.load().projection)
+        return model, found, tabulate(found, model, Judge.load().projection)
 
     def _course(self) -> Course:
         key = self.notes / "mtsamples.key.jsonl"

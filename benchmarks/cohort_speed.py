@@ -42,7 +42,7 @@ def command(texts: list[str], terms: list[str], folder: Path) -> list[str]:
     (folder / "notes.jsonl").write_text("\n".join(rows), encoding="utf-8")
     (folder / "terms.txt").write_text("\n".join(terms), encoding="utf-8")
     paths = [str(folder / name) for name in ("notes.jsonl", "terms.txt", "hits.csv")]
-    return ["cohort", paths[0], "--terms", paths[1], "--out", paths[2]]
+    return ["cohort", paths[0], "--terms", paths[1], "--out", paths[2], "--workers", "1"]
 
 
 def seconds(arguments: list[str]) -> float:

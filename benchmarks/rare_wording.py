@@ -6,7 +6,6 @@ on is also taken out of every vocabulary, and its lay names should find their co
 The peer for that is plain MiniLM over the same terms.
 """
 
-import json
 import random
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,13 +18,14 @@ from medsyn.cli.notes import train_hybrid
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.records import Note
+from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.fitting.planting import Plant, clipping, misspelling, planted
 from medsyn.lexicon.fitting.synsets import is_withheld, read_synsets, withheld_bags
+from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.indexing.build import BuildOptions, build_index
 from medsyn.lexicon.scoring.judge import Judge
-from medsyn.lexicon.terms.mining import single_words
-from medsyn.lexicon.terms.sample import Sample
+from medsyn.lexicon.shards.notes import Shards
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.terminology.defaults import default_vocabularies
 from medsyn.terminology.records import Entry, Name, Vocabulary
@@ -39,7 +39,7 @@ LEAST_NOTES, SHORTEST_WORD = 10, 8
 
 def choose(notes: Sequence[Note], medical: set[str]) -> list[Plant]:
     """Half misspellings and half clippings, of frequent words that a vocabulary names."""
-    words, chance = single_words(Sample.of(notes)), random.Random(100)
+    words, chance = Words(Shards.of(notes)).singles, random.Random(100)
     terms = [w for w in sorted(words) if words[w] >= LEAST_NOTES and len(w) >= SHORTEST_WORD]
     terms = [term for term in terms if term.isalpha() and bag_of(term) in medical]
     plants: dict[str, Plant] = {}
@@ -89,13 +89,10 @@ def main(notes_path: str, out: str) -> None:
     notes = list(TrainingNotes(files, []).notes(files.new_stats()))
     names = (e.text for each in vocabularies for e in each.entries() if isinstance(e, Name))
     plants, synsets = choose(notes, set(map(bag_of, names))), read_synsets(vocabularies)
-    notes, copy = list(planted(notes, plants)), Path(out) / "notes.jsonl"
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_text("\n".join(json.dumps({"id": note.id, "text": note.text}) for note in notes))
-    withheld, changed = withheld_bags(synsets), note_files([copy], None, [], [])
+    notes, withheld = list(planted(notes, plants)), withheld_bags(synsets)
     options = BuildOptions([without(each, withheld) for each in vocabularies], Judge.load())
-    path = Path(out) / "index"
-    build_index(path, lambda: notes, lambda folder: train_hybrid(changed, None, folder), options)
+    with workspace(path := Path(out) / "index") as unfinished:
+        build_index(path, Shards.of(notes), train_hybrid(notes, None, unfinished), options)
     index = Index(path)
     found = [p.variant in [e.term.casefold() for e in index.synonyms(p.term, TOP)] for p in plants]
     print(

@@ -17,10 +17,10 @@ from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import ReadStats
 from medsyn.lexicon.cohort.mentions import Finder
+from medsyn.lexicon.counting.terms import count_terms
+from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.exports.selection import listed_concepts
-from medsyn.lexicon.terms.copies import CopiedText
-from medsyn.lexicon.terms.occurrences import find_occurrences
-from medsyn.lexicon.terms.sample import Sample
+from medsyn.lexicon.shards.notes import Shards
 from medsyn.text.cleaning.cleaner import clean
 from medsyn.text.tokeniser import tokenise
 
@@ -72,10 +72,9 @@ SPLINTERS = [
 def process(text: str) -> None:
     notes = [Note("n", clean(text).text, patient="p")]
     list(tokenise(notes[0].text))
-    list(CopiedText(notes).removed_from(notes))
-    Sample.of(notes)
+    Words(shards := Shards.of(notes))
     Finder(listed_concepts(["a", "the patient", "1"])).hits(Note("n", text))
-    find_occurrences(notes, ["a", "the patient", "ab", "staph. aureus"])
+    count_terms(shards, ["a", "the patient", "ab", "staph. aureus"])
 
 
 def seconds(text: str) -> float:

@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -115,3 +116,16 @@ def opensearch():
         is_ready = lambda: ask("GET", "_cluster/health?wait_for_status=green")  # noqa: E731
         with running(command, folder, is_ready, env=environment):
             yield ask, config
+
+
+@contextmanager
+def ray_cluster():
+    """Yields the process of ray_nodes.py, the address, and the environment for a driver."""
+    on_loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    command, pipe = [sys.executable, Path(__file__).with_name("ray_nodes.py")], subprocess.PIPE
+    with tempfile.TemporaryDirectory() as folder:  # short enough for the path of a socket
+        environment = os.environ | on_loopback | {"RAY_TMPDIR": folder}
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, text=True, env=environment
+        ) as nodes:
+            yield nodes, nodes.stdout.readline().strip(), environment

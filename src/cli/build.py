@@ -1,15 +1,31 @@
 """`medsyn build`: from notes to an index of their terms and each term's candidates."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from medsyn.cli.notes import BuildNotes, train_hybrid
+from medsyn.cli.build_summary import print_summary, undecided
+from medsyn.cli.notes import TRAINING_CHARACTERS, train_hybrid
 from medsyn.cli.reading import note_files
+from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.data.files import DataFiles
+from medsyn.data.readers.documents import ReadStats
+from medsyn.data.readers.parsing.cells import tidy_patient
 from medsyn.data.readers.term_list import read_term_list
+from medsyn.data.records import Note
 from medsyn.jobs.device import device_of, trainer_on
+from medsyn.lexicon import folder
 from medsyn.lexicon.indexing.build import BuildOptions, build_index
+from medsyn.lexicon.indexing.recipe import Recipe
 from medsyn.lexicon.scoring.judge import SHIPPED, Judge
-from medsyn.models.interface import Model
+from medsyn.lexicon.shards.cleaned import Catalogue
+from medsyn.lexicon.shards.copies import stable_hash
+from medsyn.lexicon.shards.intake import take_in
+from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.shards.shelf import Shelf
 from medsyn.models.store import load_model
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+from medsyn.support.workers import open_workers
 from medsyn.terminology.sources import choose_vocabularies
 
 
@@ -23,30 +39,87 @@ def build(
     judge: Path | None,
     min_notes: int | None,
     max_terms: int | None,
+    update: bool,
+    remove_patient: list[str],
+    workers: int | None,
+    ray: str | None,
     encoding: str | None,
     column: list[str],
     category: list[str],
     device: str,
     force: bool,
 ) -> None:
-    files = note_files(notes, encoding, column, category)
-    device = device_of(trainer_on(device))
-    options = BuildOptions(
-        choose_vocabularies(vocabulary),
-        Judge.load(judge or SHIPPED),
-        read_term_list(terms, encoding) if terms else [],
-        min_notes,
-        max_terms,
-        force,
+    if remove_patient and not (update and folder.is_built(out)):
+        raise UserError("--remove-patient changes an index. Give one as --out, and add --update.")
+    if not (notes or (update and folder.is_built(out))):
+        raise UserError("Give the files or folders of the notes.")
+    files, device = note_files(notes, encoding, column, category), device_of(trainer_on(device))
+    given = Recipe(
+        vocabulary=list(map(_from_anywhere, vocabulary)),
+        terms=read_term_list(terms, encoding) if terms else [],
+        judge=str(judge.absolute()) if judge else None,
+        min_notes=min_notes,
+        max_terms=max_terms,
+        backbone=backbone and _from_anywhere(backbone),
+        has_given_model=bool(model),
     )
-    source = BuildNotes(files)
-
-    def encoder(folder: Path) -> Model:
-        chosen = (
-            load_model(model) if model else train_hybrid(source.files, backbone, folder, device)
+    with folder.workspace(out, force) as unfinished, open_workers(workers, ray) as pool:
+        earlier = Recipe.of(out) if update and folder.is_built(out) else Recipe()
+        shelf, stats = Shelf(out / folder.SHARDS, pool), files.new_stats()
+        recipe = _following(earlier, given, _hashes_of(remove_patient, shelf, earlier))
+        vocabularies = choose_vocabularies(recipe.vocabulary)
+        options = BuildOptions(vocabularies, Judge.load(Path(recipe.judge or SHIPPED)), recipe)
+        intake = take_in(shelf, _read(files, stats), earlier.shards, set(recipe.removed))
+        if not intake.names:
+            raise UserError("No note would be left. Delete the index instead.")
+        shards, before = Shards(shelf, intake.names), undecided(out) if earlier.shards else None
+        must_forget = bool(intake.removed) and not recipe.has_given_model
+        is_kept = bool(earlier.shards) and not (model or backbone or must_forget)
+        if path := folder.current_build(out) / folder.MODEL if is_kept else model:
+            encoder, trained_on = load_model(path), None
+        else:
+            trained_on = shards.even_sample(TRAINING_CHARACTERS)
+            encoder = train_hybrid(shards.notes(trained_on), recipe.backbone, unfinished, device)
+        encoder.use_device(device)
+        built = build_index(out, shards, encoder, options._replace(has_same_model=is_kept))
+        shards.discard_others()
+        folder.share(out, shelf.folder)
+    print_summary(out, stats, shards, trained_on, built, intake, before)
+    if intake.removed and recipe.has_given_model:
+        print(
+            "Warning: the index keeps the model that --model gave it. If that was trained on the "
+            "removed notes, train it without them and give it again."
         )
-        chosen.use_device(device)
-        return chosen
 
-    summary = build_index(out, source.read, encoder, options)
-    print(source.describe(), summary, sep="\n")
+
+def _following(earlier: Recipe, given: Recipe, removed: list[int]) -> Recipe:
+    """A flag that an update leaves out keeps its earlier value."""
+    recipe = Recipe._make(new or old for new, old in zip(given, earlier, strict=True))
+    return recipe._replace(
+        removed=sorted({*earlier.removed, *removed}),
+        has_given_model=recipe.has_given_model and not given.backbone,
+    )
+
+
+def _hashes_of(patients: list[str], shelf: Shelf, earlier: Recipe) -> list[int]:
+    """A mistyped id must not pass for a removal."""
+    hashes = [stable_hash(tidy_patient(each.strip())) for each in patients]
+    catalogues = (shelf.load(name, Catalogue) for name in earlier.shards if patients)
+    named = {patient for each in catalogues for patient in each.patients if patient is not None}
+    known = {*earlier.removed, *map(stable_hash, named)}
+    for patient, its_hash in zip(patients, hashes, strict=True):
+        if its_hash not in known:
+            raise UserError(f"No note of the index has the patient {patient!r}. Check the id.")
+    return hashes
+
+
+def _read(files: DataFiles, stats: ReadStats) -> Iterator[Note]:
+    if files.notes:
+        source = TrainingNotes(files, [])
+        yield from progress(source.notes(stats, clean=False), "Cleaning", "notes", source.count)
+
+
+def _from_anywhere(source: str) -> str:
+    """A name as it is, or a path that holds in any working folder."""
+    is_path = source.lower() != "none" and Path(source).exists()
+    return str(Path(source).absolute()) if is_path else source

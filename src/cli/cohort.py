@@ -1,8 +1,9 @@
 """`medsyn cohort`: each mention of some concepts in notes, and the patients who have them."""
 
 import csv
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from itertools import islice
 from operator import methodcaller
@@ -13,7 +14,9 @@ from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.dates import days_of
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.term_list import read_term_list
+from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Finder
+from medsyn.lexicon.cohort.search import Search
 from medsyn.lexicon.cohort.summary import Summary
 from medsyn.lexicon.cohort.tables import TABLES
 from medsyn.lexicon.exports.selection import Concept, doubts, listed_concepts, reviewed_concepts
@@ -24,6 +27,7 @@ from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text
 from medsyn.support.terminal import print_table
 from medsyn.support.text import for_spreadsheet, one_line
+from medsyn.support.workers import open_workers
 
 _ROWS_SHOWN = 30
 
@@ -41,6 +45,8 @@ def cohort(
     until: date | None,
     min_mentions: int,
     dialect: str,
+    workers: int | None,
+    ray: str | None,
     category: list[str],
     encoding: str | None,
     column: list[str],
@@ -61,17 +67,24 @@ def cohort(
         raise UserError("The notes name no patient. Name the column with --column patient=NAME.")
     dated = source.notes(ReadStats(), clean=False) if since or until or patients else ()
     day_of = days_of((f"Note {note.id}", note.date) for note in dated)
-    finder, summary, mentions = Finder(concepts, opened), Summary(concepts, min_mentions), 0
-    with atomic_text(out) as file:
-        (writer := csv.writer(file, lineterminator="\n")).writerow(table.headings)
-        for note in progress(source.notes(stats, clean=False), "Finding mentions", "notes"):
+    summary, mentions, by_id = Summary(concepts, min_mentions), 0, {c.id: c for c in concepts}
+
+    def in_window() -> Iterator[Note]:
+        read = source.notes(stats, clean=False)
+        for note in progress(read, "Finding mentions", "notes", source.count):
             day = day_of(note.date)
-            if (since or until) and not (day and (since or day) <= day <= (until or day)):
+            if not (since or until) or (day and (since or day) <= day <= (until or day)):
+                yield note
+            else:
                 stats.skipped[f"note(s) {'outside the window' if day else 'without a date'}"] += 1
-                continue
-            hits = finder.hits(note)
-            writer.writerows(table.row(note, hit) for hit in hits)
-            summary.add(hits, note.patient, day)
+
+    unfinished = out.with_name(f".{out.name}.unfinished")
+    with open_workers(workers, ray) as pool, atomic_text(out) as file:
+        (writer := csv.writer(file, lineterminator="\n")).writerow(table.headings)
+        search = Search(Finder(concepts, opened), pool, unfinished)
+        for note, hits in search.hits(in_window()):
+            writer.writerows(table.row(note, by_id[hit.concept], hit) for hit in hits)
+            summary.add(hits, note.patient, day_of(note.date))
             mentions += len(hits)
             if query and hits and not note.id.isdecimal():
                 stats.remarks["note(s) whose id is no whole number, as NOTE_NLP's must be"] += 1
@@ -86,8 +99,9 @@ def cohort(
 
         with atomic_text(query) as file:
             file.write(affirmed_query(concepts, opened, dialect, min_mentions))
+    shutil.rmtree(unfinished, ignore_errors=True)
 
-    stats.skipped["mention(s) of an abbreviation in another sense"] = finder.in_other_senses
+    stats.skipped["mention(s) of an abbreviation in another sense"] = search.in_other_senses
     stats.remarks["note(s) that name no patient"] = stats.without_patient
     del stats.remarks["note(s) without codes"]
     print(stats.describe())

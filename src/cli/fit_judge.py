@@ -1,6 +1,5 @@
 """`medsyn fit-judge`: fits a judge to some notes, for `build --judge`."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ from medsyn.lexicon.fitting import fit
 from medsyn.lexicon.fitting.key import read_key
 from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.scoring.judge import Judge
-from medsyn.lexicon.terms.sample import sampled
+from medsyn.lexicon.shards.notes import Shards
 from medsyn.models.interface import Model
 from medsyn.support.errors import UserError
 from medsyn.support.outputs import require_file
@@ -67,16 +66,11 @@ def course_for(
     groups = [
         g for each in indexes if current_build(each) for g in Decisions(each).groups().values()
     ]
-    notes = sampled(TrainingNotes(files, []).notes(files.new_stats()), _CHARACTERS)
+    shards = Shards.of(TrainingNotes(files, []).notes(files.new_stats()))
+    notes = [Note(n.id, n.text) for n in shards.notes(shards.even_sample(_CHARACTERS))]
     with TemporaryDirectory() as scratch:
 
         def train(changed: Sequence[Note]) -> Model:
-            folder = Path(mkdtemp(dir=scratch))
-            path = folder / "notes.jsonl"
-            lines = (
-                json.dumps({"id": str(n), "text": note.text}) for n, note in enumerate(changed)
-            )
-            path.write_text("\n".join(lines), encoding="utf-8")
-            return train_hybrid(DataFiles.parse({"notes": [path]}), backbone, folder)
+            return train_hybrid(changed, backbone, Path(mkdtemp(dir=scratch)))
 
         return fit.prepare(notes, train, choices, seeds, groups)

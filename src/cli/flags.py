@@ -75,14 +75,19 @@ def parser() -> _Parser:
 
 def _build(command: _Parser) -> None:
     flag, either = command.add_argument, command.add_mutually_exclusive_group().add_argument
-    flag("notes", metavar="NOTES", type=Path, nargs="+", help="files or folders")
+    flag("notes", metavar="NOTES", type=Path, nargs="*", help="files or folders")
     flag("--out", metavar="INDEX", type=Path, required=True, help="a rebuild keeps its review")
     either("--backbone", metavar="NAME|PATH|none", help="a pretrained encoder (default: MiniLM)")
     either("--model", metavar="FOLDER", type=Path, help="use this model, and train none")
     flag("--terms", metavar="FILE", type=Path, help="your own terms, to index beside those found")
     flag("--judge", metavar="FILE", type=Path, help="from fit-judge, in place of the shipped one")
     flag("--min-notes", metavar="N", type=_positive, help="of a term (default: 3; 1 for a variant)")
-    flag("--max-terms", metavar="N", type=_positive, help="(default: 60000, and as many variants)")
+    flag(
+        "--max-terms", metavar="N", type=_positive, help="(default: 120000, or more for much text)"
+    )
+    flag("--update", action="store_true", help="add new and changed notes to those of INDEX")
+    flag("--remove-patient", metavar="ID", action="append", default=[], help="with --update")
+    _parallel(command)
     flag("--device", metavar="NAME", default="auto", help="cpu, cuda, cuda:1 (default: any GPU)")
     _learning(command)
 
@@ -95,6 +100,12 @@ def _fit_judge(command: _Parser) -> None:
     flag("--key", metavar="FILE", type=Path, help="terms with all their synonyms in these notes")
     flag("--decisions", metavar="INDEX", type=Path, action="append", default=[], help="its review")
     _learning(command)
+
+
+def _parallel(command: _Parser) -> None:
+    flag = command.add_argument
+    flag("--workers", metavar="N", type=_positive, help="shards at a time (default: all cores)")
+    flag("--ray", metavar="ADDRESS", help="work on the shards in this Ray cluster")
 
 
 def _learning(command: _Parser) -> None:
@@ -173,6 +184,7 @@ def _cohort(command: _Parser) -> None:
     flag("--since", metavar="DATE", type=_date, help="the first day whose notes count")
     flag("--until", metavar="DATE", type=_date, help="the last one")
     flag("--min-mentions", metavar="N", type=_positive, default=1, help="affirmed, of a patient")
+    _parallel(command)
     flag("--category", metavar="NAME", action="append", default=[], help="keep only such notes")
     _reading(command)
     _force(command)

@@ -9,7 +9,8 @@ from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.lexicon.exports.selection import Concept, reviewed_concepts
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.lists.gaps import find_gaps
-from medsyn.lexicon.terms.occurrences import find_occurrences
+from medsyn.lexicon.terms.matching import Matcher, as_matched
+from medsyn.support.progress import progress
 from medsyn.support.terminal import print_json, print_table
 from medsyn.support.text import one_line
 from medsyn.text.term_keys import term_key
@@ -60,8 +61,10 @@ def _absent(
     if not (notes and without):
         return [("unused" if e.is_counted else "uncounted", name, e.text) for name, e in without]
     files, keys = note_files(notes, encoding, column, []), [*{term_key(e.text) for _, e in without}]
-    counted = find_occurrences(TrainingNotes(files, []).notes(files.new_stats()), keys)
-    unused = {key for key, each in zip(keys, counted.occurrences, strict=True) if not each.total}
+    matcher, unused, source = Matcher(keys), set(keys), TrainingNotes(files, [])
+    for note in progress(source.notes(files.new_stats()), "Searching", "notes", source.count):
+        for sentence in matcher.sentences(as_matched(note.text)):
+            unused.difference_update(keys[match.term] for match in matcher.matches(sentence))
     return [("unused", name, each.text) for name, each in without if term_key(each.text) in unused]
 
 

@@ -10,6 +10,10 @@ from medsyn.text.sentences import Span
 MAX_MENTION_CHARACTERS = 2_000
 
 
+class Place(str):
+    """The id of a note that came without one: where in its file it stands."""
+
+
 @dataclass(frozen=True, slots=True)
 class Note:
     """A clinical note, with whatever is known about its patient and admission."""

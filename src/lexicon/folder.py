@@ -1,7 +1,8 @@
 """The folder of an index.
 
 index.json       the format, which build is the current one, and its vocabularies
-builds/NAME/     terms.sqlite, vectors.npy, patients.npy, model/ and judge/, never changed
+builds/NAME/     terms.sqlite, vectors.npy, patients.npy, recipe.json, model/ and judge/
+shards/          the cleaned notes, which only `build --update` needs
 review.sqlite    the decisions, which no build touches
 unfinished/      what an interrupted build resumes from
 
@@ -26,7 +27,7 @@ from medsyn.support.storage import atomic_folder, read_json, require_format, wri
 
 INDEX_FORMAT = 2
 TERMS, VECTORS, MODEL, REVIEW = "terms.sqlite", "vectors.npy", "model", "review.sqlite"
-JUDGE, KNOWLEDGE, PATIENTS = "judge", "knowledge.json.gz", "patients.npy"
+JUDGE, KNOWLEDGE, PATIENTS, SHARDS = "judge", "knowledge.json.gz", "patients.npy", "shards"
 
 _MANIFEST, _BUILDS, _UNFINISHED, _LOCK = "index.json", "builds", "unfinished", ".build.lock"
 _MARK = ".medsyn-index"  # so that a first build, once killed, may go on
@@ -59,7 +60,7 @@ def workspace(index: Path, force: bool = False) -> Iterator[Path]:
     """Lock `index` for one build, and yield a scratch folder that is kept if the build fails."""
     names = set(names_in(index))
     if names and not ({_MARK, REVIEW} & names or {_MANIFEST, _BUILDS} <= names):
-        may_force = _UNFINISHED not in names  # which a build would delete
+        may_force = names.isdisjoint([_UNFINISHED, SHARDS])  # from which a build deletes
         if not (force and may_force):
             remedy = "Change --out" + ", or add --force" * may_force
             raise UserError(f"{index} is in the way and is not a medsyn index. {remedy}.")

@@ -152,10 +152,13 @@ class Index:
 
     @cached_property
     def _unseen(self) -> "UnseenJudge | OovRanker":
-        from medsyn.lexicon.format1.oov import OovRanker
+        if not self.store.is_judged:
+            from medsyn.lexicon.format1.oov import OovRanker
+
+            return OovRanker(self.build, self.store)
         from medsyn.lexicon.scoring.unseen import UnseenJudge
 
-        return (UnseenJudge if self.store.is_judged else OovRanker)(self.build, self.store)
+        return UnseenJudge(self.build, self.store)
 
 
 @lru_cache(maxsize=1)

@@ -58,12 +58,15 @@ class Entry(NamedTuple):
     """A sense as it is written."""
 
     sense: Sense
-    note_ids: Sequence[int]
+    note_ids: NDArray[np.integer[Any]]
     links: Sequence[Link]
 
 
 def write_store(
-    path: Path, note_ids: Mapping[Term, Sequence[int]], entries: Iterable[Entry], caveat: str | None
+    path: Path,
+    note_ids: Mapping[Term, NDArray[np.integer[Any]]],
+    entries: Iterable[Entry],
+    caveat: str | None,
 ) -> None:
     """Write terms.sqlite, with the terms that are the keys of `note_ids`."""
     with closing(sqlite3.connect(path)) as database, database:
@@ -212,5 +215,7 @@ def _sense(row: Sequence[Any]) -> Sense:
     )
 
 
-def _pack(note_ids: Sequence[int]) -> bytes:
-    return zlib.compress(np.diff(note_ids, prepend=0).astype("<u4").tobytes())
+def _pack(note_ids: NDArray[np.integer[Any]]) -> bytes:
+    gaps = note_ids.astype("<u4")
+    gaps[1:] -= gaps[:-1].copy()
+    return zlib.compress(gaps.tobytes(), 1)

@@ -4,7 +4,7 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import wraps
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,34 +15,10 @@ from medsyn.data.records import Mention, Note
 from medsyn.models.interface import Model, Nearest, Pooling, Scorer, View
 from medsyn.models.search.neighbours import TILE, exact_scores, nearest
 from medsyn.support.errors import UserError
-from medsyn.text.words import Phrase
 
 Vectors = NDArray[np.float32]
 Transform = Callable[[Vectors], NDArray[np.float64]]
 Inputs = Literal["words", "words and codes", "anything"]
-
-
-@runtime_checkable
-class Embeds(Protocol):
-    """Any model that can embed mentions, even if it does not score by cosine alone."""
-
-    def embed(self, mentions: Sequence[Mention], view: View) -> Vectors: ...
-
-
-class PhraseVectors(NamedTuple):
-    """Two unit vectors for each phrase, both (phrases, features)."""
-
-    usage: Vectors
-    """Learned from the notes."""
-    meaning: Vectors
-    """From a pretrained encoder, or the same as `usage` if there is none."""
-
-
-@runtime_checkable
-class EmbedsPhrases(Protocol):
-    """A model that can embed a phrase without a note around it."""
-
-    def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors: ...
 
 
 class VectorModel(Model):

@@ -66,20 +66,25 @@ _BEFORE_A_CUE = [
     rf"({_FULL_NAME}) {_DEGREE}",
     rf"({_NAME}),? (?:is |was )?{_AGE}",
 ]
-_NAMED = re.compile(rf"\b(?:{'|'.join(_AFTER_A_CUE)}|(?=[{_UPPER}])(?:{'|'.join(_BEFORE_A_CUE)}))")
+# Most words are in lower case and start no cue. Ruling those out first is several times as fast.
+_CUES = f"{_DONE}|{_ROLE}|{_RELATIVE}|first|last|full|given|family|contact|name|sincerely|dr|mrs|es"
+_MAY_START = rf"(?=[^\Wa-z]|[a-z][A-Z]|{_CUES}|re:)"
+_NAMED = re.compile(
+    rf"\b{_MAY_START}(?:{'|'.join(_AFTER_A_CUE)}|(?=[{_UPPER}])(?:{'|'.join(_BEFORE_A_CUE)}))"
+)
 
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS.split())
-_NUMBERED = re.compile(
-    rf"""
-      \b\d\d?(?:st|nd|rd|th)?[ /-]?(?i:{_MONTH}|sept)\b[ ,/-]{{0,2}}\d{{0,4}}
-    | \b(?=[A-Z][a-z])(?i:{_MONTH}|sept)\.?[ -]\d{{1,4}}(?:st|nd|rd|th)?\b
-    | \b[A-Z]{{1,2}}\d[A-Z\d]?[ ]\d[A-Z]{{2}}\b   # a British postcode
-    | \b(?i:mrn|acct|account|csn|ssn)(?i:\.?[ ](?:no|number))?[ .:#]{{1,6}}
+_NUMBERS = rf"""
+    \b(?=[\dA-Zachmsw])(?:
+      \d\d?(?:st|nd|rd|th)?[ /-]?(?i:{_MONTH}|sept)\b[ ,/-]{{0,2}}\d{{0,4}}
+    | (?=[A-Z][a-z])(?i:{_MONTH}|sept)\.?[ -]\d{{1,4}}(?:st|nd|rd|th)?\b
+    | [A-Z]{{1,2}}\d[A-Z\d]?[ ]\d[A-Z]{{2}}\b   # a British postcode
+    | (?i:mrn|acct|account|csn|ssn)(?i:\.?[ ](?:no|number))?[ .:#]{{1,6}}
       [A-Za-z-]{{0,4}}\d[\w-]{{0,20}}
-    | (?<![\w.-])[\w.-]{{1,64}}@[\w.-]{{1,99}} | \b(?:https?://|www\.)\S{{1,200}}
-    """,
-    re.VERBOSE,
-)
+    | (?:https?://|www\.)\S{{1,200}}
+    )"""
+_NUMBERED = re.compile(_NUMBERS, re.VERBOSE)
+_OR_EMAIL = re.compile(_NUMBERS + r"| (?<![\w.-])[\w.-]{1,64}@[\w.-]{1,99}", re.VERBOSE)
 _MANY_DIGITS = re.compile(r"(?:\d[./-]?){5}|(?<!\d)(?:19|20)\d\d(?!\d)")
 _NO_NAME = GRAMMAR | KIN | {"patient", "pt", "none", "same", "self"}
 
@@ -94,7 +99,7 @@ def named_spans(text: str) -> Iterator[Span]:
 
 def numbered_spans(text: str) -> Iterator[Span]:
     """Dates with a month's name, postcodes, and addresses on the internet."""
-    return (match.span() for match in _NUMBERED.finditer(text))
+    return (match.span() for match in (_OR_EMAIL if "@" in text else _NUMBERED).finditer(text))
 
 
 def has_a_number(term: str) -> bool:

@@ -83,10 +83,13 @@ def is_filler(word: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def _chunk_words(chunk: str) -> Phrase:
+    if chunk.isascii() and chunk.isalnum():
+        return (_lemma(chunk),)
     bare = _IGNORED.sub("", unicodedata.normalize("NFKD", _LIST_SLASH.sub(" ", chunk)))
     return tuple(map(_lemma, _WORD.findall(unicodedata.normalize("NFC", bare))))
 
 
+@lru_cache(maxsize=2**17)
 def _lemma(written: str) -> str:
     word = written.casefold()
     if len(word) <= _LONGEST_ACRONYM and written[:2].isupper():  # "AIDS" is no plural, "DTRs" is

@@ -10,8 +10,6 @@ from medsyn.text.function_words import GRAMMAR, NUMBERED
 
 MAX_TERM_CHARACTERS = 200
 
-_HYPHENS = str.maketrans("\u2010\u2011", "--")
-
 
 def tidy_term(text: str) -> str:
     """A user's term, on one line."""
@@ -33,7 +31,7 @@ def normalised(text: str) -> str:
 
 def with_plain_hyphens(text: str) -> str:
     """`normalised`, and with a word processor's hyphens as those of a keyboard."""
-    return normalised(text).translate(_HYPHENS)
+    return normalised(text).replace("\u2010", "-").replace("\u2011", "-")
 
 
 def fold(words: Sequence[str]) -> list[str]:

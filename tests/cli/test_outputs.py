@@ -173,10 +173,20 @@ def test_a_damaged_header_of_the_vectors_gives_one_message(index, tmp_path):
 
 
 def test_a_build_says_what_limits_it_met(notes, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("medsyn.cli.notes.SAMPLE_CHARACTERS", 135)
-    medsyn("build", notes, "--out", tmp_path / "index", "--max-terms", "2", *BUILD)
+    monkeypatch.setattr("medsyn.cli.build.TRAINING_CHARACTERS", 135)
+    medsyn(
+        "build",
+        notes,
+        "--out",
+        tmp_path / "index",
+        "--max-terms",
+        "2",
+        *BUILD[:2],
+        "--backbone",
+        "none",
+    )
     said = capsys.readouterr().out
-    for words in ("6 note(s) name no patient", "mined from 48.9% of the text", "past --max-terms"):
+    for words in ("6 note(s) name no patient", "trained on 50.0% of the text", "past --max-terms"):
         assert words in said
 
 

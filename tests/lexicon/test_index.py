@@ -145,8 +145,11 @@ def test_groups_can_be_limited_to_a_type(ask):
     assert "other" not in {g["type"] for g in ask("--json", "--top", 999, command="groups")}
 
 
-def test_a_known_term_needs_no_torch(built):
-    code = "import medsyn, sys; medsyn.open_index(sys.argv[1]).synonyms('SOB'); print(*sys.modules)"
+@pytest.mark.parametrize("ask", ["'SOB'", "'hart failur'", "'MS', context='MS on the echo.'"])
+def test_a_query_needs_no_torch(built, ask):
+    code = (
+        f"import medsyn, sys; medsyn.open_index(sys.argv[1]).synonyms({ask}); print(*sys.modules)"
+    )
     modules = subprocess.check_output([sys.executable, "-P", "-c", code, built], text=True).split()
     assert "sqlite3" in modules
     assert not {"torch", "sklearn"} & set(modules)
@@ -173,7 +176,7 @@ def test_a_damaged_index_is_named(index, name, content, problem):
     assert problem in refusal("synonyms", index, "SOB")
 
 
-@pytest.mark.parametrize("name", ["lemmas.json.gz", "spaces.npz", "edges.npz"])
+@pytest.mark.parametrize("name", ["lemmas.npz", "meaning.npy", "edges.npz"])
 def test_a_damaged_table_is_named_when_a_new_phrase_needs_it(index, name):
     next(index.glob(f"builds/*/judge/{name}")).write_text("cut short")
     assert "judge is missing or damaged" in refusal("synonyms", index, "hart failur")

@@ -76,6 +76,11 @@ class TrainingNotes:
             )
 
     @property
+    def count(self) -> int:
+        """How many the files hold, before any is skipped."""
+        return self._first_pass.categories.total()
+
+    @property
     def name_patients(self) -> bool:
         return True in self._first_pass.with_patient
 

@@ -2,10 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from medsyn.data.records import Note
 from medsyn.lexicon.exports.selection import Concept, Entry
@@ -13,6 +11,7 @@ from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Sense
 from medsyn.lexicon.terms.examples import Example
 from medsyn.lexicon.terms.matching import Match, Matcher
+from medsyn.support.storage import fingerprint
 from medsyn.text.assertion.cues import Attribute
 from medsyn.text.assertion.lines import rejoined, statement_ends
 from medsyn.text.assertion.scope import Sentence, is_affirmed
@@ -22,13 +21,17 @@ from medsyn.text.cleaning.edits import Edit, Rewrite
 from medsyn.text.sentences import TITLES, Span
 from medsyn.text.term_keys import term_key
 
+if TYPE_CHECKING:
+    from medsyn.lexicon.scoring.sense_reader import SenseReader
+
 _SPARE_SPACE = re.compile(r"^\s+|\s{2,}")
 
 
 class Hit(NamedTuple):
     """A mention of a concept."""
 
-    concept: Concept
+    concept: str
+    """Its id."""
     term: str
     """As the concept lists it."""
     span: Span
@@ -47,13 +50,20 @@ class Finder:
     """With an index, an abbreviation counts only in the sense that its concept means."""
 
     def __init__(self, concepts: Sequence[Concept], index: Index | None = None) -> None:
-        uses = defaultdict[str, list[tuple[Concept, Entry]]](list)
+        uses = defaultdict[str, list[tuple[str, Entry]]](list)
         for concept in concepts:
             for entry in concept.entries:
-                uses[term_key(entry.text)].append((concept, entry))
+                uses[term_key(entry.text)].append((concept.id, entry))
         self._matcher, self._uses = Matcher(list(uses)), list(uses.values())
-        self._build = index.build if index else Path()
         self._senses = [_senses_to_tell_apart(index, key) if index else [] for key in uses]
+        self._reader: SenseReader | None = None
+        if index and any(self._senses):
+            from medsyn.lexicon.scoring import sense_reader  # slow to import
+
+            self._reader = sense_reader.SenseReader(index.build, list(filter(None, self._senses)))
+        wanted = [[(id, each.text, each.sense) for id, each in some] for some in self._uses]
+        self.task = fingerprint([wanted, index and index.build.name])
+        """What it looks for, as a hash."""
         self.in_other_senses = 0
         """How many mentions were left out for their sense."""
 
@@ -86,27 +96,21 @@ class Finder:
 
     def _of_concepts(
         self, matches: list[Match], sentence: str, note: str
-    ) -> Iterator[tuple[Match, Concept, Entry, str | None]]:
+    ) -> Iterator[tuple[Match, str, Entry, str | None]]:
         """Concepts may overlap. Within one, a longer term hides those inside it."""
         reached: dict[str, int] = {}
         for match in sorted(matches, key=lambda each: (each.start, -each.end)):
-            senses = self._senses[match.term]
-            sense = self._sense_of(senses, match, sentence, note) if senses else None
+            senses, reader = self._senses[match.term], self._reader
+            sense = reader.sense_of(senses, match, sentence, note) if reader and senses else None
             is_title = sentence[match.start : match.end] in TITLES
             for concept, entry in self._uses[match.term]:
                 if (senses and entry.sense and sense != entry.sense) or (
                     is_title and entry.text.isupper()
                 ):
                     self.in_other_senses += 1
-                elif match.end > reached.get(concept.id, 0):
-                    reached[concept.id] = match.end
+                elif match.end > reached.get(concept, 0):
+                    reached[concept] = match.end
                     yield match, concept, entry, sense or entry.sense
-
-    @cached_property
-    def _sense_of(self) -> Callable[[Sequence[Sense], Match, str, str], str | None]:
-        from medsyn.lexicon.scoring.sense_reader import SenseReader  # slow to import
-
-        return SenseReader(self._build).sense_of
 
 
 def _senses_to_tell_apart(index: Index, key: str) -> list[Sense]:

@@ -30,6 +30,7 @@ class Summary:
 
     def __init__(self, concepts: Sequence[Concept], min_mentions: int) -> None:
         self._concepts, self._min_mentions = concepts, min_mentions
+        self._labels = {each.id: each.label for each in concepts}
         # By a concept's id and a term, which is None for any of its terms.
         self._notes, self._affirmed, self._added = (
             Counter[tuple[str, str | None]]() for _ in "abc"
@@ -41,12 +42,12 @@ class Summary:
         affirmed = defaultdict[str, list[Hit]](list)
         for hit in hits:
             if hit.is_affirmed:
-                affirmed[hit.concept.id].append(hit)
-        self._notes.update({(hit.concept.id, term) for hit in hits for term in (hit.term, None)})
+                affirmed[hit.concept].append(hit)
+        self._notes.update({(hit.concept, term) for hit in hits for term in (hit.term, None)})
         for concept, some in affirmed.items():
             terms = {hit.term for hit in some}
             self._affirmed.update((concept, term) for term in (*terms, None))
-            if some[0].concept.label not in terms:
+            if self._labels[concept] not in terms:
                 self._added.update((concept, term) for term in terms)
             if patient is not None:
                 evidence = self._patients[concept].setdefault(patient, _Evidence())

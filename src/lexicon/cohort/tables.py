@@ -8,6 +8,7 @@ from itertools import count
 from medsyn.data.readers.parsing.cells import as_written
 from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Hit
+from medsyn.lexicon.exports.selection import Concept
 from medsyn.support.text import for_spreadsheet
 from medsyn.text.assertion.cues import Attribute
 
@@ -24,9 +25,9 @@ class Hits:
         *("sense", *_ATTRIBUTES, "affirmed", "sentence"),
     )
 
-    def row(self, note: Note, hit: Hit) -> list[object]:
+    def row(self, note: Note, concept: Concept, hit: Hit) -> list[object]:
         patient = as_written(note.patient)
-        texts = (note.id, patient, note.admission, note.date, hit.concept.label, hit.term)
+        texts = (note.id, patient, note.admission, note.date, concept.label, hit.term)
         return [
             *(for_spreadsheet(text or "") for text in texts),
             *hit.span,
@@ -51,9 +52,9 @@ class NoteNlp(Hits):
         self._ids, self._now = count(1), datetime.now().replace(microsecond=0)
         self._system = f"medsyn {version('medsyn')}"
 
-    def row(self, note: Note, hit: Hit) -> list[object]:
+    def row(self, note: Note, concept: Concept, hit: Hit) -> list[object]:
         before, term, after = hit.example
-        omop = (code[5:] for code in hit.concept.codes if code.startswith("OMOP:"))
+        omop = (code[5:] for code in concept.codes if code.startswith("OMOP:"))
         modifiers = zip(_ATTRIBUTES, _FLAGS[hit.attributes], strict=True)
         return [
             *(next(self._ids), for_spreadsheet(note.id), 0),
@@ -61,7 +62,7 @@ class NoteNlp(Hits):
             *(hit.span[0], for_spreadsheet(term)[:_SNIPPET], next(omop, 0), 0, self._system),
             *(self._now.date(), self._now, "Y" if hit.is_affirmed else "N"),
             "past" if Attribute.HISTORICAL in hit.attributes else "present",
-            ";".join([f"concept={hit.concept.id}", *map("=".join, modifiers)]),
+            ";".join([f"concept={concept.id}", *map("=".join, modifiers)]),
         ]
 
 

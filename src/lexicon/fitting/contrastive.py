@@ -10,7 +10,7 @@ from torch.nn import functional
 from medsyn.lexicon.fitting.synsets import withheld_bags
 from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
 from medsyn.lexicon.scoring.projection import Projection, probe_of
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 from medsyn.support.progress import progress
 from medsyn.terminology.synsets import Synset
 from medsyn.text.lemmas import bag_of

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from medsyn.lexicon.scoring.network import Columns, Network
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 
 _MEMBERS, _UNITS = 4, 24
 _QUIRK_DECAY, _BOOST = 0.3, 8

@@ -21,7 +21,7 @@ from medsyn.lexicon.scoring.lemmas import Rows
 from medsyn.lexicon.scoring.network import Columns, Network
 from medsyn.lexicon.scoring.projection import Projection
 from medsyn.models.interface import Model
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 from medsyn.support.errors import UserError
 from medsyn.terminology.records import Vocabulary
 

@@ -23,15 +23,17 @@ from medsyn.lexicon.indexing.terms import find_terms
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates
 from medsyn.lexicon.scoring.contexts import spaces_of
+from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows
 from medsyn.lexicon.scoring.network import Columns
 from medsyn.lexicon.scoring.projection import Projection
 from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.models.interface import Model
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 from medsyn.support.progress import progress
 from medsyn.terminology.records import Vocabulary
 
@@ -91,9 +93,10 @@ def lessons(
 ) -> Iterator[Lesson]:
     """`choices` of vocabularies start with the fullest, which labels the pairs of an empty one."""
     fullest: Knowledge | None = None
+    shards = Shards.of(notes)
     for number, vocabularies in enumerate(choices):
-        found = find_terms(lambda: notes, vocabularies)
-        table = tabulate(found, model, projection).table
+        found = find_terms(shards, vocabularies)
+        table, _, around = tabulate(found, model, projection)
         fullest = fullest or table.knowledge
         decided = decided_pairs(material.groups, table.lemmas)
         pairs = distinct(
@@ -108,7 +111,8 @@ def lessons(
         examples = np.array(rows, dtype=np.float64).reshape(-1, 4)
         yield _lesson(table, pairs, examples, _SHORTHAND_WEIGHT if material.is_shorthand else 1)
         if number == max(0, len(choices) - 2) and not material.is_shorthand:
-            spaces = spaces_of(table.lemmas, table.counts, table.spaces.usage, table.spaces.usage)
+            usage = table.spaces.usage
+            spaces = spaces_of(table.lemmas, table.counts, around, usage, usage)
             axes = spaces.axes(table.lemmas.frequent)
             other = replace(table, spaces=spaces, axes=axes, has_own_encoder=False)
             yield _lesson(other, pairs, examples, _OTHER_ENCODER_WEIGHT)
@@ -175,7 +179,7 @@ def _forgetting(table: Table, is_forgotten: NDArray[np.bool_]) -> Table:
     return replace(
         table,
         lemmas=Lemmas(rows),
-        spaces=Spaces(meaning, usage, *(kept @ each for each in contexts)),
+        spaces=Spaces(meaning, usage, *(Directions.of(kept @ each[:]) for each in contexts)),
         counts=Cooccurrence(
             *(kept @ each for each in counts[:3]), *(kept @ each @ kept for each in counts[3:])
         ),

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from medsyn.data.records import Note
-from medsyn.lexicon.terms.mining import mine_terms
-from medsyn.lexicon.terms.sample import Sample
+from medsyn.lexicon.counting.mining import Mined
+from medsyn.lexicon.counting.words import Words
+from medsyn.lexicon.shards.notes import Shards
 from medsyn.text.function_words import PROSE
 from medsyn.text.lemmas import is_filler
 
@@ -93,11 +94,11 @@ def choose_plants(
 
     A term gets its short form if that is `listed`, and else perhaps a new one that the notes lack.
     """
-    sample, chance = Sample.of(notes), random.Random(seed)
-    taken = {part for word in sample.words for part in (word, *re.split("[-/]", word))}
+    written, chance = Words(Shards.of(notes)), random.Random(seed)
+    taken = {part for word in written.words for part in (word, *re.split("[-/]", word))}
     spared = {word for text in spare for word in text.casefold().split()}
     plants, used = [], set[str]()
-    for rank, term in enumerate(mine_terms(sample, _LEAST_NOTES)):
+    for rank, term in enumerate(Mined(written, _LEAST_NOTES)):
         words, share = term.split(), chance.choice(shares)
         is_drawn = chance.random() < (_SHARE_OF_COMMONEST if rank < _COMMONEST else _SHARE_PLANTED)
         if spared.issuperset(words) or not all(map(str.isalpha, words)):

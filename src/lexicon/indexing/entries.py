@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from medsyn.lexicon.indexing.linking import Edge, Node, is_reviewed, is_synonym, ranked
+from medsyn.lexicon.counting.occurrences import Occurrences
+from medsyn.lexicon.indexing.linking import Edge, Links, Node, is_reviewed, is_synonym, ranked
 from medsyn.lexicon.indexing.sense_counts import NO_SENSE, SenseCounts
 from medsyn.lexicon.indexing.tabulate import Tabulated
 from medsyn.lexicon.indexing.terms import FoundTerms
@@ -13,13 +15,14 @@ from medsyn.lexicon.records import Link, Sense, Term
 from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES
 from medsyn.lexicon.scoring.senses import Meaning
 from medsyn.lexicon.store import Entry
-from medsyn.lexicon.terms.occurrences import Occurrences
 from medsyn.models.match_flags import MatchFlags
+from medsyn.support.arrays import Integers
 from medsyn.terminology.records import TermType
 
 _WORTH_KEEPING = 0.02
 _LEAST_SCORE = 0.001
 _RARE_SHARE = 0.7
+_flags = cache(MatchFlags)
 
 
 class Judged(NamedTuple):
@@ -29,7 +32,7 @@ class Judged(NamedTuple):
     tabulated: Tabulated
     meanings: Mapping[int, list[Meaning]]
     senses: SenseCounts
-    edges: Mapping[Node, Mapping[Node, Edge]]
+    edges: Links
     types: Sequence[TermType]
 
 
@@ -49,9 +52,10 @@ class Entries:
     ) -> None:
         self._judged, self._by_node = judged, defaultdict[Node, list[int]](list)
         self.senses: list[tuple[Sense, Node, Occurrences]] = []
-        self.note_ids: dict[Term, Sequence[int]] = {}
-        found, (table, lemma_of) = judged.found, judged.tabulated
-        self.patients, self.without_patient = found.counted.patients, found.counted.without_patient
+        self.note_ids: dict[Term, Integers] = {}
+        found, (table, lemma_of, _) = judged.found, judged.tabulated
+        self.patients, self.without_patient = found.shards.patients, found.shards.without_patient
+        self._is_frequent = (table.lemmas.notes >= FREQUENT_NOTES).tolist()
         split = defaultdict[int, dict[int, Occurrences]](dict)
         for (index, number), some in judged.senses.occurrences.items():
             split[index][number] = some
@@ -75,28 +79,30 @@ class Entries:
     def __iter__(self) -> Iterator[Entry]:
         for sense, node, found in self.senses:
             links = [Link(other, 1.0, MatchFlags.SPELLING) for other in self._by_node[node]]
-            edges = self._judged.edges.get(node, {}).items()
+            edges = self._judged.edges.of(node).items()
             offered = {n: self._offer(n, edge) for n, edge in edges if self._by_node.get(n)}
             for other, edge in ranked(offered):
                 score = max(_LEAST_SCORE, round(edge.score, 3))
-                why = MatchFlags(edge.flags)
-                links += [Link(each, score, why, edge.evidence) for each in self._by_node[other]]
-            yield Entry(sense, found.note_ids, [each for each in links if each.target != sense.id])
+                for target in self._by_node[other]:
+                    links.append(Link(target, score, _flags(edge.flags), edge.evidence))
+            links = [each for each in links if each.target != sense.id]
+            yield Entry(sense._replace(examples=found.examples), found.note_ids, links)
 
     def _offer(self, candidate: Node, edge: Edge) -> Edge:
         """A rare candidate yields to a common one, unless the site itself vouches for it."""
-        table = self._judged.tabulated.table
-        if table.lemmas.notes[candidate[0]] >= FREQUENT_NOTES or is_reviewed(edge):
+        if self._is_frequent[candidate[0]] or is_reviewed(edge):
             return edge
-        is_local = any(line.partition(": ")[0] in table.knowledge.local for line in edge.evidence)
-        return edge if is_local else edge._replace(score=_RARE_SHARE * edge.score)
+        local = self._judged.found.knowledge.local
+        if edge.evidence and any(line.partition(": ")[0] in local for line in edge.evidence):
+            return edge
+        return Edge(_RARE_SHARE * edge.score, *edge[1:])
 
     def _is_linked(self, row: int, numbers: list[int]) -> bool:
         table = self._judged.tabulated.table
         return table.lemmas.bags[row] in table.knowledge.named or any(
             is_synonym(edge) and edge.score >= _WORTH_KEEPING and table.lemmas.notes[other[0]]
             for number in numbers
-            for other, edge in self._judged.edges.get((row, number), {}).items()
+            for other, edge in self._judged.edges.of((row, number)).items()
         )
 
     def _add(self, term: Term, node: Node, found: Occurrences, is_split: bool) -> None:
@@ -109,7 +115,7 @@ class Entries:
             id=len(self.senses),
             term=term,
             long_form=None if long < 0 else _as_long_form(table.lemmas.rows[long].text),
-            examples=found.examples,
+            examples=[],  # until it is written: all at once would double their memory
             penalty=0,
             text=found.spelling if is_split else term.text,
             notes=len(found.note_ids),

@@ -15,7 +15,7 @@ from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
 from medsyn.lexicon.scoring.relations import Verdicts, turned
 from medsyn.lexicon.scoring.table import Table
 from medsyn.models.match_flags import NOT_SYNONYM, MatchFlags
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 
 _RELATIONS = {"accepted": 0, "rejected": MatchFlags.RELATED, "narrower": MatchFlags.NARROWER}
 _PRIOR_PRECISION = 20.0  # how firmly the weights are held to those that the judge came with

@@ -1,103 +1,116 @@
 """A second pass over the notes, which gives each occurrence of an abbreviation a sense or none."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from medsyn.data.records import Note
+from medsyn.lexicon.counting.matches import Flags
+from medsyn.lexicon.counting.occurrences import OccurrenceCounter, Occurrences, Summed
+from medsyn.lexicon.indexing.sense_evidence import Shard, Weighed, Weigher
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.scoring.lemmas import Rows
 from medsyn.lexicon.scoring.senses import (
     DEFINED,
+    MAX_MEANINGS,
     PLAUSIBLE,
-    Disambiguator,
     Meaning,
     looks_like_a_word,
     posteriors,
 )
 from medsyn.lexicon.scoring.table import Table
-from medsyn.lexicon.terms.matching import (
-    Match,
-    Matcher,
-    as_matched,
-    definitions_stated,
-    is_something_else,
-    is_written_as_acronym,
-    runs_on,
-)
-from medsyn.lexicon.terms.occurrences import Occurrences, example_rank
-from medsyn.models.vectors import Vectors
-from medsyn.support.progress import progress
+from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.shards.tokens import LemmaTokens, Pieces, WordTypes
+from medsyn.support.arrays import Integers, Vectors, firsts
 from medsyn.text.abbreviations.short_forms import has_vowel
-from medsyn.text.lemmas import bag_of
 
 NO_SENSE = -1
-_BATCH = 1000  # occurrences of one short form, among which the senses' shares are estimated
+_BATCH = 1_000_000  # occurrences, among which the shares of each short form's senses are estimated
 _SURE = 0.75
 _PLAIN = 4.0  # in favour of the only sense of a short form of three or more letters
 _WORD = -1.5
 _LEAST_SHARE, _USUAL = 0.05, 0.3
 
 
-class _Occurrence(NamedTuple):
-    note_id: int
-    sentence: str
-    match: Match
-    evidence: Vectors
+class Confidence(NamedTuple):
+    """Of the occurrences that were given one sense."""
+
+    occurrences: int = 0
+    posteriors: float = 0
+    """Their sum."""
 
 
 class SenseCounts(NamedTuple):
     """By a term's number and its meaning's, or `NO_SENSE`."""
 
     occurrences: dict[tuple[int, int], Occurrences]
-    confidence: dict[tuple[int, int], list[float]]
-    """By a short form's row and its meaning's number: the posterior of each occurrence."""
+    confidence: dict[tuple[int, int], Confidence]
+    """By a short form's row and its meaning's number."""
 
 
 def count_senses(
-    notes: Iterable[Note],
+    shards: Shards,
     keys: Sequence[str],
     lemma_of: Rows,
     table: Table,
     meanings: Mapping[int, list[Meaning]],
 ) -> SenseCounts:
-    terms = [term for term, row in enumerate(lemma_of.tolist()) if row in meanings]
-    matcher, reader = Matcher([keys[term] for term in terms]), Disambiguator(table)
-    counts = SenseCounts(defaultdict(Occurrences), defaultdict(list))
-    waiting: dict[int, list[_Occurrence]] = defaultdict(list)
-    for note_id, note in enumerate(progress(notes, "Telling senses apart", "notes")):
-        sentences = matcher.sentences(text := as_matched(note.text))
-        found = [(each, matches) for each in sentences if (matches := matcher.matches(each))]
-        defined = {key: bag_of(long) for each, _ in found for key, long in definitions_stated(each)}
-        whole = reader.context(text if found else "")
-        for sentence, matches in found:
-            near = reader.context(sentence)
-            for match in (each._replace(term=terms[each.term]) for each in matches):
-                some = meanings[row := int(lemma_of[match.term])]
-                evidence = reader.evidence(row, some, (match.before, match.after), near, whole)
-                if bag := defined.get(table.lemmas.keys[row]):
-                    bags = ({table.lemmas.bags[long] for long in each.rows} for each in some)
-                    evidence += DEFINED * np.array([1 if bag in each else -1 for each in bags])
-                waiting[row].append(_Occurrence(note_id, sentence, match, evidence))
-                if len(waiting[row]) >= _BATCH:
-                    _assign(row, waiting.pop(row), table, some, counts)
-    for row, occurrences in waiting.items():
-        _assign(row, occurrences, table, meanings[row], counts)
-    return counts
+    terms, width = np.flatnonzero(np.isin(lemma_of, list(meanings))), MAX_MEANINGS + 1
+    if not len(terms):
+        return SenseCounts({}, {})
+    counter = OccurrenceCounter(shards, len(terms) * width)
+    confidence = defaultdict[tuple[int, int], Confidence](Confidence)
+    sizes_of = np.zeros(len(table.lemmas), dtype=np.int64)
+    sizes_of[list(meanings)] = list(map(len, meanings.values()))
+    for found in _batches(shards, Weigher(keys, lemma_of, table, meanings)):
+        rows, numbers = lemma_of[found.terms], np.empty(len(found.terms), dtype=np.int64)
+        order, starts = np.argsort(rows, kind="stable"), sizes_of[rows].cumsum() - sizes_of[rows]
+        for some in np.split(order, firsts(rows[order]))[1:]:
+            row = int(rows[some[0]])
+            evidence = found.evidence[starts[some, None] + np.arange(sizes_of[row])]
+            chances = _chances(row, table, meanings[row], evidence, *(f[some] for f in found[4:7]))
+            numbers[some] = best = _chosen(chances, evidence, found.notes[some], meanings[row])
+            for number in dict.fromkeys(best.tolist()):
+                times, sure = confidence[row, number]
+                own = chances[best == number, number]
+                confidence[row, number] = Confidence(times + len(own), sure + float(own.sum()))
+        senses, nothing = terms.searchsorted(found.terms) * width + numbers + 1, np.zeros(len(rows))
+        counter.add(Summed.of(senses, *found[1:4], nothing, found.in_capitals))
+    counts = ((divmod(at, width), each) for at, each in enumerate(counter.finish()) if each.total)
+    return SenseCounts({(int(terms[t]), n - 1): each for (t, n), each in counts}, dict(confidence))
 
 
-def _assign(
-    row: int, some: list[_Occurrence], table: Table, meanings: list[Meaning], counts: SenseCounts
-) -> None:
-    lemma, evidence = table.lemmas.rows[row], np.array([each.evidence for each in some])
-    in_capitals = np.array([is_written_as_acronym(each.sentence, each.match) for each in some])
-    is_open = np.array([not is_something_else(each.sentence, *each.match[1:3]) for each in some])
+def _batches(shards: Shards, weigher: Weigher) -> Iterator[Weighed]:
+    definitions = (each.definitions for each in shards.each(WordTypes))
+    items = map(
+        Shard, shards.first_notes, shards.each(Pieces), shards.each(LemmaTokens), definitions
+    )
+    waiting: list[Weighed] = []
+    weighed = shards.workers.map(weigher, items, "Telling senses apart", len(shards))
+    for done, found in enumerate(weighed, start=1):
+        waiting.append(found)
+        is_last, size = done == len(shards), sum(len(each.terms) for each in waiting)
+        # The last shard may hold too few to estimate anything, and so is never left alone.
+        if is_last or (size >= _BATCH and done + 1 < len(shards)):
+            yield Weighed(*map(np.concatenate, zip(*waiting, strict=True)))
+            waiting.clear()
+
+
+def _chances(
+    row: int,
+    table: Table,
+    meanings: list[Meaning],
+    evidence: Vectors,
+    in_capitals: Flags,
+    is_open: Flags,
+    is_plural: Flags,
+) -> Vectors:
+    """(occurrences, meanings + 1), the posteriors of one short form's occurrences."""
+    lemma = table.lemmas.rows[row]
     if has_vowel(lemma.key) and in_capitals.any():  # "odds" is not the plural of "ODD"
-        written = (each.sentence[each.match.start : each.match.end] for each in some)
-        is_open &= [each != f"{lemma.key}s" for each in written]
-    chances = np.zeros((len(some), len(meanings) + 1))
+        is_open = is_open & ~is_plural
+    chances = np.zeros((len(evidence), len(meanings) + 1), dtype=np.float32)
     is_plain = len(lemma.key) > 2 and len(meanings) == 1 and meanings[0].chance >= LIKELY
     # Where "AIDS" is usual, "aids" may be a word. Where "sob" is usual, the judge has seen that.
     may_be_word = has_vowel(lemma.key) and in_capitals.mean() > _USUAL
@@ -109,15 +122,15 @@ def _assign(
     for kept, odds in ((in_capitals, _PLAIN * is_plain), (~in_capitals, lower_case)):
         if (kept := kept & is_open).any():
             chances[kept] = posteriors(evidence[kept] + odds, meanings)
+    return chances
+
+
+def _chosen(chances: Vectors, evidence: Vectors, notes: Integers, meanings: list[Meaning]) -> Rows:
+    """(occurrences,), the number of each one's meaning, or `NO_SENSE`."""
     best = np.where(chances[:, :-1].max(axis=1) >= _SURE, chances.argmax(axis=1), NO_SENSE)
     for number, meaning in enumerate(meanings):
-        notes = {some[index].note_id for index in np.flatnonzero(best == number)}
-        is_stray = len(notes) < 2 or np.mean(best == number) < _LEAST_SHARE
-        if is_stray and meaning.chance < PLAUSIBLE:
-            best[(best == number) & (evidence[:, number] < DEFINED / 2)] = NO_SENSE
-    for (note_id, sentence, match, _), number, chance in zip(
-        some, best.tolist(), chances, strict=True
-    ):
-        rank = (runs_on(match.after) << 32) + example_rank(sentence)
-        counts.occurrences[match.term, number].add(note_id, rank, sentence, match)
-        counts.confidence[row, number].append(chance[number])
+        if meaning.chance >= PLAUSIBLE or not (has_it := best == number).any():
+            continue
+        if np.ptp(notes[has_it]) == 0 or has_it.mean() < _LEAST_SHARE:  # a stray
+            best[has_it & (evidence[:, number] < DEFINED / 2)] = NO_SENSE
+    return best

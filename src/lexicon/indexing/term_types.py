@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from medsyn.lexicon.scoring.lemmas import Lemma, Rows
 from medsyn.lexicon.scoring.spaces import in_blocks
 from medsyn.lexicon.scoring.table import Table
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 from medsyn.terminology.records import TermType
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.lemmas import is_filler, lemma_words

@@ -7,11 +7,11 @@ from itertools import chain, islice
 
 import numpy as np
 
+from medsyn.lexicon.counting.variants import find_bags
+from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.knowledge.records import Concept, Knowledge, Listing
 from medsyn.lexicon.knowledge.swaps import SwapCounter
-from medsyn.lexicon.terms.bags import bag_hash, find_bags, word_hash
-from medsyn.lexicon.terms.mining import single_words
-from medsyn.lexicon.terms.sample import Sample
+from medsyn.lexicon.terms.bags import bag_hash, word_hash
 from medsyn.support.progress import progress
 from medsyn.terminology.records import Abbreviation, Entry, Name, Parent, Vocabulary
 from medsyn.text.abbreviations.alignment import alignment_cost
@@ -23,12 +23,11 @@ _LONGEST_ACRONYM, _ACRONYM_COST = 5, 1.0
 
 
 def gather_knowledge(
-    vocabularies: Sequence[Vocabulary], sample: Sample
+    vocabularies: Sequence[Vocabulary], words: Words
 ) -> tuple[Knowledge, list[str]]:
-    """What the vocabularies know of the sample, and the keys of their names that occur in it."""
-    words = single_words(sample)
-    shorts = set(map(short_key, words))
-    swaps = SwapCounter(word for text in words for word in content_words(lemma_words(text)))
+    """What the vocabularies know of the notes, and the keys of their names that occur there."""
+    shorts = set(map(short_key, words.singles))
+    swaps = SwapCounter(w for text in words.singles for w in content_words(words.lemmas[text]))
     bags, owners = array("q"), array("q")  # of each name, and of its concept
     listings: list[Listing] = []
     again: list[Iterable[Entry]] = []
@@ -49,7 +48,8 @@ def gather_knowledge(
                     swaps.add(name, bag + salt, owner)
 
     wanted = [_hash_of(text) for each in listings for text in (each.long, each.short)]
-    found = dict(find_bags(sample, np.concatenate([bags, np.array(wanted, dtype=np.int64)])))
+    hashes = np.concatenate([bags, np.array(wanted, dtype=np.int64)])
+    found = dict(find_bags(words, hashes, "Finding the vocabularies' names"))
     present = set(found.values())
     listings = [
         each

@@ -4,6 +4,7 @@ import gzip
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -56,22 +57,30 @@ class Knowledge:
     ) -> None:
         self.concepts, self.listings, self.swaps, self.local = concepts, listings, swaps, local
         """`local` names the vocabularies that are small enough to be a site's own lists."""
+
+    @cached_property
+    def named(self) -> dict[str, dict[int, Scope]]:
+        """For each bag, the indices of the concepts that it names, and how."""
         named: dict[str, dict[int, Scope]] = defaultdict(dict)
-        for index, concept in enumerate(concepts):
-            for text, scope in concept.names:
-                scopes = named[bag_of(text)]
+        for index, concept in enumerate(self.concepts):
+            for (_, scope), bag in zip(concept.names, self._bags[index], strict=True):
+                scopes = named[bag]
                 if scopes.get(index) in (None, "close") or scope == "label":
                     scopes[index] = scope
-        self.named = dict(named)
-        """For each bag, the indices of the concepts that it names, and how."""
-        self.words = {word for bag in named for word in bag.split()}
-        long_forms: dict[str, dict[str, Listing]] = defaultdict(dict)
-        for listing in sorted(
-            listings, key=lambda each: (each.vocabulary in local, each.share or 0)
-        ):
-            long_forms[short_key(listing.short)][bag_of(listing.long)] = listing
-        self.long_forms = dict(long_forms)
+        return dict(named)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(" ".join(self.named).split())
+
+    @cached_property
+    def long_forms(self) -> dict[str, dict[str, Listing]]:
         """For each short form's key, its senses by their bags."""
+        long_forms: dict[str, dict[str, Listing]] = defaultdict(dict)
+        keyed = zip(self.listings, self._keys, strict=True)
+        for listing, (short, long) in sorted(keyed, key=lambda each: self._trust(each[0])):
+            long_forms[short][long] = listing
+        return dict(long_forms)
 
     def concepts_named(self, bag: str) -> list[Concept]:
         """The concepts of which `bag` is an exact name."""
@@ -81,15 +90,29 @@ class Knowledge:
     def save(self, path: Path) -> None:
         swaps = [(*words, *swap) for words, swap in self.swaps.items()]
         lists = {"concepts": self.concepts, "listings": self.listings, "swaps": swaps}
-        content = {**lists, "local": self.local}
+        content = {**lists, "local": self.local, "bags": self._bags, "keys": self._keys}
         path.write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=3, mtime=0))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         content = json.loads(gzip.decompress(path.read_bytes()))
-        return cls(
+        loaded = cls(
             [Concept(*row) for row in content["concepts"]],
             [Listing(*row) for row in content["listings"]],
             {(first, second): Swap(*counts) for first, second, *counts in content["swaps"]},
             content["local"],
         )
+        loaded._bags, loaded._keys = content["bags"], content["keys"]
+        return loaded
+
+    def _trust(self, listing: Listing) -> tuple[bool, float]:
+        return listing.vocabulary in self.local, listing.share or 0
+
+    # These two are stored, since working them out would double a query's time.
+    @cached_property
+    def _bags(self) -> list[list[str]]:
+        return [[bag_of(text) for text, _ in concept.names] for concept in self.concepts]
+
+    @cached_property
+    def _keys(self) -> list[tuple[str, str]]:
+        return [(short_key(each.short), bag_of(each.long)) for each in self.listings]

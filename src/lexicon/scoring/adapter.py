@@ -5,17 +5,19 @@ synthetic one that holds them all.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.data.records import Mention, Note
-from medsyn.lexicon.scoring.spaces import unit
 from medsyn.lexicon.terms.examples import Example
-from medsyn.models.interface import Model
-from medsyn.models.vectors import Embeds, EmbedsPhrases, PhraseVectors, Vectors
+from medsyn.models.embeddings import Embeds, EmbedsPhrases, PhraseVectors
+from medsyn.support.arrays import Vectors, unit
 from medsyn.text.words import Phrase, plain_phrase
+
+if TYPE_CHECKING:
+    from medsyn.models.interface import Model
 
 _BLOCK = 4096
 
@@ -35,7 +37,7 @@ class TermEncoder:
     for phrases are centred on the reference, since their raw cosines are all high.
     """
 
-    def __init__(self, model: Model, reference: Sequence[str]) -> None:
+    def __init__(self, model: "Model | EmbedsPhrases", reference: Sequence[str]) -> None:
         self._model, self._reference = model, [TermInput(text, []) for text in reference]
 
     def __call__(self, terms: Sequence[TermInput]) -> PhraseVectors:
@@ -53,7 +55,7 @@ class TermEncoder:
 class TermScorer:
     """Scores terms against a pool of terms. Candidates are given by their index in the pool."""
 
-    def __init__(self, model: Model, pool: Sequence[TermInput]) -> None:
+    def __init__(self, model: "Model", pool: Sequence[TermInput]) -> None:
         self._in_context = model.scorer(model.view(), list(map(_as_mention, pool)))
         self._scorer, self.pool = self._in_context.for_phrases(), pool
 
@@ -71,7 +73,7 @@ class TermScorer:
         return self._scorer.explain(_as_mention(query), self._scorer.columns[candidates])
 
 
-def embed_terms(model: Model, terms: Sequence[TermInput]) -> Vectors | None:
+def embed_terms(model: "Model", terms: Sequence[TermInput]) -> Vectors | None:
     """(terms, features), or None from a model that has no vectors."""
     if isinstance(model, Embeds):
         shown = terms if model.with_sentence else [TermInput(term.text, []) for term in terms]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from medsyn.lexicon.knowledge.alternatives import Alternatives
 from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
 from medsyn.lexicon.scoring.table import Table
-from medsyn.lexicon.terms.bags import bag_hash
-from medsyn.lexicon.terms.variants import nearby
+from medsyn.lexicon.terms.bags import bag_hash, nearby
+from medsyn.support.arrays import ranges
 from medsyn.support.progress import progress
 from medsyn.text.abbreviations.short_forms import has_vowel
 
@@ -24,10 +24,9 @@ Pair = tuple[int, int]
 
 def find_candidates(table: Table, alternatives: Alternatives) -> Rows:
     """(pairs, 2), from neighbours, vocabularies, brackets, rewordings and the letters of words."""
-    found = chain(
-        _neighbours(table), _listed(table), _reworded(table, alternatives), _abbreviated(table)
-    )
+    found = chain(_neighbours(table), _listed(table), _abbreviated(table))
     pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
+    pairs = np.vstack([pairs, *_reworded(table, alternatives)])
     linked = table.loose @ table.loose.T + table.counts.bracketed
     return distinct(np.vstack([pairs, np.stack(linked.nonzero(), axis=1)]), table)
 
@@ -59,35 +58,46 @@ def _listed(table: Table) -> Iterator[Pair]:
             yield from ((short, long) for long in table.lemmas.by_bag.get(bag, ()))
 
 
-def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Pair]:
+def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
     """Lemmas with the same words in another order, with one changed, or with one left out."""
-    by_hash = {bag_hash(bag.split()): rows for bag, rows in table.lemmas.by_bag.items()}
-    for query, bag in enumerate(progress(table.lemmas.bags, "Rewording", "terms")):
-        words = tuple(bag.split())
-        shorter = (bag_hash(words[:at] + words[at + 1 :]) for at in range(len(words)))
-        for each in (bag_hash(words), *nearby(words, alternatives), *shorter):
-            yield from ((query, row) for row in by_hash.get(each, ()))
+    bags = [tuple(bag.split()) for bag in table.lemmas.bags]
+    hashes = np.fromiter(map(bag_hash, bags), np.int64)
+    hashes = hashes[rows := np.argsort(hashes)]
+    for queries, wanted in nearby(bags, alternatives, or_shorter=True):
+        first = hashes.searchsorted(wanted)
+        sizes = hashes.searchsorted(wanted, "right") - first
+        yield np.stack([np.repeat(queries, sizes), rows[ranges(first, sizes)]], axis=1)
 
 
 def _abbreviated(table: Table) -> Iterator[Pair]:
     """Possible short forms, with the lemmas that have their letters and are used most like them."""
     lemmas, spaces = table.lemmas, table.spaces
     contexts = spaces.slots, spaces.sentences, spaces.topics, spaces.usage
-    prior, longs = 0.15 * np.log1p(lemmas.notes), LongFormSearch(lemmas)
+    prior, longs = 0.15 * np.log1p(lemmas.notes), LongFormSearch(lemmas, range(len(lemmas)))
     for short, lemma in enumerate(progress(lemmas.rows, "Matching abbreviations", "terms")):
-        for rows in longs.of(lemma) if lemma.notes else ():
+        letters = letters_to_expand(lemma) if lemma.notes else ""
+        for rows in longs.of(letters) if letters else ():
             closeness = prior[rows] + _EXPECTED * spaces.meaning[rows] @ spaces.expected[short]
             closeness += sum(each[rows] @ each[short] for each in contexts)
             yield from ((short, rows[best]) for best in np.argsort(-closeness)[:_BY_LETTERS])
 
 
-class LongFormSearch:
-    """Searches the lemmas of two or more notes for the letters of a short form."""
+def letters_to_expand(short: Lemma) -> str:
+    """Its letters, or "" if it cannot be a short form."""
+    letters = "".join(filter(str.isalnum, short.key))
+    is_marked = short.capitals > 0.5 or not has_vowel(letters) or len(short.words) > 1
+    return letters * (
+        len(letters) > 1 and (len(letters) < _SHORTEST_WORD or (short.is_short and is_marked))
+    )
 
-    def __init__(self, lemmas: Lemmas) -> None:
+
+class LongFormSearch:
+    """Searches those of `rows` that are in two or more notes for the letters of a short form."""
+
+    def __init__(self, lemmas: Lemmas, rows: Iterable[int]) -> None:
         lines: dict[str, list[str]] = defaultdict(list)
         self._by_initials: dict[str, list[int]] = defaultdict(list)
-        for row in np.flatnonzero(lemmas.notes > 1).tolist():
+        for row in filter((lemmas.notes > 1).__getitem__, rows):
             words = lemmas.rows[row].words
             if words:
                 lines[words[0][0]].append(f"\n{lemmas.keys[row]}\t{row}")
@@ -95,17 +105,11 @@ class LongFormSearch:
                 self._by_initials["".join(word[0] for word in some)].append(row)
         self._lines = {letter: "".join(each) for letter, each in lines.items()}
 
-    def of(self, short: Lemma) -> Iterator[list[int]]:
-        """The rows with its letters as their initials, and then all that have them in order.
+    def of(self, letters: str) -> Iterator[list[int]]:
+        """The rows with `letters` as their initials, and then all that have them in order.
 
         A final "x" or "y" may stand for the rest of a word, as in "abx" and "appy".
         """
-        letters = "".join(filter(str.isalnum, short.key))
-        is_marked = short.capitals > 0.5 or not has_vowel(letters) or len(short.words) > 1
-        if not (
-            1 < len(letters) < _SHORTEST_WORD or (letters[1:] and short.is_short and is_marked)
-        ):
-            return
         yield self._by_initials.get(letters, [])
         kept = letters[:-1] if letters[-1] in "xy" else letters
         in_order = "".join(f"[^{re.escape(letter)}\t]*+{re.escape(letter)}" for letter in kept)

@@ -7,69 +7,69 @@ from scipy.sparse import csr_array, diags_array
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from medsyn.lexicon.counting.surroundings import Surroundings
+from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
-from medsyn.lexicon.scoring.spaces import Spaces, in_blocks, incidence, unit
+from medsyn.lexicon.scoring.spaces import Spaces, in_blocks, word_vectors
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors, incidence, unit
 
 _SLOT_DIM = 96
-_FEATURES_AT_ONCE = 32  # each takes a number for every sentence
 _RIDGE = 30.0
 _WHITENING, _LEAST_VARIANCE = 0.25, 0.1
 
 
-def spaces_of(lemmas: Lemmas, counts: Cooccurrence, meaning: Vectors, usage: Vectors) -> Spaces:
+def spaces_of(
+    lemmas: Lemmas,
+    counts: Cooccurrence,
+    around: Surroundings,
+    meaning: Directions,
+    usage: Directions,
+) -> Spaces:
     """The encoder's two spaces, with those that come from the notes."""
     words = word_vectors(lemmas, usage)
-    sentences = _in_sentences(lemmas, counts, words)
+    sentences = _in_sentences(lemmas, around, words)
     sentences[lemmas.notes > 0] -= sentences[lemmas.frequent].mean(axis=0)
-    in_notes = unit(counts.notes.T @ words)
-    topics = counts.notes @ (in_notes - in_notes.mean(axis=0))
-    contexts = unit(_reduced(counts.slots, lemmas.frequent)), unit(sentences), unit(topics)
-    return Spaces(meaning, usage, *contexts, _expected(lemmas, counts, meaning, contexts))
+    slots = Directions.of(_reduced(counts.slots, lemmas.frequent))
+    contexts = slots, Directions.of(sentences), Directions.of(around.in_notes(words))
+    del words, sentences
+    return Spaces(meaning, usage, *contexts, _expected(lemmas, counts, around, meaning, contexts))
 
 
-def word_vectors(lemmas: Lemmas, vectors: Vectors) -> Vectors:
-    """(lemmas, features), which sum to a context. Common words count less, and phrases nothing."""
-    is_word = np.array([len(lemma.words) == 1 for lemma in lemmas.rows])
-    rarity = np.log((lemmas.notes.max() + 2) / (lemmas.notes + 1), dtype=np.float32) * is_word
-    centred = vectors - vectors[lemmas.frequent].mean(axis=0)
-    return np.asarray(np.multiply(centred, rarity[:, None], out=centred))
-
-
-def _in_sentences(lemmas: Lemmas, counts: Cooccurrence, words: Vectors) -> Vectors:
+def _in_sentences(lemmas: Lemmas, around: Surroundings, words: Vectors) -> Vectors:
     """Unit vectors of the other words in each lemma's sentences."""
     own = incidence((lemmas.rows_of(lemma.words) for lemma in lemmas.rows), len(lemmas))
-    own = diags_array(counts.sentences.sum(axis=1)) @ own
-    sums = np.empty_like(words)
-    for start in range(0, words.shape[1], _FEATURES_AT_ONCE):
-        some = words[:, columns := slice(start, start + _FEATURES_AT_ONCE)]
-        sums[:, columns] = counts.sentences @ (counts.sentences.T @ some) - own @ some
+    sums, sentences = around.in_sentences(words)
     for rows in in_blocks(np.arange(len(lemmas))):
-        sums[rows] = unit(sums[rows])
+        sums[rows] = unit(sums[rows] - sentences[rows, None] * (own[rows] @ words))
     return sums
 
 
 def _expected(
-    lemmas: Lemmas, counts: Cooccurrence, meaning: Vectors, contexts: Sequence[Vectors]
-) -> Vectors:
+    lemmas: Lemmas,
+    counts: Cooccurrence,
+    surroundings: Surroundings,
+    meaning: Directions,
+    contexts: Sequence[Directions],
+) -> Directions:
     """What each lemma would mean, going by its contexts alone.
 
     A ridge regression over the frequent lemmas maps contexts to meanings (à la carte embedding,
     Khodak et al. 2018). So "RA" comes close to "room air" in notes that never spell it out.
     """
-    words, centre = word_vectors(lemmas, meaning), meaning[lemmas.frequent].mean(axis=0)
-    around, adjacent = _in_sentences(lemmas, counts, words), counts.adjacent.sqrt()
-    listed = counts.listed.sqrt()
+    words, centre = word_vectors(lemmas, meaning), meaning.mean(lemmas.frequent)
+    around = _in_sentences(lemmas, surroundings, words)
     for rows in in_blocks(np.arange(len(lemmas))):
-        peers = listed[rows] @ meaning - np.outer(listed[rows].sum(axis=1), centre)
-        around[rows] += unit(adjacent[rows] @ words) + unit(peers)
+        listed = counts.listed[rows].sqrt()
+        peers = meaning.summed(listed) - np.outer(listed.sum(axis=1), centre)
+        around[rows] += unit(counts.adjacent[rows].sqrt() @ words) + unit(peers)
     del words
-    spaces, blocks = (*contexts, around), in_blocks(lemmas.frequent)
-    usual = np.hstack([each[lemmas.frequent].mean(axis=0) for each in spaces])
+    blocks = in_blocks(lemmas.frequent)
+    middle = np.sum([around[rows].sum(axis=0) for rows in blocks], axis=0) / len(lemmas.frequent)
+    usual = np.hstack([*(each.mean(lemmas.frequent) for each in contexts), middle])
 
     def inputs(rows: Rows) -> Vectors:
-        return np.asarray(np.hstack([each[rows] for each in spaces]) - usual)
+        return np.asarray(np.hstack([*(each[rows] for each in contexts), around[rows]]) - usual)
 
     whitening = _whitening(meaning, blocks, centre)
 
@@ -90,10 +90,10 @@ def _expected(
         # A lemma's own meaning is left out of its fit: that of "RA" would only mislead.
         leverage = weights[rows] * np.einsum("rd,rd->r", solved, some)[:, None]
         around[rows] = unit(solved @ moments - leverage * targets(rows))
-    return around
+    return Directions.of(around)
 
 
-def _whitening(meaning: Vectors, blocks: Sequence[Rows], centre: Vectors) -> Vectors:
+def _whitening(meaning: Directions, blocks: Sequence[Rows], centre: Vectors) -> Vectors:
     """(features, features). It evens out the axes in part, or broad topics would decide alone."""
     centred = (meaning[rows] - centre for rows in blocks)
     variances, axes = np.linalg.eigh(np.sum([each.T @ each for each in centred], axis=0))

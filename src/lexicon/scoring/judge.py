@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 
 from medsyn.lexicon.scoring.network import Network
 from medsyn.lexicon.scoring.projection import Projection
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 from medsyn.support.errors import UserError
 from medsyn.support.storage import atomic_file, require_format
 

@@ -56,7 +56,13 @@ class Lemma(NamedTuple):
 class Lemmas:
     """Lemmas in rows, with lookups."""
 
-    rows: list[Lemma]
+    rows: Sequence[Lemma]
+
+    @classmethod
+    def known(cls, rows: Sequence[Lemma], **lookups: object) -> "Lemmas":
+        """With some of the lookups below given, so that they need not go through the rows."""
+        vars(lemmas := cls(rows)).update(lookups)
+        return lemmas
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -71,7 +77,7 @@ class Lemmas:
 
     @cached_property
     def by_key(self) -> dict[str, int]:
-        return {key: row for row, key in reversed(list(enumerate(self.keys)))}
+        return dict(zip(reversed(self.keys), reversed(range(len(self))), strict=True))
 
     @cached_property
     def by_bag(self) -> dict[str, list[int]]:
@@ -83,6 +89,14 @@ class Lemmas:
     @cached_property
     def notes(self) -> NDArray[np.int64]:
         return np.array([lemma.notes for lemma in self.rows], dtype=np.int64)
+
+    @cached_property
+    def occurrences(self) -> NDArray[np.float32]:
+        return np.array([lemma.occurrences for lemma in self.rows], dtype=np.float32)
+
+    @cached_property
+    def is_word(self) -> NDArray[np.bool_]:
+        return np.array([len(lemma.words) == 1 for lemma in self.rows])
 
     @cached_property
     def frequent(self) -> Rows:

@@ -1,7 +1,8 @@
 """Takes the judge's two looks at many pairs, in blocks, keeping only the features still needed."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,10 @@ from medsyn.lexicon.scoring.lemmas import Rows
 from medsyn.lexicon.scoring.network import Network
 from medsyn.lexicon.scoring.relations import Signs, Verdicts, signs_of, verdicts_of
 from medsyn.lexicon.scoring.table import Table
-from medsyn.models.vectors import Vectors
-from medsyn.support.progress import progress
+from medsyn.support.arrays import Vectors
+
+if TYPE_CHECKING:
+    from medsyn.support.workers import Workers
 
 _BLOCK = 10_000
 _HOPELESS = -6.0  # a logit below which the second look is not taken
@@ -38,10 +41,10 @@ class FirstLook(NamedTuple):
         return edges_of(self.pairs, expit(self.logits), size)
 
 
-def first_look(table: Table, network: Network, pairs: Rows) -> FirstLook:
+def first_look(table: Table, network: Network, pairs: Rows, workers: "Workers") -> FirstLook:
     """Judge `pairs`, and then the pairs that are two likely steps apart."""
     describe, size = PairFeatures(table), len(table.lemmas)
-    near = joined(list(look_at(describe, network, pairs, _HOPELESS)))
+    near = joined(list(_in_blocks(describe, network, pairs, _HOPELESS, workers)))
     further = distinct(Graph(table.lemmas, near.edges(size)).two_steps_apart(), table)
     further = further[~np.isin(further @ [size, 1], pairs[near.is_open] @ [size, 1])]
     is_kept = ~np.isin(pairs @ [size, 1], further @ [size, 1])  # only hopeless ones are redone
@@ -52,18 +55,22 @@ def first_look(table: Table, network: Network, pairs: Rows) -> FirstLook:
         near.is_open[is_kept],
         near.features,
     )
-    return joined([near, *look_at(describe, network, further, -np.inf)])
+    return joined([near, *_in_blocks(describe, network, further, -np.inf, workers)])
 
 
-def look_at(
-    describe: PairFeatures, network: Network, pairs: Rows, least: float
+def _in_blocks(
+    describe: PairFeatures, network: Network, pairs: Rows, least: float, workers: "Workers"
 ) -> Iterator[FirstLook]:
-    """The first look at each block of `pairs`. Those with a logit from `least` up stay open."""
-    for some in progress(np.array_split(pairs, 1 + len(pairs) // _BLOCK), "Judging", "blocks"):
-        features = describe(some)
-        is_open = (logits := network.logits(features)) >= least
-        kept = np.array([features[name][is_open] for name in network.features], np.float16).T
-        yield FirstLook(some, logits, signs_of(features), is_open, [kept])
+    blocks = np.array_split(pairs, 1 + len(pairs) // _BLOCK)
+    return workers.map(partial(look_at, describe, network, least), blocks, "Judging", len(blocks))
+
+
+def look_at(describe: PairFeatures, network: Network, least: float, pairs: Rows) -> FirstLook:
+    """The first look. The pairs with a logit from `least` up stay open."""
+    features = describe(pairs)
+    is_open = (logits := network.logits(features)) >= least
+    kept = np.array([features[name][is_open] for name in network.features], np.float16).T
+    return FirstLook(pairs, logits, signs_of(features), is_open, [kept])
 
 
 def second_look(judge: Judge, first: FirstLook, graph: Graph) -> Verdicts:

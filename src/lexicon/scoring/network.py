@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 
 Columns = Mapping[str, NDArray[np.floating]]
 """Features by name, each (pairs,)."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
-from medsyn.lexicon.scoring.spaces import unit
-from medsyn.models.vectors import PhraseVectors, Vectors
+from medsyn.models.embeddings import PhraseVectors
+from medsyn.support.arrays import Vectors, unit
 
 _PROBE = [TermInput("shortness of breath", [])]
 _SAME_VECTOR = 0.99

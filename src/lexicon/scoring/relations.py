@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.scoring.lemmas import Rows
 from medsyn.models.match_flags import NOT_SYNONYM, MatchFlags
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 
 # Below these probabilities a pair is no synonym: if its letters or a vocabulary tie it together,
 # if nothing does, if anything speaks for another relation, and if it looks like two siblings.

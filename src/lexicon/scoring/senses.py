@@ -1,7 +1,7 @@
-"""The senses of abbreviations: which there are, and which one an occurrence has."""
+"""The senses of abbreviations: which there are, and how common each is."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,27 +9,22 @@ from scipy.sparse import csr_array
 from scipy.special import logit, softmax
 
 from medsyn.lexicon.records import LIKELY
-from medsyn.lexicon.scoring.contexts import word_vectors
 from medsyn.lexicon.scoring.lemmas import Lemma
 from medsyn.lexicon.scoring.relations import Verdicts
-from medsyn.lexicon.scoring.spaces import unit
 from medsyn.lexicon.scoring.table import Table
-from medsyn.lexicon.terms.cooccurrence import SLOTS, slot
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 from medsyn.text.abbreviations.short_forms import has_vowel
-from medsyn.text.lemmas import is_slashed_list, lemma_words
+from medsyn.text.lemmas import is_slashed_list
 
 PLAUSIBLE = 0.3
 DEFINED = 12.0
 """The log odds that a definition in the same note adds to its sense, and takes from others."""
 _SAME_MEANING = 0.8
-_MAX_MEANINGS = 8
+MAX_MEANINGS = 8
 _ACRONYM_SHARE = 0.3
 _LEAST_CHANCE, _LEAST_NONE = 0.02, 0.1
 
-# The log odds of a sense against "none of these" are a weighted sum.
-_SENTENCE, _TOPIC, _NEIGHBOURS, _IN_NOTE, _JUDGE, _NONE = 5.0, 4.0, 0.6, 1.5, 0.6, 1.2
-_FEW_NOTES, _FEW_OCCURRENCES = 3, 10  # below which a profile leans on what is usual
+_JUDGE = 0.6  # the weight of its log odds, beside an occurrence's evidence
 _PRIOR_OCCURRENCES, _ROUNDS = 4, 10
 
 
@@ -69,7 +64,7 @@ def find_meanings(table: Table, verdicts: Verdicts, edges: csr_array) -> dict[in
         else:
             found[short].append(Meaning([long], float(chance), is_attested))
     return {
-        short: meanings[:_MAX_MEANINGS]
+        short: meanings[:MAX_MEANINGS]
         for short, meanings in found.items()
         if _is_abbreviation(lemmas.rows[short], meanings)
     }
@@ -100,85 +95,6 @@ def _is_abbreviation(lemma: Lemma, meanings: list[Meaning]) -> bool:
         return bool(lemma.notes)
     is_listed = any(m.is_attested and (lemma.capitals or m.chance >= LIKELY) for m in meanings)
     return is_listed or sum(each.chance >= LIKELY for each in meanings) > 1
-
-
-class Context(NamedTuple):
-    """A sentence or a note."""
-
-    words: str
-    """Its lemma words, between spaces."""
-    vector: Vectors
-
-
-class Disambiguator:
-    """Compares an occurrence's context with those in which the notes spell each meaning out."""
-
-    def __init__(self, table: Table) -> None:
-        self._table, self._words = table, word_vectors(table.lemmas, table.spaces.usage)
-        occurrences = np.array([lemma.occurrences for lemma in table.lemmas.rows], np.float32)
-        [self._common] = unit((occurrences @ self._words)[None])
-        totals = table.counts.slots.sum(axis=0)
-        self._usual = (totals + 1) / (totals.sum() / 2 + SLOTS)
-        self._profiles: dict[tuple[int, ...], tuple[Vectors, Vectors, dict[int, float]]] = {}
-
-    def context(self, text: str) -> Context:
-        words = lemma_words(text)
-        vector = self._words[sorted(set(self._table.lemmas.rows_of(words)))].sum(axis=0)
-        return Context(f" {' '.join(words)} ", vector)
-
-    def evidence(
-        self,
-        short: int,
-        meanings: Sequence[Meaning],
-        beside: tuple[str, str],
-        sentence: Context,
-        note: Context,
-    ) -> Vectors:
-        """(meanings,), log odds against "none of these". `beside` are the adjacent words.
-
-        `short` is the short form's row, or -1 if it has none.
-        """
-        own, rows = self._words[short] * (short >= 0), self._table.lemmas.rows
-        near, topic = self._distinctive([sentence.vector - own, note.vector - own])
-        slots, found = [slot(beside[0]), SLOTS + slot(beside[1])], []
-        for meaning in meanings:
-            sentences, topics, neighbours = self._profile(tuple(meaning.rows))
-            is_in_note = any(f" {' '.join(rows[row].words)} " in note.words for row in meaning.rows)
-            found.append(
-                _SENTENCE * (sentences @ near)
-                + _TOPIC * (topics @ topic)
-                + _NEIGHBOURS * sum(neighbours.get(each, neighbours[-1]) for each in slots)
-                + _IN_NOTE * is_in_note
-                - _NONE
-            )
-        return np.array(found, dtype=np.float32)
-
-    def _profile(self, rows: tuple[int, ...]) -> tuple[Vectors, Vectors, dict[int, float]]:
-        """Its usual sentence, its usual note, and log odds by adjacent slot (at -1, any other)."""
-        if rows not in self._profiles:
-            table, some = self._table, list(rows)
-            notes, spaces = table.lemmas.notes[some], table.spaces
-            words = table.lemmas.rows_of(table.lemmas.rows[rows[0]].words)
-            [own] = unit(self._words[words].sum(axis=0)[None])
-            sentences, topics = self._distinctive(
-                notes @ each[some] + _FEW_NOTES * (own + each[words].sum(axis=0) / len(words)) / 2
-                for each in (spaces.sentences, spaces.topics)
-            )
-            counts = table.counts.slots[some].sum(axis=0)
-            seen, scale = np.flatnonzero(counts), counts.sum() / 2 + _FEW_OCCURRENCES
-            odds = np.log((counts[seen] / self._usual[seen] + _FEW_OCCURRENCES) / scale).clip(-1, 4)
-            unseen = max(-1, np.log(_FEW_OCCURRENCES / scale))
-            self._profiles[rows] = (
-                sentences,
-                topics,
-                dict(zip(seen, odds, strict=True)) | {-1: unseen},
-            )
-        return self._profiles[rows]
-
-    def _distinctive(self, vectors: Iterable[Vectors]) -> Vectors:
-        """Unit vectors, without the direction that all text shares."""
-        stacked = np.array(list(vectors), dtype=np.float32)
-        return unit(stacked - np.outer(stacked @ self._common, self._common))
 
 
 def posteriors(evidence: Vectors, meanings: Sequence[Meaning]) -> Vectors:

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.knowledge.records import Knowledge, Listing
+from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.lemmas import Lemmas, Rows, listed_senses
-from medsyn.lexicon.scoring.spaces import Spaces, incidence, nearest
+from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
-from medsyn.lexicon.terms.sample import Definition
-from medsyn.models.vectors import Vectors
+from medsyn.lexicon.terms.matching import Definition
+from medsyn.support.arrays import Vectors, incidence
 from medsyn.text.lemmas import bag_of, short_key
 
 NEIGHBOURS = 48
@@ -38,7 +39,7 @@ class Table:
     """They reduce the spaces to one, in which neighbours are sought."""
     known_closeness: Vectors | None = None
     known_breadth: float | None = None
-    """For an excerpt of a table, `closeness` and `breadth` in the whole."""
+    """For a table that was stored, or an excerpt of one, `closeness` and `breadth` in the whole."""
 
     @property
     def breadth(self) -> float:
@@ -46,11 +47,13 @@ class Table:
         return self.known_breadth or min(1, len(self.lemmas.frequent) / _ENOUGH_LEMMAS)
 
     @cached_property
-    def joined(self) -> Vectors:
+    def joined(self) -> Directions:
         return self.spaces.joined(self.axes)
 
     def neighbours(self, rows: Rows) -> tuple[Rows, Vectors]:
         """The closest frequent lemmas in the joined space and their cosines, each (rows, depth)."""
+        from medsyn.lexicon.scoring.neighbours import nearest  # which a query need not wait for
+
         found, cosines = self._neighbours
         if len(new := np.unique(rows[found[rows, 0] < 0])):
             found[new], cosines[new] = nearest(self.joined, new, self.lemmas.frequent, NEIGHBOURS)
@@ -76,7 +79,8 @@ class Table:
         """For each row, the long forms that notes give it, by their bags."""
         found: dict[str, dict[str, Definition]] = defaultdict(dict)
         for each in sorted(self.definitions, key=lambda each: each.times):
-            found[short_key(each.letters)][bag_of(each.long_form)] = each
+            if (key := short_key(each.letters)) in self.lemmas.by_key:
+                found[key][bag_of(each.long_form)] = each
         return [found.get(key, {}) for key in self.lemmas.keys]
 
     @cached_property

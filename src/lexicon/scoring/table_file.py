@@ -1,11 +1,11 @@
 """judge/ in a build: what is needed to judge a phrase that the notes lack."""
 
-import gzip
 import json
-import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +13,19 @@ from scipy.sparse import csr_array, load_npz, save_npz
 
 from medsyn.lexicon.folder import KNOWLEDGE, damaged
 from medsyn.lexicon.knowledge.records import Knowledge
+from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.judge import Judge
-from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas
-from medsyn.lexicon.scoring.spaces import Spaces, in_blocks, unit
+from medsyn.lexicon.scoring.lemma_lines import LemmaLines
+from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
+from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
-from medsyn.lexicon.terms.sample import Definition
-from medsyn.models.vectors import Vectors
+from medsyn.lexicon.terms.matching import Definition
+from medsyn.support.arrays import Vectors
+from medsyn.support.records_file import UNREADABLE, load_record, save_record
 
-_COUNTS = ("slots", "listed", "bracketed", "adjacent")  # an unseen phrase shares no note
-_JUDGE, _LEMMAS, _SPACES = "judge.safetensors", "lemmas.json.gz", "spaces.npz"
+_PAIRS = ("listed", "bracketed", "adjacent")  # an unseen phrase shares no note
+_JUDGE, _LEMMAS, _SLOTS = "judge.safetensors", "lemmas.npz", "slots.npz"
 
 
 class Saved(NamedTuple):
@@ -30,45 +33,73 @@ class Saved(NamedTuple):
     table: Table
     edges: csr_array
     """Of the first look."""
+    pool: Directions
+    """The frequent lemmas in the joined space."""
+
+
+class _Lemmas(NamedTuple):
+    """With the lookups that would take a query seconds to work out."""
+
+    lines: list[str]
+    keys: list[str]
+    bags: list[str]
+    notes: Rows
+    occurrences: Vectors
+    is_word: NDArray[np.bool_]
+    closeness: Vectors
+    axes: Vectors
+    definitions: Sequence[Definition]
+    has_own_encoder: bool
+    terseness: float
+
+
+_LOOKUPS = _Lemmas._fields[1:6]
 
 
 def save_table(saved: Saved, folder: Path) -> None:
-    judge, table, edges = saved
+    (judge, table, edges, pool), lemmas = saved, saved.table.lemmas
     folder.mkdir()
     judge.save(folder / _JUDGE)
     table.knowledge.save(folder / KNOWLEDGE)
-    content = [table.lemmas.rows, table.definitions, table.has_own_encoder, table.terseness]
-    (folder / _LEMMAS).write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=3))
-    blocks = in_blocks(np.arange(len(table.lemmas)))
-    arrays = {
-        name: np.vstack([_directions(each[rows]) for rows in blocks])
-        for name, each in table.spaces._asdict().items()
-    }
-    np.savez(folder / _SPACES, allow_pickle=False, axes=table.axes, **arrays)
-    for name, matrix in {"edges": edges, **{n: getattr(table.counts, n) for n in _COUNTS}}.items():
+    rows = [list(map(json.dumps, lemmas.rows)), *(getattr(lemmas, name) for name in _LOOKUPS)]
+    rest = table.axes, table.definitions, table.has_own_encoder, table.terseness
+    closeness = table.closeness(np.arange(len(lemmas)))
+    save_record(folder / _LEMMAS, _Lemmas._make([*rows, closeness, *rest]))
+    for name, vectors in {"pool": pool, **table.spaces._asdict()}.items():
+        np.save(folder / f"{name}.npy", vectors.records)
+    counts = {name: getattr(table.counts, name) for name in ("slots", *_PAIRS)}
+    for name, matrix in {"edges": edges, **counts}.items():
         save_npz(folder / f"{name}.npz", matrix, compressed=False)
 
 
-def _directions(vectors: Vectors) -> NDArray[np.int8]:
-    """A unit vector needs only its direction, which one byte a feature keeps well."""
-    largest = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)
-    return np.asarray(np.rint(127 * vectors / largest), dtype=np.int8)
-
-
 def load_table(folder: Path) -> Saved:
+    """Its counts lack the slots: see `with_slots`."""
+    with _reading(folder):
+        stored = load_record(folder / _LEMMAS, _Lemmas)
+        lookups = {name: getattr(stored, name) for name in _LOOKUPS}
+        lemmas = Lemmas.known(LemmaLines(stored.lines), **lookups)
+        files = (folder / f"{name}.npy" for name in ("pool", *Spaces._fields))
+        pool, *spaces = (Directions(np.asarray(np.load(each, mmap_mode="r"))) for each in files)
+        edges, *pairs = (load_npz(folder / f"{name}.npz") for name in ("edges", *_PAIRS))
+        knowledge = Knowledge.load(folder / KNOWLEDGE)
+    if len(pool) != len(lemmas.frequent) or {len(each) for each in spaces} != {len(lemmas)}:
+        raise damaged(folder)
+    counts = Cooccurrence(*[csr_array((len(lemmas), 1))] * 3, *pairs)
+    definitions, facts = list(map(Definition._make, stored.definitions)), stored[-2:]
+    table = Table(lemmas, Spaces._make(spaces), counts, knowledge, definitions, *facts, stored.axes)
+    table.known_closeness = stored.closeness
+    return Saved(Judge.load(folder / _JUDGE), table, edges, pool)
+
+
+def with_slots(table: Table, folder: Path) -> Table:
+    """They are large, and only needed to tell senses apart."""
+    with _reading(folder):
+        return replace(table, counts=table.counts._replace(slots=load_npz(folder / _SLOTS)))
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
     try:
-        rows, defined, is_own, terseness = json.loads(
-            gzip.decompress((folder / _LEMMAS).read_bytes())
-        )
-        lemmas = Lemmas([Lemma(text, tuple(words), *counts) for text, words, *counts in rows])
-        with np.load(folder / _SPACES) as arrays:
-            spaces = Spaces(*(unit(arrays[name].astype(np.float32)) for name in Spaces._fields))
-            axes = arrays["axes"]
-        edges, *counts = (load_npz(folder / f"{name}.npz") for name in ("edges", *_COUNTS))
-        knowledge, nothing = Knowledge.load(folder / KNOWLEDGE), csr_array((len(lemmas), 1))
-    except (OSError, EOFError, ValueError, KeyError, BadZipFile, zlib.error):
+        yield
+    except (*UNREADABLE, OSError):
         raise damaged(folder) from None
-    definitions = [Definition(*row) for row in defined]
-    cooccurrence = Cooccurrence(nothing, nothing, *counts)
-    table = Table(lemmas, spaces, cooccurrence, knowledge, definitions, is_own, terseness, axes)
-    return Saved(Judge.load(folder / _JUDGE), table, edges)

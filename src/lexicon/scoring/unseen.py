@@ -14,23 +14,32 @@ from scipy.sparse import block_diag, csr_array
 from medsyn.lexicon import folder
 from medsyn.lexicon.records import LIKELY, Link, Sense, SenseLinks
 from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
-from medsyn.lexicon.scoring.candidates import LongFormSearch, distinct
+from medsyn.lexicon.scoring.candidates import LongFormSearch, distinct, letters_to_expand
+from medsyn.lexicon.scoring.directions import Directions
+from medsyn.lexicon.scoring.disambiguation import Disambiguator
 from medsyn.lexicon.scoring.evidence import evidence_for
 from medsyn.lexicon.scoring.features.graph import Graph
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
-from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows, aliases_of, missing_lemmas
-from medsyn.lexicon.scoring.looks import joined, look_at, second_look
+from medsyn.lexicon.scoring.lemmas import (
+    Lemma,
+    Lemmas,
+    Rows,
+    aliases_of,
+    listed_senses,
+    missing_lemmas,
+)
+from medsyn.lexicon.scoring.looks import look_at, second_look
 from medsyn.lexicon.scoring.relations import Verdicts, turned
-from medsyn.lexicon.scoring.senses import PLAUSIBLE, Disambiguator, Meaning
+from medsyn.lexicon.scoring.senses import PLAUSIBLE
 from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.scoring.table import NEIGHBOURS, Table, summarised
-from medsyn.lexicon.scoring.table_file import load_table
+from medsyn.lexicon.scoring.table_file import load_table, with_slots
 from medsyn.lexicon.store import Store
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
-from medsyn.models.store import load_model
-from medsyn.models.vectors import Vectors
+from medsyn.models.quick.phrases import QuickPhrases
+from medsyn.support.arrays import Vectors
 from medsyn.text.lemmas import bag_of, content_words
 from medsyn.text.sentences import TITLES
 
@@ -43,7 +52,7 @@ class UnseenJudge:
 
     def __init__(self, build: Path, store: Store) -> None:
         self._build, self._store = build, store
-        self._judge, self._table, self._edges = load_table(build / folder.JUDGE)
+        self._judge, self._table, self._edges, self._pool = load_table(build / folder.JUDGE)
         self.rankings = lru_cache(maxsize=256)(self._rankings)
 
     def choose(self, example: Example, senses: Sequence[Sense]) -> int | None:
@@ -55,17 +64,19 @@ class UnseenJudge:
             return None
         spelled, short = [sense for sense in senses if sense.long_form], senses[0].lemma
         longs, by_bag = [sense.long_lemma for sense in spelled], self._table.lemmas.by_bag
-        listed = (row for bag in self._table.listed[short] for row in by_bag.get(bag, ())[:1])
+        bags = listed_senses(self._table.lemmas.rows[short], self._table.knowledge)
+        listed = (row for bag in bags for row in by_bag.get(bag, ())[:1])
         rivals = [row for row in listed if self._among(row, longs) is None]
-        odds = self._evidence(short, [Meaning([row], 1, True) for row in longs + rivals], example)
+        odds = self._evidence(short, longs + rivals, example)
         odds[: len(spelled)] += np.log([sense.notes for sense in spelled]) / 2
         return best if (best := int(odds.argmax())) < len(spelled) else None
 
-    def _evidence(self, short: int, meanings: list[Meaning], example: Example) -> Vectors:
+    def _evidence(self, short: int, longs: list[int], example: Example) -> Vectors:
         beside = ["", *example.before.split()][-1], [*example.after.split(), "."][0]
-        sentence = self._disambiguator.context(example.sentence)
-        words = beside[0].casefold() or ".", beside[1].casefold()
-        return self._disambiguator.evidence(short, meanings, words, sentence, sentence)
+        reader, words = self._disambiguator, (beside[0].casefold() or ".", beside[1].casefold())
+        sentence = reader.words.context(example.sentence)
+        own = reader.words.of(self._table.lemmas.keys[short]) * (short >= 0)
+        return reader.profiles([[row] for row in longs]).of_one(own, words, sentence, sentence)
 
     def _rankings(self, text: str, example: Example | None) -> list[SenseLinks]:
         """An abbreviation has a ranking for each likely long form, or the one for `example`."""
@@ -81,8 +92,7 @@ class UnseenJudge:
             if (place := self._among(row, longs)) is not None or not is_short:
                 rankings[place or 0][1].append(link)
         if example and len(longs) > 1:
-            meanings = [Meaning([row], 1, True) for row in longs]
-            return [rankings[int(self._evidence(-1, meanings, example).argmax())]]
+            return [rankings[int(self._evidence(-1, longs, example).argmax())]]
         return rankings
 
     def _among(self, row: int, longs: list[int]) -> int | None:
@@ -106,8 +116,7 @@ class UnseenJudge:
         ]
         pairs = distinct(np.array([(a, b) for a in asked for b in range(len(table.lemmas))]), table)
         pairs = pairs[(np.append(rows, [-2] * len(new))[pairs] != same).all(axis=1)]
-        blocks = list(look_at(PairFeatures(table), self._judge.first, pairs, -np.inf))
-        first = joined(blocks)
+        first = look_at(PairFeatures(table), self._judge.first, -np.inf, pairs)
         edges = _padded(self._edges[rows][:, rows], len(new)) + first.edges(len(table.lemmas))
         verdicts = second_look(self._judge, first, Graph(table.lemmas, edges))
         found = [(same, Link(s.id, 1.0, MatchFlags.SPELLING), False) for s in self._senses(same)]
@@ -170,8 +179,8 @@ class UnseenJudge:
             self._encoder, [TermInput(n.text, []) for n in new]
         )
         unseen = (np.zeros((len(new), each.shape[1]), np.float32) for each in whole.spaces[2:])
-        spaces = Spaces(meaning, usage, *unseen)
-        cosines = spaces.joined(whole.axes) @ self._pool.T
+        spaces = Spaces(*map(Directions.of, (meaning, usage, *unseen)))
+        cosines = (self._pool @ spaces.joined(whole.axes)[:].T).T
         nearest = np.argsort(-cosines, axis=1)[:, :NEIGHBOURS]
         found = {*lemmas.frequent[nearest[0]], *lemmas.frequent[nearest[1:, :3].ravel()]}
         found |= set(np.argsort(-(whole.spaces.meaning @ meaning[0]))[:NEIGHBOURS])
@@ -188,7 +197,9 @@ class UnseenJudge:
         return rows, replace(
             whole,
             lemmas=Lemmas([*map(lemmas.rows.__getitem__, rows), *new]),
-            spaces=Spaces(*map(np.vstack, zip(whole.spaces.take(rows), spaces, strict=True))),
+            spaces=Spaces(
+                *map(Directions.joined, zip(whole.spaces.take(rows), spaces, strict=True))
+            ),
             counts=Cooccurrence(
                 *[csr_array((len(rows) + len(new), 1))] * 3,
                 *(_padded(each[rows][:, rows], len(new)) for each in squares),
@@ -204,35 +215,36 @@ class UnseenJudge:
         table, lemmas = self._table, self._table.lemmas
         alike = process.extract(query.key, lemmas.keys, scorer=fuzz.ratio, limit=_BY_SPELLING)
         yield from (row for _, _, row in alike)
-        named = table.knowledge.named.get(query.bag, {})
-        yield from table.loose[:, list(named)].nonzero()[0]
-        for bag in (query.bag, *map(bag_of, aliases_of(query, table.knowledge))):
+        concepts = map(
+            table.knowledge.concepts.__getitem__, table.knowledge.named.get(query.bag, {})
+        )
+        names = (text for concept in concepts for text, _ in concept.names)
+        for bag in (query.bag, *map(bag_of, (*names, *aliases_of(query, table.knowledge)))):
             yield from lemmas.by_bag.get(bag, ())
         for short, senses in table.knowledge.long_forms.items():
             yield from lemmas.rows_of([short] if query.bag in senses else [])
         yield from lemmas.rows_of(
             {"".join(w[0] for w in some) for some in (query.words, content_words(query.words))}
         )
-        for rows in self._long_forms.of(query):
+        if not (letters := letters_to_expand(query)):
+            return
+        alike_at_first = [row for row, key in enumerate(lemmas.keys) if key[:1] == letters[0]]
+        for rows in LongFormSearch(lemmas, alike_at_first).of(letters):
             yield from sorted(rows, key=lambda row: -lemmas.notes[row])[:_BY_LETTERS]
 
     @cached_property
     def _encoder(self) -> TermEncoder:
-        if not (self._build / folder.MODEL).is_dir():
-            raise folder.damaged(self._build / folder.MODEL)
-        return TermEncoder(load_model(self._build / folder.MODEL), self._table.lemmas.reference)
+        if not (path := self._build / folder.MODEL).is_dir():
+            raise folder.damaged(path)
+        if quick := QuickPhrases.open(path):
+            return TermEncoder(quick, [])
+        from medsyn.models.store import load_model  # which takes seconds
 
-    @cached_property
-    def _pool(self) -> Vectors:
-        return self._table.joined[self._table.lemmas.frequent]
-
-    @cached_property
-    def _long_forms(self) -> LongFormSearch:
-        return LongFormSearch(self._table.lemmas)
+        return TermEncoder(load_model(path), self._table.lemmas.reference)
 
     @cached_property
     def _disambiguator(self) -> Disambiguator:
-        return Disambiguator(self._table)
+        return Disambiguator(with_slots(self._table, self._build / folder.JUDGE))
 
 
 def _padded(square: csr_array, more: int) -> csr_array:

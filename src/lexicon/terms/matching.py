@@ -6,13 +6,12 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from medsyn.text.abbreviations.definitions import find_all_definitions
-from medsyn.text.abbreviations.short_forms import is_in_capitals
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.sentences import TITLES, Span, bounded_spans
 from medsyn.text.term_keys import fold, with_plain_hyphens
 from medsyn.text.tokeniser import REDACTED, chunk_words, mask_redactions
 
-_PIECE = re.compile(r" ?(?:[^\W_]+|\S)")  # with the space before it
+PIECE = re.compile(r" ?(?:[^\W_]+|\S)")  # with the space before it
 _LONE_CAPITAL = re.compile(r"\b[AI]\b")
 _MAY_DEFINE = re.compile(r"[(\[=:]|\bor\b")
 _CAPITALS = re.compile(r"\w[A-Z]")
@@ -33,18 +32,24 @@ class Match(NamedTuple):
     """The words beside it, or a stop at the sentence's edge."""
 
 
+class Definition(NamedTuple):
+    """A short form that the notes spell out."""
+
+    letters: str
+    long_form: str
+    note: str
+    """The id of a note that does so."""
+    times: int
+
+
 class Matcher:
     """A trie of term keys."""
 
     def __init__(self, keys: Sequence[str]) -> None:
         self._trie: dict[str, Any] = {}
         self._dotted = {word for key in keys for word in key.split()[:-1] if word[-1] == "."}
-        for term, key in enumerate(keys):
-            # In "HEPATITIS A" the capital says nothing. A key of its own wins the node.
-            self._node(_LONE_CAPITAL.sub(lambda match: match[0].lower(), key)).setdefault(
-                _END, term
-            )
-            self._node(key)[_END] = term
+        for text, term in spellings(keys):
+            self._node(text)[_END] = term
 
     def sentences(self, text: str) -> list[str]:
         """A note's sentences, single-spaced and not cut inside a term like "Staph. aureus"."""
@@ -61,7 +66,7 @@ class Matcher:
 
     def matches(self, sentence: str) -> list[Match]:
         """Every occurrence of a term, overlapping ones included."""
-        pieces = _PIECE.findall(sentence)
+        pieces = PIECE.findall(sentence)
         words = fold([piece.lstrip() for piece in pieces])
         found = list(self._search(pieces, words))
         if (folded := list(map(str.casefold, words))) != words:  # the key of "ALL-related"
@@ -71,7 +76,7 @@ class Matcher:
 
     def _node(self, key: str) -> dict[str, Any]:
         node = self._trie
-        for piece in _PIECE.findall(key):
+        for piece in PIECE.findall(key):
             node = node.setdefault(piece, {})
         return node
 
@@ -89,15 +94,20 @@ class Matcher:
                 after += 1
 
 
+def spellings(keys: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """What to look for, with the number of its key. Of two equal texts, the later holds.
+
+    In "HEPATITIS A" the capital says nothing.
+    """
+    for term, key in reversed(list(enumerate(keys))):
+        if (lowered := _LONE_CAPITAL.sub(lambda match: match[0].lower(), key)) != key:
+            yield lowered, term
+    yield from ((key, term) for term, key in enumerate(keys))
+
+
 def runs_on(neighbour: str) -> bool:
     """Whether a term beside this word is likely a part of a longer phrase."""
     return neighbour not in GRAMMAR and (neighbour[0].isalpha() or neighbour == "-")
-
-
-def is_written_as_acronym(sentence: str, match: Match) -> bool:
-    """Whether it starts with two capitals, and is neither a heading nor in a line of capitals."""
-    is_marked = sentence[match.start : match.end][:2].isupper() and match.after != ":"
-    return is_marked and not (sentence.isupper() and is_in_capitals(sentence.split()))
 
 
 def is_something_else(sentence: str, start: int, end: int) -> bool:

@@ -67,7 +67,17 @@ class People:
     def __init__(self) -> None:
         self._marked, self._hinted = Counter[str](), Counter[str]()
         self._things, self._capitalised = Counter[str](), Counter[str]()
-        self._pairs, self._after_kin = Counter[tuple[str, ...]](), Counter[str]()
+        self._pairs, self._after_kin = Counter[str](), Counter[str]()
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """All that it has learned."""
+        return vars(self)
+
+    def add(self, counts: Mapping[str, Mapping[str, int]]) -> None:
+        """Learn what another has."""
+        for name, each in counts.items():
+            vars(self)[name].update(each)
 
     def masked(self, text: str) -> str:
         """Learn from a note, and return it without the identifiers that their context marks."""
@@ -93,7 +103,8 @@ class People:
         relatives = {word for word in relatives - _NO_NOUN if not word.endswith(_ENDINGS)}
         ordinary.subtract(self._capitalised)
         hinted = self._hinted.copy()
-        for pair, count in self._pairs.items():  # two words that always have capitals: a full name
+        for both, count in self._pairs.items():  # two words that always have capitals: a full name
+            pair = both.split(" ")
             if all(ordinary[word] <= _THING_SHARE * self._capitalised[word] for word in pair):
                 hinted.update(dict.fromkeys(pair, count))
         words = (self._marked.keys() | self._capitalised.keys()) - GRAMMAR
@@ -133,7 +144,7 @@ class People:
         elif after in _AFTER_A_PERSON or _APPOSITION.match(text, run.end()):
             self._hinted.update(words)
         elif " " in run[0]:  # a hyphen alone joins eponyms, and the halves of brands
-            self._pairs.update(pairwise(words))
+            self._pairs.update(map(" ".join, pairwise(words)))
 
 
 def identifies(term: str, names: set[str]) -> bool:

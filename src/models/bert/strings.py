@@ -8,16 +8,15 @@ from sklearn.preprocessing import normalize
 
 from medsyn.data.corpus.batches import group_by_length
 from medsyn.models.bert.pretrained import Pretrained
-from medsyn.models.vectors import Vectors
+from medsyn.models.embeddings import MAX_PIECES, Vectors
 from medsyn.support.progress import progress
 
 _BATCH_PIECES = 2048
-_MAX_PIECES = 64
 _TEXTS_AT_ONCE = 2048  # the tokeniser returns much more than the pieces
 
 
 def wordpieces(encoder: Pretrained, texts: Sequence[str]) -> list[list[int]]:
-    pieces, limit = [], min(_MAX_PIECES, encoder.max_length)
+    pieces, limit = [], min(MAX_PIECES, encoder.max_length)
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         some = list(texts[start : start + _TEXTS_AT_ONCE])
         pieces += encoder.tokenizer(some, truncation=True, max_length=limit)["input_ids"]

@@ -11,7 +11,7 @@ from medsyn.models.vectors import Vectors
 from medsyn.text.words import Phrase
 
 _PHRASES_KEPT = 200_000
-_MOST_RECURRING = 30_000  # more at once are the terms of a build, which asks only once
+_MOST_RECURRING = 2000  # more at once are the terms of a build, which asks only once
 
 
 class Backbone(Pretrained):

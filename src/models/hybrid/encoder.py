@@ -1,24 +1,18 @@
 """The hybrid's trained encoder, which embeds words, phrases and their contexts in one space."""
 
-import zlib
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
 from medsyn.models.hybrid.word_stats import WordStats
 from medsyn.models.neural import Vocabularies
+from medsyn.models.subwords import HALF_WEIGHT_FREQUENCY, gram_hashes
 from medsyn.text.words import Phrase
 
 _MAX_NEIGHBOURS = 20_000
-_HALF_WEIGHT_FREQUENCY = 1e-3  # smooth inverse frequency, after Arora et al. 2017
-_GRAM_SIZES = (3, 4, 5)
-_WHOLE_WORD_REPEATS = 3
-_LONGEST_WORD = 40
 _TEMPERATURE = 0.1
 _BLOCK = 512  # pairs that serve as each other's in-batch negatives
 _INITIAL_SCALE = 0.2
@@ -35,7 +29,7 @@ class WordNetwork(nn.Module):
 
     def forward(self, words: Sequence[str]) -> Tensor:
         """Embed words as unit vectors, (words, dim)."""
-        hashes = list(map(_gram_hashes, words))
+        hashes = list(map(gram_hashes, words))
         rows = np.concatenate([np.empty(0, np.int64), *hashes]) % len(self.grams)
         starts = np.cumsum([0, *map(len, hashes)])[:-1]
         ids, offsets = (torch.from_numpy(each).to(self.grams.device) for each in (rows, starts))
@@ -53,14 +47,6 @@ def info_nce_loss(left: Tensor, right: Tensor) -> Tensor:
         logits = rows @ positives.T / _TEMPERATURE  # (block, block)
         total = total + functional.cross_entropy(logits, targets, reduction="sum")
     return total / max(1, len(left))
-
-
-@lru_cache(maxsize=2**18)
-def _gram_hashes(word: str) -> NDArray[np.int64]:
-    padded = f"<{word[:_LONGEST_WORD]}>"
-    grams = [padded[i : i + n] for n in _GRAM_SIZES for i in range(len(padded) - n + 1)]
-    grams += [f"{repeat} {word}" for repeat in range(_WHOLE_WORD_REPEATS)]
-    return np.array([zlib.crc32(gram.encode()) for gram in grams], dtype=np.int64)
 
 
 class Encoder(nn.Module):
@@ -99,7 +85,7 @@ class Encoder(nn.Module):
         ids = self._tensor([rows[word] for phrase in phrases for word in phrase], torch.int64)
         starts = self._tensor(np.cumsum([0, *map(len, phrases)])[:-1].tolist(), torch.int64)
         frequencies = self._tensor(list(map(self.usage.frequency, words)), vectors.dtype)
-        weighted = vectors / (1 + frequencies / _HALF_WEIGHT_FREQUENCY)[:, None]
+        weighted = vectors / (1 + frequencies / HALF_WEIGHT_FREQUENCY)[:, None]
         return functional.normalize(functional.embedding_bag(ids, weighted, starts, mode="sum"))
 
     def _tensor(self, values: Sequence[float], dtype: torch.dtype) -> Tensor:

@@ -47,6 +47,8 @@ def around_rtf(text: str) -> Iterable[Edit]:
 
 def backslashes(text: str) -> Iterable[Edit]:
     r"""A slash the wrong way round, as in "pain\nausea", stays."""
+    if "\\" not in text and "_x000" not in text:
+        return ()
     is_escaped = not all(map(_starts_a_word, _BACKSLASH.finditer(text)))
 
     def unescaped(match: re.Match[str]) -> str:

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from helpers import STORED, medsyn, refusal, write_files, write_jsonl
 from medsyn import Note
+from medsyn.lexicon.cohort import search
 from medsyn.lexicon.cohort.mentions import Finder
+from medsyn.lexicon.cohort.summary import Summary
 from medsyn.lexicon.exports.selection import listed_concepts
 
 
@@ -146,3 +148,32 @@ def test_mistakes_are_named_and_destroy_nothing(cohort, index, tmp_path):
     assert "which part is the day" in refusal(*listed, *out, "--since", "2020-01-01")
     assert "medsyn import" in refusal("cohort", notes, "--index", index, *out)
     assert len(rows_of(tmp_path / "hits.csv")) == 1
+
+
+def test_shards_on_two_workers_give_the_same_rows_also_after_a_kill(
+    index, judge, lexicon_notes, tmp_path, monkeypatch
+):
+    def run(name, *flags):
+        medsyn("cohort", lexicon_notes, "--index", index, "--out", tmp_path / name, *flags)
+        return rows_of(tmp_path / name)
+
+    def killed(*_):
+        if len(list(tmp_path.glob(".b.csv.unfinished/*.npz"))) > 2:
+            raise KeyboardInterrupt
+
+    judge("mitral stenosis", "MS")
+    whole = run("a.csv")
+    monkeypatch.setattr(search, "SHARD_CHARACTERS", 20_000)
+    with monkeypatch.context() as patch:
+        patch.setattr(Summary, "add", killed)
+        with pytest.raises(SystemExit):
+            run("b.csv", "--workers", 1)
+    saved = []
+    monkeypatch.setattr(search, "save_record", lambda path, _: saved.append(path))
+    finished = set(tmp_path.glob(".b.csv.unfinished/*"))
+    assert run("b.csv", "--workers", 2) == whole
+    assert {row["sense"] for row in whole if row["term"] == "MS"} == {"mitral stenosis"}
+    assert len(finished) == 3
+    assert saved
+    assert finished.isdisjoint(saved)
+    assert not list(tmp_path.glob(".b.csv*"))

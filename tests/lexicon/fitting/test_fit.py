@@ -13,7 +13,7 @@ from medsyn.lexicon.fitting.synsets import is_withheld
 from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.scoring.judge import Judge
-from medsyn.lexicon.scoring.spaces import unit
+from medsyn.support.arrays import unit
 from medsyn.terminology.records import Name
 from medsyn.terminology.synsets import Synset
 

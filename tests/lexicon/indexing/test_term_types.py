@@ -5,9 +5,11 @@ import pytest
 
 from medsyn.lexicon.indexing.term_types import term_types
 from medsyn.lexicon.knowledge.records import Concept, Knowledge
+from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas
-from medsyn.lexicon.scoring.spaces import Spaces, unit
+from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.scoring.table import Table
+from medsyn.support.arrays import unit
 from medsyn.text.lemmas import lemma_words
 
 DRUGS = {"aspirin", "insulin", "heparin", "warfarin", "morphine", "prednisone", "zorvex"}
@@ -24,7 +26,7 @@ def knows_drugs(texts):
 
 def types_of(texts, embed=noise, listed=(), unithood=1.0):
     lemmas = Lemmas([Lemma(text, lemma_words(text), 5, 5, unithood) for text in texts])
-    spaces = Spaces(embed(texts), *[np.zeros((len(texts), 2), np.float32)] * 5)
+    spaces = Spaces(*map(Directions.of, [embed(texts), *[np.zeros((len(texts), 2))] * 5]))
     concepts = [Concept(text, "mock", kind, [(text, "label")], []) for text, kind in listed]
     table = Table(lemmas, spaces, None, Knowledge(concepts, [], {}), [], False, 0, None)
     return term_types(table, embed)

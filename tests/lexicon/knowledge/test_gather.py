@@ -3,10 +3,11 @@ from collections import Counter
 import pytest
 
 from medsyn.data.records import Note
+from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.knowledge import gather
 from medsyn.lexicon.knowledge.alternatives import find_alternatives
 from medsyn.lexicon.knowledge.records import Knowledge, Swap
-from medsyn.lexicon.terms.sample import Sample
+from medsyn.lexicon.shards.notes import Shards
 from medsyn.terminology.records import Abbreviation, Name, Vocabulary
 
 CONCEPTS = {
@@ -28,7 +29,7 @@ TEXT = "Has calculi of the kidney, renal pain, ALS and SOB. The liver is well. C
 
 def gathered():
     vocabulary = Vocabulary("tiny", "1", "CC0", lambda: iter(ENTRIES))
-    return gather.gather_knowledge([vocabulary], Sample.of([Note("1", TEXT)]))
+    return gather.gather_knowledge([vocabulary], Words(Shards.of([Note("1", TEXT)])))
 
 
 @pytest.mark.parametrize("entries_kept", [1000, 3])

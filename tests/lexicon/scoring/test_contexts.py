@@ -1,10 +1,11 @@
 import numpy as np
 
 from medsyn.data.records import Note
+from medsyn.lexicon.counting.terms import count_terms
 from medsyn.lexicon.scoring.contexts import spaces_of
+from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas
-from medsyn.lexicon.scoring.spaces import unit
-from medsyn.lexicon.terms.occurrences import find_occurrences
+from medsyn.lexicon.shards.notes import Shards
 
 
 def test_contexts_suggest_a_meaning_whatever_the_spelling_says():
@@ -13,15 +14,15 @@ def test_contexts_suggest_a_meaning_whatever_the_spelling_says():
     words = [*kinds[0], *kinds[1], "xx"]
     texts = [", ".join(chance.choice([*kinds[0], "xx"], 3)) for _ in range(200)]
     texts += [", ".join(chance.choice(kinds[1], 3)) for _ in range(200)]
-    counted = find_occurrences([Note(str(n), text) for n, text in enumerate(texts)], words)
+    counted = count_terms(Shards.of(Note(str(n), text) for n, text in enumerate(texts)), words)
     rows = [
         Lemma(w, (w,), len(o.note_ids)) for w, o in zip(words, counted.occurrences, strict=True)
     ]
     lemmas = Lemmas([*rows, Lemma.unseen("lungz"), Lemma.unseen("skinz")])
     topics = np.eye(8)[[0] * 10 + [1] * 11 + [0, 1]]  # "xx" looks like a skin term
-    meaning = unit(topics + 0.1 * chance.normal(size=topics.shape))
-    counts = counted.cooccurrence.finish(np.arange(len(words)), len(lemmas))
-    *_, short, unseen, _ = spaces_of(lemmas, counts, meaning, meaning).expected
+    meaning = Directions.of(topics + 0.1 * chance.normal(size=topics.shape))
+    counts = counted.pooled(np.arange(len(words)), len(lemmas))
+    *_, short, unseen, _ = spaces_of(lemmas, *counts, meaning, meaning).expected[:]
     lung, skin = meaning[-2:] @ short
     assert lung > 0.5 > 0 > skin
     assert not unseen.any()

@@ -3,13 +3,14 @@ import random
 import pytest
 
 from medsyn import Note
+from medsyn.lexicon.counting.terms import count_terms
 from medsyn.lexicon.indexing.terms import find_terms
-from medsyn.lexicon.terms.copies import CopiedText
+from medsyn.lexicon.shards.notes import Shards
 
 
 def words_of_terms(*sentences):
     notes = [Note(f"{n}-{copy}", text) for n, text in enumerate(sentences) for copy in range(5)]
-    return {word for key in find_terms(lambda: notes, []).keys for word in key.split()}
+    return {word for key in find_terms(Shards.of(notes), []).keys for word in key.split()}
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,7 @@ def test_copied_text_counts_once_for_its_patient_in_any_order():
     ]
     for seed in range(4):
         random.Random(seed).shuffle(notes)
-        kept = {note.id: note.text for note in CopiedText(notes).removed_from(notes)}
-        assert kept.pop("late").strip() == "No fever. Better today."
-        assert all(history in text for text in kept.values())
+        found = count_terms(Shards.of(notes), ["mastectomy", "chemo", "fever"]).occurrences
+        mastectomy, chemo, fever = ({notes[n].id for n in each.note_ids} for each in found)
+        assert mastectomy == chemo == {"early", "other", "unknown0", "unknown1"}
+        assert fever == {"early", "late"}

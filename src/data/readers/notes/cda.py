@@ -11,7 +11,7 @@ from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.cells import tidy_patient
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.readers.parsing.xml_file import elements
-from medsyn.data.records import Note
+from medsyn.data.records import Note, Place
 
 _BLOCKS = ("paragraph", "item", "list", "table", "tr", "caption", "title", "text")
 _BREAKS = dict.fromkeys(_BLOCKS, "\n\n") | {"br": "\n", "td": " | ", "th": " | "}
@@ -33,7 +33,7 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
             stats.skipped["note(s) whose text is only an address, or a PDF or other file"] += 1
         else:
             note = Note(
-                note_name(file.path.name) + (f":{count}" if count > 1 else ""),
+                Place(note_name(file.path.name) + (f":{count}" if count > 1 else "")),
                 text,
                 tidy_patient(_id(element, "recordTarget/patientRole/id")),
                 _id(element, "componentOf/encompassingEncounter/id"),

@@ -11,7 +11,7 @@ from medsyn.data.readers.parsing.cells import tidy_patient
 from medsyn.data.readers.parsing.columns import NOTES, match_columns
 from medsyn.data.readers.parsing.table import is_json, json_rows, read_json_file
 from medsyn.data.readers.parsing.text_file import TextFile
-from medsyn.data.records import Note
+from medsyn.data.records import Note, Place
 from medsyn.support.errors import UserError
 
 _Resource = dict[str, Any]
@@ -78,7 +78,7 @@ def _note(
     kind = resource.get("type") or resource.get("code") or {}
     category = kind.get("text") or (kind.get("coding") or [{}])[0].get("display")
     return Note(
-        str(resource.get("id") or _last_part(url) or location),
+        str(resource.get("id") or _last_part(url) or "") or Place(location),
         text.strip(),
         tidy_patient(_referred(resource.get("subject"), contained)),
         _referred(resource.get("encounter") or encounters, contained),

@@ -11,7 +11,7 @@ from medsyn.data.readers.documents import Document, ReadStats
 from medsyn.data.readers.notes.attachments import decoded, preference
 from medsyn.data.readers.parsing.cells import tidy_patient
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
-from medsyn.data.records import Note
+from medsyn.data.records import Note, Place
 
 _FRAMING = "\x0b\x1c\ufeff"
 _HEADER = re.compile(rf"[\s{_FRAMING}]*(MSH|FHS|BHS)[^\w\s][^\w\s]{{4}}")
@@ -56,7 +56,7 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
     for segment in _segments(file):
         if segment.name in ("MSH", "PID", "OBR", "END") and (text := _text(location, lines)):
             reports += 1
-            name = note.id if reports == 1 else f"{note.id}-{reports}"
+            name = note.id if reports == 1 else type(note.id)(f"{note.id}-{reports}")
             if location in outdated:
                 stats.skipped["earlier version(s) of a note"] += 1
             else:
@@ -123,7 +123,9 @@ def _described(note: Note, segment: _Segment) -> Note:
     parts = segment.parts
     match segment.name:
         case "MSH":
-            return Note(segment.whole(10) or segment.location, "", date=from_hl7(parts(7)[0]))
+            return Note(
+                segment.whole(10) or Place(segment.location), "", date=from_hl7(parts(7)[0])
+            )
         case "PID":
             patient = tidy_patient(parts(3)[0] or parts(2)[0])
             return replace(note, patient=patient or None, admission=None, sex=parts(8)[0] or None)

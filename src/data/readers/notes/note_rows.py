@@ -18,7 +18,7 @@ from medsyn.data.readers.parsing.cells import (
 )
 from medsyn.data.readers.parsing.columns import NOTES, Roles, column_key, names_a_note
 from medsyn.data.readers.parsing.rows import Row, Table
-from medsyn.data.records import Note
+from medsyn.data.records import Note, Place
 from medsyn.support.errors import UserError
 from medsyn.support.settings import first_problem
 from medsyn.text.sentences import Span
@@ -141,9 +141,10 @@ def read(table: Table, name: str, stats: ReadStats) -> Iterator[Document]:
             ) from None
         named = _MIMIC_4_NOTE.fullmatch(record.id)
         note = Note(
+            id=record.id if "id" in table.columns else Place(record.id),
             codes=tuple(code for code in record.codes if code),
             patient=tidy_patient(record.patient) or (named[1] if named else None),
-            **record.model_dump(exclude={"codes", "patient", "mentions"}),
+            **record.model_dump(exclude={"id", "codes", "patient", "mentions"}),
         )
         labels = [Label(location, item.spans, item.concept, item.type) for item in record.mentions]
         yield Document(location, note, labels, exact=bool(labels) and table.container == "JSONL")

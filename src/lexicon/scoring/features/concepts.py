@@ -6,9 +6,8 @@ from itertools import count
 import numpy as np
 
 from medsyn.lexicon.scoring.lemmas import Rows
-from medsyn.lexicon.scoring.spaces import incidence, overlaps
 from medsyn.lexicon.scoring.table import Table
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors, incidence, overlaps
 
 
 class Concepts:

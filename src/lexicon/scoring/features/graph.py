@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
-from medsyn.lexicon.scoring.spaces import entries, overlaps
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors, entries, overlaps
 
 _LEAST_EDGE = 0.05
 _LEAST_PATH = 0.25

@@ -7,9 +7,8 @@ import numpy as np
 from medsyn.lexicon.scoring.features.concepts import Concepts
 from medsyn.lexicon.scoring.features.wording import Wording
 from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
-from medsyn.lexicon.scoring.spaces import cosines, entries, overlaps
 from medsyn.lexicon.scoring.table import Table
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors, entries, overlaps
 from medsyn.text.contrasts import contrast_features, opposed_pairs
 from medsyn.text.lemmas import is_slashed_list
 
@@ -27,11 +26,10 @@ class PairFeatures:
 
     def __init__(self, table: Table) -> None:
         self._table, self._wording, self._concepts = table, Wording(table), Concepts(table)
-        rows, spaces = table.lemmas.rows, table.spaces
+        rows, spaces, every = table.lemmas.rows, table.spaces, np.arange(len(table.lemmas))
         self._contrasts = contrast_features([lemma.words for lemma in rows])
-        self._occurrences = np.array([lemma.occurrences for lemma in rows], dtype=np.float32)
-        notes, is_word = table.lemmas.notes, np.array([len(each.words) == 1 for each in rows])
-        self._beside_words = table.counts.adjacent @ is_word + 1
+        self._occurrences, notes = table.lemmas.occurrences, table.lemmas.notes
+        self._beside_words = table.counts.adjacent @ table.lemmas.is_word + 1
         self._own = {
             "notes": np.log1p(notes).clip(max=6),
             "unseen": notes == 0,
@@ -45,7 +43,7 @@ class PairFeatures:
             "capitals": np.array([lemma.capitals for lemma in rows]),
             "words": np.array([min(5, len(lemma.words)) for lemma in rows]),
             "slashed_list": np.array([is_slashed_list(lemma.text) for lemma in rows]),
-            "as_expected": _FIT * np.einsum("ld,ld->l", spaces.expected, spaces.meaning),
+            "as_expected": _FIT * spaces.expected.cosines(every, spaces.meaning, every),
             "letters": np.log1p(list(map(len, table.lemmas.keys))),
         }
 
@@ -74,15 +72,15 @@ class PairFeatures:
 
     def _vectors(self, pairs: Rows) -> Features:
         spaces, (first, second) = self._table.spaces, pairs.T
-        found = {name: cosines(each, first, second) for name, each in spaces._asdict().items()}
+        found = {name: each.cosines(first, each, second) for name, each in spaces._asdict().items()}
         # A rare lemma has few contexts, so those of the other are also set against its words.
         for side, one, other in (("first", first, second), ("second", second, first)):
             for name in ("sentences", "topics"):
-                fit = cosines(getattr(spaces, name), one, other, against=spaces.usage)
+                fit = getattr(spaces, name).cosines(one, spaces.usage, other)
                 found[f"{side}_{name}_fit"] = 2 * fit
-            fit = _FIT * cosines(spaces.expected, one, other, against=spaces.meaning)
+            fit = _FIT * spaces.expected.cosines(one, spaces.meaning, other)
             found[f"{side}_expected_fit"] = fit
-        found["joined"] = joined = cosines(self._table.joined, first, second)
+        found["joined"] = joined = self._table.joined.cosines(first, self._table.joined, second)
         rows, places = np.unique(pairs, return_inverse=True)
         closest = self._table.closeness(rows)
         for side, some in zip(("first", "second"), places.T, strict=True):
@@ -112,12 +110,12 @@ class PairFeatures:
         known = (short >= 0) & (long >= 0) & (short != long)
         both, spaces = np.stack([short[known], long[known]], axis=1), self._table.spaces
         concepts, adjacent = self._concepts.features(both), self._table.counts.adjacent
-        beside = self._beside_words
+        beside, compared = self._beside_words, ((n, getattr(spaces, n)) for n in _PART_SPACES)
         some = {
             "known": 1,
-            **{name: cosines(getattr(spaces, name), *both.T) for name in _PART_SPACES},
+            **{name: each.cosines(short[known], each, long[known]) for name, each in compared},
             "expected_fit": _FIT
-            * cosines(spaces.expected, short[known], long[known], spaces.meaning),
+            * spaces.expected.cosines(short[known], spaces.meaning, long[known]),
             "listed": np.log1p(entries(self._table.counts.listed, *both.T)).clip(max=3),
             "share_of_adjacent": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 0]]),
             "share_of_adjacent_long": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 1]]),

@@ -5,9 +5,8 @@ share no word, the difference is all of both.
 """
 
 import math
-from array import array
-from collections.abc import Sequence
 from functools import lru_cache
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
 from medsyn.lexicon.knowledge.records import Swap
 from medsyn.lexicon.scoring.lemmas import Rows
 from medsyn.lexicon.scoring.table import Table
-from medsyn.models.vectors import Vectors
+from medsyn.support.arrays import Vectors
 from medsyn.text.abbreviations.alignment import alignment_cost
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.contrasts import are_opposite
@@ -63,13 +62,18 @@ class _Difference(NamedTuple):
     defined: float = 0
 
 
+_PACK_SHARED, _PACK_DIFFERENCE = (Struct(f"{len(f)}f").pack for f in (_SHARED, _Difference._fields))
+
+
 class Wording:
     """Compares the words of pairs. Most differences recur, so it keeps them."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
         self._content = [content_words(lemma.words) for lemma in table.lemmas.rows]
-        self._difference = lru_cache(maxsize=2**16)(lambda *parts: _packed(self._compare(*parts)))
+        self._difference = lru_cache(maxsize=2**16)(
+            lambda *parts: _PACK_DIFFERENCE(*self._compare(*parts))
+        )
 
     def features(self, pairs: Rows) -> dict[str, Vectors]:
         """Each is (pairs,). `short_row` and `long_row` are rows of the table, and no features."""
@@ -80,10 +84,9 @@ class Wording:
 
     def _of(self, first: int, second: int) -> bytes:
         """The pair's features, packed: a tuple of floats takes eight times the memory."""
-        one, other = self._content[first], self._content[second]
+        one, other, rows = self._content[first], self._content[second], self._table.lemmas.rows
         own = tuple([word for word in one if word not in other])
         if len(own) == len(one):  # with the fillers, which may give an abbreviation a letter
-            rows = self._table.lemmas.rows
             return _NOTHING_SHARED + self._difference(rows[first].words, rows[second].words)
         others = tuple([word for word in other if word not in one])
         is_turned = sum(map(len, own)) > sum(map(len, others))
@@ -91,16 +94,15 @@ class Wording:
         same_ends = one[-1] == other[-1], one[0] == other[0]
         shared = [word for word in one if word in other]
         is_reordered = shared != [word for word in other if word in one]
-        rows = self._table.lemmas.rows
         has_filler = len(rows[first].words) - len(one) != len(rows[second].words) - len(other)
         in_common = min(3, len(shared)), *same_ends, is_turned, is_reordered, has_filler
-        return _packed(in_common) + difference
+        return _PACK_SHARED(*in_common) + difference
 
     def _compare(self, short: Phrase, long: Phrase) -> _Difference:
         table, one, other = self._table, lemma_key(short), lemma_key(long)
         row, long_row = table.lemmas.by_key.get(one, -1), table.lemmas.by_key.get(other, -1)
         swap = table.knowledge.swaps.get((min(one, other), max(one, other)), _NO_SWAP)
-        found = _Difference(
+        found = (
             row,
             long_row,
             min(3, len(short)),
@@ -114,7 +116,7 @@ class Wording:
             "/" in one or "&" in one,
         )
         if not one:
-            return found
+            return _Difference(*found)
         start = Prefix.similarity(one, other)
         edits = OSA.distance(one, other, score_cutoff=2)
         cost = _cost("".join(filter(str.isalnum, one)), long) if start else math.inf
@@ -122,7 +124,7 @@ class Wording:
         listed = table.listed[row] if row >= 0 else {}
         defined = table.defined[row].get(bag) if row >= 0 else None
         return _Difference(
-            *found[:11],
+            *found,
             spelling=Indel.normalized_similarity(one, other),
             one_edit=edits <= 1,
             two_edits=edits <= 2,
@@ -142,10 +144,6 @@ class Wording:
             listed_senses=math.log1p(len(listed)),
             defined=math.log1p(defined.times) if defined else 0,
         )
-
-
-def _packed(values: Sequence[float]) -> bytes:
-    return array("f", values).tobytes()
 
 
 def _cost(letters: str, long: Phrase) -> float:

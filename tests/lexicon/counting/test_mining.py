@@ -3,13 +3,14 @@ import random
 import pytest
 
 from medsyn.data.records import Note
-from medsyn.lexicon.terms.mining import mine_terms
-from medsyn.lexicon.terms.sample import Sample
+from medsyn.lexicon.counting.mining import Mined
+from medsyn.lexicon.counting.words import Words
+from medsyn.lexicon.shards.notes import Shards
 
 
 def mined(*sentences, min_notes=3):
     notes = [Note(f"n{copy}", " ".join(sentences) + f" {copy}.") for copy in range(3)]
-    return mine_terms(Sample.of(notes), min_notes)
+    return list(Mined(Words(Shards.of(notes)), min_notes))
 
 
 @pytest.mark.parametrize(
@@ -67,4 +68,4 @@ def test_notes_are_counted_and_not_occurrences():
 def test_the_commonest_come_first_whatever_the_order_of_the_notes():
     notes = [Note(str(n), "Gout. " + "Acne. " * (n < 5) + "Zits. " * (n < 7)) for n in range(9)]
     random.Random(0).shuffle(notes)
-    assert mine_terms(Sample.of(notes), 3) == ["gout", "zits", "acne"]
+    assert list(Mined(Words(Shards.of(notes)), 3)) == ["gout", "zits", "acne"]

@@ -6,10 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from medsyn.data.records import Note
-from medsyn.lexicon.terms.occurrences import find_occurrences
+from medsyn.lexicon.counting.terms import count_terms
+from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.terms.matching import Matcher
 from medsyn.text.term_keys import term_key
 
 WORDS = st.sampled_from(["rib", "Rib", "ribs", "fx", "rib-fx", "x2"])
+
+
+def find_occurrences(notes, keys):
+    return count_terms(Shards.of(notes), keys)
 
 
 def occurrences(term, *texts):
@@ -62,8 +68,45 @@ def test_capitals_in_a_heading_make_no_acronym():
 def test_terms_side_by_side_are_counted_by_what_stands_between_them():
     text = "Podagra (gout) and acne. Gout, acne or zits. Gout (acne too). Gout flare."
     keys = ["gout", "podagra", "acne", "zits", "flare"]
-    counts = find_occurrences([Note("1", text)], keys).cooccurrence.finish(np.arange(5), 5)
+    counts, _ = find_occurrences([Note("1", text)], keys).pooled(np.arange(5), 5)
     assert counts.bracketed.toarray()[0].tolist() == [0, 1, 0, 0, 0]
     assert counts.listed.toarray()[2].tolist() == [1, 0, 0, 1, 0]
     assert counts.adjacent.toarray()[0].tolist() == [0, 0, 0, 0, 1]
     assert (counts.sentences @ counts.sentences.T).toarray()[0].tolist() == [4, 1, 3, 1, 1]
+
+
+BITS = [
+    *[
+        "gout",
+        "Gout",
+        "AS",
+        "as",
+        "A",
+        "ALL-related",
+        "Staph.",
+        "aureus",
+        "vit.",
+        "D",
+        ",",
+        ".",
+        "/",
+        "(",
+        ")",
+        ":",
+        "#NOF",
+    ],
+    "\n\n",
+]
+KEYS = ["gout", "AS", "as", "gout A", "all-related", "staph. aureus", "vit. d", "#nof", "gout, AS"]
+
+
+@given(st.lists(st.lists(st.sampled_from(BITS), max_size=12).map(" ".join), min_size=1, max_size=4))
+def test_a_shard_has_the_matches_that_a_cohort_finds_in_its_sentences(texts):
+    texts, matcher = [f"It has {text.replace(' ,', ',')}" for text in texts], Matcher(KEYS)
+    found = find_occurrences([Note("n", text) for text in texts], KEYS).occurrences
+    expected = [
+        m.term for t in texts for each in matcher.sentences(t) for m in matcher.matches(each)
+    ]
+    assert [each.total for each in found] == [expected.count(term) for term in range(len(KEYS))]
+    for key, each in zip(KEYS, found, strict=True):
+        assert {example.term.casefold() for example in each.examples} <= {key.casefold()}

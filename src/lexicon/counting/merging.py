@@ -1,0 +1,69 @@
+"""Merges the shards' results as they come, in time that grows about linearly with them."""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.support.arrays import Integers, firsts
+
+Part = TypeVar("Part")
+
+
+class Merger(Generic[Part]):
+    """Joins parts of like size, as a merge sort does. Adding each to the whole is quadratic."""
+
+    def __init__(self, join: Callable[[Part, Part], Part], size: Callable[[Part], int]) -> None:
+        self._join, self._size, self._parts = join, size, list[Part]()
+
+    def add(self, part: Part) -> None:
+        while self._parts and 2 * self._size(part) >= self._size(self._parts[-1]):
+            part = self._join(self._parts.pop(), part)
+        self._parts.append(part)
+
+    def finish(self) -> Part:
+        part = self._parts.pop()
+        while self._parts:
+            part = self._join(self._parts.pop(), part)
+        return part
+
+
+class Tally(NamedTuple):
+    """Counts by key. Each array is (keys, ...), in the keys' order."""
+
+    keys: NDArray[np.int64]
+    counts: NDArray[np.int32]
+    """The notes that have it, its occurrences, and those that have each of some flags."""
+    labels: NDArray[np.int32]
+    """What all its occurrences have in common."""
+
+    @classmethod
+    def of(
+        cls, keys: Integers, notes: Integers, *flags: NDArray[np.bool_], labels: Integers | None
+    ) -> "Tally":
+        """From occurrences in the order of their notes."""
+        order = np.argsort(keys, kind="stable")
+        starts, is_first = firsts(keys := keys[order]), np.zeros(len(keys), dtype=bool)
+        is_first[firsts(keys, notes[order])] = True
+        columns = [is_first, np.ones_like(is_first), *(each[order] for each in flags)]
+        counts = np.stack([np.add.reduceat(c, starts, dtype=np.int32) for c in columns], axis=1)
+        shown = np.empty((len(starts), 0)) if labels is None else labels[order[starts]]
+        return cls(keys[starts].astype(np.int64), counts, shown.astype(np.int32))
+
+    def joined(self, other: "Tally") -> "Tally":
+        places = np.searchsorted(self.keys, other.keys)
+        is_new = np.append(self.keys, np.iinfo(np.int64).max)[places] != other.keys
+        self.counts[places[~is_new]] += other.counts[~is_new]
+        return Tally(
+            np.insert(self.keys, places := places[is_new], other.keys[is_new]),
+            np.insert(self.counts, places, other.counts[is_new], axis=0),
+            np.insert(self.labels, places, other.labels[is_new], axis=0),
+        )
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    merger = Merger[Tally](Tally.joined, lambda tally: len(tally.keys))
+    for tally in tallies:
+        merger.add(tally)
+    return merger.finish()

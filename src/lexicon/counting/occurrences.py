@@ -1,0 +1,154 @@
+"""Sums up occurrences by term or by sense, and keeps a few sentences for each."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.lexicon.counting.matches import text_of
+from medsyn.lexicon.counting.merging import Merger
+from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.shards.tokens import Pieces
+from medsyn.lexicon.terms.examples import Example
+from medsyn.support.arrays import Integers, firsts, places_within, ranges
+from medsyn.support.progress import progress
+
+EXAMPLES_KEPT = 8
+_RANK_BITS, _PLACE_BITS = 34, 29
+
+
+class Occurrences(NamedTuple):
+    """The counts and example sentences of a term, or of one of its senses."""
+
+    note_ids: NDArray[np.uint32]
+    total: int
+    open_sides: float
+    in_capitals: int
+    """How often it is written as an acronym is, in a sentence that is no heading."""
+    sentences: NDArray[np.object_]
+    """(examples,), as UTF-8, which halves them. A sentence is shared by the terms in it."""
+    offsets: NDArray[np.int16]
+    """(examples, 2)"""
+
+    @property
+    def unithood(self) -> float:
+        """From 0 for a modifier such as "renal" to 1 for a phrase that always stands alone."""
+        return (self.open_sides + 0.5) / (self.total + 1)
+
+    @property
+    def examples(self) -> list[Example]:
+        return [Example.cut(*each) for each in self._located()]
+
+    @property
+    def spelling(self) -> str:
+        """The commonest spelling. A capital that only opens a sentence does not count."""
+        spellings = Counter(
+            text[start:end] if start or not text[1:end].islower() else text[:end].lower()
+            for text, start, end in self._located()
+        )
+        return max(sorted(spellings, reverse=True), key=spellings.__getitem__)
+
+    def _located(self) -> Iterator[tuple[str, int, int]]:
+        return zip(map(bytes.decode, self.sentences), *self.offsets.T.tolist(), strict=True)
+
+
+class _Best(NamedTuple):
+    """Examples, by their key and then their rank."""
+
+    order: NDArray[np.int64]
+    places: NDArray[np.int32]
+    """(examples, 5): the number of its note, and `Matches.places`."""
+
+    @classmethod
+    def of(cls, order: NDArray[np.int64], places: NDArray[np.int32]) -> "_Best":
+        kept = np.argsort(order, kind="stable")
+        kept = kept[firsts(order[kept])]  # the ranks are equal in copied text
+        kept = kept[places_within(order[kept] >> _RANK_BITS) < EXAMPLES_KEPT]
+        return cls(order[kept], places[kept])
+
+    def joined(self, other: "_Best") -> "_Best":
+        return self.of(np.append(self.order, other.order), np.vstack([self.places, other.places]))
+
+
+class Summed(NamedTuple):
+    """The occurrences in a run of notes, by key."""
+
+    keys: Integers
+    sums: NDArray[np.float64]
+    """(keys, 4): notes, and then as in `Occurrences`."""
+    note_ids: NDArray[np.uint32]
+    """Those of one key after another."""
+    best: _Best
+
+    @classmethod
+    def of(
+        cls,
+        keys: Integers,
+        notes: Integers,
+        ranks: Integers,
+        places: Integers,
+        open_sides: NDArray[np.floating],
+        in_capitals: NDArray[np.bool_],
+    ) -> "Summed":
+        """From occurrences in the order of their notes. A note gives a key its lowest rank."""
+        order = np.argsort(keys, kind="stable")
+        keys, notes = keys[order].astype(np.int64), notes[order]
+        starts, in_note = firsts(keys), firsts(keys, notes)
+        columns = np.ones(len(keys)), open_sides[order], in_capitals[order]
+        sums = [np.diff(firsts(keys[in_note]), append=len(in_note))]
+        sums += [np.add.reduceat(each, starts, dtype=np.float64) for each in columns]
+        lowest = np.minimum.reduceat(ranks[order] << _PLACE_BITS | order, in_note)
+        where = np.column_stack([notes[in_note], places[lowest & 2**_PLACE_BITS - 1]])
+        best = _Best.of(keys[in_note] << _RANK_BITS | lowest >> _PLACE_BITS, where.astype(np.int32))
+        return cls(keys[starts], np.stack(sums, axis=1), notes[in_note].astype(np.uint32), best)
+
+
+class OccurrenceCounter:
+    """Takes runs of notes in their order, for keys from 0 to `size`."""
+
+    def __init__(self, shards: Shards, size: int) -> None:
+        self._shards, self._sums = shards, np.zeros((size, 4))
+        self._notes: list[tuple[Integers, Integers, Integers]] = []
+        self._best = Merger[_Best](_Best.joined, lambda best: len(best.order))
+        self._best.add(_Best(np.empty(0, np.int64), np.empty((0, 5), np.int32)))
+
+    def add(self, summed: Summed) -> None:
+        keys, sums, note_ids, best = summed
+        self._sums[keys] += sums
+        self._notes.append((keys.astype(np.int32), sums[:, 0].astype(np.int32), note_ids))
+        self._best.add(best)
+
+    def finish(self) -> list[Occurrences]:
+        sizes = self._sums[:, 0].astype(np.int64)
+        note_ids, ends = np.empty(sizes.sum(), dtype=np.uint32), sizes.cumsum()
+        filled = ends.copy()
+        while self._notes:
+            keys, counts, some = self._notes.pop()
+            filled[keys] -= counts
+            note_ids[ranges(filled[keys], counts)] = some
+        order, places = self._best.finish()
+        cuts = (order >> _RANK_BITS).searchsorted(np.arange(len(sizes) + 1)).tolist()
+        texts, offsets = self._sentences(places), (places[:, 2:4] - places[:, 1:2]).astype(np.int16)
+        columns = filled.tolist(), ends.tolist(), self._sums.tolist(), cuts, cuts[1:]
+        return [
+            Occurrences(note_ids[a:b], int(total), sides, int(capitals), texts[c:d], offsets[c:d])
+            for a, b, (_, total, sides, capitals), c, d in zip(*columns, strict=False)
+        ]
+
+    def _sentences(self, places: NDArray[np.int32]) -> NDArray[np.object_]:
+        shards, found = self._shards, np.empty(len(places), dtype=object)
+        shard_of = shards.first_notes.searchsorted(places[:, 0], "right") - 1
+        order = np.argsort(shard_of, kind="stable")
+        parts = np.split(order, shard_of[order].searchsorted(np.arange(1, len(shards))))
+        each = progress(shards.each(Pieces), "Choosing examples", "shards", len(shards))
+        for pieces, some in zip(each, parts, strict=True):
+            spans = places[some, 1].astype(np.int64) << 32 | places[some, 4]
+            text, (spans, span_of) = text_of(pieces), np.unique(spans, return_inverse=True)
+            cut = [
+                text[span >> 32 : span & 2**32 - 1].encode(errors="replace")
+                for span in spans.tolist()
+            ]
+            found[some] = np.array(cut, dtype=object)[span_of]
+        return found

@@ -1,0 +1,42 @@
+"""Finds nearest neighbours with faiss: exactly in a small pool, and by clusters in a large one."""
+
+import faiss
+import numpy as np
+
+from medsyn.lexicon.scoring.directions import Directions
+from medsyn.lexicon.scoring.lemmas import Rows
+from medsyn.support.arrays import Vectors
+from medsyn.support.progress import progress
+
+EXACT_UP_TO = 40_000
+_CLUSTER_SIZE, _CLUSTERS_SEARCHED, _ROUNDS = 100, 40, 6
+_QUERIES_AT_ONCE = 8192
+
+
+def nearest(vectors: Directions, queries: Rows, pool: Rows, depth: int) -> tuple[Rows, Vectors]:
+    """Each query's closest other rows of `pool` and their cosines, (queries, depth), best first.
+
+    Where there are too few, the query itself fills in, with a cosine of -1.
+    """
+    index, shape = _index(vectors[pool]), (len(queries), min(depth, len(pool)))
+    rows, cosines = np.empty(shape, np.int64), np.empty(shape, np.float32)
+    for start in progress(range(0, len(queries), _QUERIES_AT_ONCE), "Finding neighbours", "blocks"):
+        block = queries[some := slice(start, start + _QUERIES_AT_ONCE)]
+        scores, places = index.search(vectors[block], shape[1] + 1)
+        found = np.where(places < 0, block[:, None], pool[places])
+        scores[is_own := found == block[:, None]] = -1
+        order = np.argsort(is_own, axis=1, kind="stable")[:, :-1]
+        rows[some], cosines[some] = (np.take_along_axis(each, order, 1) for each in (found, scores))
+    return rows, cosines
+
+
+def _index(pool: Vectors) -> faiss.Index:
+    exact = faiss.IndexFlatIP(width := pool.shape[1])
+    if len(pool) <= EXACT_UP_TO:
+        exact.add(pool)
+        return exact
+    index = faiss.IndexIVFFlat(exact, width, len(pool) // _CLUSTER_SIZE, faiss.METRIC_INNER_PRODUCT)
+    index.cp.niter, index.cp.spherical, index.nprobe = _ROUNDS, True, _CLUSTERS_SEARCHED
+    index.train(pool)
+    index.add(pool)
+    return index

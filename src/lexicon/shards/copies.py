@@ -1,0 +1,62 @@
+"""Finds text that was copied forward, so that it counts once for its patient."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.dates import parse_dates
+from medsyn.support.arrays import Integers
+from medsyn.support.errors import UserError
+from medsyn.text.sentences import Span, sentence_spans
+
+_FEWEST_WORDS = 5
+
+
+def stable_hash(*parts: str | None) -> int:
+    """64 bits, the same in every process. Shards store it: do not change."""
+    joined = "\0".join([part or "" for part in parts]).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), signed=True)
+
+
+def sentence_keys(text: str, patient: str | None) -> dict[Span, int]:
+    if patient is None:
+        return {}
+    spans = sentence_spans(text)
+    return {(a, b): stable_hash(patient, *text[a:b].casefold().split()) for a, b in spans}
+
+
+def find_copies(
+    keys: Integers, notes: Integers, dates: Sequence[str | None], hashes: Integers
+) -> NDArray[np.bool_]:
+    """Whether each sentence is a copy. `dates` and `hashes` are by note.
+
+    The earliest note keeps a sentence, or else one chosen by its hash, so that the order of the
+    rows makes no difference.
+    """
+    days = [date or "" for date in dates]
+    with suppress(UserError):  # dates that do not show their order are compared as text
+        days = [str(day or "") for day in parse_dates([("", day) for day in days])]
+    rank_of = np.argsort(np.lexsort((hashes, np.unique(days, return_inverse=True)[1])))
+    order, is_copy = np.lexsort((rank_of[notes], keys)), np.zeros(len(keys), dtype=bool)
+    is_copy[order[1:]] = keys[order[1:]] == keys[order[:-1]]
+    return is_copy
+
+
+def without_copies(text: str, patient: str | None, copied: Collection[int]) -> tuple[str, int]:
+    """The text, and how many sentences it lost.
+
+    A short sentence such as "No chest pain." is often typed anew, and counts as copied only beside
+    another.
+    """
+    sentences = sentence_keys(text, patient)
+    is_copy = [*(key in copied for key in sentences.values()), False]
+    pieces, dropped = [], 0
+    for index, (start, end) in enumerate(sentences):
+        is_long = len(text[start:end].split()) >= _FEWEST_WORDS
+        is_dropped = is_copy[index] and (is_long or is_copy[index - 1] or is_copy[index + 1])
+        pieces.append("\n\n" if is_dropped else text[start:end])
+        dropped += is_dropped
+    return "".join(pieces), dropped

@@ -1,0 +1,134 @@
+"""All the notes of a build, as shards that any step can go through."""
+
+import shutil
+import weakref
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.records import Note
+from medsyn.lexicon.shards.cleaned import Catalogue, Identity, Sentences, Texts, in_batches
+from medsyn.lexicon.shards.copies import find_copies
+from medsyn.lexicon.shards.shelf import Shelf
+from medsyn.lexicon.shards.tokens import (
+    LemmaTokens,
+    Pieces,
+    Source,
+    WordTokens,
+    WordTypes,
+    tokenise_shard,
+)
+from medsyn.support.arrays import places_within
+from medsyn.support.records_file import Record
+from medsyn.support.storage import fingerprint, source_hash
+from medsyn.support.workers import Workers
+
+_TOKENISED = (WordTokens, WordTypes, Pieces, LemmaTokens)
+
+
+class Shards:
+    """Notes are numbered through the shards, in the order of `names`."""
+
+    def __init__(self, shelf: Shelf, names: Sequence[str]) -> None:
+        self.shelf, self.names, self.workers = shelf, names, shelf.workers
+        self.catalogues = [shelf.load(name, Catalogue) for name in names]
+        self.first_notes = np.cumsum([0, *(len(each.ids) for each in self.catalogues)])
+        """(shards + 1,), the number of each shard's first note."""
+        self.lengths = np.concatenate([each.lengths for each in self.catalogues])
+
+    @classmethod
+    def of(cls, notes: Iterable[Note], workers: Workers | None = None) -> Self:
+        """Notes that are clean already, in a temporary folder that goes with the result."""
+        shelf = Shelf(Path(mkdtemp()), workers or Workers())
+        weakref.finalize(shelf, shutil.rmtree, shelf.folder, ignore_errors=True)
+        known = ((replace(note, is_clean=True), Identity.of(note)) for note in notes)
+        return cls(shelf, shelf.clean(in_batches(known)))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def each(self, kind: type[Record]) -> Iterator[Record]:
+        """One of the records of `Tokenised`, for each shard."""
+        return (self.shelf.load(name, kind) for name in self.tokenised)
+
+    @cached_property
+    def patients(self) -> NDArray[np.uint32]:
+        """(notes,), a number for each patient. A note without one has a number of its own."""
+        numbers: dict[str | int, int] = defaultdict(count().__next__)
+        named = (patient for each in self.catalogues for patient in each.patients)
+        found = [numbers[note if each is None else each] for note, each in enumerate(named)]
+        return np.array(found, dtype=np.uint32)
+
+    @property
+    def without_patient(self) -> int:
+        return sum(each.patients.count(None) for each in self.catalogues)
+
+    def even_sample(self, characters: int) -> NDArray[np.bool_]:
+        """(notes,): one note of each patient, then a second of each, until there is enough.
+
+        Hashes choose them, so that the order of the notes makes no difference.
+        """
+        by_patient, turns = np.lexsort((self._hashes, self.patients)), np.empty_like(self._hashes)
+        turns[by_patient] = places_within(self.patients[by_patient])
+        order, is_chosen = np.lexsort((self._hashes, turns)), np.zeros(len(turns), dtype=bool)
+        is_chosen[order] = self.lengths[order].cumsum() - self.lengths[order] < characters
+        return is_chosen
+
+    def notes(self, is_chosen: NDArray[np.bool_]) -> list[Note]:
+        """The chosen ones, cleaned, in the order of their hashes."""
+        found = []
+        parts = np.split(is_chosen, self.first_notes[1:-1])
+        for name, (ids, patients, *_), part in zip(self.names, self.catalogues, parts, strict=True):
+            if part.any():
+                [texts], rows = self.shelf.load(name, Texts), np.flatnonzero(part)
+                found += [Note(ids[row], texts[row], patients[row], is_clean=True) for row in rows]
+        return [found[place] for place in np.argsort(self._hashes[is_chosen], kind="stable")]
+
+    @cached_property
+    def tokenised(self) -> list[str]:
+        """The names of the token arrays. A shard's are made again if its copied text changes."""
+        code = source_hash("text/**/*.py", "lexicon/shards/*.py", "lexicon/terms/*.py")
+        copied = list(self._copied())
+        names = [
+            fingerprint([code, name, *(each.tolist() for each in some)])
+            for name, some in zip(self.names, copied, strict=True)
+        ]
+        missing = [at for at, name in enumerate(names) if not self.shelf.has(name, _TOKENISED)]
+        sources = ((names[at], self._source(at, copied[at])) for at in missing)
+        self.shelf.make(tokenise_shard, sources, _TOKENISED, "Tokenising", len(missing))
+        return names
+
+    def discard_others(self) -> None:
+        """Delete the files of the notes that are no longer among these."""
+        self.shelf.keep_only({*self.names, *self.tokenised})
+
+    @cached_property
+    def _hashes(self) -> NDArray[np.int64]:
+        return np.concatenate([each.identities[:, 0] for each in self.catalogues])
+
+    def _copied(self) -> Iterator[Sentences]:
+        """For each shard, its sentences that the same patient has in an earlier note."""
+        shards = [self.shelf.load(name, Sentences) for name in self.names]
+        keys = np.concatenate([each.keys for each in shards])
+        starts = self.first_notes.astype(np.int32)
+        notes = np.concatenate([each.notes + starts[at] for at, each in enumerate(shards)])
+        dates = [date for each in self.catalogues for date in each.dates]
+        is_copy = find_copies(keys, notes, dates, self._hashes)
+        for each in shards:
+            own, is_copy = np.split(is_copy, [len(each.keys)])
+            yield Sentences(each.keys[own], each.notes[own])
+
+    def _source(self, shard: int, copied: Sentences) -> Source:
+        by_note = defaultdict[int, list[int]](list)
+        for key, note in zip(copied.keys.tolist(), copied.notes.tolist(), strict=True):
+            by_note[note].append(key)
+        [texts] = self.shelf.load(self.names[shard], Texts)
+        return Source(texts, self.catalogues[shard].patients, dict(by_note))

@@ -1,0 +1,41 @@
+"""The ways in which a model may offer vectors. Importing them does not import torch."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.data.records import Mention
+from medsyn.text.words import Phrase
+
+if TYPE_CHECKING:
+    from medsyn.models.interface import View
+
+MAX_PIECES = 64
+"""Of a phrase, for a pretrained encoder."""
+
+Vectors = NDArray[np.float32]
+
+
+@runtime_checkable
+class Embeds(Protocol):
+    """Any model that can embed mentions, even if it does not score by cosine alone."""
+
+    def embed(self, mentions: Sequence[Mention], view: "View") -> Vectors: ...
+
+
+class PhraseVectors(NamedTuple):
+    """Two unit vectors for each phrase, both (phrases, features)."""
+
+    usage: Vectors
+    """Learned from the notes."""
+    meaning: Vectors
+    """From a pretrained encoder, or the same as `usage` if there is none."""
+
+
+@runtime_checkable
+class EmbedsPhrases(Protocol):
+    """A model that can embed a phrase without a note around it."""
+
+    def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors: ...

@@ -1,0 +1,1 @@
+"""Embeds a few phrases with NumPy alone. Importing torch would take most of a query's time."""

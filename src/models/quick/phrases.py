@@ -1,0 +1,51 @@
+"""The phrase vectors of the model that `medsyn build` trains, straight from its folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors import safe_open
+
+from medsyn.models.embeddings import PhraseVectors, Vectors
+from medsyn.models.quick.bert import QuickBert
+from medsyn.models.subwords import HALF_WEIGHT_FREQUENCY, gram_hashes
+from medsyn.support.arrays import unit
+from medsyn.support.storage import file_sha256, read_json
+from medsyn.text.words import Phrase
+
+
+class QuickPhrases:
+    """Gives the vectors of `Hybrid.embed_phrases`."""
+
+    def __init__(self, folder: Path, backbone: QuickBert | None) -> None:
+        self._backbone, words = backbone, read_json(folder / "vocabulary.json")["words"]
+        with safe_open(folder / "weights.safetensors", "numpy") as file:
+            self._grams = file.get_tensor("encoder.network.grams")
+            shares = file.get_tensor("encoder.usage.frequencies").tolist()
+        self._frequencies = dict(zip(words, shares, strict=True))
+
+    @classmethod
+    def open(cls, folder: Path) -> Self | None:
+        """None for a folder that `load_model` has to open, or to say what is wrong with."""
+        try:
+            manifest = read_json(folder / "medsyn.json")
+            if (manifest["format"], manifest["model"], manifest["target"]) != (1, "hybrid", None):
+                return None
+            if any(file_sha256(folder / name) != own for name, own in manifest["sha256"].items()):
+                return None
+            if not manifest["settings"]["backbone"]:
+                return cls(folder, None)
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+        return cls(folder, bert) if (bert := QuickBert.open(folder / "backbone")) else None
+
+    def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors:
+        nothing = np.zeros(self._grams.shape[1], dtype=np.float32)
+        usage = unit(np.array([sum(map(self._word, phrase), nothing) for phrase in phrases]))
+        texts = list(map(" ".join, phrases))
+        return PhraseVectors(usage, self._backbone(texts) if self._backbone else usage)
+
+    def _word(self, word: str) -> Vectors:
+        [vector] = unit(self._grams[gram_hashes(word) % len(self._grams)].sum(axis=0)[None])
+        return np.asarray(vector / (1 + self._frequencies.get(word, 0) / HALF_WEIGHT_FREQUENCY))

@@ -1,0 +1,48 @@
+"""Keeps a named tuple of arrays and plain data in one .npz file, without a pickle."""
+
+import json
+import zlib
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any, NamedTuple, TypeVar
+from zipfile import BadZipFile
+
+import numpy as np
+
+from medsyn.support.storage import atomic_file
+
+Record = TypeVar("Record", bound=NamedTuple)
+
+UNREADABLE = (
+    FileNotFoundError,
+    EOFError,
+    ValueError,
+    KeyError,
+    TypeError,
+    SyntaxError,
+    TokenError,
+    BadZipFile,
+    zlib.error,
+)
+"""What NumPy raises for a file that is missing or damaged."""
+_JSON = ".json"
+
+
+def save_record(path: Path, record: NamedTuple) -> None:
+    arrays: dict[str, Any] = {}
+    for name, value in record._asdict().items():
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+        else:
+            arrays[name + _JSON] = np.frombuffer(json.dumps(value).encode(), np.uint8)
+    with atomic_file(path) as partial, partial.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def load_record(path: Path, kind: type[Record]) -> Record:
+    """Tuples come back as lists. `kind` may have fewer fields than were saved."""
+    with np.load(path) as file:
+        return kind._make(
+            file[name] if name in file else json.loads(file[name + _JSON].tobytes())
+            for name in kind._fields
+        )

@@ -1,0 +1,120 @@
+"""Runs a step on each shard of the work, on all cores. The results come in the shards' order."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import chain, islice
+from multiprocessing import get_context, parent_process
+from threading import Thread
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Submit = Callable[[Item], Callable[[], Result]]
+"""Starts work on an item, and returns what waits for its result."""
+
+_step: Callable[[Any], Any]
+"""In a worker process, the step that it was started for."""
+
+
+class Workers:
+    """The cores of this machine: `count` of them, or all that a container or scheduler allows.
+
+    A step is a picklable function of its item alone. It reads and writes no file, so that it can
+    as well run on another machine, or a second time.
+    """
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count: int = count or cpu_count()
+
+    @property
+    def local(self) -> "Workers":
+        """For a step whose data would take longer to send than to work on."""
+        return self
+
+    def map(
+        self,
+        step: Callable[[Item], Result],
+        items: Iterable[Item],
+        label: str | None = None,
+        total: int | None = None,
+        in_python: bool = False,
+    ) -> Iterator[Result]:
+        """A step that spends its time `in_python` gets processes, and one in NumPy threads."""
+        results = self._results(step, iter(items), in_python)
+        return iter(progress(results, label, "parts", total)) if label else results
+
+    def _results(
+        self, step: Callable[[Item], Result], items: Iterator[Item], in_python: bool
+    ) -> Iterator[Result]:
+        first = list(islice(items, 2))
+        if len(first) < 2 or self.count < 2:
+            yield from map(step, chain(first, items))
+            return
+        with self._pool(step, in_python) as submit:
+            waiting = deque(map(submit, first))
+            del first
+            for item in items:
+                waiting.append(submit(item))
+                if len(waiting) > self.count:  # which bounds the memory of items and results
+                    yield waiting.popleft()()
+            while waiting:
+                yield waiting.popleft()()
+
+    @contextmanager
+    def _pool(
+        self, step: Callable[[Item], Result], in_python: bool
+    ) -> Iterator[Submit[Item, Result]]:
+        if not in_python:
+            with ThreadPoolExecutor(self.count) as threads:
+                yield lambda item: threads.submit(step, item).result
+            return
+        try:
+            with ProcessPoolExecutor(self.count, get_context("spawn"), _start, (step,)) as pool:
+                yield lambda item: pool.submit(_run, item).result
+        except BrokenExecutor:
+            raise UserError(
+                "A worker was killed, perhaps for lack of memory. Run the command again, or "
+                "lower --workers."
+            ) from None
+
+
+@contextmanager
+def open_workers(count: int | None, ray: str | None) -> Iterator[Workers]:
+    """This machine's cores, or those of the Ray cluster at an address."""
+    if not ray:
+        yield Workers(count)
+    elif find_spec("ray"):
+        from medsyn.support.cluster import connected
+
+        with connected(ray, count) as workers:
+            yield workers
+    else:
+        raise UserError("--ray needs an extra: pip install 'medsyn[ray]'.")
+
+
+def _start(step: Callable[[Any], Any]) -> None:
+    global _step
+    _step = step
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _run(item: Any) -> Any:
+    return _step(item)
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would wait for ever for a parent that was killed."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)

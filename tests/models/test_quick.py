@@ -1,0 +1,34 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from medsyn.models.hybrid.backbone import Backbone
+from medsyn.models.quick.bert import QuickBert
+from medsyn.models.quick.phrases import QuickPhrases
+from medsyn.models.store import load_model
+
+PHRASES = [("heart", "failure"), ("dyspnea",), (), ("the", "zzyzx", "the"), ("ménière",) * 90]
+
+
+def test_numpy_gives_the_vectors_that_torch_does(trained):
+    folder = trained("hybrid") / "model"
+    quick, usual = (
+        each.embed_phrases(PHRASES) for each in (QuickPhrases.open(folder), load_model(folder))
+    )
+    np.testing.assert_allclose(quick.usage, usual.usage, atol=1e-5)
+    np.testing.assert_allclose(quick.meaning, usual.meaning, atol=1e-5)
+
+
+def test_so_it_does_for_minilm(corpora, tmp_path):
+    (backbone := Backbone("sentence-transformers/all-MiniLM-L6-v2")).save(tmp_path)
+    quick = QuickBert.open(tmp_path)(list(map(" ".join, PHRASES)))
+    np.testing.assert_allclose(quick, backbone.vectors(PHRASES), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["ngram", "hybrid"])
+def test_another_model_or_a_damaged_one_is_left_to_the_usual_loader(name, trained, tmp_path):
+    folder = shutil.copytree(trained(name) / "model", tmp_path / "model")
+    for weights in folder.glob("*.safetensors"):
+        weights.write_bytes(weights.read_bytes()[:-1] + b"?")
+    assert QuickPhrases.open(folder) is None

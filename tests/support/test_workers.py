@@ -1,0 +1,20 @@
+import os
+from itertools import count, islice
+
+import pytest
+
+from medsyn import UserError
+from medsyn.support.workers import Workers
+
+
+@pytest.mark.parametrize("in_python", [False, True])
+def test_results_come_in_order_and_items_are_taken_only_as_needed(in_python):
+    items = count(0, -1)
+    results = Workers(2).map(abs, items, in_python=in_python)
+    assert list(islice(results, 5)) == [0, 1, 2, 3, 4]
+    assert next(items) > -9
+
+
+def test_a_worker_that_dies_gives_one_message():
+    with pytest.raises(UserError, match="--workers"):
+        list(Workers(2).map(os._exit, [1, 1], in_python=True))
