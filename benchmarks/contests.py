@@ -26,7 +26,7 @@ from medsyn.models.search.neighbours import nearest
 
 _BATCH = "model.batch_tokens=2560"  # the reference's, on each device
 _EMBEDDED_TOKENS, _TRAINING_STEPS = 20_000, 2
-_VECTORS, _FEATURES, _TOP = 50_000, 512, 50
+_VECTORS, _FEATURES, _TOP = 25_000, 512, 50
 _BLAS_KERNELS = {"AVX512": "SkylakeX", "AVX2": "Haswell"}
 _BERT, _MENTIONS, _BERT_BATCH = "google-bert/bert-base-cased", 500, 2048
 
@@ -117,6 +117,8 @@ def elmo_train(preset: str, corpora: Path, scratch: Path) -> Contest:
 
 
 def rank(corpora: Path, scratch: Path) -> Contest:
+    """On one thread each, since faiss gains nothing from a second on some machines."""
+    torch.set_num_threads(1)
     # faiss's OpenBLAS takes newer processors for ones without AVX, and is then far slower.
     if kernels := _BLAS_KERNELS.get(torch.backends.cpu.get_cpu_capability()):
         os.environ.setdefault("OPENBLAS_CORETYPE", kernels)
@@ -139,11 +141,11 @@ def rank(corpora: Path, scratch: Path) -> Contest:
 
 
 def bert_embed(corpora: Path, scratch: Path) -> Contest:
-    """The peer gets each distinct sentence once, already cut into wordpieces."""
+    """The peer has only the layer that is needed, and gets each distinct sentence once, cut."""
     files = DataFiles.parse({"tune": corpora / "bc5cdr/CDR_DevelopmentSet.PubTator.txt"})
     mentions = read_split(files, "tune")[0].mentions[:_MENTIONS]
     model = configured("model=bert", f"model.pretrained={_BERT}")
-    peer = AutoModel.from_pretrained(_BERT)
+    peer = AutoModel.from_pretrained(_BERT, num_hidden_layers=1, add_pooling_layer=False)
     windows = find_windows(mentions, AutoTokenizer.from_pretrained(_BERT), 512, "mention")
     sequences = sorted(windows)
 

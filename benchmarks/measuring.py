@@ -23,12 +23,25 @@ def timed(work: Callable[[], _Result]) -> tuple[float, _Result]:
 
 
 def run(*command: str) -> float:
-    """Returns its peak memory in gigabytes."""
+    """Returns the peak memory in gigabytes, of it and its workers together."""
+    together = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return usage.ru_maxrss * 1024 / 1e9
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            together = max(together, _resident_bytes(process.pid))
+            time.sleep(0.02)
+    if ended[1]:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(ended[1]), command)
+    return max(together, ended[2].ru_maxrss * 1024) / 1e9
+
+
+def _resident_bytes(process: int) -> int:
+    folder = Path(f"/proc/{process}")
+    try:
+        own = int((folder / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        children = (folder / f"task/{process}/children").read_text().split()
+    except OSError:  # it has just ended
+        return 0
+    return own + sum(_resident_bytes(int(child)) for child in children)
 
 
 def in_a_new_process(work: Callable[..., _Result], *arguments: object) -> _Result:

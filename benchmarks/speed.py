@@ -4,6 +4,7 @@ import argparse
 import json
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -30,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--only", nargs="+", choices=CONTESTS, default=CONTESTS)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=5)
     has_bf16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
     parser.add_argument("--bf16", action=argparse.BooleanOptionalAction, default=has_bf16)
     options = parser.parse_args()
@@ -39,14 +40,14 @@ def main() -> None:
         # Apart, so that a peer's threads end with their contest.
         details[key] = in_a_new_process(measure, key, options.corpora, options.rounds, options.bf16)
         print(key, json.dumps(details[key]), flush=True)
-    ratios = {key: each["ours"] / each["peer"] for key, each in details.items()}
+    ratios = {key: median(each["ratios"]) for key, each in details.items()}
     rows = [
         [
             key,
             f"{each['ours']:,.0f} {each['unit']}",
             f"{each['peer']:,.0f}",
-            f"{ratios[key]:.2f}",
-            f"{each['gflops'] / peak:.0%}",
+            f"{ratios[key]:.2f} ({min(each['ratios']):.2f} to {max(each['ratios']):.2f})",
+            f"{each['gflops'] / peak * torch.get_num_threads() / each['threads']:.0%}",
             f"{each['bf16']:,.0f}" if "bf16" in each else "not run",
         ]
         for key, each in details.items()
@@ -57,18 +58,20 @@ def main() -> None:
 
 
 def measure(key: str, corpora: Path, rounds: int, bf16: bool) -> dict[str, Any]:
-    """Each side's best of `rounds`, taken in turns."""
+    """Each side's median over `rounds`, taken in turns, and the ratio in each round."""
     with TemporaryDirectory() as scratch:
         contest = CONTESTS[key](corpora, Path(scratch))
         runs = [(timed(contest.ours), timed(contest.peer)) for _ in range(rounds)]
         difference = contest.difference(runs[0][0][1], runs[0][1][1])
         if not difference <= contest.tolerance:
             raise SystemExit(f"{key}: the results differ by {difference}.")
-        ours, peer = (min(seconds for seconds, _ in side) for side in zip(*runs, strict=True))
+        ours, peer = (median(seconds for seconds, _ in side) for side in zip(*runs, strict=True))
         formulas = {torch.ops.mkldnn._linear_pointwise: _flops_of_linear}
         with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
             contest.ours()
         figures = {"ours": contest.size / ours, "peer": contest.size / peer, "unit": contest.unit}
+        figures["ratios"] = [theirs / own for (own, _), (theirs, _) in runs]
+        figures["threads"] = torch.get_num_threads()
         if bf16 and key.startswith("elmo"):
             with torch.autocast("cpu", torch.bfloat16, cache_enabled=False):
                 figures["bf16"] = contest.size / timed(contest.ours)[0]

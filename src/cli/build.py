@@ -1,12 +1,13 @@
 """`medsyn build`: from notes to an index of their terms and each term's candidates."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from medsyn.cli.build_summary import print_summary, undecided
 from medsyn.cli.notes import TRAINING_CHARACTERS, train_hybrid
 from medsyn.cli.reading import note_files
-from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.data.corpus.training_notes import TrainingNotes, category_key
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.parsing.cells import tidy_patient
@@ -56,6 +57,7 @@ def build(
     files, device = note_files(notes, encoding, column, category), device_of(trainer_on(device))
     given = Recipe(
         vocabulary=list(map(_from_anywhere, vocabulary)),
+        categories=list(map(category_key, category)),
         terms=read_term_list(terms, encoding) if terms else [],
         judge=str(judge.absolute()) if judge else None,
         min_notes=min_notes,
@@ -66,10 +68,14 @@ def build(
     with folder.workspace(out, force) as unfinished, open_workers(workers, ray) as pool:
         earlier = Recipe.of(out) if update and folder.is_built(out) else Recipe()
         shelf, stats = Shelf(out / folder.SHARDS, pool), files.new_stats()
+        if remove_patient:  # a run that failed may have left notes of theirs
+            shutil.rmtree(unfinished, ignore_errors=True)
+            Shards(shelf, earlier.shards).discard_others()
         recipe = _following(earlier, given, _hashes_of(remove_patient, shelf, earlier))
         vocabularies = choose_vocabularies(recipe.vocabulary)
         options = BuildOptions(vocabularies, Judge.load(Path(recipe.judge or SHIPPED)), recipe)
-        intake = take_in(shelf, _read(files, stats), earlier.shards, set(recipe.removed))
+        read = _read(files, stats, recipe, _must_name_patients(shelf, earlier))
+        intake = take_in(shelf, read, earlier.shards, set(recipe.removed))
         if not intake.names:
             raise UserError("No note would be left. Delete the index instead.")
         shards, before = Shards(shelf, intake.names), undecided(out) if earlier.shards else None
@@ -83,9 +89,10 @@ def build(
         encoder.use_device(device)
         built = build_index(out, shards, encoder, options._replace(has_same_model=is_kept))
         shards.discard_others()
-        folder.share(out, shelf.folder)
     print_summary(out, stats, shards, trained_on, built, intake, before)
-    if intake.removed and recipe.has_given_model:
+    if update and not earlier.shards:
+        print(f"{out} held no index to update, so this was a full build.")
+    if remove_patient and recipe.has_given_model:
         print(
             "Warning: the index keeps the model that --model gave it. If that was trained on the "
             "removed notes, train it without them and give it again."
@@ -113,10 +120,26 @@ def _hashes_of(patients: list[str], shelf: Shelf, earlier: Recipe) -> list[int]:
     return hashes
 
 
-def _read(files: DataFiles, stats: ReadStats) -> Iterator[Note]:
-    if files.notes:
-        source = TrainingNotes(files, [])
-        yield from progress(source.notes(stats, clean=False), "Cleaning", "notes", source.count)
+def _must_name_patients(shelf: Shelf, earlier: Recipe) -> bool:
+    """With a forgotten --column, the notes would lose their patients, and removed ones return."""
+    catalogues = (shelf.load(name, Catalogue) for name in earlier.shards)
+    return bool(earlier.shards) and all(None not in each.patients for each in catalogues)
+
+
+def _read(files: DataFiles, stats: ReadStats, recipe: Recipe, by_patient: bool) -> Iterator[Note]:
+    source = TrainingNotes(files, [])
+    if recipe.shards and not (files.notes and source.count):  # a night without notes is no error
+        return
+    if by_patient and not source.name_patients:
+        raise UserError(
+            "The index's notes name their patients, and these do not. Name the column with "
+            "--column patient=NAME, or build without --update."
+        )
+    for note in progress(source.notes(stats, clean=False), "Cleaning", "notes", source.count):
+        if not recipe.categories or category_key(note.category or "none") in recipe.categories:
+            yield note
+        else:
+            stats.skipped["note(s) of another category than the index's"] += 1
 
 
 def _from_anywhere(source: str) -> str:

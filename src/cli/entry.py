@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from importlib import import_module
 
 from medsyn.cli.flags import HYDRA_COMMANDS, parser, spell_with_flags
+from medsyn.support.collecting import seldom_collecting
 from medsyn.support.errors import UserError, exit_on_user_error
 from medsyn.support.permissions import private
 
@@ -31,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> None:
                 with (
                     exit_on_user_error(spell_with_flags),
                     nullcontext() if name in _SHAREABLE else private(),
+                    seldom_collecting() if name == "synonyms" else nullcontext(),  # for its start
                 ):
                     getattr(import_module(f"medsyn.cli.{name}"), name)(**options)
     except KeyboardInterrupt:

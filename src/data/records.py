@@ -3,11 +3,18 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 from medsyn.support.errors import UserError
 from medsyn.text.sentences import Span
 
 MAX_MENTION_CHARACTERS = 2_000
+
+
+class FileName(str):
+    """The id of a note that is a file. Another folder may hold another note of that name."""
+
+    path: Path
 
 
 class Place(str):

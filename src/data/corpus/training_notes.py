@@ -41,7 +41,7 @@ class TrainingNotes:
     ) -> None:
         self._keep_line_ends = keep_line_ends
         self._files, self._inputs = files, files.training_sources
-        self._categories = {_category_key(category) for category in files.categories}
+        self._categories = {category_key(category) for category in files.categories}
         held_out = list(evaluation_notes)
         self._without_patient = [note for note in held_out if note.patient is None]
         self._ids = {note.id for note in held_out}
@@ -138,8 +138,8 @@ class TrainingNotes:
 
     def _require_categories(self) -> None:
         present = self._first_pass.categories
-        known = set(map(_category_key, present))
-        if unknown := [name for name in self._files.categories if _category_key(name) not in known]:
+        known = set(map(category_key, present))
+        if unknown := [name for name in self._files.categories if category_key(name) not in known]:
             found = ", ".join(f"{name} ({count:,})" for name, count in present.most_common(30))
             raise UserError(
                 f"No note has the category {unknown[0]}. Set ",
@@ -154,7 +154,7 @@ class TrainingNotes:
             return "in an evaluation split"
         if self._is_of_evaluation(note.patient, note.admission):
             return "of an evaluation patient"
-        if self._categories and _category_key(note.category or "none") not in self._categories:
+        if self._categories and category_key(note.category or "none") not in self._categories:
             return "of another category"
         if int(fingerprint(note.id), 16) >= self._files.sample * 2**64:
             return "outside the sample"
@@ -168,5 +168,5 @@ class TrainingNotes:
         return patient in self._first_pass.patients or admission in self._first_pass.admissions
 
 
-def _category_key(category: str) -> str:
+def category_key(category: str) -> str:
     return " ".join(category.replace("_", " ").casefold().split())

@@ -1,7 +1,7 @@
 """Which terms share a sentence or a note, for all the text. It is kept on disk, by shard."""
 
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from medsyn.support.arrays import Integers, Vectors, counted, owners, unit
 
 PAIRED_CHARACTERS = 100_000_000
 """Any two terms are compared by the notes that they share in at most so much text."""
+_FEATURES_AT_ONCE = 128  # each takes a number for every sentence and lemma of a shard
 
 
 class Incidence(NamedTuple):
@@ -53,15 +54,15 @@ class Surroundings:
 
     def in_sentences(self, words: Vectors) -> tuple[Vectors, Vectors]:
         """The sum of the words in each lemma's sentences, and (lemmas,), how many those are."""
-        return self._summed(
-            partial(_sums, words, np.asarray(words.any(axis=1)), False), words.shape[1]
-        )[:2]
+        sums = np.zeros_like(words)
+        for start in range(0, words.shape[1], _FEATURES_AT_ONCE):
+            columns = slice(start, start + _FEATURES_AT_ONCE)
+            counts, _ = self._add(sums[:, columns], words[:, columns], by_note=False)
+        return sums, counts
 
     def in_notes(self, words: Vectors) -> Vectors:
         """The sum of each lemma's notes. A note is its words' direction, less the usual one."""
-        sums, counts, whole = self._summed(
-            partial(_sums, words, np.asarray(words.any(axis=1)), True), words.shape[1]
-        )
+        counts, whole = self._add(sums := np.zeros_like(words), words, by_note=True)
         sums -= np.outer(counts, whole / len(self._spool.shards.lengths))
         return sums
 
@@ -82,19 +83,16 @@ class Surroundings:
     def _by_lemma(self) -> Iterator[Incidence]:
         return (each._replace(terms=self._lemma_of[each.terms]) for each in self._spool)
 
-    def _summed(
-        self, step: Callable[[Incidence], "_Sums"], width: int
-    ) -> tuple[Vectors, Vectors, Vectors]:
-        shards, whole = self._spool.shards, np.zeros(width, dtype=np.float32)
-        sums, counts = np.zeros((self._lemmas, width), "f4"), np.zeros(self._lemmas, "f4")
-        for part in shards.workers.local.map(
-            step, self._by_lemma(), "Summing contexts", len(shards)
-        ):
-            for at in range(0, len(part.rows), 4096):
-                sums[part.rows[at : at + 4096]] += part.sums[at : at + 4096]
+    def _add(self, sums: Vectors, words: Vectors, by_note: bool) -> tuple[Vectors, Vectors]:
+        """Add to `sums`, and return the totals of `_Sums.counts` and `_Sums.whole`."""
+        shards, step = self._spool.shards, partial(_sums, words, np.asarray(words.any(1)), by_note)
+        counts, whole = np.zeros(self._lemmas, np.float32), np.zeros(words.shape[1], np.float32)
+        parts = shards.workers.local.map(step, self._by_lemma(), "Summing contexts", len(shards))
+        for part in parts:
+            sums[part.rows] += part.sums
             counts[part.rows] += part.counts
             whole += part.whole
-        return sums, counts, whole
+        return counts, whole
 
 
 class _Sums(NamedTuple):

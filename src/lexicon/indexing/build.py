@@ -1,8 +1,7 @@
 """Builds an index: finds terms, judges their pairs, tells senses apart, and writes the result."""
 
-import gc
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -39,6 +38,7 @@ from medsyn.models.interface import Model
 from medsyn.models.ops.memory import release_heap
 from medsyn.models.store import save_model
 from medsyn.support.arrays import Vectors
+from medsyn.support.collecting import seldom_collecting
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.terminology.records import Vocabulary
@@ -72,7 +72,8 @@ def build_index(index: Path, shards: Shards, model: Model, options: BuildOptions
     earlier, groups = _dates_added(index), Decisions(index).groups().values()
     reviewed = (text for each in groups for text in each.members)
     given = {term_key(text): text for text in (*recipe.terms, *reviewed)}
-    with _seldom_collecting():
+    release_heap()
+    with seldom_collecting():
         found = find_terms(shards, options.vocabularies, given, recipe.min_notes, recipe.max_terms)
         release_heap()
         kept = folder.current_build(index) / folder.JUDGE if options.has_same_model else None
@@ -119,7 +120,9 @@ def _judge_pairs(
     table = replace(table)  # a copy, whose caches then go with it
     decided, size = decided_pairs(groups, table.lemmas), len(table.lemmas)
     pairs = distinct(np.vstack([find_candidates(table, found.alternatives), decided.pairs]), table)
+    release_heap()
     first = first_look(table, judge.first, pairs, found.shards.workers.local)
+    release_heap()
     graph = Graph(table.lemmas, first.edges(size))
     judge = refined(judge, decided, table, graph)
     verdicts = overruled(second_look(judge, first, graph), decided, size)
@@ -154,18 +157,6 @@ def write_build(
         save_table(saved, build / folder.JUDGE)
         options.recipe.save(build)
         save_model(model, build / folder.MODEL)
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """Free what the training left. The millions of small objects that follow form no cycles."""
-    usual = gc.get_threshold()
-    release_heap()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _caveat(found: FoundTerms, saved: Saved) -> str | None:

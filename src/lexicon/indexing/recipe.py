@@ -20,6 +20,7 @@ class Recipe(NamedTuple):
     removed: Sequence[int] = ()
     """Hashes of the removed patients, whose notes an update does not take in again."""
     vocabulary: Sequence[str] = ()
+    categories: Sequence[str] = ()
     terms: Sequence[str] = ()
     judge: str | None = None
     min_notes: int | None = None

@@ -20,6 +20,7 @@ from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.scoring.table_file import Saved
 from medsyn.models.embeddings import EmbedsPhrases
 from medsyn.models.interface import Model
+from medsyn.models.ops.memory import release_heap
 from medsyn.support.progress import progress
 from medsyn.text.lemmas import lemma_key, lemma_words, short_key
 from medsyn.text.words import Phrase
@@ -63,6 +64,7 @@ def tabulate(
         usage, meaning = _of_phrases(shown, encoder, projection, earlier if is_same else None)
     else:
         usage, meaning = map(Directions.of, projection.embed(encoder, shown))
+    release_heap()
     spaces, fits = spaces_of(lemmas, counts, surroundings, meaning, usage), projection.fits(encoder)
     axes = spaces.axes(lemmas.frequent)
     table = Table(

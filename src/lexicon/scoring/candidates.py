@@ -24,7 +24,9 @@ Pair = tuple[int, int]
 
 def find_candidates(table: Table, alternatives: Alternatives) -> Rows:
     """(pairs, 2), from neighbours, vocabularies, brackets, rewordings and the letters of words."""
-    found = chain(_neighbours(table), _listed(table), _abbreviated(table))
+    found = chain(
+        near_pairs(table, np.arange(len(table.lemmas))), _listed(table), _abbreviated(table)
+    )
     pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
     pairs = np.vstack([pairs, *_reworded(table, alternatives)])
     linked = table.loose @ table.loose.T + table.counts.bracketed
@@ -40,11 +42,11 @@ def distinct(pairs: Rows, table: Table) -> Rows:
     return np.where(is_reversed[:, None], pairs[:, ::-1], pairs)
 
 
-def _neighbours(table: Table) -> Iterator[Pair]:
+def near_pairs(table: Table, queries: Rows) -> Iterator[Pair]:
     """The closest, and the closest that share no word: longer phrases would crowd those out."""
     lemmas = table.lemmas
     words = [frozenset(bag.split()) for bag in lemmas.bags]
-    for query, found in enumerate(table.neighbours(np.arange(len(lemmas)))[0]):
+    for query, found in zip(queries.tolist(), table.neighbours(queries)[0], strict=True):
         count = _NEIGHBOURS if lemmas.notes[query] >= FREQUENT_NOTES else _RARE_NEIGHBOURS
         rows = found.tolist()
         apart = (row for row in rows[count:] if words[query].isdisjoint(words[row]))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.records import Note, Place
+from medsyn.data.records import FileName, Note, Place
 from medsyn.lexicon.shards.copies import sentence_keys, stable_hash
 from medsyn.support.arrays import owners
 from medsyn.support.storage import fingerprint
@@ -22,14 +22,17 @@ class Identity(NamedTuple):
     whole: int
     with_patient: int
     with_text: int
-    """Each of these two is of its id and that field."""
+    """Each of these two is of its id and that field. A file goes by its path instead."""
 
     @classmethod
     def of(cls, note: Note) -> Self:
         """A place such as a row's number says nothing: tomorrow's file has the same ones."""
         text = str(stable_hash(note.text))
         if isinstance(note.id, Place):
-            return cls(*[stable_hash(text, note.patient, note.date)] * 3)
+            return cls(*[stable_hash(text, note.patient)] * 3)
+        if isinstance(note.id, FileName):
+            whole = stable_hash(note.id.path.name, text, note.patient)
+            return cls(whole, stable_hash(str(note.id.path.resolve())), whole)
         whole = stable_hash(note.id, text, note.patient, note.date)
         return cls(whole, stable_hash(note.id, note.patient), stable_hash(note.id, text))
 

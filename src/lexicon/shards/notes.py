@@ -57,7 +57,7 @@ class Shards:
 
     def each(self, kind: type[Record]) -> Iterator[Record]:
         """One of the records of `Tokenised`, for each shard."""
-        return (self.shelf.load(name, kind) for name in self.tokenised)
+        return (self.shelf.load(name, kind, can_be_remade=True) for name in self.tokenised)
 
     @cached_property
     def patients(self) -> NDArray[np.uint32]:

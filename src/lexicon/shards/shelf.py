@@ -27,10 +27,13 @@ class Shelf:
     def __init__(self, folder: Path, workers: Workers) -> None:
         self.folder, self.workers = folder, workers
 
-    def load(self, name: str, kind: type[Record]) -> Record:
+    def load(self, name: str, kind: type[Record], can_be_remade: bool = False) -> Record:
         try:
             return load_record(path := self._path(name, kind), kind)
         except UNREADABLE:
+            if can_be_remade:
+                path.unlink(missing_ok=True)
+                raise UserError(f"{path} was damaged. Run the command again.") from None
             raise UserError(
                 f"{path} is missing or damaged. Delete {self.folder}, and run `medsyn build` on "
                 "all the notes, without --update."

@@ -4,7 +4,6 @@ In a list, commas part the phrases, and `a|b` is either word.
 """
 
 import re
-from collections import defaultdict
 from enum import IntFlag
 from itertools import product
 from typing import Any, NamedTuple
@@ -252,12 +251,13 @@ _LISTS: list[tuple[Cue, str]] = [
 
 def _trie() -> dict[str, Any]:
     """By words, with a phrase's cue under the empty one. A phrase in several lists does all."""
-    cues = defaultdict[tuple[str, ...], Cue](Cue)
+    cues: dict[tuple[str, ...], Cue] = {}
     for cue, phrases in _LISTS:
         for phrase in phrases.split(","):
             for words in product(*(each.split("|") for each in phrase.split())):
                 key = tuple(WORD.findall(" ".join(words)))
-                cues[key] = Cue(*(a | b for a, b in zip(cues[key], cue, strict=True)))
+                known = cues.get(key)
+                cues[key] = Cue(*(a | b for a, b in zip(known, cue, strict=True))) if known else cue
     root: dict[str, Any] = {"\n": {"": Cue(ends=ANY - HISTORICAL)}}
     for key, cue in cues.items():
         node = root

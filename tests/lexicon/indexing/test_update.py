@@ -100,3 +100,32 @@ def test_the_stored_shards_take_an_update(build, tmp_path):
     known = {"id": "n3", "patient": "p3", "text": "Has gout."}
     updated = build([known, *GOUT[:1]], "--update")
     assert (updated["gout"], updated["heart failure"]) == ((4, 4), (6, 6))
+
+
+def test_a_text_file_replaces_only_the_one_from_its_own_path(tmp_path):
+    for folder, text in (("a", "Has gout."), ("b", "Gout again."), ("b", "Has acne.")):
+        write_files(tmp_path / folder, {f"note{n}.txt": f"{text} Day {n}." for n in range(3)})
+        medsyn("build", tmp_path / folder, "--out", tmp_path / "index", "--update", *SMALL)
+    medsyn("build", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "index", "--update")
+    assert [counts(tmp_path / "index")[key][0] for key in ("gout", "acne", "day")] == [3, 3, 6]
+
+
+def test_an_update_keeps_to_its_category_and_patients(build, tmp_path):
+    build([each | {"category": "Clinic"} for each in GOUT[:3]], "--category", "clinic", *SMALL)
+    assert build([GOUT[3] | {"category": "Psych"}], "--update")["gout"] == (3, 3)
+    files = write_files(tmp_path, {"empty.csv": "id,text\n", "who.csv": "who,text\n1,Gout.\n"})
+    update = ["--out", tmp_path / "index", "--update"]
+    medsyn("build", files / "empty.csv", *update)
+    assert "--column patient=" in refusal("build", files / "who.csv", *update)
+
+
+def test_a_removal_clears_what_a_failed_update_left(build, tmp_path):
+    build(GOUT, *SMALL)
+    (shards := tmp_path / "index/shards").chmod(0o700)
+    (tmp_path / "index/index.json").chmod(0o640)
+    with pytest.raises(SystemExit):
+        build([{"id": "z", "patient": "z", "text": "zzyzxitis"}], "--update", "--min-notes", 99)
+    refusal("build", "--out", tmp_path / "index", "--update", "--remove-patient", "z")
+    assert not any(b"zzyzxitis" in each.read_bytes() for each in shards.iterdir())
+    build([], "--update")
+    assert shards.stat().st_mode & 0o777 == 0o700

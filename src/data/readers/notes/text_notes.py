@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from medsyn.data.readers.documents import Document
 from medsyn.data.readers.parsing.text_file import TextFile
-from medsyn.data.records import Note
+from medsyn.data.records import FileName, Note
 
 _SUFFIXES = re.compile(r"(\.(txt|text|html?|rtf|pipe|norm|ann|knowtator|xml|gz))+$", re.IGNORECASE)
 _SHARE_REPORT = re.compile(r"(?P<subject>\d{5})-\d{6}(-(?P<category>[A-Z_]+))?", re.IGNORECASE)
@@ -22,4 +22,5 @@ def read(file: TextFile, note_id: str) -> Iterator[Document]:
     patient, category = (
         (str(int(report["subject"])), report["category"]) if report else (None, None)
     )
-    yield Document(str(file.path), Note(note_id, file.read_note(), patient, category=category))
+    (name := FileName(note_id)).path = file.path
+    yield Document(str(file.path), Note(name, file.read_note(), patient, category=category))

@@ -14,11 +14,12 @@ class Concepts:
     """Compares lemmas by their concepts, and by those concepts' parents."""
 
     def __init__(self, table: Table) -> None:
-        concepts = table.knowledge.concepts
+        used = np.unique(table.exact.indices)  # few, in the excerpt for a query
+        concepts = [table.knowledge.concepts[index] for index in used.tolist()]
         codes = sorted({code for each in concepts for code in (each.code, *each.parents)})
         sources = sorted({each.vocabulary for each in concepts})
         code_ids = {code: index for index, code in enumerate(codes)}
-        self._exact, self._loose = exact, _ = table.exact, table.loose
+        self._exact, self._loose = exact, _ = table.exact[:, used], table.loose
         self._codes = exact @ incidence(([code_ids[c.code]] for c in concepts), len(codes))
         parents = ([code_ids[code] for code in each.parents] for each in concepts)
         self._parents = exact @ incidence(parents, len(codes))
