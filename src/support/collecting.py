@@ -12,4 +12,6 @@ def seldom_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # and back, which makes them old without a pass over them
+        gc.unfreeze()
         gc.set_threshold(*usual)

@@ -59,6 +59,8 @@ def lemma_key(words: Phrase) -> str:
 
 def short_key(text: str) -> str:
     """The key of a short form, which keeps a final "s" in any letter case."""
+    if len(text) <= _LONGEST_ACRONYM and text.isascii() and text.isalpha():
+        return text.lower()
     return lemma_key(lemma_words(text.upper()))
 
 

@@ -9,7 +9,7 @@ from medsyn.support.arrays import Vectors
 from medsyn.support.progress import progress
 
 EXACT_UP_TO = 40_000
-_CLUSTER_SIZE, _CLUSTERS_SEARCHED, _ROUNDS = 100, 40, 6
+_CLUSTER_SIZE, _CLUSTERS_SEARCHED, _ROUNDS = 100, 56, 6
 _QUERIES_AT_ONCE = 8192
 
 
