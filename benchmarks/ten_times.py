@@ -39,7 +39,9 @@ def copies(texts: Sequence[str]) -> Iterator[str]:
         for at in chance.sample(range(len(others)), new):
             others[at] = "".join(chance.choices(ascii_lowercase, k=4)) + others[at][2:]
         swap = dict(zip(rare, others, strict=True))
-        yield from ("".join([swap.get(part, part) for part in _WORD.split(text)]) for text in texts)
+        yield from (
+            "".join([swap.get(part) or part for part in _WORD.split(text)]) for text in texts
+        )
 
 
 def write_notes(corpora: Path, path: Path) -> int:
