@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 from medsyn.data.readers.documents import ReadStats
-from medsyn.lexicon.counting.matches import Flags
 from medsyn.lexicon.counting.surroundings import PAIRED_CHARACTERS
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.index import Index
@@ -15,8 +14,8 @@ from medsyn.lexicon.shards.cleaned import markup_counts
 from medsyn.lexicon.shards.intake import Intake
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.suggestions import suggest
-from medsyn.support.terminal import print_table
-from medsyn.support.text import one_line
+from medsyn.support.arrays import Flags
+from medsyn.support.terminal import print_first_rows
 
 _ROWS_SHOWN = 20
 
@@ -62,10 +61,15 @@ def print_summary(
             f"The index now has {len(shards.lengths):,}."
         )
         terms = [[each.text, f"{each.notes:,}"] for each in built.new or []]
-        _show("New terms", ["term", "notes"], terms)
+        print_first_rows("New terms", ["term", "notes"], terms, _ROWS_SHOWN)
         new = [row for key, row in undecided(index).items() if key not in before]
         rows = [[name, term, f"{score:.2f}", f"{notes:,}"] for name, term, score, notes in new]
-        _show("New candidates for reviewed concepts", ["concept", "term", "score", "notes"], rows)
+        print_first_rows(
+            "New candidates for reviewed concepts",
+            ["concept", "term", "score", "notes"],
+            rows,
+            _ROWS_SHOWN,
+        )
     new_terms = "" if built.new is None else f", {len(built.new):,} new"
     print(f"Indexed {built.terms:,} terms in {index}{new_terms}.")
     if built.caveat:
@@ -83,9 +87,3 @@ def _samples(shards: Shards, trained_on: Flags | None) -> Iterator[str]:
         if is_chosen is not None and not is_chosen.all():
             share = shards.lengths[is_chosen].sum() / shards.lengths.sum()
             yield f"{step} {share:.1%} of the text, drawn evenly over patients."
-
-
-def _show(title: str, headings: list[str], rows: list[list[str]]) -> None:
-    if rows:
-        more = f" (the first {_ROWS_SHOWN} of {len(rows):,})" * (len(rows) > _ROWS_SHOWN)
-        print_table(title + more, headings, (list(map(one_line, r)) for r in rows[:_ROWS_SHOWN]))

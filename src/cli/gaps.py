@@ -1,6 +1,5 @@
 """`medsyn gaps`: what the notes say that the concepts lack, and the reverse."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,8 +10,7 @@ from medsyn.lexicon.index import open_index
 from medsyn.lexicon.lists.gaps import find_gaps
 from medsyn.lexicon.terms.matching import Matcher, as_matched
 from medsyn.support.progress import progress
-from medsyn.support.terminal import print_json, print_table
-from medsyn.support.text import one_line
+from medsyn.support.terminal import print_first_rows, print_json
 from medsyn.text.term_keys import term_key
 
 _HEADINGS = ("concept", "term", "score", "more notes", "example")
@@ -44,11 +42,13 @@ def gaps(
         [name, each.term, f"{each.score:.2f}", f"{each.more_notes:,}", each.example or ""]
         for name, each in missing
     ]
-    _show("In the notes, and not listed", _HEADINGS, cells, top)
+    print_first_rows("In the notes, and not listed", _HEADINGS, cells, top)
     if not missing:
         print(f"Found no further synonym from a score of {min_score}.")
     for kind, title in _TITLES.items():
-        _show(title, _HEADINGS[:2], [[name, t] for gap, name, t in absent if gap == kind], top)
+        print_first_rows(
+            title, _HEADINGS[:2], [[name, t] for gap, name, t in absent if gap == kind], top
+        )
 
 
 def _absent(
@@ -66,9 +66,3 @@ def _absent(
         for sentence in matcher.sentences(as_matched(note.text)):
             unused.difference_update(keys[match.term] for match in matcher.matches(sentence))
     return [("unused", name, each.text) for name, each in without if term_key(each.text) in unused]
-
-
-def _show(title: str, headings: Sequence[str], rows: list[list[str]], top: int) -> None:
-    if rows:
-        more = f" (the first {top:,} of {len(rows):,})" * (len(rows) > top)
-        print_table(title + more, headings, (list(map(one_line, row)) for row in rows[:top]))

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
-import numpy as np
-from numpy.typing import NDArray
-
 from medsyn.data.records import Mention
+from medsyn.support.arrays import Vectors
 from medsyn.text.words import Phrase
 
 if TYPE_CHECKING:
@@ -14,8 +12,6 @@ if TYPE_CHECKING:
 
 MAX_PIECES = 64
 """Of a phrase, for a pretrained encoder."""
-
-Vectors = NDArray[np.float32]
 
 
 @runtime_checkable

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+Flags = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
 Vectors = NDArray[np.float32]
 

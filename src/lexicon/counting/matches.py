@@ -11,9 +11,7 @@ from medsyn.lexicon.shards.tokens import STOP, Pieces
 from medsyn.lexicon.terms.cooccurrence import slot
 from medsyn.lexicon.terms.examples import REACH
 from medsyn.lexicon.terms.matching import PIECE, runs_on, spellings
-from medsyn.support.arrays import Integers, owners
-
-Flags = NDArray[np.bool_]
+from medsyn.support.arrays import Flags, Integers, owners
 
 
 def trie_of(keys: Sequence[str]) -> Trie:

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.counting.merging import Tally, total
-from medsyn.lexicon.counting.words import Flags, Stream, Words
-from medsyn.support.arrays import Integers, positions
+from medsyn.lexicon.counting.words import Stream, Words
+from medsyn.support.arrays import Flags, Integers, positions
 from medsyn.text.function_words import (
     ARTICLES,
     DETERMINERS,

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.counting.merging import Tally, total
-from medsyn.lexicon.counting.words import Flags, Stream, Words
+from medsyn.lexicon.counting.words import Stream, Words
 from medsyn.lexicon.terms.bags import Hashes
-from medsyn.support.arrays import positions
+from medsyn.support.arrays import Flags, positions
 from medsyn.text.term_keys import MAX_TERM_CHARACTERS, term_key
 
 _MAX_TOKENS = 7

@@ -16,7 +16,7 @@ from medsyn.lexicon.shards.tokens import WordTokens, WordTypes
 from medsyn.lexicon.terms.bags import bag_hash
 from medsyn.lexicon.terms.matching import Definition
 from medsyn.lexicon.terms.people import People
-from medsyn.support.arrays import owners
+from medsyn.support.arrays import Flags, owners
 from medsyn.support.progress import progress
 from medsyn.text.function_words import DETERMINERS, ENGLISH, GRAMMAR, PROSE, SPANISH, SUBJECTS
 from medsyn.text.lemmas import content_words, is_filler, lemma_words
@@ -28,7 +28,6 @@ _PROSE_SHARE = 0.1
 _VERB_SHARE, _VERB_EVIDENCE = 0.25, 3
 
 Result = TypeVar("Result")
-Flags = NDArray[np.bool_]
 
 
 class Stream(NamedTuple):

@@ -16,6 +16,7 @@ from medsyn.lexicon.scoring.senses import MAX_MEANINGS, PLAUSIBLE, Meaning
 from medsyn.lexicon.scoring.spaces import in_blocks
 from medsyn.lexicon.scoring.table import Table
 from medsyn.models.match_flags import NOT_SYNONYM, MatchFlags
+from medsyn.support.arrays import places_within
 
 _SYNONYMS_KEPT, _OTHERS_KEPT = 30, 12
 _LEAST_CLOSENESS = 0.4  # of a pair that is no synonym
@@ -155,7 +156,7 @@ def _worth(score: Any, closeness: Any) -> Any:
 def _places(rows: Rows, worth: NDArray[np.floating]) -> Rows:
     """Each entry's place among those of its row, from 0 for the worthiest."""
     order, places = np.lexsort((-worth, rows)), np.empty_like(rows)
-    places[order] = np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])
+    places[order] = places_within(rows[order])
     return places
 
 

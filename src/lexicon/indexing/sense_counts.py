@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medsyn.lexicon.counting.matches import Flags
 from medsyn.lexicon.counting.occurrences import OccurrenceCounter, Occurrences, Summed
 from medsyn.lexicon.indexing.sense_evidence import Shard, Weighed, Weigher
 from medsyn.lexicon.records import LIKELY
@@ -22,7 +21,7 @@ from medsyn.lexicon.scoring.senses import (
 from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.tokens import LemmaTokens, Pieces, WordTypes
-from medsyn.support.arrays import Integers, Vectors, firsts
+from medsyn.support.arrays import Flags, Integers, Vectors, firsts
 from medsyn.text.abbreviations.short_forms import has_vowel
 
 NO_SENSE = -1

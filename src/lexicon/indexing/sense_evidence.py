@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.lexicon.counting.matches import Flags, Matches, text_of, trie_of
+from medsyn.lexicon.counting.matches import Matches, text_of, trie_of
 from medsyn.lexicon.counting.trie import NOTHING, Trie
 from medsyn.lexicon.scoring.disambiguation import Disambiguator
 from medsyn.lexicon.scoring.lemmas import Rows
@@ -16,7 +16,16 @@ from medsyn.lexicon.scoring.senses import DEFINED, Meaning
 from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.shards.tokens import LemmaTokens, Pieces
 from medsyn.lexicon.terms.matching import is_something_else
-from medsyn.support.arrays import Integers, Vectors, counted, entries, incidence, owners, ranges
+from medsyn.support.arrays import (
+    Flags,
+    Integers,
+    Vectors,
+    counted,
+    entries,
+    incidence,
+    owners,
+    ranges,
+)
 from medsyn.text.lemmas import bag_of
 from medsyn.text.sentences import TITLES
 

@@ -8,7 +8,8 @@ from sklearn.preprocessing import normalize
 
 from medsyn.data.corpus.batches import group_by_length
 from medsyn.models.bert.pretrained import Pretrained
-from medsyn.models.embeddings import MAX_PIECES, Vectors
+from medsyn.models.embeddings import MAX_PIECES
+from medsyn.support.arrays import Vectors
 from medsyn.support.progress import progress
 
 _BATCH_PIECES = 2048

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from medsyn.data.corpus.loader import TrainingData
 from medsyn.data.records import Mention
-from medsyn.models.embeddings import PhraseVectors, Vectors
+from medsyn.models.embeddings import PhraseVectors
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.models.hybrid.encoder import Encoder, info_nce_loss
 from medsyn.models.hybrid.expander import AbbreviationExpander
@@ -23,6 +23,7 @@ from medsyn.models.hybrid.settings import HybridSettings
 from medsyn.models.hybrid.word_stats import WordStats
 from medsyn.models.interface import Scorer, View
 from medsyn.models.neural import NeuralModel, Vocabularies
+from medsyn.support.arrays import Vectors
 from medsyn.text.words import Phrase
 
 

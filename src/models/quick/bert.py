@@ -9,8 +9,8 @@ from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 from tokenizers import Tokenizer
 
-from medsyn.models.embeddings import MAX_PIECES, Vectors
-from medsyn.support.arrays import unit
+from medsyn.models.embeddings import MAX_PIECES
+from medsyn.support.arrays import Vectors, unit
 from medsyn.support.storage import read_json
 
 _PLAIN = {

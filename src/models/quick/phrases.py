@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from safetensors import safe_open
 
-from medsyn.models.embeddings import PhraseVectors, Vectors
+from medsyn.models.embeddings import PhraseVectors
 from medsyn.models.quick.bert import QuickBert
 from medsyn.models.subwords import HALF_WEIGHT_FREQUENCY, gram_hashes
-from medsyn.support.arrays import unit
+from medsyn.support.arrays import Vectors, unit
 from medsyn.support.storage import file_sha256, read_json
 from medsyn.text.words import Phrase
 
