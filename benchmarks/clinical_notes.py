@@ -20,15 +20,16 @@ from typing import Any
 import numpy as np
 
 from medsyn.cli.fit_judge import course_for
-from medsyn.cli.notes import TRAINING_CHARACTERS, train_hybrid
+from medsyn.cli.notes import train_hybrid
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.lexicon.fitting.fit import Course, fit_judge
 from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.build import BuildOptions, judge_terms, write_build
+from medsyn.lexicon.indexing.build import judge_terms, write_build
 from medsyn.lexicon.indexing.entries import Entries
+from medsyn.lexicon.indexing.recipe import TRAINING_CHARACTERS, BuildOptions
 from medsyn.lexicon.indexing.tabulate import Tabulated, tabulate
 from medsyn.lexicon.indexing.terms import FoundTerms, find_terms
 from medsyn.lexicon.records import Candidate
@@ -100,7 +101,7 @@ class Bench:
         judged, saved = judge_terms(found, tabulated, model, judge)
         with workspace(path := self.out / f"{name} {setting}"):
             entries = Entries(judged, {}, None, lambda _: "")
-            write_build(path, entries, saved, model, BuildOptions([], judge), None)
+            write_build(path, entries, saved, model, BuildOptions([], judge))
         return Index(path)
 
     def _terms(self, name: str, setting: str) -> tuple[Model, FoundTerms, Tabulated]:

@@ -25,6 +25,7 @@ def main(index: Path) -> None:
     judge, table, *_ = load_table(folder.current_build(index) / folder.JUDGE)
     table = replace(table, lemmas=Lemmas(list(table.lemmas.rows)))
     queries = np.random.default_rng(0).choice(np.flatnonzero(table.lemmas.notes), QUERIES)
+    neighbours.EXACT_UP_TO = 0
     clustered = distinct(np.array(list(near_pairs(replace(table), queries))), table)
     neighbours.EXACT_UP_TO = len(table.lemmas)
     exact = distinct(np.array(list(near_pairs(table, queries))), table)

@@ -23,7 +23,8 @@ from medsyn.lexicon.fitting.planting import Plant, clipping, misspelling, plante
 from medsyn.lexicon.fitting.synsets import is_withheld, read_synsets, withheld_bags
 from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.build import BuildOptions, build_index
+from medsyn.lexicon.indexing.build import build_index
+from medsyn.lexicon.indexing.recipe import BuildOptions
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.models.hybrid.backbone import Backbone

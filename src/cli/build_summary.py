@@ -8,7 +8,7 @@ from medsyn.data.readers.documents import ReadStats
 from medsyn.lexicon.counting.surroundings import PAIRED_CHARACTERS
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.build import Built
+from medsyn.lexicon.indexing.saving import Built
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.shards.cleaned import markup_counts
 from medsyn.lexicon.shards.intake import Intake
@@ -60,6 +60,12 @@ def print_summary(
             f"removed {intake.removed:,}; {intake.unchanged:,} were there already. "
             f"The index now has {len(shards.lengths):,}."
         )
+        if built.judged is None:
+            print("All terms were judged again.")
+        else:
+            print(
+                f"{built.judged:,} new or changed term(s) were judged. The rest keep their scores."
+            )
         terms = [[each.text, f"{each.notes:,}"] for each in built.new or []]
         print_first_rows("New terms", ["term", "notes"], terms, _ROWS_SHOWN)
         new = [row for key, row in undecided(index).items() if key not in before]

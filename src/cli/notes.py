@@ -21,8 +21,6 @@ from medsyn.training.cache import TrainingCache
 from medsyn.training.run import TrainingRun
 
 _STEPS = 300  # fewer than the hybrid's default, since its vectors add little to the judge
-TRAINING_CHARACTERS = 15_000_000
-"""More text than those steps can draw their pairs from."""
 
 
 def train_hybrid(

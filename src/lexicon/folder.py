@@ -1,7 +1,7 @@
 """The folder of an index.
 
 index.json       the format, which build is the current one, and its vocabularies
-builds/NAME/     terms.sqlite, vectors.npy, patients.npy, recipe.json, model/ and judge/
+builds/NAME/     terms.sqlite, vectors.npy, patients.npy, recipe.json, model/, judge/ and basis/
 shards/          the cleaned notes, which only `build --update` needs
 review.sqlite    the decisions, which no build touches
 unfinished/      what an interrupted build resumes from
@@ -28,6 +28,7 @@ from medsyn.support.storage import atomic_folder, read_json, require_format, wri
 INDEX_FORMAT = 2
 TERMS, VECTORS, MODEL, REVIEW = "terms.sqlite", "vectors.npy", "model", "review.sqlite"
 JUDGE, KNOWLEDGE, PATIENTS, SHARDS = "judge", "knowledge.json.gz", "patients.npy", "shards"
+BASIS = "basis"
 
 _MANIFEST, _BUILDS, _UNFINISHED, _LOCK = "index.json", "builds", "unfinished", ".build.lock"
 _MARK = ".medsyn-index"  # so that a first build, once killed, may go on

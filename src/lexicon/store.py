@@ -1,13 +1,15 @@
-"""terms.sqlite: one build's terms, their senses, and each sense's ranked candidates."""
+"""terms.sqlite: one build's terms, their senses, and each sense's ranked candidates.
+
+`indexing/store_writer.py` has the schema.
+"""
 
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,34 +19,9 @@ from medsyn.lexicon.folder import PATIENTS, VECTORS, damaged
 from medsyn.lexicon.records import Link, Sense, Term
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
+from medsyn.support.records_file import UNREADABLE
 from medsyn.text.term_keys import term_key
 
-_SCHEMA = """
-    CREATE TABLE terms (
-        key TEXT PRIMARY KEY, text TEXT, notes INTEGER, patients INTEGER, added TEXT,
-        wholeness REAL,
-        folded TEXT,   -- the key without any capitals
-        note_ids BLOB  -- gaps between the notes' numbers, as little-endian uint32, deflated
-    );
-    CREATE TABLE senses (  -- those of a term by their notes, and last the one with no long form
-        id INTEGER PRIMARY KEY, key TEXT, long_form TEXT,
-        examples TEXT,  -- JSON: [before, term, after] for each
-        spelling TEXT, sense_notes INTEGER, sense_patients INTEGER, type TEXT,
-        codes TEXT,     -- JSON
-        lemma INTEGER, long_lemma INTEGER,
-        sense_note_ids BLOB  -- NULL where they are all the term's
-    );
-    CREATE TABLE links (
-        source INTEGER, rank INTEGER, target INTEGER, score REAL, why INTEGER,
-        evidence TEXT,  -- JSON, or NULL
-        PRIMARY KEY (source, rank)
-    ) WITHOUT ROWID;
-    CREATE TABLE build (caveat TEXT);  -- why the scores are not calibrated, or NULL
-    CREATE INDEX terms_by_folded ON terms (folded);
-    CREATE INDEX senses_by_key ON senses (key);
-    CREATE INDEX senses_by_lemma ON senses (lemma);
-    PRAGMA user_version = 2;
-"""
 _TERM = "key, text, notes, patients, added, wholeness"
 # By whether the index is judged. Format 1 has no `user_version`, and lacks the later columns.
 _SENSE = {
@@ -54,45 +31,15 @@ _SENSE = {
 _FORMAT_1_CAVEAT = "this index predates the judge. Run `medsyn build` again"
 
 
-class Entry(NamedTuple):
-    """A sense as it is written."""
+class SenseRow(NamedTuple):
+    """What identifies a sense, with its term's text and date."""
 
-    sense: Sense
-    note_ids: NDArray[np.integer[Any]]
-    links: Sequence[Link]
-
-
-def write_store(
-    path: Path,
-    note_ids: Mapping[Term, NDArray[np.integer[Any]]],
-    entries: Iterable[Entry],
-    caveat: str | None,
-) -> None:
-    """Write terms.sqlite, with the terms that are the keys of `note_ids`."""
-    with closing(sqlite3.connect(path)) as database, database:
-        database.executescript("PRAGMA journal_mode = OFF;" + _SCHEMA)
-        database.execute("INSERT INTO build VALUES (?)", [caveat])
-        database.executemany(
-            "INSERT INTO terms VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            ((*term, term.key.casefold(), _pack(note_ids[term])) for term in sorted(note_ids)),
-        )
-        for sense, own_notes, links in entries:
-            database.execute(
-                "INSERT INTO senses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    *(sense.id, sense.term.key, sense.long_form, json.dumps(sense.examples)),
-                    *(sense.text, sense.notes, sense.patients, sense.type, json.dumps(sense.codes)),
-                    *(sense.lemma, sense.long_lemma),
-                    None if sense.notes == sense.term.notes else _pack(own_notes),
-                ),
-            )
-            database.executemany(
-                "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)",
-                (
-                    (sense.id, rank, target, score, int(why), json.dumps(proof) if proof else None)
-                    for rank, (target, score, why, proof) in enumerate(links)
-                ),
-            )
+    id: int
+    key: str
+    lemma: int
+    long_lemma: int
+    text: str
+    added: str
 
 
 class Store:
@@ -119,19 +66,31 @@ class Store:
         return [Term(*row) for row in self._rows(f"SELECT {_TERM} FROM terms")]
 
     def senses_of(self, term: Term) -> list[Sense]:
-        return self._senses("key = ?", term.key)
+        """The commonest first, and last the one with no long form."""
+        senses = self._senses("key = ?", term.key)
+        return _in_order(senses) if self.is_judged else senses
 
     def sense(self, sense_id: int) -> Sense:
         with self._decoding():
             return self._senses("id = ?", sense_id)[0]
 
     def sense_terms(self) -> list[Term]:
-        """Each sense's term, by id."""
+        """Each sense's term, in the order of their ids. Only in format 1 have those no gaps."""
         query = f"SELECT {_TERM} FROM senses JOIN terms USING (key) ORDER BY id"
         return [Term(*row) for row in self._rows(query)]
 
+    def sense_rows(self) -> list[SenseRow]:
+        query = f"SELECT {', '.join(SenseRow._fields)} FROM senses JOIN terms USING (key)"
+        return list(map(SenseRow._make, self._rows(query)))
+
+    def sources_of(self, targets: Iterable[int]) -> list[int]:
+        """The senses that have a link to any of them."""
+        query = "SELECT DISTINCT source FROM links WHERE target IN (SELECT value FROM json_each(?))"
+        return [source for (source,) in self._rows(query, json.dumps(list(targets)))]
+
     def senses_of_lemma(self, row: int) -> list[Sense]:
-        return self._senses("lemma = ?", row)
+        """Those of one term after another."""
+        return _in_order(self._senses("lemma = ?", row))
 
     def links(self, sense: Sense) -> list[Link]:
         evidence = "evidence" if self.is_judged else "NULL"
@@ -185,7 +144,7 @@ class Store:
     def _array(self, name: str) -> NDArray[Any]:
         try:
             return np.asarray(np.load(self.path.with_name(name), mmap_mode="r"))
-        except (ValueError, EOFError, SyntaxError, TokenError, TypeError, FileNotFoundError):
+        except UNREADABLE:
             raise damaged(self.path.with_name(name)) from None
 
     def _senses(self, condition: str, value: object) -> list[Sense]:
@@ -215,7 +174,5 @@ def _sense(row: Sequence[Any]) -> Sense:
     )
 
 
-def _pack(note_ids: NDArray[np.integer[Any]]) -> bytes:
-    gaps = note_ids.astype("<u4")
-    gaps[1:] -= gaps[:-1].copy()
-    return zlib.compress(gaps.tobytes(), 1)
+def _in_order(senses: list[Sense]) -> list[Sense]:
+    return sorted(senses, key=lambda each: (each.term.key, not each.long_form, -each.notes))

@@ -1,6 +1,8 @@
-"""Spares Python's garbage collector its passes over millions of small objects without cycles."""
+"""When garbage is collected, in work that makes millions of small objects without cycles."""
 
+import ctypes
 import gc
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,3 +17,10 @@ def seldom_collecting() -> Iterator[None]:
         gc.freeze()  # and back, which makes them old without a pass over them
         gc.unfreeze()
         gc.set_threshold(*usual)
+
+
+def release_heap() -> None:
+    """Return freed memory to the system. glibc keeps it where no large array can use it."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -7,11 +7,10 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.support.arrays import Integers, Vectors, counted, owners, unit
+from medsyn.support.arrays import Flags, Integers, Vectors, counted, owners, unit
 
 PAIRED_CHARACTERS = 100_000_000
 """Any two terms are compared by the notes that they share in at most so much text."""
@@ -46,25 +45,37 @@ class Spool:
             yield Incidence(*(np.load(self._file) for _ in Incidence._fields))
 
 
+class Around(NamedTuple):
+    """Sums over the contexts of some lemmas."""
+
+    sums: Vectors
+    """(lemmas, features)"""
+    counts: Vectors
+    """(lemmas,), of the contexts."""
+    whole: Vectors
+    """(features,), of the contexts that have any of the lemmas."""
+
+
 class Surroundings:
-    """Sums vectors over where each lemma occurs. `lemma_of` is (terms,)."""
+    """Sums vectors over where lemmas occur. `lemma_of` is (terms,)."""
 
     def __init__(self, spool: Spool, lemma_of: Integers, lemmas: int) -> None:
         self._spool, self._lemma_of, self._lemmas = spool, lemma_of.astype(np.int32), lemmas
+        self.notes = len(spool.shards.lengths)
 
-    def in_sentences(self, words: Vectors) -> tuple[Vectors, Vectors]:
-        """The sum of the words in each lemma's sentences, and (lemmas,), how many those are."""
-        sums = np.zeros_like(words)
-        for start in range(0, words.shape[1], _FEATURES_AT_ONCE):
-            columns = slice(start, start + _FEATURES_AT_ONCE)
-            counts, _ = self._add(sums[:, columns], words[:, columns], by_note=False)
-        return sums, counts
+    def in_sentences(self, words: Vectors, rows: Integers) -> Around:
+        """Of the words in the sentences of `rows`."""
+        sums, wholes = np.zeros((len(rows), words.shape[1]), np.float32), []
+        width = _FEATURES_AT_ONCE * max(1, self._lemmas // (4 * len(rows) + 1))
+        for start in range(0, words.shape[1], width):
+            columns = slice(start, start + width)
+            _, counts, whole = self._add(sums[:, columns], words[:, columns], rows, by_note=False)
+            wholes.append(whole)
+        return Around(sums, counts, np.concatenate(wholes))
 
-    def in_notes(self, words: Vectors) -> Vectors:
-        """The sum of each lemma's notes. A note is its words' direction, less the usual one."""
-        counts, whole = self._add(sums := np.zeros_like(words), words, by_note=True)
-        sums -= np.outer(counts, whole / len(self._spool.shards.lengths))
-        return sums
+    def in_notes(self, words: Vectors, rows: Integers) -> Around:
+        """Of the notes of `rows`. A note is the direction of its words."""
+        return self._add(np.zeros((len(rows), words.shape[1]), np.float32), words, rows, True)
 
     def sample(self) -> tuple[csr_array, csr_array]:
         """(lemmas, notes) and (lemmas, sentences), of 0 and 1, in an even sample of the notes."""
@@ -83,32 +94,40 @@ class Surroundings:
     def _by_lemma(self) -> Iterator[Incidence]:
         return (each._replace(terms=self._lemma_of[each.terms]) for each in self._spool)
 
-    def _add(self, sums: Vectors, words: Vectors, by_note: bool) -> tuple[Vectors, Vectors]:
-        """Add to `sums`, and return the totals of `_Sums.counts` and `_Sums.whole`."""
-        shards, step = self._spool.shards, partial(_sums, words, np.asarray(words.any(1)), by_note)
-        counts, whole = np.zeros(self._lemmas, np.float32), np.zeros(words.shape[1], np.float32)
+    def _add(self, sums: Vectors, words: Vectors, rows: Integers, by_note: bool) -> Around:
+        place_of = np.full(self._lemmas, -1, dtype=np.int32)
+        place_of[rows] = np.arange(len(rows))
+        shards, step = (
+            self._spool.shards,
+            partial(_sums, words, np.asarray(words.any(1)), place_of, by_note),
+        )
+        counts, whole = np.zeros(len(rows), np.float32), np.zeros(words.shape[1], np.float32)
         parts = shards.workers.local.map(step, self._by_lemma(), "Summing contexts", len(shards))
-        for part in parts:
-            sums[part.rows] += part.sums
-            counts[part.rows] += part.counts
+        for places, part in parts:
+            sums[places] += part.sums
+            counts[places] += part.counts
             whole += part.whole
-        return counts, whole
+        return Around(sums, counts, whole)
 
 
-class _Sums(NamedTuple):
-    rows: Integers
-    sums: Vectors
-    counts: Vectors
-    whole: Vectors
-    """(features,), of all the contexts."""
+def _sums(
+    words: Vectors, has_vector: Flags, place_of: Integers, by_note: bool, shard: Incidence
+) -> tuple[Integers, Around]:
+    """For the lemmas of a shard that have a place, with those places."""
+    contexts = np.repeat(shard.notes, shard.sizes) if by_note else owners(shard.sizes)
+    places, is_used = place_of[shard.terms], np.zeros(contexts.max(initial=0) + 1, dtype=bool)
+    is_used[contexts[places >= 0]] = True
+    column_of, width = is_used.cumsum(dtype=np.int32) - 1, int(is_used.sum())
 
+    def incidence(rows: Integers, is_kept: Flags) -> tuple[Integers, csr_array]:
+        is_present = np.bincount(rows := rows[is_kept]) > 0
+        local, shape = (is_present.cumsum() - 1)[rows], (int(is_present.sum()), width)
+        matrix = counted(local, column_of[contexts[is_kept]], shape)
+        matrix.data[:] = 1
+        return np.flatnonzero(is_present), matrix
 
-def _sums(words: Vectors, has_vector: NDArray[np.bool_], by_note: bool, shard: Incidence) -> _Sums:
-    is_present, sentences = np.bincount(shard.terms) > 0, owners(shard.sizes)
-    rows, local = np.flatnonzero(is_present), (is_present.cumsum() - 1)[shard.terms]
-    contexts = shard.notes[sentences] if by_note else sentences
-    within = counted(local, contexts, (len(rows), int(contexts.max(initial=0)) + 1)).sign()
-    is_word = has_vector[rows]
-    vectors = within[np.flatnonzero(is_word)].T.tocsr() @ words[rows[is_word]]
+    used, of_words = incidence(shard.terms, has_vector[shard.terms] & is_used[contexts])
+    vectors = of_words.T.tocsr() @ words[used]
     vectors = unit(vectors) if by_note else vectors
-    return _Sums(rows, within @ vectors, within.sum(axis=1), vectors.sum(axis=0))
+    found, within = incidence(places, places >= 0)
+    return found, Around(within @ vectors, within.sum(axis=1), vectors.sum(axis=0))

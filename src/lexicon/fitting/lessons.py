@@ -22,9 +22,9 @@ from medsyn.lexicon.indexing.tabulate import tabulate
 from medsyn.lexicon.indexing.terms import find_terms
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates
-from medsyn.lexicon.scoring.contexts import spaces_of
 from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
+from medsyn.lexicon.scoring.fitted import Fitted
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows
 from medsyn.lexicon.scoring.network import Columns
 from medsyn.lexicon.scoring.projection import Projection
@@ -96,11 +96,12 @@ def lessons(
     shards = Shards.of(notes)
     for number, vocabularies in enumerate(choices):
         found = find_terms(shards, vocabularies)
-        table, _, around = tabulate(found, model, projection)
+        table, _, contexts = tabulate(found, model, projection)
         fullest = fullest or table.knowledge
         decided = decided_pairs(material.groups, table.lemmas)
         pairs = distinct(
-            np.vstack([find_candidates(table, found.alternatives), decided.pairs]), table
+            np.vstack([find_candidates(table, found.alternatives, contexts.rows), decided.pairs]),
+            table,
         )
         near = Neighbours(table.lemmas, pairs)
         labelled = [
@@ -112,7 +113,7 @@ def lessons(
         yield _lesson(table, pairs, examples, _SHORTHAND_WEIGHT if material.is_shorthand else 1)
         if number == max(0, len(choices) - 2) and not material.is_shorthand:
             usage = table.spaces.usage
-            spaces = spaces_of(table.lemmas, table.counts, around, usage, usage)
+            spaces = replace(contexts, fitted=Fitted()).spaces(usage, usage)
             axes = spaces.axes(table.lemmas.frequent)
             other = replace(table, spaces=spaces, axes=axes, has_own_encoder=False)
             yield _lesson(other, pairs, examples, _OTHER_ENCODER_WEIGHT)

@@ -1,28 +1,29 @@
 """Assembles what is stored: the terms that are kept, their senses, and each sense's links."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+
 from medsyn.lexicon.counting.occurrences import Occurrences
-from medsyn.lexicon.indexing.linking import Edge, Links, Node, is_reviewed, is_synonym, ranked
+from medsyn.lexicon.indexing.edges import NODES_EACH, Edges, node_of, ranked
+from medsyn.lexicon.indexing.linking import Links
 from medsyn.lexicon.indexing.sense_counts import NO_SENSE, SenseCounts
 from medsyn.lexicon.indexing.tabulate import Tabulated
+from medsyn.lexicon.indexing.term_types import TYPES
 from medsyn.lexicon.indexing.terms import FoundTerms
 from medsyn.lexicon.knowledge.records import Concept
-from medsyn.lexicon.records import Link, Sense, Term
-from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES
+from medsyn.lexicon.records import Sense, Term
+from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Rows
 from medsyn.lexicon.scoring.senses import Meaning
-from medsyn.lexicon.store import Entry
 from medsyn.models.match_flags import MatchFlags
-from medsyn.support.arrays import Integers
-from medsyn.terminology.records import TermType
+from medsyn.support.arrays import Integers, owners, ranges
 
 _WORTH_KEEPING = 0.02
 _LEAST_SCORE = 0.001
-_RARE_SHARE = 0.7
-_flags = cache(MatchFlags)
 
 
 class Judged(NamedTuple):
@@ -32,8 +33,27 @@ class Judged(NamedTuple):
     tabulated: Tabulated
     meanings: Mapping[int, list[Meaning]]
     senses: SenseCounts
-    edges: Links
-    types: Sequence[TermType]
+    links: Links
+    types: Rows
+    """(lemmas,), numbers in `TYPES`."""
+
+
+class Stored(NamedTuple):
+    """What an update takes over from the store that it changes."""
+
+    ids: Mapping[tuple[str, int], int] = {}
+    """Of the senses, by their term's key and their `long_lemma`."""
+    unchanged: Collection[str] = ()
+    """The keys of the terms that are no abbreviations, and whose rows still hold."""
+
+
+class Placed(NamedTuple):
+    """All the senses, by node and then the commonest first. Each array is (senses,)."""
+
+    ids: Rows
+    nodes: Rows
+    meant: Rows
+    """The lemma of its long form, or else its own."""
 
 
 class Entries:
@@ -49,70 +69,86 @@ class Entries:
         given: Mapping[str, str],
         min_notes: int | None,
         added: Callable[[str], str],
+        stored: Stored | None = None,
     ) -> None:
-        self._judged, self._by_node = judged, defaultdict[Node, list[int]](list)
-        self.senses: list[tuple[Sense, Node, Occurrences]] = []
-        self.note_ids: dict[Term, Integers] = {}
-        found, (table, lemma_of, _) = judged.found, judged.tabulated
-        self.patients, self.without_patient = found.shards.patients, found.shards.without_patient
-        self._is_frequent = (table.lemmas.notes >= FREQUENT_NOTES).tolist()
+        self.judged, self._stored = judged, stored or Stored()
+        self._new_ids = count(max(self._stored.ids.values(), default=-1) + 1)
+        self._placed: list[tuple[int, int, int, int]] = []
+        self.note_ids: dict[str, Integers] = {}
+        """By the key of each term that is kept."""
+        self.terms: list[Term] = []
+        self.senses: list[tuple[Sense, Occurrences]] = []
+        """These two lack what is `unchanged`."""
+        found = judged.found
+        for key, row, whole, parts in self._kept(given, min_notes):
+            self.note_ids[key], notes = whole.note_ids, len(whole.note_ids)
+            if key in self._stored.unchanged and row not in judged.meanings:
+                self._placed.append((self._stored.ids[key, -1], node_of(row, NO_SENSE), notes, row))
+                continue
+            text, patients = given.get(key) or whole.spelling, found.counted.patients_in(whole)
+            self.terms.append(term := Term(key, text, notes, patients, added(key), whole.unithood))
+            for number in sorted(parts, key=lambda n: (n == NO_SENSE, -len(parts[n].note_ids))):
+                self._add(term, row, number, parts[number], len(parts) > 1)
+
+    @cached_property
+    def placed(self) -> Placed:
+        ids, nodes, notes, meant = np.array(self._placed, dtype=np.int64).reshape(-1, 4).T
+        order = np.lexsort((-notes, nodes))
+        return Placed(ids[order], nodes[order], meant[order])
+
+    def links(self, rows: Rows) -> Edges:
+        """From each sense of some lemmas to other senses, by source and then by rank."""
+        nodes, table = self.placed.nodes, self.judged.tabulated.table
+        own = np.unique(nodes[np.isin(nodes // NODES_EACH, rows)])
+        edges = self.judged.links.of(own)
+        edges = ranked(edges.only(self._sizes[edges.targets] > 0), table)
+        spellings = Edges.of([(n, n, 1, 1, MatchFlags.SPELLING, None) for n in own.tolist()])
+        edges = Edges.joined([spellings, edges])
+        some, sources = self._senses_at(edges.sources)
+        others, targets = self._senses_at(edges.targets[some])
+        edges = edges.only(some[others])._replace(sources=sources[others], targets=targets)
+        edges = edges.only(edges.sources != edges.targets)
+        edges = edges._replace(scores=edges.scores.round(3).clip(min=_LEAST_SCORE))
+        return edges.only(np.argsort(edges.sources, kind="stable"))
+
+    def _senses_at(self, nodes: Rows) -> tuple[Integers, Rows]:
+        """For each sense at some nodes, the place of its node and its id."""
+        sizes, starts = self._sizes[nodes], self.placed.nodes.searchsorted(nodes)
+        return owners(sizes), self.placed.ids[ranges(starts, sizes)]
+
+    @cached_property
+    def _sizes(self) -> Rows:
+        """(nodes,), the senses of each."""
+        return np.bincount(self.placed.nodes, minlength=self.judged.links.size)
+
+    def _kept(
+        self, given: Collection[str], min_notes: int | None
+    ) -> Iterator[tuple[str, int, Occurrences, Mapping[int, Occurrences]]]:
+        """Each term's key, its lemma, its occurrences, and those of each of its meanings."""
+        found, (table, lemma_of, _) = self.judged.found, self.judged.tabulated
         split = defaultdict[int, dict[int, Occurrences]](dict)
-        for (index, number), some in judged.senses.occurrences.items():
+        for (index, number), some in self.judged.senses.occurrences.items():
             split[index][number] = some
-        for index, (key, whole) in enumerate(
-            zip(found.keys, found.counted.occurrences, strict=True)
-        ):
-            row, parts = int(lemma_of[index]), split.get(index, {NO_SENSE: whole})
+        is_frequent = (table.lemmas.notes >= (min_notes or FREQUENT_NOTES)).tolist()
+        is_linked = self.judged.links.have_synonyms(_WORTH_KEEPING)
+        terms = zip(found.keys, lemma_of.tolist(), found.counted.occurrences, strict=True)
+        for index, (key, row, whole) in enumerate(terms):
+            parts = split.get(index) or {NO_SENSE: whole}
             is_kept = len(whole.note_ids) >= (min_notes or 1) and (
-                table.lemmas.notes[row] >= (min_notes or FREQUENT_NOTES)
-                or self._is_linked(row, list(parts))
+                is_frequent[row]
+                or table.lemmas.bags[row] in table.knowledge.named
+                or any(is_linked[node_of(row, number)] for number in parts)
             )
             if is_kept or key in given:
-                counts = len(whole.note_ids), found.counted.patients_in(whole)
-                term = Term(
-                    key, given.get(key) or whole.spelling, *counts, added(key), whole.unithood
-                )
-                self.note_ids[term] = whole.note_ids
-                for number in sorted(parts, key=lambda n: (n == NO_SENSE, -len(parts[n].note_ids))):
-                    self._add(term, (row, number), parts[number], len(parts) > 1)
+                yield key, row, whole, parts
 
-    def __iter__(self) -> Iterator[Entry]:
-        for sense, node, found in self.senses:
-            links = [Link(other, 1.0, MatchFlags.SPELLING) for other in self._by_node[node]]
-            edges = self._judged.edges.of(node).items()
-            offered = {n: self._offer(n, edge) for n, edge in edges if self._by_node.get(n)}
-            for other, edge in ranked(offered):
-                score = max(_LEAST_SCORE, round(edge.score, 3))
-                for target in self._by_node[other]:
-                    links.append(Link(target, score, _flags(edge.flags), edge.evidence))
-            links = [each for each in links if each.target != sense.id]
-            yield Entry(sense._replace(examples=found.examples), found.note_ids, links)
-
-    def _offer(self, candidate: Node, edge: Edge) -> Edge:
-        """A rare candidate yields to a common one, unless the site itself vouches for it."""
-        if self._is_frequent[candidate[0]] or is_reviewed(edge):
-            return edge
-        local = self._judged.found.knowledge.local
-        if edge.evidence and any(line.partition(": ")[0] in local for line in edge.evidence):
-            return edge
-        return Edge(_RARE_SHARE * edge.score, *edge[1:])
-
-    def _is_linked(self, row: int, numbers: list[int]) -> bool:
-        table = self._judged.tabulated.table
-        return table.lemmas.bags[row] in table.knowledge.named or any(
-            is_synonym(edge) and edge.score >= _WORTH_KEEPING and table.lemmas.notes[other[0]]
-            for number in numbers
-            for other, edge in self._judged.edges.of((row, number)).items()
-        )
-
-    def _add(self, term: Term, node: Node, found: Occurrences, is_split: bool) -> None:
-        judged, (row, number) = self._judged, node
-        table = judged.tabulated.table
+    def _add(self, term: Term, row: int, number: int, found: Occurrences, is_split: bool) -> None:
+        judged, table = self.judged, self.judged.tabulated.table
         long = -1 if number == NO_SENSE else judged.meanings[row][number].rows[0]
-        meant = row if long < 0 else long
+        meant, earlier = row if long < 0 else long, self._stored.ids.get((term.key, long))
         concepts = table.knowledge.concepts_named(table.lemmas.bags[meant])
         sense = Sense(
-            id=len(self.senses),
+            id=next(self._new_ids) if earlier is None else earlier,
             term=term,
             long_form=None if long < 0 else _as_long_form(table.lemmas.rows[long].text),
             examples=[],  # until it is written: all at once would double their memory
@@ -120,15 +156,13 @@ class Entries:
             text=found.spelling if is_split else term.text,
             notes=len(found.note_ids),
             patients=judged.found.counted.patients_in(found) if is_split else term.patients,
-            type=judged.types[meant],
+            type=TYPES[judged.types[meant]],
             codes=sorted({concept.code for concept in concepts if _has_id(concept)}),
             lemma=row,
             long_lemma=long,
         )
-        self.senses.append((sense, node, found))
-        siblings = self._by_node[node]
-        siblings.append(sense.id)
-        siblings.sort(key=lambda each: -self.senses[each][0].notes)
+        self.senses.append((sense, found))
+        self._placed.append((sense.id, node_of(row, number), sense.notes, meant))
 
 
 def _has_id(concept: Concept) -> bool:

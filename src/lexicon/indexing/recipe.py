@@ -1,15 +1,21 @@
 """recipe.json in a build: its shards and settings, from which `build --update` goes on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from medsyn.lexicon import folder
+from medsyn.lexicon.concepts import Group
+from medsyn.lexicon.scoring.judge import Judge
 from medsyn.support.errors import UserError
 from medsyn.support.storage import read_json, require_format, write_json
+from medsyn.terminology.records import Vocabulary
+from medsyn.text.term_keys import term_key
 
 RECIPE_FORMAT = 1
 """It is also that of the cleaned shards."""
+TRAINING_CHARACTERS = 15_000_000
+"""More text than the steps of a build's encoder can draw their pairs from."""
 _FILE = "recipe.json"
 
 
@@ -45,3 +51,16 @@ class Recipe(NamedTuple):
 
     def save(self, build: Path) -> None:
         write_json(build / _FILE, {"format": RECIPE_FORMAT, **self._asdict()})
+
+
+class BuildOptions(NamedTuple):
+    """A recipe, with what it names opened."""
+
+    vocabularies: Sequence[Vocabulary]
+    judge: Judge
+    recipe: Recipe = Recipe()
+
+    def given(self, groups: Iterable[Group]) -> dict[str, str]:
+        """The user's own terms and the reviewed ones, by their keys."""
+        reviewed = (text for each in groups for text in each.members)
+        return {term_key(text): text for text in (*self.recipe.terms, *reviewed)}

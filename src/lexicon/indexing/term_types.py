@@ -6,13 +6,14 @@ a hint, since its lists hold ordinary words such as "small" and "snare".
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.special import softmax
 
+from medsyn.lexicon.scoring.fitted import Fitted
 from medsyn.lexicon.scoring.lemmas import Lemma, Rows
 from medsyn.lexicon.scoring.spaces import in_blocks
 from medsyn.lexicon.scoring.table import Table
@@ -21,8 +22,8 @@ from medsyn.terminology.records import TermType
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.lemmas import is_filler, lemma_words
 
-_TYPES: tuple[TermType, ...] = get_args(TermType)
-_OTHER = _TYPES.index("other")
+TYPES: tuple[TermType, ...] = get_args(TermType)
+_OTHER = TYPES.index("other")
 _SEED_WORDS: dict[TermType, str] = {
     "finding": """pain ache fever cough nausea vomiting rash swelling bleeding weakness numbness
         fatigue dizziness tenderness murmur edema disease disorder syndrome failure infection injury
@@ -72,21 +73,39 @@ _TO_ADD_IN_WEAK_SPACE = 0.8
 _MIN_UNITHOOD = 0.3
 
 
-def term_types(table: Table, embed: Callable[[Sequence[str]], Vectors]) -> list[TermType]:
-    """The type of each row. `embed` gives vectors in the space of `table.spaces.meaning`."""
-    lemmas = table.lemmas
-    heads, sure, hints, is_fragment = [], [], [], []
-    listed = [_by_vocabulary(table, bag) for bag in lemmas.bags]
-    for row, lemma in enumerate(lemmas.rows):
-        word, is_phrase = _head(lemma), len(lemma.words) > 1
-        heads.append(lemmas.by_key.get(word, row))
-        sure.append(listed[row] if is_phrase and listed[row] else _by_spelling(word))
-        hints.append(listed[row] or listed[heads[row]])
-        is_known = listed[row] or (sure[row] and not is_phrase)
-        is_fragment.append(lemma.unithood < _MIN_UNITHOOD and not is_known)
-    seeds = embed(list(_SEEDS))
-    found = _classify(table, np.array(heads), _numbers(sure), _numbers(hints), seeds)
-    return [_TYPES[number] for number in np.where(is_fragment, _OTHER, found)]
+class _Clues(NamedTuple):
+    """What is known of some lemmas before any classifier. Each is (lemmas,), and -1 is no type."""
+
+    rows: Rows
+    heads: Rows
+    sure: Rows
+    hints: Rows
+    is_fragment: Rows
+
+    @classmethod
+    def of(cls, table: Table, rows: Rows) -> "_Clues":
+        found, lemmas = [], table.lemmas
+        for row in rows.tolist():
+            lemma, listed = lemmas.rows[row], _by_vocabulary(table, lemmas.bags[row])
+            word, is_phrase = _head(lemma), len(lemma.words) > 1
+            head = lemmas.by_key.get(word, row)
+            sure = listed if is_phrase and listed else _by_spelling(word)
+            hint = listed or _by_vocabulary(table, lemmas.bags[head])
+            is_known = listed or (sure and not is_phrase)
+            is_fragment = lemma.unithood < _MIN_UNITHOOD and not is_known
+            found.append((row, head, _number(sure), _number(hint), is_fragment))
+        return cls(*np.array(found, dtype=np.int64).reshape(-1, len(cls._fields)).T)
+
+
+def term_types(
+    table: Table, rows: Rows, embed: Callable[[Sequence[str]], Vectors], fitted: Fitted
+) -> Rows:
+    """(rows,), numbers in `TYPES`. `embed` gives vectors in the space of `table.spaces.meaning`."""
+    weights = fitted.once("types", lambda: _fit(table, embed(list(_SEEDS))))
+    clues = _Clues.of(table, rows)
+    blocks = (_features(table, clues, some) for some in in_blocks(np.arange(len(rows))))
+    scores = np.vstack([each @ weights[:-1] + weights[-1] for each in blocks])
+    return np.where(clues.is_fragment, _OTHER, _decided(table, clues, scores, *_ROUNDS[-1])[0])
 
 
 def _head(lemma: Lemma) -> str:
@@ -105,33 +124,40 @@ def _by_vocabulary(table: Table, bag: str) -> str | None:
     return max((each for each in types if each != "other"), key=types.count, default=None)
 
 
-def _numbers(types: Iterable[str | None]) -> Rows:
-    return np.array([_TYPES.index(each) if each else -1 for each in types], dtype=np.int64)
+def _number(name: str | None) -> int:
+    return TYPES.index(name) if name else -1
 
 
-def _classify(table: Table, heads: Rows, sure: Rows, hints: Rows, seeds: Vectors) -> Rows:
-    """Fits to the `sure` types, then to its own answers. In `sure` and `hints`, -1 is no type."""
-    meaning, usage, slots, sentences, *_ = table.spaces
+def _features(table: Table, clues: _Clues, some: Rows) -> Vectors:
+    own = (each[clues.rows[some]] for each in table.spaces[:4])
+    return np.hstack([table.spaces.meaning[clues.heads[some]], *own])
 
-    def features(some: Rows) -> Vectors:
-        own = (each[some] for each in (meaning, usage, slots, sentences))
-        return np.hstack([meaning[heads[some]], *own])
 
-    rows = np.argsort(-table.lemmas.notes, kind="stable")[:_MAX_EXAMPLES]
-    no_context = np.zeros((len(seeds), features(rows[:1]).shape[1] - 2 * seeds.shape[1]), "f4")
+def _fit(table: Table, seeds: Vectors) -> Vectors:
+    """(features + 1, types), fitted to the sure types and then to its own answers."""
+    from sklearn.linear_model import LogisticRegression  # which an update need not wait for
+
+    clues = _Clues.of(table, np.argsort(-table.lemmas.notes, kind="stable")[:_MAX_EXAMPLES])
+    own = _features(table, clues, np.arange(len(clues.rows)))
+    no_context = np.zeros((len(seeds), own.shape[1] - 2 * seeds.shape[1]), np.float32)
     # With the seeds, every type has examples however small the table is.
-    examples = np.vstack([features(rows), np.hstack([seeds, seeds, no_context])])
-    found = np.where(sure < 0, _OTHER, sure)
-    weights = np.where(sure < 0, _UNTYPED_WEIGHT * (hints < 0), 1)
-    least = 0 if table.has_own_encoder else _TO_ADD_IN_WEAK_SPACE
-    for to_keep, to_add in _ROUNDS:
-        targets = np.r_[found[rows], _numbers(_SEEDS.values())]
+    examples = np.vstack([own, np.hstack([seeds, seeds, no_context])])
+    found = np.where(clues.sure < 0, _OTHER, clues.sure)
+    weights = np.where(clues.sure < 0, _UNTYPED_WEIGHT * (clues.hints < 0), 1)
+    for limits in _ROUNDS:
         model = LogisticRegression(C=8, tol=1e-3)
-        model.fit(examples, targets, np.r_[weights[rows], np.ones(len(seeds))])
-        blocks = map(features, in_blocks(np.arange(len(sure))))
-        chances = np.vstack(list(map(model.predict_proba, blocks)))
-        keeps = (hints >= 0) & (chances[np.arange(len(hints)), hints] > to_keep)
-        adds = chances.max(axis=1) > max(to_add, least)
-        found = np.select([sure >= 0, keeps, adds], [sure, hints, chances.argmax(axis=1)], _OTHER)
-        weights = np.select([(sure >= 0) | keeps, adds], [1, 0.3], 0)
-    return found
+        targets = np.r_[found, list(map(_number, _SEEDS.values()))]
+        model.fit(examples, targets, np.r_[weights, np.ones(len(seeds))])
+        found, weights = _decided(table, clues, model.decision_function(own), *limits)
+    return np.vstack([model.coef_.T, model.intercept_]).astype(np.float32)
+
+
+def _decided(
+    table: Table, clues: _Clues, scores: Vectors, to_keep: float, to_add: float
+) -> tuple[Rows, Vectors]:
+    """Each lemma's type, and its weight as an example. `scores` are (lemmas, types)."""
+    chances, (_, _, sure, hints, _) = softmax(scores, axis=1), clues
+    keeps = (hints >= 0) & (chances[np.arange(len(hints)), hints] > to_keep)
+    adds = chances.max(axis=1) > max(to_add, 0 if table.has_own_encoder else _TO_ADD_IN_WEAK_SPACE)
+    found = np.select([sure >= 0, keeps, adds], [sure, hints, chances.argmax(axis=1)], _OTHER)
+    return found, np.select([(sure >= 0) | keeps, adds], [1, 0.3], 0)

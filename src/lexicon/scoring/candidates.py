@@ -10,10 +10,11 @@ import numpy as np
 from medsyn.lexicon.knowledge.alternatives import Alternatives
 from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
 from medsyn.lexicon.scoring.table import Table
-from medsyn.lexicon.terms.bags import bag_hash, nearby
-from medsyn.support.arrays import ranges
+from medsyn.lexicon.terms.bags import bag_hash, nearby, shortened
+from medsyn.support.arrays import positions, ranges
 from medsyn.support.progress import progress
 from medsyn.text.abbreviations.short_forms import has_vowel
+from medsyn.text.words import Phrase
 
 _NEIGHBOURS, _RARE_NEIGHBOURS = 8, 2
 _BY_LETTERS, _EXPECTED = 6, 4
@@ -22,15 +23,18 @@ _SHORTEST_WORD = 5
 Pair = tuple[int, int]
 
 
-def find_candidates(table: Table, alternatives: Alternatives) -> Rows:
-    """(pairs, 2), from neighbours, vocabularies, brackets, rewordings and the letters of words."""
-    found = chain(
-        near_pairs(table, np.arange(len(table.lemmas))), _listed(table), _abbreviated(table)
-    )
+def find_candidates(table: Table, alternatives: Alternatives, rows: Rows) -> Rows:
+    """(pairs, 2), from neighbours, vocabularies, brackets, rewordings and the letters of words.
+
+    Each has one of `rows` in it.
+    """
+    found = chain(near_pairs(table, rows), _listed(table), _abbreviated(table, rows))
     pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
-    pairs = np.vstack([pairs, *_reworded(table, alternatives)])
-    linked = table.loose @ table.loose.T + table.counts.bracketed
-    return distinct(np.vstack([pairs, np.stack(linked.nonzero(), axis=1)]), table)
+    linked = (table.loose[rows] @ table.loose.T + table.counts.bracketed[rows]).tocoo()
+    pairs = np.vstack(
+        [pairs, *_reworded(table, alternatives, rows), np.c_[rows[linked.row], linked.col]]
+    )
+    return distinct(pairs[np.isin(pairs, rows).any(axis=1)], table)
 
 
 def distinct(pairs: Rows, table: Table) -> Rows:
@@ -45,11 +49,11 @@ def distinct(pairs: Rows, table: Table) -> Rows:
 def near_pairs(table: Table, queries: Rows) -> Iterator[Pair]:
     """The closest, and the closest that share no word: longer phrases would crowd those out."""
     lemmas = table.lemmas
-    words = [frozenset(bag.split()) for bag in lemmas.bags]
+    words = list(map(str.split, lemmas.bags))
     for query, found in zip(queries.tolist(), table.neighbours(queries)[0], strict=True):
         count = _NEIGHBOURS if lemmas.notes[query] >= FREQUENT_NOTES else _RARE_NEIGHBOURS
-        rows = found.tolist()
-        apart = (row for row in rows[count:] if words[query].isdisjoint(words[row]))
+        rows, own = found.tolist(), set(words[query])
+        apart = (row for row in rows[count:] if own.isdisjoint(words[row]))
         yield from ((query, row) for row in (*rows[:count], *islice(apart, count)))
 
 
@@ -60,28 +64,44 @@ def _listed(table: Table) -> Iterator[Pair]:
             yield from ((short, long) for long in table.lemmas.by_bag.get(bag, ()))
 
 
-def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
+def _reworded(table: Table, alternatives: Alternatives, rows: Rows) -> Iterator[Rows]:
     """Lemmas with the same words in another order, with one changed, or with one left out."""
     bags = [tuple(bag.split()) for bag in table.lemmas.bags]
     hashes = np.fromiter(map(bag_hash, bags), np.int64)
-    hashes = hashes[rows := np.argsort(hashes)]
-    for queries, wanted in nearby(bags, alternatives, or_shorter=True):
-        first = hashes.searchsorted(wanted)
-        sizes = hashes.searchsorted(wanted, "right") - first
-        yield np.stack([np.repeat(queries, sizes), rows[ranges(first, sizes)]], axis=1)
+    hashes, own = hashes[order := np.argsort(hashes)], [bags[row] for row in rows.tolist()]
+    # A word is only ever left out, so that change must be sought from every lemma.
+    searches = (rows, nearby(own, alternatives)), (np.arange(len(bags)), shortened(bags))
+    for queries, blocks in searches:
+        for numbers, wanted in blocks:
+            first = positions(hashes, wanted)
+            numbers, first = numbers[first >= 0], first[first >= 0]
+            sizes = hashes.searchsorted(hashes[first], "right") - first
+            yield np.stack([np.repeat(queries[numbers], sizes), order[ranges(first, sizes)]], 1)
 
 
-def _abbreviated(table: Table) -> Iterator[Pair]:
-    """Possible short forms, with the lemmas that have their letters and are used most like them."""
+def _abbreviated(table: Table, rows: Rows) -> Iterator[Pair]:
+    """Possible short forms, with the lemmas that have their letters and are used most like them.
+
+    They are those among `rows`, and those that are the initials of one.
+    """
     lemmas, spaces = table.lemmas, table.spaces
     contexts = spaces.slots, spaces.sentences, spaces.topics, spaces.usage
     prior, longs = 0.15 * np.log1p(lemmas.notes), LongFormSearch(lemmas, range(len(lemmas)))
-    for short, lemma in enumerate(progress(lemmas.rows, "Matching abbreviations", "terms")):
-        letters = letters_to_expand(lemma) if lemma.notes else ""
-        for rows in longs.of(letters) if letters else ():
-            closeness = prior[rows] + _EXPECTED * spaces.meaning[rows] @ spaces.expected[short]
-            closeness += sum(each[rows] @ each[short] for each in contexts)
-            yield from ((short, rows[best]) for best in np.argsort(-closeness)[:_BY_LETTERS])
+    initials = (each for row in rows.tolist() for each in _initials(lemmas.rows[row].words))
+    shorts = sorted({*rows.tolist(), *lemmas.rows_of(initials)})
+    for short in progress(shorts, "Matching abbreviations", "terms"):
+        letters = letters_to_expand(lemmas.rows[short]) if lemmas.notes[short] else ""
+        for found in filter(len, map(np.array, longs.of(letters) if letters else ())):
+            closeness = prior[found] + _EXPECTED * spaces.meaning.dot(found, spaces.expected[short])
+            closeness += sum(each.dot(found, each[short]) for each in contexts)
+            yield from ((short, row) for row in found[np.argsort(-closeness)[:_BY_LETTERS]])
+
+
+def _initials(words: Phrase) -> set[str]:
+    """Of all the words of a phrase, and of its longer ones."""
+    if len(words) < 2:
+        return set()
+    return {"".join([word[0] for word in words if len(word) > least]) for least in (0, 3)}
 
 
 def letters_to_expand(short: Lemma) -> str:
@@ -103,8 +123,8 @@ class LongFormSearch:
             words = lemmas.rows[row].words
             if words:
                 lines[words[0][0]].append(f"\n{lemmas.keys[row]}\t{row}")
-            for some in {words, tuple(w for w in words if len(w) > 3)} if len(words) > 1 else ():
-                self._by_initials["".join(word[0] for word in some)].append(row)
+            for initials in _initials(words):
+                self._by_initials[initials].append(row)
         self._lines = {letter: "".join(each) for letter, each in lines.items()}
 
     def of(self, letters: str) -> Iterator[list[int]]:

@@ -1,14 +1,14 @@
 """Turns the counts of where lemmas occur into vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from medsyn.lexicon.counting.surroundings import Surroundings
 from medsyn.lexicon.scoring.directions import Directions
+from medsyn.lexicon.scoring.fitted import Fitted
 from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
 from medsyn.lexicon.scoring.spaces import Spaces, in_blocks, word_vectors
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
@@ -19,94 +19,117 @@ _RIDGE = 30.0
 _WHITENING, _LEAST_VARIANCE = 0.25, 0.1
 
 
-def spaces_of(
-    lemmas: Lemmas,
-    counts: Cooccurrence,
-    around: Surroundings,
-    meaning: Directions,
-    usage: Directions,
-) -> Spaces:
-    """The encoder's two spaces, with those that come from the notes."""
-    words = word_vectors(lemmas, usage)
-    sentences = _in_sentences(lemmas, around, words)
-    sentences[lemmas.notes > 0] -= sentences[lemmas.frequent].mean(axis=0)
-    slots = Directions.of(_reduced(counts.slots, lemmas.frequent))
-    contexts = slots, Directions.of(sentences), Directions.of(around.in_notes(words))
-    del words, sentences
-    return Spaces(meaning, usage, *contexts, _expected(lemmas, counts, around, meaning, contexts))
+@dataclass
+class Contexts:
+    """Makes the spaces of `rows`. Those must be all the lemmas, unless `fitted` is filled."""
 
+    lemmas: Lemmas
+    counts: Cooccurrence
+    around: Surroundings
+    rows: Rows
+    fitted: Fitted = field(default_factory=Fitted)
 
-def _in_sentences(lemmas: Lemmas, around: Surroundings, words: Vectors) -> Vectors:
-    """Unit vectors of the other words in each lemma's sentences."""
-    own = incidence((lemmas.rows_of(lemma.words) for lemma in lemmas.rows), len(lemmas))
-    sums, sentences = around.in_sentences(words)
-    for rows in in_blocks(np.arange(len(lemmas))):
-        sums[rows] = unit(sums[rows] - sentences[rows, None] * (own[rows] @ words))
-    return sums
+    def spaces(self, meaning: Directions, usage: Directions) -> Spaces:
+        """The encoder's two spaces, which are given for all lemmas, and those from the notes."""
+        words = word_vectors(self.lemmas, usage)
+        contexts = self._slots(), self._sentences(words), self._topics(words)
+        del words
+        expected = self._expected(meaning, contexts)
+        is_all = len(self.rows) == len(self.lemmas)
+        own = (each if is_all else each.take(self.rows) for each in (meaning, usage))
+        return Spaces._make([*own, *contexts, expected])
 
+    def _slots(self) -> Directions:
+        slots, once = self.counts.slots, self.fitted.once
+        used = once("slots", lambda: np.flatnonzero(np.bincount(slots.indices) > 1))
+        if not len(used):
+            return Directions.of(np.zeros((len(self.rows), 1)))
+        axes = once("slot_axes", lambda: _slot_axes(slots[:, used], self.lemmas.frequent))
+        counts = slots[self.rows][:, used].sqrt()
+        return Directions.made_by(lambda some: counts[some] @ axes, len(self.rows))
 
-def _expected(
-    lemmas: Lemmas,
-    counts: Cooccurrence,
-    surroundings: Surroundings,
-    meaning: Directions,
-    contexts: Sequence[Directions],
-) -> Directions:
-    """What each lemma would mean, going by its contexts alone.
+    def _sentences(self, words: Vectors) -> Directions:
+        sentences = self._in_sentences(words)
+        usual = self.fitted.once("sentence", lambda: sentences[self.lemmas.frequent].mean(axis=0))
+        sentences[self.lemmas.notes[self.rows] > 0] -= usual
+        return Directions.of(sentences)
 
-    A ridge regression over the frequent lemmas maps contexts to meanings (à la carte embedding,
-    Khodak et al. 2018). So "RA" comes close to "room air" in notes that never spell it out.
-    """
-    words, centre = word_vectors(lemmas, meaning), meaning.mean(lemmas.frequent)
-    around = _in_sentences(lemmas, surroundings, words)
-    for rows in in_blocks(np.arange(len(lemmas))):
-        listed = counts.listed[rows].sqrt()
-        peers = meaning.summed(listed) - np.outer(listed.sum(axis=1), centre)
-        around[rows] += unit(counts.adjacent[rows].sqrt() @ words) + unit(peers)
-    del words
-    blocks = in_blocks(lemmas.frequent)
-    middle = np.sum([around[rows].sum(axis=0) for rows in blocks], axis=0) / len(lemmas.frequent)
-    usual = np.hstack([*(each.mean(lemmas.frequent) for each in contexts), middle])
+    def _topics(self, words: Vectors) -> Directions:
+        sums, notes, whole = self.around.in_notes(words, self.rows)
+        sums -= np.outer(notes, self.fitted.once("note", lambda: whole / self.around.notes))
+        return Directions.of(sums)
 
-    def inputs(rows: Rows) -> Vectors:
-        return np.asarray(np.hstack([*(each[rows] for each in contexts), around[rows]]) - usual)
+    def _in_sentences(self, words: Vectors) -> Vectors:
+        """Unit vectors of the other words in each lemma's sentences."""
+        lemmas, (sums, sentences, _) = self.lemmas, self.around.in_sentences(words, self.rows)
+        own = incidence((lemmas.rows_of(lemmas.rows[r].words) for r in self.rows), len(lemmas))
+        for some in in_blocks(np.arange(len(self.rows))):
+            sums[some] = unit(sums[some] - sentences[some, None] * (own[some] @ words))
+        return sums
 
-    whitening = _whitening(meaning, blocks, centre)
+    def _nearby(self, meaning: Directions, centre: Vectors) -> Vectors:
+        """The meaning of each lemma's sentences, of the words beside it, and of its lists."""
+        words = word_vectors(self.lemmas, meaning)
+        found = self._in_sentences(words)
+        for some in in_blocks(np.arange(len(self.rows))):
+            listed = self.counts.listed[rows := self.rows[some]].sqrt()
+            peers = meaning.summed(listed) - np.outer(listed.sum(axis=1), centre)
+            found[some] += unit(self.counts.adjacent[rows].sqrt() @ words) + unit(peers)
+        return found
 
-    def targets(rows: Rows) -> Vectors:
-        """Whitened and turned back, so that a dot product with a plain meaning compares the two."""
-        return np.asarray(unit((meaning[rows] - centre) @ whitening) @ whitening.T)
+    def _expected(self, meaning: Directions, contexts: Sequence[Directions]) -> Directions:
+        """What each lemma would mean, going by its contexts alone.
 
-    weights = np.zeros((len(lemmas), 1), dtype=np.float32)
-    weights[lemmas.frequent, 0] = np.log1p(lemmas.notes[lemmas.frequent])
-    gram, moments = _RIDGE * np.eye(len(usual)), np.zeros((len(usual), len(centre)), np.float32)
-    for rows in blocks:
-        weighted = (some := inputs(rows)) * weights[rows]
-        gram += weighted.T @ some
-        moments += weighted.T @ targets(rows)
-    inverse = np.linalg.inv(gram).astype(np.float32)
-    for rows in in_blocks(np.flatnonzero(lemmas.notes)):
-        solved = (some := inputs(rows)) @ inverse
+        A ridge regression over the frequent lemmas maps contexts to meanings (à la carte embedding,
+        Khodak et al. 2018). So "RA" comes close to "room air" in notes that never spell it out.
+        """
+        lemmas, once, blocks = self.lemmas, self.fitted.once, in_blocks(self.lemmas.frequent)
+        centre = once("centre", lambda: meaning.mean(lemmas.frequent))
+        whitening = once("whitening", lambda: _whitening(meaning, blocks, centre))
+        nearby = self._nearby(meaning, centre)
+        weights = np.zeros((len(lemmas), 1), dtype=np.float32)
+        weights[lemmas.frequent, 0] = np.log1p(lemmas.notes[lemmas.frequent])
+
+        def summed(term: Callable[[Rows], Vectors]) -> Vectors:
+            return np.asarray(sum(map(term, blocks)))
+
+        def given(some: Rows) -> Vectors:
+            return np.hstack([*(each[some] for each in contexts), nearby[some]])
+
+        def targets(some: Rows) -> Vectors:
+            """Whitened and turned back, for a dot product with a plain meaning to compare them."""
+            return np.asarray(unit((meaning[self.rows[some]] - centre) @ whitening) @ whitening.T)
+
+        def products(some: Rows) -> Vectors:
+            inputs = given(some) - usual
+            return np.asarray((inputs * weights[some]).T @ np.hstack([inputs, targets(some)]))
+
+        usual = once("usual", lambda: summed(lambda b: given(b).sum(0)) / len(lemmas.frequent))
+        gram, moments = np.hsplit(once("products", lambda: summed(products)), [len(usual)])
+        inverse = np.linalg.inv(gram + _RIDGE * np.eye(len(usual))).astype(np.float32)
         # A lemma's own meaning is left out of its fit: that of "RA" would only mislead.
-        leverage = weights[rows] * np.einsum("rd,rd->r", solved, some)[:, None]
-        around[rows] = unit(solved @ moments - leverage * targets(rows))
-    return Directions.of(around)
+        own = once("weights", lambda: weights)
+        own = np.pad(own, ((0, len(lemmas) - len(own)), (0, 0)))[self.rows]
+        for some in in_blocks(np.flatnonzero(lemmas.notes[self.rows])):
+            solved = (inputs := given(some) - usual) @ inverse
+            leverage = own[some] * np.einsum("rd,rd->r", solved, inputs)[:, None]
+            nearby[some] = unit(solved @ moments - leverage * targets(some))
+        return Directions.of(nearby)
 
 
 def _whitening(meaning: Directions, blocks: Sequence[Rows], centre: Vectors) -> Vectors:
     """(features, features). It evens out the axes in part, or broad topics would decide alone."""
     centred = (meaning[rows] - centre for rows in blocks)
-    variances, axes = np.linalg.eigh(np.sum([each.T @ each for each in centred], axis=0))
+    variances, axes = np.linalg.eigh(sum(each.T @ each for each in centred))
     return np.asarray(axes / (variances + _LEAST_VARIANCE * variances.mean() + 1e-3) ** _WHITENING)
 
 
-def _reduced(slots: csr_array, frequent: Rows) -> Vectors:
-    """TF-IDF, reduced by an SVD of the frequent lemmas' rows."""
-    lemmas_with = np.bincount(slots.indices, minlength=slots.shape[1])
-    used = np.flatnonzero(lemmas_with > 1)
-    if not len(used):
-        return np.zeros((slots.shape[0], 1), dtype=np.float32)
-    rarity = np.log(slots.shape[0] / lemmas_with[used], dtype=np.float32)
-    weighted = normalize(slots[:, used].sqrt() @ diags_array(rarity))
-    _, _, axes = randomized_svd(weighted[frequent], _SLOT_DIM, n_iter=2, random_state=0)
-    return np.asarray(weighted @ axes.T)
+def _slot_axes(slots: csr_array, frequent: Rows) -> Vectors:
+    """(slots, fewer): TF-IDF's weights, and then an SVD of the frequent lemmas' rows."""
+    from sklearn.preprocessing import normalize  # which an update need not wait for
+    from sklearn.utils.extmath import randomized_svd
+
+    rarity = np.log(slots.shape[0] / np.bincount(slots.indices), dtype=np.float32)
+    weighted = normalize(slots[frequent].sqrt() @ diags_array(rarity))
+    _, _, axes = randomized_svd(weighted, _SLOT_DIM, n_iter=2, random_state=0)
+    return np.ascontiguousarray(rarity[:, None] * axes.T)

@@ -43,6 +43,10 @@ class Directions:
         starts = range(0, len(self), _ROWS_AT_ONCE)
         return np.concatenate([self[start : start + _ROWS_AT_ONCE] @ other for start in starts])
 
+    def dot(self, rows: Integers, vector: Vectors) -> Vectors:
+        """`self[rows] @ vector`"""
+        return np.asarray((self.codes[rows].astype(np.float32) @ vector) * self.scales[rows])
+
     def take(self, rows: Integers) -> "Directions":
         return Directions(self.records[rows])
 

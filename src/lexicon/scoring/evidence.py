@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from medsyn.lexicon.scoring.table import Table
 from medsyn.models.match_flags import MatchFlags
 
-_SOURCED = MatchFlags.VOCABULARY.value | MatchFlags.DEFINITION.value
+SOURCED = MatchFlags.VOCABULARY.value | MatchFlags.DEFINITION.value
 
 
 def evidence_for(table: Table, first: int, second: int, flags: int) -> tuple[int, Sequence[str]]:
     """The flags, with `BRAND` if it applies, and a line for each source."""
-    if not flags & _SOURCED:
+    if not flags & SOURCED:
         return flags, ()
     knowledge, bags, lines = table.knowledge, table.lemmas.bags, []
     scopes = [knowledge.named.get(bags[row], {}) for row in (first, second)]

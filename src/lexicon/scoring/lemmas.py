@@ -64,6 +64,12 @@ class Lemmas:
         vars(lemmas := cls(rows)).update(lookups)
         return lemmas
 
+    def extended(self, rows: Sequence[Lemma]) -> "Lemmas":
+        """`rows`, which begin with lemmas that have the words of these."""
+        more = rows[len(self) :]
+        keys, bags = [*self.keys, *(e.key for e in more)], [*self.bags, *(e.bag for e in more)]
+        return Lemmas.known(rows, keys=keys, bags=bags)
+
     def __len__(self) -> int:
         return len(self.rows)
 

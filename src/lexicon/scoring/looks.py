@@ -41,11 +41,30 @@ class FirstLook(NamedTuple):
         return edges_of(self.pairs, expit(self.logits), size)
 
 
-def first_look(table: Table, network: Network, pairs: Rows, workers: "Workers") -> FirstLook:
+class Settled(NamedTuple):
+    """The pairs that an update does not judge again: those between two settled lemmas."""
+
+    lemmas: NDArray[np.bool_]
+    edges: csr_array
+    """Their first look."""
+
+    def holds(self, pairs: Rows) -> NDArray[np.bool_]:
+        return np.asarray(self.lemmas[pairs].all(axis=1))
+
+
+def first_look(
+    table: Table,
+    network: Network,
+    pairs: Rows,
+    workers: "Workers",
+    settled: Settled | None = None,
+) -> FirstLook:
     """Judge `pairs`, and then the pairs that are two likely steps apart."""
     describe, size = PairFeatures(table), len(table.lemmas)
     near = joined(list(_in_blocks(describe, network, pairs, _HOPELESS, workers)))
-    further = distinct(Graph(table.lemmas, near.edges(size)).two_steps_apart(), table)
+    edges = near.edges(size) + settled.edges if settled else near.edges(size)
+    further = Graph(table.lemmas, edges).two_steps_apart()
+    further = distinct(further[~settled.holds(further)] if settled else further, table)
     further = further[~np.isin(further @ [size, 1], pairs[near.is_open] @ [size, 1])]
     is_kept = ~np.isin(pairs @ [size, 1], further @ [size, 1])  # only hopeless ones are redone
     near = FirstLook(

@@ -9,6 +9,7 @@ from medsyn.support.arrays import Vectors
 from medsyn.support.progress import progress
 
 EXACT_UP_TO = 40_000
+_QUERY_COST = 5  # a few queries do not repay the clustering, however large the pool
 _CLUSTER_SIZE, _CLUSTERS_SEARCHED, _ROUNDS = 100, 56, 6
 _QUERIES_AT_ONCE = 8192
 
@@ -18,7 +19,7 @@ def nearest(vectors: Directions, queries: Rows, pool: Rows, depth: int) -> tuple
 
     Where there are too few, the query itself fills in, with a cosine of -1.
     """
-    index, shape = _index(vectors[pool]), (len(queries), min(depth, len(pool)))
+    index, shape = _index(vectors[pool], len(queries)), (len(queries), min(depth, len(pool)))
     rows, cosines = np.empty(shape, np.int64), np.empty(shape, np.float32)
     for start in progress(range(0, len(queries), _QUERIES_AT_ONCE), "Finding neighbours", "blocks"):
         block = queries[some := slice(start, start + _QUERIES_AT_ONCE)]
@@ -30,9 +31,9 @@ def nearest(vectors: Directions, queries: Rows, pool: Rows, depth: int) -> tuple
     return rows, cosines
 
 
-def _index(pool: Vectors) -> faiss.Index:
+def _index(pool: Vectors, queries: int) -> faiss.Index:
     exact = faiss.IndexFlatIP(width := pool.shape[1])
-    if len(pool) <= EXACT_UP_TO:
+    if min(len(pool), _QUERY_COST * queries) <= EXACT_UP_TO:
         exact.add(pool)
         return exact
     index = faiss.IndexIVFFlat(exact, width, len(pool) // _CLUSTER_SIZE, faiss.METRIC_INNER_PRODUCT)

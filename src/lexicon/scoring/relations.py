@@ -5,7 +5,7 @@ The probability decides what is a synonym. For the rest, the features say what e
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ _COMMON = math.log1p(4.5)  # notes
 _ALIKE_SPELLING, _ALIKE_MEANING, _ALIKE_CONTEXT = 0.75, 0.55, 0.5
 _NESTED = MatchFlags.NARROWER.value | MatchFlags.BROADER.value
 
+Bits = TypeVar("Bits", int, Rows)
 Signs = NDArray[np.void]
 """(pairs,), what the features say of a pair whatever its probability."""
 _SIGNS = np.dtype(
@@ -57,6 +58,9 @@ class Verdicts(NamedTuple):
     @property
     def is_synonym(self) -> NDArray[np.bool_]:
         return np.asarray(self.flags & NOT_SYNONYM.value == 0)
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "Verdicts":
+        return Verdicts._make(each[is_kept] for each in self)
 
 
 def signs_of(features: Mapping[str, Vectors]) -> Signs:
@@ -143,6 +147,6 @@ def verdicts_of(pairs: Rows, chances: Vectors, signs: Signs) -> Verdicts:
     return Verdicts(pairs, chances, flags, signs["is_short_form"], signs["closeness"])
 
 
-def turned(flags: int) -> int:
+def turned(flags: Bits) -> Bits:
     """The flags for the first lemma as a candidate of the second."""
-    return flags ^ _NESTED if flags & _NESTED else flags
+    return flags ^ _NESTED * (flags & _NESTED > 0)

@@ -1,15 +1,15 @@
 """Takes notes into shards: all of them, or those that earlier shards lack."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from medsyn.data.records import Note
-from medsyn.lexicon.shards.cleaned import Catalogue, Identity, in_batches
+from medsyn.lexicon.shards.cleaned import Identity, in_batches
 from medsyn.lexicon.shards.copies import stable_hash
-from medsyn.lexicon.shards.shelf import Shelf
+from medsyn.lexicon.shards.notes import Shards
 
 
 class Intake(NamedTuple):
@@ -25,14 +25,12 @@ class Intake(NamedTuple):
     """Those that were read, and are of a removed patient."""
 
 
-def take_in(
-    shelf: Shelf, notes: Iterable[Note], earlier: Sequence[str] = (), removed: Collection[int] = ()
-) -> Intake:
+def take_in(earlier: Shards, notes: Iterable[Note], removed: Collection[int] = ()) -> Intake:
     """Add `notes` to the `earlier` shards. `removed` has the `stable_hash` of some patients.
 
     An earlier note stays unless its patient is removed, or `notes` has only another version of it.
     """
-    catalogues = [shelf.load(name, Catalogue) for name in earlier]
+    shelf, catalogues = earlier.shelf, earlier.catalogues
     unmet = Counter(whole for each in catalogues for whole in each.identities[:, 0].tolist())
     fates, renewed = Counter[str](), set[int]()
 
@@ -62,7 +60,7 @@ def take_in(
         return False
 
     added, kept = shelf.clean(in_batches(new())), []
-    for name, each in zip(earlier, catalogues, strict=True):
+    for name, each in zip(earlier.names, catalogues, strict=True):
         identities = map(Identity._make, each.identities.tolist())
         if (is_kept := np.array(list(map(stays, each.patients, identities)))).all():
             kept.append(name)

@@ -42,7 +42,7 @@ class Shards:
         self.catalogues = [shelf.load(name, Catalogue) for name in names]
         self.first_notes = np.cumsum([0, *(len(each.ids) for each in self.catalogues)])
         """(shards + 1,), the number of each shard's first note."""
-        self.lengths = np.concatenate([each.lengths for each in self.catalogues])
+        self.lengths = np.concatenate([np.empty(0, int), *(e.lengths for e in self.catalogues)])
 
     @classmethod
     def of(cls, notes: Iterable[Note], workers: Workers | None = None) -> Self:
@@ -76,9 +76,9 @@ class Shards:
 
         Hashes choose them, so that the order of the notes makes no difference.
         """
-        by_patient, turns = np.lexsort((self._hashes, self.patients)), np.empty_like(self._hashes)
+        by_patient, turns = np.lexsort((self.hashes, self.patients)), np.empty_like(self.hashes)
         turns[by_patient] = places_within(self.patients[by_patient])
-        order, is_chosen = np.lexsort((self._hashes, turns)), np.zeros(len(turns), dtype=bool)
+        order, is_chosen = np.lexsort((self.hashes, turns)), np.zeros(len(turns), dtype=bool)
         is_chosen[order] = self.lengths[order].cumsum() - self.lengths[order] < characters
         return is_chosen
 
@@ -90,7 +90,7 @@ class Shards:
             if part.any():
                 [texts], rows = self.shelf.load(name, Texts), np.flatnonzero(part)
                 found += [Note(ids[row], texts[row], patients[row], is_clean=True) for row in rows]
-        return [found[place] for place in np.argsort(self._hashes[is_chosen], kind="stable")]
+        return [found[place] for place in np.argsort(self.hashes[is_chosen], kind="stable")]
 
     @cached_property
     def tokenised(self) -> list[str]:
@@ -111,7 +111,8 @@ class Shards:
         self.shelf.keep_only({*self.names, *self.tokenised})
 
     @cached_property
-    def _hashes(self) -> NDArray[np.int64]:
+    def hashes(self) -> NDArray[np.int64]:
+        """(notes,), which tell them apart wherever they stand."""
         return np.concatenate([each.identities[:, 0] for each in self.catalogues])
 
     def _copied(self) -> Iterator[Sentences]:
@@ -121,7 +122,7 @@ class Shards:
         starts = self.first_notes.astype(np.int32)
         notes = np.concatenate([each.notes + starts[at] for at, each in enumerate(shards)])
         dates = [date for each in self.catalogues for date in each.dates]
-        is_copy = find_copies(keys, notes, dates, self._hashes)
+        is_copy = find_copies(keys, notes, dates, self.hashes)
         for each in shards:
             own, is_copy = np.split(is_copy, [len(each.keys)])
             yield Sentences(each.keys[own], each.notes[own])

@@ -3,10 +3,7 @@
 On the CPU, the page faults of a fresh buffer cost more than a pass over its contents.
 """
 
-import ctypes
-import gc
 import math
-import platform
 import weakref
 
 import numpy as np
@@ -41,13 +38,6 @@ def large_empty(like: Tensor, *shape: int) -> Tensor:
 def release_spare() -> None:
     """Free the buffers that `large_empty` keeps for reuse."""
     _spare.clear()
-
-
-def release_heap() -> None:
-    """Return freed memory to the system. glibc keeps it where no large array can use it."""
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def rows_at_once(like: Tensor, width: int) -> int:

@@ -3,9 +3,10 @@ import zlib
 import numpy as np
 import pytest
 
-from medsyn.lexicon.indexing.term_types import term_types
+from medsyn.lexicon.indexing.term_types import TYPES, term_types
 from medsyn.lexicon.knowledge.records import Concept, Knowledge
 from medsyn.lexicon.scoring.directions import Directions
+from medsyn.lexicon.scoring.fitted import Fitted
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas
 from medsyn.lexicon.scoring.spaces import Spaces
 from medsyn.lexicon.scoring.table import Table
@@ -29,7 +30,7 @@ def types_of(texts, embed=noise, listed=(), unithood=1.0):
     spaces = Spaces(*map(Directions.of, [embed(texts), *[np.zeros((len(texts), 2))] * 5]))
     concepts = [Concept(text, "mock", kind, [(text, "label")], []) for text, kind in listed]
     table = Table(lemmas, spaces, None, Knowledge(concepts, [], {}), [], False, 0, None)
-    return term_types(table, embed)
+    return [TYPES[n] for n in term_types(table, np.arange(len(texts)), embed, Fitted())]
 
 
 def test_endings_and_head_words_need_no_encoder_or_vocabulary():

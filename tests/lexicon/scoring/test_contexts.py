@@ -2,7 +2,7 @@ import numpy as np
 
 from medsyn.data.records import Note
 from medsyn.lexicon.counting.terms import count_terms
-from medsyn.lexicon.scoring.contexts import spaces_of
+from medsyn.lexicon.scoring.contexts import Contexts
 from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas
 from medsyn.lexicon.shards.notes import Shards
@@ -22,7 +22,9 @@ def test_contexts_suggest_a_meaning_whatever_the_spelling_says():
     topics = np.eye(8)[[0] * 10 + [1] * 11 + [0, 1]]  # "xx" looks like a skin term
     meaning = Directions.of(topics + 0.1 * chance.normal(size=topics.shape))
     counts = counted.pooled(np.arange(len(words)), len(lemmas))
-    *_, short, unseen, _ = spaces_of(lemmas, *counts, meaning, meaning).expected[:]
+    *_, short, unseen, _ = (
+        Contexts(lemmas, *counts, np.arange(len(lemmas))).spaces(meaning, meaning).expected[:]
+    )
     lung, skin = meaning[-2:] @ short
     assert lung > 0.5 > 0 > skin
     assert not unseen.any()

@@ -21,7 +21,8 @@ def all_that_is_counted(notes, workers):
         for key, each in zip(found.keys, found.counted.occurrences, strict=True)
     ]
     counts, around = found.counted.pooled(np.arange(len(terms)), len(terms))
-    sums, _ = around.in_sentences(np.arange(len(terms), dtype=np.float32)[:, None] % 7)
+    rows = np.arange(len(terms))
+    sums = around.in_sentences(rows.astype(np.float32)[:, None] % 7, rows).sums
     beside = [each.toarray().tolist() for each in counts[3:]]
     return len(found.shards), terms, found.definitions, found.copies, beside, sums.tolist()
 
@@ -57,16 +58,16 @@ def test_the_shards_that_were_finished_are_not_made_again(small_shelf, tmp_path)
 
     notes = [Note(str(n), f"Has gout, day {n}.") for n in range(5)]
     with pytest.raises(KeyboardInterrupt):
-        take_in(small_shelf, until_killed())
+        take_in(Shards(small_shelf, []), until_killed())
     finished = {path: path.stat().st_ino for path in tmp_path.iterdir()}
-    shards = Shards(small_shelf, take_in(small_shelf, notes).names)
+    shards = Shards(small_shelf, take_in(Shards(small_shelf, []), notes).names)
     assert Words(shards).singles["gout"] == 5
     assert len(finished) == 9
     assert finished == {path: path.stat().st_ino for path in finished}
 
 
 def test_a_damaged_shard_gives_one_message(small_shelf, tmp_path):
-    names = take_in(small_shelf, [Note("1", "Has gout.")]).names
+    names = take_in(Shards(small_shelf, []), [Note("1", "Has gout.")]).names
     [path] = tmp_path.glob("*.texts.npz")
     path.write_bytes(path.read_bytes().replace(b"gout", b"goat"))
     with pytest.raises(UserError, match="without --update"):

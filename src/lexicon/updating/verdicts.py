@@ -1,0 +1,57 @@
+"""Judges the pairs that have a fresh lemma in them, and keeps the verdicts on the others."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import diags_array
+
+from medsyn.lexicon.indexing.edges import NOT_SYNONYM, REVIEW
+from medsyn.lexicon.indexing.reviewed import Decided, overruled
+from medsyn.lexicon.indexing.terms import FoundTerms
+from medsyn.lexicon.scoring.candidates import distinct, find_candidates
+from medsyn.lexicon.scoring.features.graph import Graph
+from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Rows
+from medsyn.lexicon.scoring.looks import Settled, first_look, second_look
+from medsyn.lexicon.scoring.relations import Verdicts
+from medsyn.lexicon.scoring.table import Table, summarised
+from medsyn.lexicon.scoring.table_file import Saved
+
+
+def redecided(verdicts: Verdicts, decided: Decided) -> Iterator[int]:
+    """The lemmas of the pairs whose decision was made, changed or undone since `verdicts`."""
+    reviewed = verdicts.only(verdicts.flags & REVIEW > 0)
+    before, now = (
+        set(map(tuple, np.c_[pairs, relations].tolist()))
+        for pairs, relations in ((reviewed.pairs, reviewed.flags & NOT_SYNONYM), decided)
+    )
+    return (row for *pair, _ in before ^ now for row in pair)
+
+
+def rejudged(
+    table: Table, fresh: Rows, found: FoundTerms, decided: Decided, earlier: Saved, old: Verdicts
+) -> tuple[Saved, Verdicts]:
+    size, known, judge = len(table.lemmas), len(earlier.table.lemmas), earlier.judge
+    closeness = np.pad(earlier.table.closeness(np.arange(known)), ((0, size - known), (0, 0)))
+    table = replace(table, known_closeness=closeness)
+    nearest, cosines = table.neighbours(fresh)
+    closeness[fresh] = summarised(cosines)
+    # A settled lemma would have proposed a fresh one that is as close as its own neighbours are.
+    is_close = cosines > closeness[nearest, 1]
+    is_close &= table.lemmas.notes[fresh, None] >= FREQUENT_NOTES
+    proposed = np.c_[fresh[is_close.nonzero()[0]], nearest[is_close]]
+
+    is_settled, edges = ~np.isin(np.arange(size), fresh), earlier.edges.copy()
+    edges.resize((size, size))
+    kept = diags_array(is_settled, dtype=edges.dtype)
+    settled = Settled(is_settled, (kept @ edges @ kept).tocsr())
+    pairs = [find_candidates(table, found.alternatives, fresh), proposed, decided.pairs, old.pairs]
+    pairs = [each[~settled.holds(each)] for each in pairs]
+    workers = found.shards.workers.local
+    first = first_look(table, judge.first, distinct(np.vstack(pairs), table), workers, settled)
+    graph = Graph(table.lemmas, settled.edges + first.edges(size))
+    new = overruled(second_look(judge, first, graph), decided, size)
+    verdicts = Verdicts._make(
+        map(np.concatenate, zip(old.only(settled.holds(old.pairs)), new, strict=True))
+    )
+    return Saved(judge, table, graph.edges, table.joined.take(table.lemmas.frequent)), verdicts
