@@ -21,6 +21,6 @@ def seldom_collecting() -> Iterator[None]:
 
 def release_heap() -> None:
     """Return freed memory to the system. glibc keeps it where no large array can use it."""
-    gc.collect()
+    gc.collect(1)  # what survives is then old, and no later call goes over it
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

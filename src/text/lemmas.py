@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import chain, filterfalse
 
 from medsyn.text.contrasts import as_number
 from medsyn.text.words import Phrase
@@ -47,7 +48,7 @@ _FILLERS = frozenset(["at", "for", "in", "of", "on", "the", "to", "with", "de", 
 
 def lemma_words(text: str) -> Phrase:
     """The words of a term in the singular and in American spelling, without case or accents."""
-    return tuple(word for chunk in text.split() for word in _chunk_words(chunk))
+    return tuple(chain.from_iterable(map(_chunk_words, text.split())))
 
 
 def lemma_key(words: Phrase) -> str:
@@ -66,7 +67,7 @@ def short_key(text: str) -> str:
 
 def content_words(words: Phrase) -> Phrase:
     """The words that stay when a phrase is turned round, as "cancer of the lung" can be."""
-    return tuple(as_number(word) for word in words if word not in _FILLERS) or words
+    return tuple(map(as_number, filterfalse(_FILLERS.__contains__, words))) or words
 
 
 def bag_of(text: str) -> str:

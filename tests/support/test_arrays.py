@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from medsyn.support.arrays import entries, overlaps
+from medsyn.support.arrays import entries, overlaps, stable_order
+from medsyn.support.lookup import Lookup
 
 
 @given(st.integers(0, 999), st.sampled_from([0, 0.05, 0.5, 1]))
@@ -14,3 +15,16 @@ def test_sparse_lookups_agree_with_dense_ones(seed, density):
     np.testing.assert_array_equal(entries(csr_array(left), first, second), left[first, second])
     found = overlaps(csr_array(left), first, csr_array(right), second)
     np.testing.assert_allclose(found, (left[first] * right[second]).sum(axis=1), rtol=1e-5)
+
+
+@given(st.lists(st.integers(-(2**63), 2**63 - 1) | st.integers(0, 9), max_size=40))
+def test_an_order_is_stable_however_large_the_keys(keys):
+    keys = np.array(keys, dtype=np.int64)
+    for each in (keys, keys % 4):
+        assert stable_order(each).tolist() == np.argsort(each, kind="stable").tolist()
+
+
+@given(st.integers(0, 999), st.sampled_from([0, 1, 5, 3000]), st.sampled_from([0, 32, 51]))
+def test_a_lookup_finds_its_own_keys_and_no_others(seed, size, shift):
+    asked = np.random.default_rng(seed).permutation(np.arange(-4000, 4000)) << shift
+    assert Lookup(asked[:size])(asked).tolist() == [*range(size), *[-1] * (len(asked) - size)]

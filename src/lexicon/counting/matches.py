@@ -11,7 +11,7 @@ from medsyn.lexicon.shards.tokens import STOP, Pieces
 from medsyn.lexicon.terms.cooccurrence import slot
 from medsyn.lexicon.terms.examples import REACH
 from medsyn.lexicon.terms.matching import PIECE, runs_on, spellings
-from medsyn.support.arrays import Flags, Integers, owners
+from medsyn.support.arrays import Flags, Integers, firsts, owners, stable_order
 
 
 def trie_of(keys: Sequence[str]) -> Trie:
@@ -96,16 +96,18 @@ class Matches:
             inside[starts[is_apart]] = NOTHING
             return trie.search(np.where(may_open, opening[types], NOTHING), inside)
 
-        has_capitals = np.isin(self.sentence_of, self.sentence_of[self.pieces.in_capitals])
+        has_capitals = np.zeros(len(self.note_of), dtype=bool)
+        has_capitals[self.sentence_of[self.pieces.in_capitals]] = True
         found = search(ids, np.ones(len(ids), dtype=bool))
-        folded = search(self.pieces.ids, has_capitals)  # for the key of "ALL-related"
+        folded = search(self.pieces.ids, has_capitals[self.sentence_of])  # for "ALL-related"
         capitals_before = np.cumsum(np.append(0, ids != self.pieces.ids))
         found = np.hstack(
             [found, folded[:, capitals_before[folded[2]] > capitals_before[folded[1]]]]
         )
-        found = found[:, np.lexsort(found[[0, 2, 1]])]
-        is_new = np.append(True, (found[:, 1:] != found[:, :-1]).any(axis=0))[: found.shape[1]]
-        return found[:, is_new]
+        terms, starts, ends = found.astype(np.int64)
+        longest = (ends - starts).max(initial=0) + 1
+        order = stable_order(keys := starts * longest + ends - starts)
+        return found.take(order[firsts(keys[order], terms[order])], axis=1)
 
 
 def text_of(pieces: Pieces) -> str:

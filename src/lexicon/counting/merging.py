@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.support.arrays import Integers, firsts
+from medsyn.support.arrays import Integers, firsts, stable_order
 
 Part = TypeVar("Part")
 
@@ -43,7 +43,7 @@ class Tally(NamedTuple):
         cls, keys: Integers, notes: Integers, *flags: NDArray[np.bool_], labels: Integers | None
     ) -> "Tally":
         """From occurrences in the order of their notes."""
-        order = np.argsort(keys, kind="stable")
+        order = stable_order(keys)
         starts, is_first = firsts(keys := keys[order]), np.zeros(len(keys), dtype=bool)
         is_first[firsts(keys, notes[order])] = True
         columns = [is_first, np.ones_like(is_first), *(each[order] for each in flags)]
@@ -54,12 +54,14 @@ class Tally(NamedTuple):
     def joined(self, other: "Tally") -> "Tally":
         places = np.searchsorted(self.keys, other.keys)
         is_new = np.append(self.keys, np.iinfo(np.int64).max)[places] != other.keys
-        self.counts[places[~is_new]] += other.counts[~is_new]
-        return Tally(
-            np.insert(self.keys, places := places[is_new], other.keys[is_new]),
-            np.insert(self.counts, places, other.counts[is_new], axis=0),
-            np.insert(self.labels, places, other.labels[is_new], axis=0),
-        )
+        # Rows are moved by `take`, which is several times as quick as indexing or `insert`.
+        size, new = len(self.keys), np.flatnonzero(is_new)
+        order = np.insert(np.arange(size), places[new], size + np.arange(len(new)))
+        both = (np.concatenate([a, b.take(new, 0)]) for a, b in zip(self, other, strict=True))
+        joined, known = Tally._make(each.take(order, 0) for each in both), np.flatnonzero(~is_new)
+        rows = (places + is_new.cumsum())[known]
+        joined.counts[rows] = joined.counts.take(rows, 0) + other.counts.take(known, 0)
+        return joined
 
 
 def total(tallies: Iterable[Tally]) -> Tally:

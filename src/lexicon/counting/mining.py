@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from medsyn.lexicon.counting.merging import Tally, total
 from medsyn.lexicon.counting.words import Stream, Words
-from medsyn.support.arrays import Flags, Integers, positions
+from medsyn.support.arrays import Flags, Integers
+from medsyn.support.lookup import Lookup
 from medsyn.text.function_words import (
     ARTICLES,
     DETERMINERS,
@@ -51,7 +52,7 @@ class _Roles(NamedTuple):
 class _Runs(NamedTuple):
     """The recurring runs of one length. Each array is (runs, ...)."""
 
-    keys: NDArray[np.int64]
+    keys: Lookup
     """The number of the run without its last word, times the number of words, plus that word."""
     counts: NDArray[np.int32]
     """Notes, occurrences, and the occurrences that nothing runs on before, and after."""
@@ -114,19 +115,21 @@ def _longer(words: Words, roles: _Roles, levels: Sequence[_Runs], min_notes: int
     recurs = counts[:, 0] >= min_notes
     before, last = np.divmod(keys[recurs], len(words.words))
     start = levels[-1].words[before] if levels else np.empty((len(last), 0), np.int32)
-    return _Runs(keys[recurs], counts[recurs], np.column_stack([start, last.astype(np.int32)]))
+    return _Runs(
+        Lookup(keys[recurs]), counts[recurs], np.column_stack([start, last.astype(np.int32)])
+    )
 
 
-def _count_longer(roles: _Roles, levels: Sequence[Integers], stream: Stream) -> Tally:
+def _count_longer(roles: _Roles, levels: Sequence[Lookup], stream: Stream) -> Tally:
     tokens, size = stream.tokens, len(roles.may_start)
     starts = np.flatnonzero(roles.may_start[tokens])
     keys = tokens[starts].astype(np.int64)
     for length, known in enumerate(levels, start=1):
         goes_on = roles.may_continue[tokens[starts + length]]
         goes_on &= ~roles.only_ends[tokens[starts + length - 1]]
-        runs = positions(known, keys[goes_on])
-        starts = starts[goes_on][runs >= 0]
-        keys = runs[runs >= 0] * size + tokens[starts + length]
+        runs = known(keys[kept := np.flatnonzero(goes_on)])
+        starts = starts[kept[recurring := np.flatnonzero(runs >= 0)]]
+        keys = runs[recurring].astype(np.int64) * size + tokens[starts + length]
     last, after = tokens[starts + len(levels)], tokens[starts + len(levels) + 1]
     is_closed = roles.may_follow[after] & ~(roles.is_determiner[after] & roles.only_ends[last])
     is_open = roles.may_precede[tokens[starts - 1]]
@@ -172,7 +175,7 @@ class _Rules:
             return np.full(len(rows), np.inf)
         runs = np.zeros(len(rows), dtype=np.int64)
         for level, column in zip(self._levels, rows.T, strict=False):
-            runs = positions(level.keys, runs * len(self._may_end) + column)
+            runs = level.keys(runs * len(self._may_end) + column).astype(np.int64)
         times = np.append(level.counts[:, 1], np.inf)[runs]
         return np.where(self._may_end[rows[:, -1]], times, np.inf)
 

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from medsyn.lexicon.counting.matches import text_of
 from medsyn.lexicon.counting.merging import Merger
+from medsyn.lexicon.counting.passages import Passages
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.tokens import Pieces
 from medsyn.lexicon.terms.examples import Example
-from medsyn.support.arrays import Integers, firsts, places_within, ranges
+from medsyn.support.arrays import Integers, firsts, places_within, ranges, stable_order
 from medsyn.support.progress import progress
 
 EXAMPLES_KEPT = 8
@@ -27,10 +28,9 @@ class Occurrences(NamedTuple):
     open_sides: float
     in_capitals: int
     """How often it is written as an acronym is, in a sentence that is no heading."""
-    sentences: NDArray[np.object_]
-    """(examples,), as UTF-8, which halves them. A sentence is shared by the terms in it."""
-    offsets: NDArray[np.int16]
-    """(examples, 2)"""
+    passages: Passages
+    places: NDArray[np.int64]
+    """(examples, 4): where its sentence is among `passages`, and its start and end in that."""
 
     @property
     def unithood(self) -> float:
@@ -51,7 +51,8 @@ class Occurrences(NamedTuple):
         return max(sorted(spellings, reverse=True), key=spellings.__getitem__)
 
     def _located(self) -> Iterator[tuple[str, int, int]]:
-        return zip(map(bytes.decode, self.sentences), *self.offsets.T.tolist(), strict=True)
+        read = self.passages.read
+        return ((read(at, size), start, end) for at, size, start, end in self.places.tolist())
 
 
 class _Best(NamedTuple):
@@ -66,7 +67,7 @@ class _Best(NamedTuple):
         kept = np.argsort(order, kind="stable")
         kept = kept[firsts(order[kept])]  # the ranks are equal in copied text
         kept = kept[places_within(order[kept] >> _RANK_BITS) < EXAMPLES_KEPT]
-        return cls(order[kept], places[kept])
+        return cls(order[kept], places.take(kept, 0))
 
     def joined(self, other: "_Best") -> "_Best":
         return self.of(np.append(self.order, other.order), np.vstack([self.places, other.places]))
@@ -93,14 +94,14 @@ class Summed(NamedTuple):
         in_capitals: NDArray[np.bool_],
     ) -> "Summed":
         """From occurrences in the order of their notes. A note gives a key its lowest rank."""
-        order = np.argsort(keys, kind="stable")
+        order = stable_order(keys)
         keys, notes = keys[order].astype(np.int64), notes[order]
         starts, in_note = firsts(keys), firsts(keys, notes)
         columns = np.ones(len(keys)), open_sides[order], in_capitals[order]
         sums = [np.diff(firsts(keys[in_note]), append=len(in_note))]
         sums += [np.add.reduceat(each, starts, dtype=np.float64) for each in columns]
         lowest = np.minimum.reduceat(ranks[order] << _PLACE_BITS | order, in_note)
-        where = np.column_stack([notes[in_note], places[lowest & 2**_PLACE_BITS - 1]])
+        where = np.column_stack([notes[in_note], places.take(lowest & 2**_PLACE_BITS - 1, 0)])
         best = _Best.of(keys[in_note] << _RANK_BITS | lowest >> _PLACE_BITS, where.astype(np.int32))
         return cls(keys[starts], np.stack(sums, axis=1), notes[in_note].astype(np.uint32), best)
 
@@ -130,25 +131,23 @@ class OccurrenceCounter:
             note_ids[ranges(filled[keys], counts)] = some
         order, places = self._best.finish()
         cuts = (order >> _RANK_BITS).searchsorted(np.arange(len(sizes) + 1)).tolist()
-        texts, offsets = self._sentences(places), (places[:, 2:4] - places[:, 1:2]).astype(np.int16)
+        passages = Passages(self._shards.shelf.folder)
+        located = np.c_[self._sentences(places, passages), places[:, 2:4] - places[:, 1:2]]
         columns = filled.tolist(), ends.tolist(), self._sums.tolist(), cuts, cuts[1:]
         return [
-            Occurrences(note_ids[a:b], int(total), sides, int(capitals), texts[c:d], offsets[c:d])
+            Occurrences(note_ids[a:b], int(total), sides, int(capitals), passages, located[c:d])
             for a, b, (_, total, sides, capitals), c, d in zip(*columns, strict=False)
         ]
 
-    def _sentences(self, places: NDArray[np.int32]) -> NDArray[np.object_]:
-        shards, found = self._shards, np.empty(len(places), dtype=object)
+    def _sentences(self, places: NDArray[np.int32], passages: Passages) -> NDArray[np.int64]:
+        shards, found = self._shards, np.empty((len(places), 2), dtype=np.int64)
         shard_of = shards.first_notes.searchsorted(places[:, 0], "right") - 1
-        order = np.argsort(shard_of, kind="stable")
+        order = stable_order(shard_of)
         parts = np.split(order, shard_of[order].searchsorted(np.arange(1, len(shards))))
         each = progress(shards.each(Pieces), "Choosing examples", "shards", len(shards))
         for pieces, some in zip(each, parts, strict=True):
             spans = places[some, 1].astype(np.int64) << 32 | places[some, 4]
             text, (spans, span_of) = text_of(pieces), np.unique(spans, return_inverse=True)
-            cut = [
-                text[span >> 32 : span & 2**32 - 1].encode(errors="replace")
-                for span in spans.tolist()
-            ]
-            found[some] = np.array(cut, dtype=object)[span_of]
+            cut = [text[span >> 32 : span & 2**32 - 1] for span in spans.tolist()]
+            found[some] = passages.add(cut)[span_of]
         return found

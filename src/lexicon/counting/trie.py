@@ -7,7 +7,8 @@ from itertools import count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.support.arrays import Integers, positions
+from medsyn.support.arrays import Integers
+from medsyn.support.lookup import Lookup
 
 NOTHING = -1
 
@@ -25,11 +26,11 @@ class Trie:
                 node = children[node << 32 | symbols[symbol]]
             values[node] = value
         self._symbols, edges = dict(symbols), np.fromiter(children, np.int64)
-        order = np.argsort(edges)
-        self._edges, self._children = edges[order], order + 1
+        self._edges = Lookup(edges)  # the place of an edge is 1 less than the node that it leads to
         self._values = np.full(len(edges) + 1, NOTHING, dtype=np.int32)
         self._values[list(values)] = list(values.values())
         self._goes_on = np.isin(np.arange(len(edges) + 1), edges >> 32)
+        self._values[0], self._goes_on[0] = NOTHING, False
 
     def encode(self, symbols: Iterable[str]) -> NDArray[np.int32]:
         return np.fromiter(map(self._symbols.get, symbols, repeat(NOTHING)), np.int32)
@@ -43,12 +44,11 @@ class Trie:
         starts = np.flatnonzero(opening != NOTHING)
         edges = opening[starts].astype(np.int64)
         while len(starts):
-            places, length = positions(self._edges, edges), len(found)
-            starts, nodes = starts[places >= 0], self._children[places[places >= 0]]
-            ends_here = self._values[nodes] != NOTHING
+            nodes, length = self._edges(edges).astype(np.int64) + 1, len(found)  # or the root
+            ends_here = np.flatnonzero(self._values[nodes] != NOTHING)
             hits = starts[ends_here]
             found.append(np.array([self._values[nodes[ends_here]], hits, hits + length], np.int32))
-            goes_on = self._goes_on[nodes] & (following[starts + length] != NOTHING)
-            starts = starts[goes_on]
-            edges = nodes[goes_on] << 32 | following[starts + length]
+            symbols = following[starts + length]
+            goes_on = np.flatnonzero(self._goes_on[nodes] & (symbols != NOTHING))
+            starts, edges = starts[goes_on], nodes[goes_on] << 32 | symbols[goes_on]
         return np.hstack(found)

@@ -5,23 +5,20 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from medsyn.lexicon.counting.merging import Tally, total
 from medsyn.lexicon.counting.words import Stream, Words
 from medsyn.lexicon.terms.bags import Hashes
-from medsyn.support.arrays import Flags, positions
+from medsyn.support.arrays import Flags, firsts
+from medsyn.support.lookup import Lookup
 from medsyn.text.term_keys import MAX_TERM_CHARACTERS, term_key
 
 _MAX_TOKENS = 7
 _MIXER = 0x5851F42D4C957F2D  # odd, so that multiplying by it loses nothing
-_BITS_EACH = 16
 
 
 class _Search(NamedTuple):
-    wanted: Hashes
-    sieve: NDArray[np.uint8]
-    """A bit for the end of each wanted hash. It spares most phrases the search through them."""
+    wanted: Lookup
     hashes: Hashes
     """This and the rest are (words,)."""
     is_word: Flags
@@ -31,15 +28,12 @@ class _Search(NamedTuple):
 
 def find_bags(words: Words, wanted: Hashes, label: str) -> Iterator[tuple[str, int]]:
     """Each phrase whose hash is `wanted`, as its term key and that hash, the commonest first."""
-    wanted, bits = (
-        np.sort(wanted),
-        np.zeros(8 << (len(wanted) * _BITS_EACH // 8).bit_length(), bool),
-    )
-    bits[wanted & len(bits) - 1] = True
     is_word = words.where(lambda word: any(map(str.isalnum, word)))
     may_end = is_word & ~words.flags(words.function_words)
-    sieve = np.packbits(bits, bitorder="little")
-    search = _Search(wanted, sieve, words.hashes, is_word, words.is_content, may_end)
+    wanted = np.sort(wanted)
+    search = _Search(
+        Lookup(wanted[firsts(wanted)]), words.hashes, is_word, words.is_content, may_end
+    )
     _, counts, rows = total(words.map(partial(_find, search), label))
     rows = rows[np.lexsort((*rows.T[::-1], (rows >= 0).sum(axis=1), -counts[:, 0]))]
     for row, bag in zip(rows, np.append(words.hashes, 0)[rows].sum(axis=1).tolist(), strict=True):
@@ -54,14 +48,13 @@ def _find(search: _Search, stream: Stream) -> Tally:
     sums = np.zeros(len(starts), dtype=np.int64)
     for length in range(1, _MAX_TOKENS + 1):
         sums += search.hashes[last := tokens[starts + length - 1]]
-        bit = sums & 8 * len(search.sieve) - 1
-        hits = np.flatnonzero(search.sieve[bit >> 3] >> (bit & 7) & search.may_end[last])
-        hits = starts[hits[positions(search.wanted, sums[hits]) >= 0]]
+        hits = np.flatnonzero(search.may_end[last])
+        hits = starts[hits[search.wanted(sums[hits]) >= 0]]
         rows, keys = np.full((len(hits), _MAX_TOKENS), -1, np.int32), np.zeros(len(hits), np.int64)
         for place in range(length):
             rows[:, place] = tokens[hits + place]
             keys = (keys + rows[:, place] + 1) * _MIXER
         found.append(Tally.of(keys, stream.notes[hits], labels=rows))
-        goes_on = search.is_word[tokens[starts + length]]
+        goes_on = np.flatnonzero(search.is_word[tokens[starts + length]])
         starts, sums = starts[goes_on], sums[goes_on]
     return total(found)

@@ -1,5 +1,6 @@
 """Builds an index: finds terms, judges their pairs, tells senses apart, and writes the result."""
 
+import gc
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
@@ -49,6 +50,7 @@ def build_index(
     recipe, projection = options.recipe, options.judge.projection
     earlier, groups = _dates_added(index), Decisions(index).groups().values()
     given = options.given(groups)
+    gc.collect()  # the training
     release_heap()
     with seldom_collecting():
         found = find_terms(shards, options.vocabularies, given, recipe.min_notes, recipe.max_terms)

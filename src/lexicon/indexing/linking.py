@@ -25,7 +25,7 @@ from medsyn.lexicon.scoring.senses import PLAUSIBLE, Meaning
 from medsyn.lexicon.scoring.spaces import in_blocks
 from medsyn.lexicon.scoring.table import Table
 from medsyn.models.match_flags import MatchFlags
-from medsyn.support.arrays import Flags, Integers, places_within, ranges
+from medsyn.support.arrays import Flags, Integers, places_within, ranges, stable_order
 
 _LEAST_CLOSENESS = 0.4  # of a pair that is no synonym
 _SURE_SENSE = 0.85  # scales the mean posterior of a sense's occurrences
@@ -81,7 +81,7 @@ class Links:
         ways &= (senses != _NOWHERE).all(axis=1, keepdims=True)
         self._nodes = node_of(verdicts.pairs, senses).astype(np.int32).ravel()
         sides = np.flatnonzero(ways)
-        self._sides = sides[np.argsort(self._nodes[sides], kind="stable")].astype(np.int32)
+        self._sides = sides[stable_order(self._nodes[sides])].astype(np.int32)
         """By node: twice the number of each of its pairs, plus 1 if it is the second in that."""
         self.size = len(table.lemmas) * NODES_EACH
         self._starts = self._nodes[self._sides].searchsorted(np.arange(self.size + 1))

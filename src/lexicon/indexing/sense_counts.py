@@ -21,7 +21,7 @@ from medsyn.lexicon.scoring.senses import (
 from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.tokens import LemmaTokens, Pieces, WordTypes
-from medsyn.support.arrays import Flags, Integers, Vectors, firsts
+from medsyn.support.arrays import Flags, Integers, Vectors, firsts, stable_order
 from medsyn.text.abbreviations.short_forms import has_vowel
 
 NO_SENSE = -1
@@ -64,7 +64,7 @@ def count_senses(
     sizes_of[list(meanings)] = list(map(len, meanings.values()))
     for found in _batches(shards, Weigher(keys, lemma_of, table, meanings)):
         rows, numbers = lemma_of[found.terms], np.empty(len(found.terms), dtype=np.int64)
-        order, starts = np.argsort(rows, kind="stable"), sizes_of[rows].cumsum() - sizes_of[rows]
+        order, starts = stable_order(rows), sizes_of[rows].cumsum() - sizes_of[rows]
         for some in np.split(order, firsts(rows[order]))[1:]:
             row = int(rows[some[0]])
             evidence = found.evidence[starts[some, None] + np.arange(sizes_of[row])]

@@ -18,6 +18,7 @@ from medsyn.lexicon.scoring.spaces import in_blocks
 from medsyn.support.arrays import Integers, places_within
 from medsyn.support.progress import progress
 
+_CACHE_KILOBYTES = 32_000
 _SCHEMA = """
     CREATE TABLE terms (
         key TEXT PRIMARY KEY, text TEXT, notes INTEGER, patients INTEGER, added TEXT,
@@ -88,6 +89,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     """It needs no journal, since nothing reads a build before it is whole."""
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
+        database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
         yield database
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from medsyn.lexicon.knowledge.alternatives import Alternatives
 from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
 from medsyn.lexicon.scoring.table import Table
-from medsyn.lexicon.terms.bags import bag_hash, nearby, shortened
-from medsyn.support.arrays import positions, ranges
+from medsyn.lexicon.terms.bags import bag_hash, nearby
+from medsyn.support.arrays import firsts, ranges
+from medsyn.support.lookup import Lookup
 from medsyn.support.progress import progress
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.words import Phrase
@@ -31,9 +32,7 @@ def find_candidates(table: Table, alternatives: Alternatives, rows: Rows) -> Row
     found = chain(near_pairs(table, rows), _listed(table), _abbreviated(table, rows))
     pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
     linked = (table.loose[rows] @ table.loose.T + table.counts.bracketed[rows]).tocoo()
-    pairs = np.vstack(
-        [pairs, *_reworded(table, alternatives, rows), np.c_[rows[linked.row], linked.col]]
-    )
+    pairs = np.vstack([pairs, *_reworded(table, alternatives), np.c_[rows[linked.row], linked.col]])
     return distinct(pairs[np.isin(pairs, rows).any(axis=1)], table)
 
 
@@ -64,19 +63,16 @@ def _listed(table: Table) -> Iterator[Pair]:
             yield from ((short, long) for long in table.lemmas.by_bag.get(bag, ()))
 
 
-def _reworded(table: Table, alternatives: Alternatives, rows: Rows) -> Iterator[Rows]:
+def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
     """Lemmas with the same words in another order, with one changed, or with one left out."""
     bags = [tuple(bag.split()) for bag in table.lemmas.bags]
-    hashes = np.fromiter(map(bag_hash, bags), np.int64)
-    hashes, own = hashes[order := np.argsort(hashes)], [bags[row] for row in rows.tolist()]
-    # A word is only ever left out, so that change must be sought from every lemma.
-    searches = (rows, nearby(own, alternatives)), (np.arange(len(bags)), shortened(bags))
-    for queries, blocks in searches:
-        for numbers, wanted in blocks:
-            first = positions(hashes, wanted)
-            numbers, first = numbers[first >= 0], first[first >= 0]
-            sizes = hashes.searchsorted(hashes[first], "right") - first
-            yield np.stack([np.repeat(queries[numbers], sizes), order[ranges(first, sizes)]], 1)
+    order = np.argsort(hashes := np.fromiter(map(bag_hash, bags), np.int64))
+    starts = firsts(hashes[order])
+    known, sizes = Lookup(hashes[order[starts]]), np.diff(starts, append=len(bags))
+    for queries, wanted in nearby(bags, alternatives, or_shorter=True):
+        hits = np.flatnonzero((places := known(wanted)) >= 0)
+        first, alike = starts[places[hits]], sizes[places[hits]]
+        yield np.c_[np.repeat(queries[hits], alike), order[ranges(first, alike)]]
 
 
 def _abbreviated(table: Table, rows: Rows) -> Iterator[Pair]:

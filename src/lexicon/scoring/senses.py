@@ -107,7 +107,7 @@ def posteriors(evidence: Vectors, meanings: Sequence[Meaning]) -> Vectors:
     prior = np.append(chances, max(_LEAST_NONE, 1 - chances.sum()))
     shares = prior = prior / prior.sum()
     logits = np.pad(evidence + _JUDGE * logit(chances), ((0, 0), (0, 1)))
-    for _ in range(_ROUNDS):
-        found = softmax(logits + np.log(shares), axis=1)
-        shares = found.sum(axis=0) + _PRIOR_OCCURRENCES * prior
-    return np.asarray(found)
+    likelihoods = softmax(logits, axis=1)
+    for _ in range(_ROUNDS - 1):
+        shares = shares * (1 / (likelihoods @ shares) @ likelihoods) + _PRIOR_OCCURRENCES * prior
+    return np.asarray(likelihoods * shares / (likelihoods @ shares)[:, None])

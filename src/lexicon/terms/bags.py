@@ -4,7 +4,7 @@ A bag's hash is the sum of its words' hashes, so one pass over the tokens tests 
 """
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -29,14 +29,14 @@ def bag_hash(words: Iterable[str]) -> int:
 
 
 def nearby(
-    bags: Sequence[Phrase], alternatives: Mapping[str, Collection[Phrase]]
+    bags: Sequence[Phrase], alternatives: Mapping[str, Iterable[Phrase]], or_shorter: bool = False
 ) -> Iterator[tuple[Integers, Hashes]]:
     """The hashes of `bags`, and of those with an alternative in place of one word, in blocks.
 
-    Each hash comes with the number of its bag.
+    Each hash comes with the number of its bag. With `or_shorter`, a word may also be left out.
     """
     words = sorted({word for bag in bags for word in bag})
-    others = [alternatives.get(word, ()) for word in words]
+    others = [[*alternatives.get(word, ()), *[()] * or_shorter] for word in words]
     sizes = np.array(list(map(len, others)), dtype=np.int64)
     changes = np.fromiter((bag_hash(each) for some in others for each in some), np.int64)
     changes -= np.repeat(np.fromiter(map(word_hash, words), np.int64), sizes)
@@ -48,8 +48,3 @@ def nearby(
         bag_of = np.repeat(owners(list(map(len, some))), sizes[ids])
         yield first + np.arange(len(some)), whole
         yield first + bag_of, whole[bag_of] + changes[ranges(starts[ids], sizes[ids])]
-
-
-def shortened(bags: Sequence[Phrase]) -> Iterator[tuple[Integers, Hashes]]:
-    """As `nearby`, with one word left out."""
-    return nearby(bags, {word: [()] for bag in bags for word in bag})

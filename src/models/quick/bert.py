@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy.special import erf, softmax
+from scipy.special import softmax
 from tokenizers import Tokenizer
 
 from medsyn.models.embeddings import MAX_PIECES
@@ -19,11 +19,13 @@ _PLAIN = {
     "position_embedding_type": "absolute",
     "is_decoder": False,
 }
+_TEXTS_AT_ONCE, _ROWS_IN_CACHE = 128, 32
+_TAIL = (0.5307027145, -0.7265760135, 0.7107068705, -0.142248368, 0.127414796)
 _FILES = ("model.safetensors", "tokenizer.json", "1_Pooling/config.json")
 _POOLINGS = {
-    "mean": lambda states: states.mean(axis=0),
-    "max": lambda states: states.max(axis=0),
-    "cls": lambda states: states[0],
+    "mean": lambda states: states.mean(axis=1),
+    "max": lambda states: states.max(axis=1),
+    "cls": lambda states: states[:, 0],
 }
 
 
@@ -48,10 +50,25 @@ class QuickBert:
         return bert if "embeddings.LayerNorm.weight" in (bert := cls(folder))._weights else None
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
-        """(texts, features), of unit length. The texts lie end to end, each attending to itself."""
+        """(texts, features), of unit length."""
         pieces = [self._tokenizer.encode(text).ids for text in texts]
+        order = sorted(range(len(texts)), key=lambda at: len(pieces[at]))
+        vectors = np.empty((len(texts), self._config["hidden_size"]), dtype=np.float32)
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            some = order[start : start + _TEXTS_AT_ONCE]
+            vectors[some] = self._pooled([pieces[at] for at in some])
+        return unit(vectors)
+
+    def _pooled(self, pieces: Sequence[Sequence[int]]) -> Vectors:
+        """The texts lie end to end. Those of one length attend together, each to itself."""
         lengths, weights = list(map(len, pieces)), self._weights
-        positions, cuts = np.concatenate(list(map(np.arange, lengths))), np.cumsum(lengths)[:-1]
+        widths, counts = np.unique(lengths, return_counts=True)
+
+        def by_length(rows: Vectors) -> list[Vectors]:
+            parts = zip(np.split(rows, np.cumsum(widths * counts)[:-1]), widths, strict=True)
+            return [part.reshape(-1, width, rows.shape[1]) for part, width in parts]
+
+        positions = np.concatenate(list(map(np.arange, lengths)))
         states = weights["embeddings.word_embeddings.weight"][np.concatenate(pieces)]
         states += weights["embeddings.position_embeddings.weight"][positions]
         states += weights["embeddings.token_type_embeddings.weight"][0]
@@ -59,26 +76,43 @@ class QuickBert:
         for number in range(self._config["num_hidden_layers"]):
             layer, roles = f"encoder.layer.{number}", ("query", "key", "value")
             inputs = (self._linear(f"{layer}.attention.self.{role}", states) for role in roles)
-            mixed = np.vstack(list(map(self._attend, *(np.split(each, cuts) for each in inputs))))
+            mixed = np.vstack(list(map(self._attend, *map(by_length, inputs))))
             states += self._linear(f"{layer}.attention.output.dense", mixed)
             states = self._normed(f"{layer}.attention.output", states)
-            hidden = self._linear(f"{layer}.intermediate.dense", states)
-            states += self._linear(f"{layer}.output.dense", hidden * (1 + erf(hidden / 2**0.5)) / 2)
+            hidden = _gelu(self._linear(f"{layer}.intermediate.dense", states))
+            states += self._linear(f"{layer}.output.dense", hidden)
             states = self._normed(f"{layer}.output", states)
-        return unit(np.array(list(map(self._pool, np.split(states, cuts)))))
+        return np.vstack([self._pool(each) for each in by_length(states)])
 
     def _attend(self, *inputs: Vectors) -> Vectors:
-        shape = len(inputs[0]), self._config["num_attention_heads"], -1
-        queries, keys, values = (each.reshape(shape).swapaxes(0, 1) for each in inputs)
-        weights = softmax(queries @ keys.swapaxes(1, 2) / keys.shape[2] ** 0.5, axis=2)
-        return np.asarray((weights @ values).swapaxes(0, 1).reshape(inputs[0].shape))
+        """(texts, positions, features) three times -> (pieces, features)"""
+        shape = *inputs[0].shape[:2], self._config["num_attention_heads"], -1
+        queries, keys, values = (each.reshape(shape).swapaxes(1, 2) for each in inputs)
+        weights = softmax(queries @ keys.swapaxes(2, 3) / keys.shape[3] ** 0.5, axis=3)
+        return np.asarray((weights @ values).swapaxes(1, 2).reshape(-1, inputs[0].shape[2]))
 
     def _linear(self, name: str, inputs: Vectors) -> Vectors:
-        return np.asarray(
-            inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
-        )
+        outputs = inputs @ self._weights[f"{name}.weight"].T
+        outputs += self._weights[f"{name}.bias"]
+        return np.asarray(outputs)
 
     def _normed(self, name: str, states: Vectors) -> Vectors:
         spread = np.sqrt(states.var(axis=1, keepdims=True) + self._config["layer_norm_eps"])
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return np.asarray((states - states.mean(axis=1, keepdims=True)) / spread * scale + shift)
+
+
+def _gelu(hidden: Vectors) -> Vectors:
+    """In place. The normal tail is Abramowitz and Stegun's 26.2.17, as exact as float32 is.
+
+    SciPy's `erf` would take as long as the matrix products.
+    """
+    for rows in np.array_split(hidden, 1 + len(hidden) // _ROWS_IN_CACHE):
+        size = np.abs(rows)
+        step = 1 / (1 + 0.2316419 * size)
+        tail = _TAIL[0] * step
+        for factor in _TAIL[1:]:
+            tail += factor
+            tail *= step
+        rows[:] = np.maximum(rows, 0) - tail * size * np.exp(-0.5 * size * size)
+    return hidden

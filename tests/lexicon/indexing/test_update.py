@@ -38,6 +38,7 @@ def test_an_update_counts_as_a_full_build_does_and_says_what_is_new(
     )
     said, updated = " ".join(capsys.readouterr().out.split()), counts(index)
     assert "Added 5 note(s), dropped 1 earlier version(s)" in said
+    assert "The rest keep their scores" in said
     assert "dyspnea dyspnoea" in said.partition("New candidates for reviewed concepts")[2]
     assert updated["air hunger"] == (0, 0)  # from the first build's --terms
     assert "HP:0002094" in open_index(index).synonyms("dyspnea")[0].codes

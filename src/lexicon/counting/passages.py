@@ -1,0 +1,30 @@
+"""Keeps the example sentences of a build on disk, since there are millions."""
+
+import os
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Passages:
+    """Texts in a file that has no name, and so cannot be left behind."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def add(self, texts: Sequence[str]) -> NDArray[np.int64]:
+        """(texts, 2), the start and the size with which to `read` each."""
+        encoded = [text.encode(errors="replace") for text in texts]
+        sizes, start = np.fromiter(map(len, encoded), np.int64), self._file.seek(0, os.SEEK_END)
+        with open(self._file.fileno(), "wb", closefd=False) as buffered:
+            buffered.writelines(encoded)
+        return np.c_[start + sizes.cumsum() - sizes, sizes]
+
+    def read(self, start: int, size: int) -> str:
+        self._file.seek(start)
+        return self._file.read(size).decode()

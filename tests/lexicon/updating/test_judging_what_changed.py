@@ -1,0 +1,109 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from helpers import medsyn, read_jsonl, write_jsonl
+from medsyn.lexicon.decisions import Decisions
+from medsyn.lexicon.index import open_index
+
+RARE = {"id": "rare", "patient": "q", "text": "Dyspnea after zzyzx exposure."}
+NEW = [
+    {
+        "id": f"m{n}",
+        "patient": f"m{n}",
+        "text": f"Day {n}. Has dyspnoea and painful gouty toe (PGT).",
+    }
+    for n in range(3)
+]
+
+
+@pytest.fixture(scope="module")
+def first(built, lexicon_notes, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    notes = write_jsonl(folder / "notes.jsonl", [RARE, *read_jsonl(lexicon_notes)])
+    model = open_index(built).build / "model"
+    medsyn("build", notes, "--out", folder / "index", "--model", model, "--vocabulary", "none")
+    return folder / "index"
+
+
+@pytest.fixture
+def index(first, tmp_path):
+    return shutil.copytree(first, tmp_path / "index")
+
+
+@pytest.fixture
+def update(tmp_path, capsys):
+    def run(index, notes, *flags):
+        """Whether it judged only what had changed."""
+        paths = [write_jsonl(tmp_path / "new.jsonl", notes)] if notes else []
+        medsyn("build", *paths, "--out", index, "--update", *flags)
+        return "The rest keep their scores" in capsys.readouterr().out
+
+    return run
+
+
+def counted(index):
+    store = open_index(index).store
+    return {
+        term.key: (
+            *(term.text, term.notes, term.patients, term.unithood),
+            sorted({note for sense in store.senses_of(term) for note in store.note_ids(sense)}),
+        )
+        for term in store.terms()
+        if term.notes >= 3
+    }
+
+
+def scores(index, term):
+    found = open_index(index).synonyms(term, 30)
+    return {each.term.lower(): each.score for each in found if each.relation == "synonym"}
+
+
+def test_two_nights_give_the_counts_and_synonyms_of_judging_everything(index, update, tmp_path):
+    whole, corrected = shutil.copytree(index, tmp_path / "whole"), RARE | {"text": "Dyspnea."}
+    shutil.rmtree(open_index(whole).build / "basis")
+    before = scores(index, "heart failure")
+    assert update(index, NEW[:2])
+    assert update(index, [NEW[2], corrected])
+    assert not update(whole, [*NEW, corrected])
+
+    assert counted(index) == counted(whole)
+    assert scores(index, "heart failure") == before != {}
+    assert scores(index, "dyspnea")["dyspnoea"] > 0.5
+    assert scores(index, "painful gouty toe")["pgt"] > 0.5
+    found, expected = scores(index, "PGT"), scores(whole, "PGT")
+    assert all(abs(found.get(each, 0) - expected.get(each, 0)) < 0.15 for each in found | expected)
+    assert not any(b"zzyzx" in f.read_bytes() for f in index.rglob("terms.sqlite"))
+    opened = open_index(index)
+    senses = [sense for term in opened.store.terms() for sense in opened.store.senses_of(term)]
+    assert {link.target for each in senses for link in opened.store.links(each)} <= {
+        each.id for each in senses if opened.store.vectors[each.id].any()
+    }
+    assert scores(index, "painful gowty toe")["painful gouty toe"] > 0.3
+
+
+def test_a_decision_holds_from_the_next_update_and_ends_when_it_is_undone(index, update):
+    before = scores(index, "dyspnea")["sob"]
+    Decisions(index).record("dyspnea", "rejected", "SOB", "tester")
+    assert update(index, [])
+    assert "sob" not in scores(index, "dyspnea")
+    (index / "review.sqlite").unlink()
+    assert update(index, [])
+    assert scores(index, "dyspnea")["sob"] == pytest.approx(before, abs=0.1)
+
+
+def test_everything_is_judged_once_a_tenth_of_the_text_is_new(index, update, lexicon_notes):
+    notes = read_jsonl(lexicon_notes)
+    some = notes[: len(notes) // 14]
+    nights = ([each | {"id": f"{night}{each['id']}"} for each in some] for night in "abc")
+    assert [update(index, each) for each in nights] == [True, False, True]
+    assert not update(index, [], "--min-notes", 4)
+
+
+def test_a_small_update_needs_no_torch(index, tmp_path):
+    code = "import sys; from medsyn.cli import main; main(); assert 'torch' not in sys.modules"
+    flags = ["build", write_jsonl(tmp_path / "new.jsonl", NEW), "--out", index, "--update"]
+    subprocess.run([sys.executable, "-c", code, *flags], check=True)
+    assert open_index(index).store.find("PGT").notes == 3
