@@ -66,7 +66,8 @@ def measure(key: str, corpora: Path, rounds: int, bf16: bool) -> dict[str, Any]:
         if not difference <= contest.tolerance:
             raise SystemExit(f"{key}: the results differ by {difference}.")
         ours, peer = (median(seconds for seconds, _ in side) for side in zip(*runs, strict=True))
-        formulas = {torch.ops.mkldnn._linear_pointwise: _flops_of_linear}
+        ways = torch.ops.mkldnn._linear_pointwise, torch.ops.mkldnn._convolution_pointwise
+        formulas = dict.fromkeys(ways, _flops_of_linear)
         with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
             contest.ours()
         figures = {"ours": contest.size / ours, "peer": contest.size / peer, "unit": contest.unit}
@@ -79,10 +80,12 @@ def measure(key: str, corpora: Path, rounds: int, bf16: bool) -> dict[str, Any]:
 
 
 def peak_gflops() -> float:
-    """The quickest float32 product of two 2,048-square matrices, by either library."""
-    square = torch.randn(2048, 2048)
-    ways = [partial(way, square, square) for way in (torch.mm, product)]
-    return 2 * 2048**3 / min(timed(way)[0] for way in 10 * ways) / 1e9
+    """The quickest float32 product of two 1,920-square matrices, by any of torch's routes."""
+    square = torch.randn(1920, 1920)
+    ways = [
+        partial(way, square, other) for way in (torch.mm, product) for other in (square, square.T)
+    ]
+    return 2 * 1920**3 / min(timed(way)[0] for way in 10 * ways) / 1e9
 
 
 def _flops_of_linear(rows: torch.Size, weight: torch.Size, *others: object, **named: object) -> int:

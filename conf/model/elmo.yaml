@@ -34,6 +34,7 @@ negatives: 8192
 # Training
 epochs: 10  # 0 leaves the weights untrained
 max_steps: -1  # stops sooner than `epochs`; -1 is no limit
+# Embedding on the CPU takes four times as many, since it keeps far less of each.
 batch_tokens: 7680  # padding included; the reference has 128 rows of 20 on each of 3 GPUs
 optimizer: adagrad  # or adam
 learning_rate: 0.2

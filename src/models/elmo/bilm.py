@@ -47,11 +47,15 @@ class PackedBatch:
         """Return the word that each row predicts, (2, rows)."""
         return batch.tokens[self.sentences, self.positions + torch.tensor([[1], [-1]])]
 
-    def by_sentence(self, values: Tensor) -> Tensor:
-        """Unpack (2, rows, features) to (sentences, positions, 2 * features), padded with zeros."""
-        result = values.new_zeros(self.sizes[0], len(self.sizes) + 1, 2, values.shape[2])
-        result[self.sentences, self.positions, torch.tensor([[0], [1]])] = values
-        return result.flatten(2)
+    def unpacked(self, batch: SentenceBatch, layers: Sequence[Tensor]) -> list[Tensor]:
+        """Turn each (2, rows, features) into (words, 2 * features), one sentence after another."""
+        rows = torch.empty(*batch.tokens.shape, 2, dtype=torch.int64)
+        numbers = torch.arange(self.positions.numel()).view(2, -1)
+        rows[self.sentences, self.positions, torch.tensor([[0], [1]])] = numbers
+        positions = torch.arange(batch.tokens.shape[1])
+        is_word = (positions > 0) & (positions < batch.lengths[:, None] - 1)
+        rows = send(rows[is_word], layers[0].device)
+        return [functional.embedding(rows, each.flatten(0, 1)).flatten(1) for each in layers]
 
 
 class BiLm(nn.Module):
@@ -123,7 +127,7 @@ class BiLm(nn.Module):
             outputs, state = lstm.recur(inputs, packed.sizes, lstm.start_state)
             lstm.start_hidden, lstm.start_cell = state
             inputs = outputs + inputs if index and self._skip_connections else outputs
-        return packed.by_sentence(inputs)[0, 1 : len(sentence) + 1]
+        return packed.unpacked(batch, [inputs])[0]
 
     def _inputs(
         self, words: Tensor, lookup: Tensor, packed: PackedBatch, codes: Tensor | None

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+import torch
 
 from medsyn.data.contexts import Context, find_contexts
 from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START, SentenceBatch, group_by_length
@@ -13,6 +14,8 @@ from medsyn.data.records import Mention
 from medsyn.models.common.codes import FrozenCodeVectors
 from medsyn.models.elmo.bilm import BiLm, PackedBatch
 from medsyn.models.interface import View
+from medsyn.models.ops.matmul import is_plain_cpu
+from medsyn.models.ops.memory import send
 from medsyn.models.vectors import Vectors, pool_words
 from medsyn.support.progress import progress
 
@@ -20,6 +23,9 @@ _LayerWords = Iterator[tuple[int, int, Vectors]]
 """A layer, a mention's index, and the vectors of its words: (words, features)."""
 
 _Strings = tuple[str, ...]
+
+_LARGER_ON_CPU = 4
+"""There a batch holds the gates of one step, where one in training holds those of all."""
 
 
 @dataclass
@@ -82,16 +88,21 @@ class MentionEmbedder:
         sentences = [sentence for sentence, _ in inputs]
         rows = _number({SENTENCE_START, SENTENCE_END}.union(*sentences))
         table = self.bilm.word_encoder(list(rows))  # (distinct words, projection_dim)
-        groups = group_by_length(np.array(list(map(len, sentences))), self.batch_tokens)
-        with self.bilm.frozen(depth) if len(groups) > 1 else nullcontext():
+        budget = self.batch_tokens * (_LARGER_ON_CPU if is_plain_cpu(table) else 1)
+        groups = group_by_length(np.array(list(map(len, sentences))), budget)
+        with self.bilm.frozen(depth):
             for group in progress(groups, "Embedding", "batches"):
                 batch = SentenceBatch.of([sentences[index] for index in group])
                 packed, words = PackedBatch.of(batch), table[[rows[word] for word in batch.words]]
                 codes = self.note_codes([inputs[i][1] for i in group]) if self.note_codes else None
-                layers = [words[packed.words], *self.bilm(words, packed, codes, depth)]
-                arrays = [packed.by_sentence(layer.float().cpu()).numpy() for layer in layers]
-                for row, index in enumerate(group.tolist()):
-                    yield index, [array[row, 1 : len(sentences[index]) + 1] for array in arrays]
+                layers = [
+                    torch.embedding(words, send(packed.words, words.device)),
+                    *self.bilm(words, packed, codes, depth),
+                ]
+                ends = (batch.lengths - 2).cumsum(0).tolist()
+                arrays = [each.float().numpy(force=True) for each in packed.unpacked(batch, layers)]
+                for index, (start, end) in zip(group.tolist(), pairwise([0, *ends]), strict=True):
+                    yield index, [array[start:end] for array in arrays]
 
 
 def _number(words: set[str]) -> dict[str, int]:

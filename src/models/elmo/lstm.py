@@ -8,16 +8,19 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from medsyn.models.elmo.fast.recurrence import Clips, Direction, learn, read
+from medsyn.models.elmo.fast.direction import Clips, Direction
+from medsyn.models.elmo.fast.learning import learn
+from medsyn.models.elmo.fast.reading import Reader
 from medsyn.models.elmo.fast.stepped import SteppedWeight
 from medsyn.models.elmo.settings import Architecture
-from medsyn.models.ops.matmul import is_plain_cpu, packed
+from medsyn.models.ops.matmul import is_plain_cpu
+from medsyn.models.ops.threads import side_by_side
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +46,7 @@ class ProjectedLstm(nn.Module):
         super().__init__()
         cell_dim, projection_dim = architecture.cell_dim, architecture.projection_dim
         self._clips = Clips(architecture.cell_clip, architecture.projection_clip)
-        self._packed: list[Direction] = []
+        self._readers: dict[bool, list[Reader]] | None = None
         # The reference draws the input and hidden weights as one matrix.
         gate_fans = input_dim + projection_dim + 4 * cell_dim
         self.input_weight = _glorot(input_dim, 4 * cell_dim, gate_fans)
@@ -69,15 +72,17 @@ class ProjectedLstm(nn.Module):
         """
         if is_plain_cpu(inputs) and not torch.is_grad_enabled():
             words = torch.arange(sum(sizes)).expand(2, -1) if words is None else words
-            parts = zip(self._packed or self._directions(), inputs, words, strict=True)
-            return torch.stack(
-                [read(own, self._clips, sizes, rows, ids, by_word) for own, rows, ids in parts]
-            )
+            readers = {} if self._readers is None else self._readers
+            if by_word not in readers:
+                readers[by_word] = [
+                    Reader(own, self._clips, by_word) for own in self._both().apart()
+                ]
+            parts = zip(readers[by_word], inputs, words, strict=True)
+            return torch.stack(side_by_side([partial(read, sizes, *own) for read, *own in parts]))
         if by_word and words is not None:
             inputs = inputs.take_along_dim(words[..., None], dim=1)
         if is_plain_cpu(inputs):
-            pairs = zip(self._directions(), inputs, strict=True)
-            return torch.stack([learn(own, self._clips, sizes, rows) for own, rows in pairs])
+            return learn(self._both(), self._clips, sizes, inputs)
         fused = inputs.is_cuda and torch.is_grad_enabled()
         return self.recur(inputs, sizes, self.start_state, fused)[0]
 
@@ -107,18 +112,15 @@ class ProjectedLstm(nn.Module):
 
         The weights must not change within the block.
         """
-        if is_plain_cpu(self.bias):
-            self._packed = [
-                Direction._make([*map(packed, own[:3]), *own[3:]]) for own in self._directions()
-            ]
+        self._readers = {}
         try:
             yield
         finally:
-            self._packed = []
+            self._readers = None
 
-    def _directions(self) -> list[Direction]:
+    def _both(self) -> Direction:
         weights = (self.input_weight, self.hidden_weight, self.projection, self._bias()[:, 0])
-        return [Direction(*own) for own in zip(*weights, *self.start_state, strict=True)]
+        return Direction(*weights, *self.start_state)
 
     def _bias(self) -> Tensor:
         """Return the bias with the forget gate's +1, which the stored bias leaves out."""

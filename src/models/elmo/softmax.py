@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchmetrics import MeanMetric
 
-from medsyn.models.ops.matmul import linear, product
+from medsyn.models.ops.matmul import is_plain_cpu, linear, product
 from medsyn.models.ops.memory import large_empty, rows_at_once, send
 
 _LOGITS_AT_ONCE = 2**24
@@ -99,9 +99,12 @@ class _LogSumExp(torch.autograd.Function):
         rows = rows_at_once(hidden, len(weight))
         parts = (each.split(rows) for each in (hidden, left_out[:, None], probs))
         for part, columns, own in zip(*parts, strict=True):
-            logits = product(part, weight.T).to(bias.dtype).add_(bias)
+            if is_plain_cpu(part):
+                logits = product(part, weight.T, bias)
+            else:
+                logits = product(part, weight.T).to(bias.dtype).add_(bias)
             logits.scatter_add_(1, columns.clamp(min=0), (columns >= 0).to(logits) * _MASKED)
-            exact = logits.softmax(dim=1)
+            exact = torch.softmax(logits, 1, out=own if own.dtype == logits.dtype else logits)
             totals.append(logits.amax(dim=1) - exact.amax(dim=1).log())
             own.copy_(exact)
         context.save_for_backward(hidden, weight, probs)

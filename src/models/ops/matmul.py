@@ -2,18 +2,29 @@
 
 torch's default library is up to 2.4 times slower on AMD processors, and slow on any for the few
 rows of a recurrent step. Everything here falls back to plain torch for other devices and types.
+
+With AVX2, oneDNN's 1x1 convolution is a quarter quicker than its matrix product. But it picks a
+kernel by the number of rows, and past 100 some are three times slower. So it gets them in tiles.
 """
 
 import platform
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
 _LEAST_WEIGHTS = 2**15  # below this, oneDNN's time to set up a new shape is not won back
-_TYPICAL_ROWS = 128
+
+TILE, _LEAST_TILE = 96, 40
+_HAS_AVX2_AT_MOST = torch.backends.cpu.get_cpu_capability() == "AVX2"
+_LEAST_DEPTH = 256  # of a matrix that the convolution is quicker with
+_LEAST_ROWS = 8 * TILE  # to repay laying that out for one product
+_LEAST_KERNEL = 2**19  # weights, to repay the cost of a call for one tile
+_PLAIN_1X1 = [0, 0], [1, 1], [1, 1], 1  # padding, stride, dilation and groups
 
 
 def is_plain_cpu(tensor: Tensor) -> bool:
@@ -22,20 +33,55 @@ def is_plain_cpu(tensor: Tensor) -> bool:
 
 
 def product(rows: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Return `rows @ matrix + bias`, without a gradient. `matrix` may come from `packed`."""
-    if matrix.is_mkldnn or (_suits_onednn(matrix) and len(rows)):
-        weight = matrix if matrix.is_mkldnn else matrix.T
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
-        return result
-    return functional.linear(rows, matrix.T, bias)
+    """Return `rows @ matrix + bias`, without a gradient."""
+    if not (_suits_onednn(matrix) and len(rows)):
+        return functional.linear(rows, matrix.T, bias)
+    if _suits_tiles(matrix) and len(rows) >= _LEAST_ROWS and matrix.T.is_contiguous():
+        for tile in range(TILE, _LEAST_TILE - 1, -1):
+            if len(rows) % tile == 0:
+                return _convolved(rows, tile, matrix.T[..., None, None], bias, "none")
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, matrix.T, bias, "none", [], "")
+    return result
 
 
-def packed(matrix: Tensor) -> Tensor:
-    """Copy a matrix into oneDNN's layout once, which `product` would otherwise do on each call."""
-    if not _suits_onednn(matrix):
-        return matrix
-    copy: Tensor = torch.ops.mkldnn._reorder_linear_weight(matrix.T, _TYPICAL_ROWS)
-    return copy
+def product_into(rows: Tensor, matrix: Tensor, out: Tensor) -> None:
+    """For large float32 factors on the CPU. On one thread, NumPy's BLAS is the quickest.
+
+    On more, its threads and torch's would spin against each other.
+    """
+    if torch.get_num_threads() == 1:
+        np.matmul(rows.detach().numpy(), matrix.detach().numpy(), out=out.numpy())
+    else:
+        out.copy_(product(rows, matrix))
+
+
+class Tiled:
+    """A matrix for many products without a gradient, of which most have `TILE` rows."""
+
+    def __init__(self, matrix: Tensor) -> None:
+        self._matrix = matrix
+        self._has_kernel = _suits_tiles(matrix) and matrix.numel() >= _LEAST_KERNEL
+
+    def __call__(self, rows: Tensor, bias: Tensor | None = None, sigmoid: bool = False) -> Tensor:
+        """Return `rows @ matrix + bias`, or its sigmoid."""
+        matrix, then = self._matrix, "sigmoid" if sigmoid else "none"
+        if not _suits_onednn(matrix):
+            result = functional.linear(rows, matrix.T, bias)
+            return result.sigmoid_() if sigmoid else result
+        if self._has_kernel and len(rows) == TILE:
+            return _convolved(rows, TILE, self._laid_out, bias, then)
+        weight = matrix.T if self._has_kernel else self._laid_out
+        other: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, then, [], "")
+        return other
+
+    @cached_property
+    def _laid_out(self) -> Tensor:
+        """A copy in oneDNN's layout, which it would otherwise make for each product."""
+        weight, onednn = self._matrix.T, torch.ops.mkldnn
+        if self._has_kernel:
+            kernel, shape = weight.contiguous()[..., None, None], [1, weight.shape[1], 1, TILE]
+            return cast(Tensor, onednn._reorder_convolution_weight(kernel, *_PLAIN_1X1, shape))
+        return cast(Tensor, onednn._reorder_linear_weight(weight, TILE))
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -70,3 +116,16 @@ class _Linear(torch.autograd.Function):
 
 def _suits_onednn(matrix: Tensor) -> bool:
     return _HAS_ONEDNN and is_plain_cpu(matrix) and matrix.numel() >= _LEAST_WEIGHTS
+
+
+def _suits_tiles(matrix: Tensor) -> bool:
+    return _HAS_AVX2_AT_MOST and len(matrix) >= _LEAST_DEPTH
+
+
+def _convolved(rows: Tensor, tile: int, kernel: Tensor, bias: Tensor | None, then: str) -> Tensor:
+    """Each tile is an image of one line, with its channels last."""
+    images = rows.contiguous().view(-1, 1, tile, rows.shape[1]).permute(0, 3, 1, 2)
+    result: Tensor = torch.ops.mkldnn._convolution_pointwise(
+        images, kernel, bias, *_PLAIN_1X1, then, [], ""
+    )
+    return result.permute(0, 2, 3, 1).reshape(len(rows), -1)

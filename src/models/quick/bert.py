@@ -1,6 +1,6 @@
 """The forward pass of a plain BERT that `Pretrained` saved."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +22,7 @@ _PLAIN = {
 _TEXTS_AT_ONCE, _ROWS_IN_CACHE = 128, 32
 _TAIL = (0.5307027145, -0.7265760135, 0.7107068705, -0.142248368, 0.127414796)
 _FILES = ("model.safetensors", "tokenizer.json", "1_Pooling/config.json")
-_POOLINGS = {
+_POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "mean": lambda states: states.mean(axis=1),
     "max": lambda states: states.max(axis=1),
     "cls": lambda states: states[:, 0],

@@ -5,6 +5,7 @@ candidates, which are then rescored in float64 and rounded, for results that do 
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -15,8 +16,8 @@ from medsyn.models.interface import Nearest
 from medsyn.models.ops.matmul import product
 from medsyn.support.progress import progress
 
-TILE = 2048
-_SPARE = 14
+TILE = 2016  # whole tiles of `product`
+_SPARE, _GROUP = 14, 8
 _RESCORED_AT_ONCE = 8
 _ROWS_AT_ONCE = 128
 
@@ -45,14 +46,24 @@ def nearest(
     order = torch.from_numpy(np.concatenate([wanted, np.setdiff1d(range(len(units)), wanted)]))
     width = min(depth + _SPARE, len(units))
     coarse, indices = _candidates(table.to(device), order, len(wanted), width, tile)
-    # No row that was left out can score above this: the bound on a float32 sum's error.
-    ceilings = coarse.amin(dim=1).numpy() + (units.shape[1] + 2) * 2.0**-24
+    coarse, best_first = coarse.sort(descending=True)
+    error, indices = (units.shape[1] + 2) * 2.0**-24, indices.gather(1, best_first)
+    # With that bound on a float32 sum's error, no row that was left out can score above this...
+    ceilings = coarse[:, -1].numpy() + error
+    # ...and only so many of the candidates can be among the best.
+    needed = (coarse >= coarse[:, min(depth, width) - 1, None] - 3 * error).sum(dim=1)
     for start in range(0, len(wanted), _ROWS_AT_ONCE):
         block = slice(start, start + _ROWS_AT_ONCE)
-        candidates = order[indices[block]]
+        candidates = order[indices[block, : int(needed[block].max())]]
         scores = _rescore(table, torch.from_numpy(wanted[block]), candidates)
-        found = list(map(Nearest.of, scores, [depth] * len(scores), candidates.numpy()))
-        in_doubt = np.flatnonzero([each.scores.min() for each in found] <= ceilings[block])
+        least = np.sort(scores)[:, -min(depth, width)]
+        is_best = scores >= least[:, None]
+        ends, kept = (
+            is_best.sum(axis=1).cumsum().tolist(),
+            (candidates.numpy()[is_best], scores[is_best]),
+        )
+        found = [Nearest(kept[0][a:b], kept[1][a:b]) for a, b in pairwise([0, *ends])]
+        in_doubt = np.flatnonzero(least <= ceilings[block])
         if len(in_doubt):
             rows = exact_scores(units[wanted[block][in_doubt]], units, device)
             for index, row in zip(in_doubt, rows, strict=True):
@@ -75,7 +86,7 @@ def _candidates(
     pairs = [(first, first) for first in starts if first < queries]
     pairs += [(a, b) for a in starts for b in starts if a < b and a < queries]
     for first, second in progress(pairs, "Comparing", "tiles"):
-        rows, columns = (table[order[start : start + tile]] for start in (first, second))
+        rows, columns = (table.index_select(0, order[at : at + tile]) for at in (first, second))
         block = product(rows, columns.T).cpu()  # (tile, tile)
         own = slice(first, first + tile)
         _merge_best(scores[own], indices[own], block, second)
@@ -91,6 +102,8 @@ def _merge_best(scores: Tensor, indices: Tensor, block: Tensor, offset: int) -> 
     The block's first column has the index `offset`.
     """
     block, thresholds = block[: len(scores)], scores.amin(dim=1, keepdim=True)
+    if thresholds.isinf().any() and block.shape[1] >= _GROUP * 2 * scores.shape[1]:
+        thresholds = _lower_bounds(block, scores.shape[1])
     if thresholds.isinf().any():
         new_scores, new_indices = block.topk(min(scores.shape[1], block.shape[1]), sorted=False)
     else:
@@ -98,6 +111,13 @@ def _merge_best(scores: Tensor, indices: Tensor, block: Tensor, offset: int) -> 
     best, chosen = torch.cat([scores, new_scores], dim=1).topk(scores.shape[1], sorted=False)
     indices[:] = torch.cat([indices, new_indices + offset], dim=1).gather(1, chosen)
     scores[:] = best
+
+
+def _lower_bounds(block: Tensor, width: int) -> Tensor:
+    """(rows, 1), a score that `width` of each row are above. It is found among groups' maxima."""
+    maxima = block[:, : block.shape[1] // _GROUP * _GROUP].unflatten(1, (_GROUP, -1)).amax(dim=1)
+    least = np.partition(maxima.numpy(), -width)[:, -width, None]
+    return torch.from_numpy(np.nextafter(least, -np.inf))
 
 
 def _above(block: NDArray[np.float32], thresholds: NDArray[np.float32]) -> tuple[Tensor, Tensor]:

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import require, tiny_model
+from medsyn.models.elmo.fast import reading
 from medsyn.models.elmo.fast.prefix_tree import PrefixTree
 from medsyn.models.elmo.lstm import ProjectedLstm, _cell, _fused_cell
-from medsyn.models.ops import memory
+from medsyn.models.ops.threads import side_by_side
 
 
 def random_lstm(cell_dim, dim):
@@ -39,7 +40,7 @@ def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, 
     expected = with_gradients(lstm, inputs, lstm.recur(inputs, sizes, lstm.start_state)[0])
     assert 0 < (expected[0].abs() == 0.3).float().mean() < 1
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(memory, "_BYTES_AT_ONCE", 16 * cell_dim * 10)  # ten rows
+        patch.setattr(reading, "TILE", 4)
         found = with_gradients(lstm, inputs, lstm(inputs, sizes))
         torch.testing.assert_close(found, expected, rtol=1e-4, atol=2e-5)
         with torch.no_grad():
@@ -48,6 +49,22 @@ def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, 
                 shared = lstm(inputs, sizes, lookup), lstm(words, sizes, lookup, by_word=True)
                 for outputs in (unpacked, lstm(inputs, sizes), *shared):
                     torch.testing.assert_close(outputs, expected[0])
+
+
+def test_two_threads_take_a_direction_each_and_give_the_same():
+    lstm, sizes, threads = random_lstm(512, 64), [5, 4, 4, 1], torch.get_num_threads()
+    inputs = torch.randn(2, sum(sizes), 64, requires_grad=True)
+    expected = with_gradients(lstm, inputs, lstm.recur(inputs, sizes, lstm.start_state)[0])
+    torch.set_num_threads(2)
+    try:
+        assert side_by_side([torch.get_num_threads] * 2) == [1, 1]
+        found = with_gradients(lstm, inputs, lstm(inputs, sizes))
+        with torch.inference_mode():
+            torch.testing.assert_close(lstm(inputs, sizes), expected[0])
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=2e-5)
 
 
 def test_the_plain_recurrences_gradient_is_right():
@@ -68,7 +85,8 @@ def test_in_mixed_precision_a_weight_is_cast_once_for_all_steps():
 def test_sentences_share_rows_only_while_they_agree():
     # 1 2 3, 1 4 3 and 1 2, step by step
     shared = PrefixTree.of(torch.tensor([1, 1, 1, 2, 4, 2, 3, 3]), [3, 3, 2])
-    assert shared.sizes == [1, 2, 2]
+    assert shared.parents.tolist() == [-1, 0, 0, 1, 2]
+    assert [(each.start, each.stop) for each in shared.tiles(9)] == [(0, 1), (1, 3), (3, 5)]
     assert shared.of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
 
 

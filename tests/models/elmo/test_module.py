@@ -66,14 +66,14 @@ def test_trimming_the_filler_changes_no_word_vector(model):
 def test_the_loss_is_the_mean_over_both_directions_predictions(model):
     words = ["<S>", "no", "pain", "</S>"]
     packed = PackedBatch.of(SentenceBatch.of([words[1:-1]]))
-    [top] = packed.by_sentence(model.bilm(model.bilm.word_encoder(words), packed)[-1])
+    forwards, backwards = model.bilm(model.bilm.word_encoder(words), packed)[-1]
 
     def surprise(state, word):
         logits = model.softmax.weight @ state + model.softmax.bias
         return logits.logsumexp(0) - logits[model.vocabulary.words.index(word)]
 
-    forward = [surprise(top[place, :8], words[place + 1]) for place in (0, 1, 2)]
-    backward = [surprise(top[place, 8:], words[place - 1]) for place in (1, 2, 3)]
+    forward = [surprise(forwards[place], words[place + 1]) for place in (0, 1, 2)]
+    backward = [surprise(backwards[3 - place], words[place - 1]) for place in (1, 2, 3)]
     expected = sum(forward + backward) / 6
     torch.testing.assert_close(model.loss(SentenceBatch.of([["no", "pain"]])), expected)
 

@@ -1,5 +1,6 @@
 """Computes LSTM states once for each shared sentence prefix."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,34 +8,31 @@ import numpy as np
 import torch
 from torch import Tensor
 
-Parents = Tensor | slice
-"""For each row of a time step, the row of the previous step whose state it continues."""
-
 
 @dataclass
 class PrefixTree:
-    """The distinct sentence prefixes in one direction of a packed batch, by time step."""
+    """The distinct sentence prefixes in one direction of a packed batch, breadth first."""
 
-    sizes: list[int]
-    parents: list[Parents]
+    parents: Tensor  # (prefixes,), the prefix that each continues, or -1
     rows: Tensor  # (prefixes,), a row that ends each
     of_row: Tensor  # (rows,), the prefix that each ends
 
     @classmethod
     def of(cls, words: Tensor, sizes: list[int]) -> Self:
         """Build the tree from packed word ids, (rows,), and the number of rows at each step."""
-        parents: list[Parents] = []
-        rows, of_row = [], []
-        before, done, found = np.zeros(sizes[0], np.int64), 0, 0
+        parents, rows, of_row = [], [], []
+        before, done, found = np.full(sizes[0], -1), 0, 0
         for own in words.split(sizes):
             keys = before[: len(own)] << 32 | own.numpy()
             _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
-            chosen = np.sort(firsts)
-            in_place = np.array_equal(before[chosen], range(len(chosen)))
-            parents.append(slice(len(chosen)) if in_place else torch.from_numpy(before[chosen]))
-            before = np.searchsorted(chosen, firsts[inverse])
-            rows.append(chosen + done)
-            of_row.append(before + found)
-            done, found = done + len(own), found + len(chosen)
-        joined = (torch.from_numpy(np.concatenate(each)) for each in (rows, of_row))
-        return cls(list(map(len, rows)), parents, *joined)
+            parents.append(before[firsts])
+            rows.append(firsts + done)
+            of_row.append(before := inverse + found)
+            done, found = done + len(own), found + len(firsts)
+        return cls(*(torch.from_numpy(np.concatenate(each)) for each in (parents, rows, of_row)))
+
+    def tiles(self, most: int) -> Iterator[slice]:
+        """Runs of prefixes whose parents are all in earlier runs. One may span two time steps."""
+        parents, start = self.parents.numpy(), 0
+        while start < len(parents):
+            yield slice(start, start := min(start + most, int(parents.searchsorted(start))))
