@@ -1,6 +1,6 @@
 """Merges the shards' results as they come, in time that grows about linearly with them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -57,7 +57,8 @@ class Tally(NamedTuple):
         # Rows are moved by `take`, which is several times as quick as indexing or `insert`.
         size, new = len(self.keys), np.flatnonzero(is_new)
         order = np.insert(np.arange(size), places[new], size + np.arange(len(new)))
-        both = (np.concatenate([a, b.take(new, 0)]) for a, b in zip(self, other, strict=True))
+        sides: list[Sequence[Integers]] = [self, other]
+        both = (np.concatenate([a, b.take(new, 0)]) for a, b in zip(*sides, strict=True))
         joined, known = Tally._make(each.take(order, 0) for each in both), np.flatnonzero(~is_new)
         rows = (places + is_new.cumsum())[known]
         joined.counts[rows] = joined.counts.take(rows, 0) + other.counts.take(known, 0)

@@ -23,7 +23,7 @@ class Passages:
         sizes, start = np.fromiter(map(len, encoded), np.int64), self._file.seek(0, os.SEEK_END)
         with open(self._file.fileno(), "wb", closefd=False) as buffered:
             buffered.writelines(encoded)
-        return np.c_[start + sizes.cumsum() - sizes, sizes]
+        return np.stack([start + sizes.cumsum() - sizes, sizes], axis=1)
 
     def read(self, start: int, size: int) -> str:
         self._file.seek(start)

@@ -55,14 +55,15 @@ def count_senses(
     table: Table,
     meanings: Mapping[int, list[Meaning]],
 ) -> SenseCounts:
-    terms, width = np.flatnonzero(np.isin(lemma_of, list(meanings))), MAX_MEANINGS + 1
-    if not len(terms):
+    if meanings.keys().isdisjoint(lemma_of.tolist()):
         return SenseCounts({}, {})
+    weigher = Weigher(keys, lemma_of, table, meanings)
+    terms, width = weigher.terms, MAX_MEANINGS + 1
     counter = OccurrenceCounter(shards, len(terms) * width)
     confidence = defaultdict[tuple[int, int], Confidence](Confidence)
     sizes_of = np.zeros(len(table.lemmas), dtype=np.int64)
     sizes_of[list(meanings)] = list(map(len, meanings.values()))
-    for found in _batches(shards, Weigher(keys, lemma_of, table, meanings)):
+    for found in _batches(shards, weigher):
         rows, numbers = lemma_of[found.terms], np.empty(len(found.terms), dtype=np.int64)
         order, starts = stable_order(rows), sizes_of[rows].cumsum() - sizes_of[rows]
         for some in np.split(order, firsts(rows[order]))[1:]:

@@ -64,10 +64,10 @@ class Weigher:
         meanings: Mapping[int, list[Meaning]],
     ) -> None:
         lemmas, reader = table.lemmas, Disambiguator(table)
-        self._terms = np.flatnonzero(np.isin(lemma_of, list(meanings)))
+        self.terms = np.flatnonzero(np.isin(lemma_of, list(meanings)))
         self._trie, shorts = (
-            trie_of([keys[at] for at in self._terms.tolist()]),
-            lemma_of[self._terms],
+            trie_of([keys[at] for at in self.terms.tolist()]),
+            lemma_of[self.terms],
         )
         first = dict(
             zip(meanings, accumulate(map(len, meanings.values()), initial=0), strict=False)
@@ -99,7 +99,7 @@ class Weigher:
             is_plural[at] = text[places[at, 1] : places[at, 2]] == f"{self._keys[found.term[at]]}s"
         ranks = (found.runs_on[1].astype(np.int64) << 32) + shard.pieces.chances[found.sentence]
         return Weighed(
-            *(self._terms[found.term], shard.first_note + found.note, ranks, places),
+            *(self.terms[found.term], shard.first_note + found.note, ranks, places),
             *(found.is_acronym, _are_open(found, text), is_plural, evidence),
         )
 

@@ -228,7 +228,13 @@ class UnseenJudge:
         )
         if not (letters := letters_to_expand(query)):
             return
-        alike_at_first = [row for row, key in enumerate(lemmas.keys) if key[:1] == letters[0]]
+        # Initials may skip a first word of up to three letters.
+        first, spellings = letters[0], enumerate(zip(lemmas.keys, lemmas.bags, strict=True))
+        alike_at_first = [
+            row
+            for row, (key, bag) in spellings
+            if first in key[:4] and (key[0] == first or f" {first}" in f" {bag}")
+        ]
         for rows in LongFormSearch(lemmas, alike_at_first).of(letters):
             yield from sorted(rows, key=lambda row: -lemmas.notes[row])[:_BY_LETTERS]
 

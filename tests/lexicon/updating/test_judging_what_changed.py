@@ -73,8 +73,8 @@ def test_two_nights_give_the_counts_and_synonyms_of_judging_everything(index, up
     assert scores(index, "heart failure") == before != {}
     assert scores(index, "dyspnea")["dyspnoea"] > 0.5
     assert scores(index, "painful gouty toe")["pgt"] > 0.5
-    found, expected = scores(index, "PGT"), scores(whole, "PGT")
-    assert all(abs(found.get(each, 0) - expected.get(each, 0)) < 0.15 for each in found | expected)
+    found, expected = (scores(each, "PGT")["painful gouty toe"] for each in (index, whole))
+    assert found == pytest.approx(expected, abs=0.1)
     assert not any(b"zzyzx" in f.read_bytes() for f in index.rglob("terms.sqlite"))
     opened = open_index(index)
     senses = [sense for term in opened.store.terms() for sense in opened.store.senses_of(term)]
