@@ -1,18 +1,18 @@
 """Encodes short strings, without a sentence, in batches of like length."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 from sklearn.preprocessing import normalize
 
-from medsyn.data.corpus.batches import group_by_length
 from medsyn.models.bert.pretrained import Pretrained
 from medsyn.models.embeddings import MAX_PIECES
-from medsyn.support.arrays import Vectors
+from medsyn.models.ops.matmul import TILE
+from medsyn.support.arrays import Integers, Vectors
 from medsyn.support.progress import progress
 
-_BATCH_PIECES = 2048
+_BATCH_PIECES = 1536
 _TEXTS_AT_ONCE = 2048  # the tokeniser returns much more than the pieces
 
 
@@ -32,8 +32,16 @@ def encode(encoder: Pretrained, texts: Sequence[str]) -> Vectors:
         return vectors
     pieces = wordpieces(encoder, texts)
     lengths = np.array(list(map(len, pieces)), dtype=np.int64)
-    for group in progress(group_by_length(lengths, _BATCH_PIECES), "Embedding", "batches"):
+    for group in progress(list(_batches(lengths)), "Embedding", "batches"):
         vectors[group] = (
             encoder.pooled([pieces[index] for index in group]).float().numpy(force=True)
         )
     return np.asarray(normalize(vectors, copy=False))
+
+
+def _batches(lengths: Integers) -> Iterator[Integers]:
+    """The longest first. A multiple of half a tile of texts is whole tiles of pieces."""
+    order, step = np.argsort(-lengths, kind="stable"), TILE // 2
+    while len(order):
+        group, order = np.split(order, [step * max(1, _BATCH_PIECES // (step * lengths[order[0]]))])
+        yield group

@@ -104,7 +104,7 @@ class _LogSumExp(torch.autograd.Function):
             else:
                 logits = product(part, weight.T).to(bias.dtype).add_(bias)
             logits.scatter_add_(1, columns.clamp(min=0), (columns >= 0).to(logits) * _MASKED)
-            exact = torch.softmax(logits, 1, out=own if own.dtype == logits.dtype else logits)
+            exact = logits.softmax(dim=1)
             totals.append(logits.amax(dim=1) - exact.amax(dim=1).log())
             own.copy_(exact)
         context.save_for_backward(hidden, weight, probs)

@@ -5,6 +5,7 @@ On the CPU, the page faults of a fresh buffer cost more than a pass over its con
 
 import math
 import weakref
+from threading import Lock
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ _BYTES_AT_ONCE = 2**24
 _HEADROOM = 1.25  # for the next batch, which may have more rows; unused pages cost nothing
 
 _spare: dict[int, NDArray[np.float32]] = {}
+_choosing = Lock()
 
 
 def large_empty(like: Tensor, *shape: int) -> Tensor:
@@ -25,11 +27,12 @@ def large_empty(like: Tensor, *shape: int) -> Tensor:
     if not (like.is_cpu and like.dtype == torch.float32):
         return like.new_empty(shape)
     size = math.prod(shape)
-    if reusable := [block for block in list(_spare.values()) if size <= len(block) <= 2 * size]:
-        block = _spare.pop(id(min(reusable, key=len)))
-    else:
-        release_spare()  # so that no more is held than was once in use
-        block = np.empty(int(_HEADROOM * size), np.float32)
+    with _choosing:
+        if reusable := [each for each in list(_spare.values()) if size <= len(each) <= 2 * size]:
+            block = _spare.pop(id(min(reusable, key=len)))
+        else:
+            release_spare()  # so that no more is held than was once in use
+            block = np.empty(int(_HEADROOM * size), np.float32)
     array = block[:size].reshape(shape)
     weakref.finalize(array, _spare.__setitem__, id(block), block)
     return torch.from_numpy(array)

@@ -45,7 +45,7 @@ def nearest(
     table = torch.from_numpy(units)
     order = torch.from_numpy(np.concatenate([wanted, np.setdiff1d(range(len(units)), wanted)]))
     width = min(depth + _SPARE, len(units))
-    coarse, indices = _candidates(table.to(device), order, len(wanted), width, tile)
+    coarse, indices = _candidates(table.to(device), order.to(device), len(wanted), width, tile)
     coarse, best_first = coarse.sort(descending=True)
     error, indices = (units.shape[1] + 2) * 2.0**-24, indices.gather(1, best_first)
     # With that bound on a float32 sum's error, no row that was left out can score above this...

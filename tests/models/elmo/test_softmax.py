@@ -35,6 +35,9 @@ def test_the_sampled_loss_equals_the_formula():
     ]
     found = softmax.sampled_loss(hidden, torch.tensor(targets), torch.tensor(negatives), draws)
     assert found.tolist() == pytest.approx(expected, abs=1e-5)
+    with torch.autocast("cpu", torch.bfloat16):
+        found = softmax.sampled_loss(hidden, torch.tensor(targets), torch.tensor(negatives), draws)
+    assert found.tolist() == pytest.approx(expected, abs=0.05)
 
 
 @pytest.mark.parametrize("negatives", [[0, 7, 12], [7]])
