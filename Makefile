@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PEERS ?= .peers
 MEDSYN_CORPORA ?= ../shared/corpora
 # One thread a process, so that seeded results do not depend on the number of cores.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: install demo check test lint bench pins
 

@@ -30,12 +30,17 @@ SLOW_PATHS = (
 )
 
 
+# These take longest, so they start first. Late, one would run on with the other core idle.
+LONGEST = ("tests/jobs/", "tests/lexicon/test_real_notes.py", "tests/training/")
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of `make check`")
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames) or item.nodeid.startswith(SLOW_PATHS):
             item.add_marker("slow")

@@ -3,13 +3,15 @@ import subprocess
 import sys
 from contextlib import closing
 
+from helpers import write_files
 from medsyn.lexicon.folder import current_build
 from servers import ray_cluster
 
 IN_SMALL_SHARDS = """
 from medsyn.cli import main
 from medsyn.lexicon.shards import cleaned
-cleaned.SHARD_CHARACTERS = 15_000
+from medsyn.lexicon.cohort import search
+cleaned.SHARD_CHARACTERS = search.SHARD_CHARACTERS = 15_000
 main()
 """
 
@@ -34,8 +36,18 @@ def test_two_nodes_give_the_local_index_though_one_is_killed(built, lexicon_note
         subprocess.run([*command, "--vocabulary", "none"], check=True, **options)
         return contents(out)
 
+    def cohort(name, *flags, **options):
+        terms = write_files(tmp_path, {"terms.txt": "dyspnea\nSOB\nMS\n"}) / "terms.txt"
+        arguments = [lexicon_notes, "--terms", terms, "--out", tmp_path / name, *flags]
+        command = [sys.executable, "-P", "-c", IN_SMALL_SHARDS, "cohort", *arguments]
+        subprocess.run(command, check=True, **options)
+        return (tmp_path / name).read_text(encoding="utf-8")
+
     with ray_cluster() as (nodes, address, environment):
         print("kill", file=nodes.stdin, flush=True)
         on_ray = build(tmp_path / "ray", "--ray", address, env=environment)
         assert nodes.stdout.readline() == "killed at work\n"
+        hits = cohort("ray.csv", "--ray", address, env=environment)
+    assert hits == cohort("local.csv", "--workers", "1")
+    assert hits.count("\n") > 50
     assert on_ray == build(tmp_path / "local", "--workers", "1")
