@@ -90,7 +90,9 @@ def build(
         shards, before = Shards(shelf, intake.names), undecided(out) if earlier.shards else None
         must_forget = bool(intake.removed) and not recipe.has_given_model
         is_kept = bool(earlier.shards) and not (model or backbone or must_forget)
-        built, trained_on = update_index(out, shards, options) if is_kept else None, None
+        # An update keeps the rows of lemmas that are gone, which a removal must not.
+        built = update_index(out, shards, options) if is_kept and not intake.removed else None
+        trained_on = None
         if not built:
             path = folder.current_build(out) / folder.MODEL if is_kept else model
             trained_on = None if path else shards.even_sample(TRAINING_CHARACTERS)

@@ -1,9 +1,7 @@
 """Which terms share a sentence or a note, for all the text. It is kept on disk, by shard."""
 
-import weakref
 from collections.abc import Iterator
 from functools import partial
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +9,7 @@ from scipy.sparse import csr_array, hstack
 
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.support.arrays import Flags, Integers, Vectors, counted, owners, unit
+from medsyn.support.spool import Spool
 
 PAIRED_CHARACTERS = 100_000_000
 """Any two terms are compared by the notes that they share in at most so much text."""
@@ -28,21 +27,18 @@ class Incidence(NamedTuple):
     """(sentences,), numbered within the shard."""
 
 
-class Spool:
-    """Each shard's `Incidence`, in a file that has no name and so cannot be left behind."""
+class Incidences:
+    """Each shard's `Incidence`, on disk."""
 
     def __init__(self, shards: Shards) -> None:
-        self.shards, self._file = shards, TemporaryFile(dir=shards.shelf.folder)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self.shards, self._spool = shards, Spool(shards.shelf.folder)
 
     def add(self, incidence: Incidence) -> None:
-        for each in incidence:
-            np.save(self._file, each)
+        self._spool.add(*incidence)
 
     def __iter__(self) -> Iterator[Incidence]:
-        self._file.seek(0)
-        for _ in range(len(self.shards)):
-            yield Incidence(*(np.load(self._file) for _ in Incidence._fields))
+        arrays = iter(self._spool)
+        return map(Incidence, arrays, arrays, arrays)
 
 
 class Around(NamedTuple):
@@ -59,7 +55,7 @@ class Around(NamedTuple):
 class Surroundings:
     """Sums vectors over where lemmas occur. `lemma_of` is (terms,)."""
 
-    def __init__(self, spool: Spool, lemma_of: Integers, lemmas: int) -> None:
+    def __init__(self, spool: Incidences, lemma_of: Integers, lemmas: int) -> None:
         self._spool, self._lemma_of, self._lemmas = spool, lemma_of.astype(np.int32), lemmas
         self.notes = len(spool.shards.lengths)
 
@@ -78,17 +74,17 @@ class Surroundings:
         return self._add(np.zeros((len(rows), words.shape[1]), np.float32), words, rows, True)
 
     def sample(self) -> tuple[csr_array, csr_array]:
-        """(lemmas, notes) and (lemmas, sentences), of 0 and 1, in an even sample of the notes."""
+        """(lemmas, notes) and (lemmas, sentences), of booleans, in an even sample of the notes."""
         shards, notes, sentences = self._spool.shards, [], []
         chosen = np.split(shards.even_sample(PAIRED_CHARACTERS), shards.first_notes[1:-1])
         for (rows, sizes, note_of), is_chosen in zip(self._by_lemma(), chosen, strict=True):
             sentence = owners(sizes)
             rows, sentence = rows[stays := is_chosen[note_of][sentence]], sentence[stays]
             used, columns = np.unique(sentence, return_inverse=True)
-            sentences.append(counted(columns, rows, (len(used), self._lemmas)).sign().T)
+            sentences.append(counted(columns, rows, (len(used), self._lemmas)).astype(bool).T)
             columns = (is_chosen.cumsum() - 1)[note_of[sentence]]
-            notes.append(counted(columns, rows, (is_chosen.sum(), self._lemmas)).sign().T)
-        sentences.append(csr_array((1, self._lemmas), dtype=np.float32).T)  # so that there is one
+            notes.append(counted(columns, rows, (is_chosen.sum(), self._lemmas)).astype(bool).T)
+        sentences.append(csr_array((1, self._lemmas), dtype=bool).T)  # so that there is one
         return hstack(notes, format="csc").tocsr(), hstack(sentences, format="csc").tocsr()
 
     def _by_lemma(self) -> Iterator[Incidence]:

@@ -10,7 +10,7 @@ from medsyn.lexicon.counting.matches import Matches, trie_of
 from medsyn.lexicon.counting.merging import Merger
 from medsyn.lexicon.counting.neighbours import Beside
 from medsyn.lexicon.counting.occurrences import OccurrenceCounter, Occurrences, Summed
-from medsyn.lexicon.counting.surroundings import Incidence, Spool, Surroundings
+from medsyn.lexicon.counting.surroundings import Incidence, Incidences, Surroundings
 from medsyn.lexicon.counting.trie import Trie
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.tokens import Pieces
@@ -23,7 +23,7 @@ class Counted(NamedTuple):
 
     occurrences: list[Occurrences]
     beside: Merger[Beside]
-    spool: Spool
+    spool: Incidences
 
     def patients_in(self, found: Occurrences) -> int:
         return len(np.unique(self.spool.shards.patients[found.note_ids]))
@@ -44,7 +44,7 @@ class Counted(NamedTuple):
 
 def count_terms(shards: Shards, keys: Sequence[str]) -> Counted:
     """Count each of `keys`, as a search for whole words would."""
-    counter, spool = OccurrenceCounter(shards, len(keys)), Spool(shards)
+    counter, spool = OccurrenceCounter(shards, len(keys)), Incidences(shards)
     beside = Merger[Beside](Beside.joined, lambda each: int(each.slots.nnz))
     step = partial(_count, trie_of(keys), len(keys))
     items = zip(shards.first_notes, shards.each(Pieces), strict=False)

@@ -68,7 +68,10 @@ class Basis(NamedTuple):
 def digests_of(found: FoundTerms) -> Rows:
     """(terms,). One changes with the term's notes or occurrences, but not with the notes' order."""
     hashes = found.shards.hashes >> 32
-    sums = (hashes[each.note_ids].sum() + each.total for each in found.counted.occurrences)
+    sums = (
+        hashes[each.note_ids].sum() + (each.total << 20) + round(4 * each.open_sides)
+        for each in found.counted.occurrences
+    )
     return np.fromiter(sums, np.int64)
 
 

@@ -75,7 +75,7 @@ class Links:
         for row, number in sorted(confidence, key=lambda sense: -confidence[sense].occurrences):
             self._numbers[row].append(number)
         self.verdicts, ways = verdicts, offered(verdicts, table.lemmas)
-        self.matters = ways.any(axis=1) | verdicts.is_short_form
+        self.matters = ways.any(axis=1) | verdicts.is_short_form | (verdicts.flags & REVIEW > 0)
         """(pairs,), whether a verdict has any bearing on the index."""
         senses = self._senses_of(verdicts, np.flatnonzero(ways.any(axis=1)))
         ways &= (senses != _NOWHERE).all(axis=1, keepdims=True)

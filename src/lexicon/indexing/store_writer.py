@@ -73,7 +73,6 @@ def change_store(path: Path, entries: Entries, caveat: str | None, changes: Chan
     ids, nodes, _ = entries.placed
     unlinked = [*changes.gone_senses, *ids[np.isin(nodes // NODES_EACH, changes.relinked)].tolist()]
     with _opened(path) as database:
-        database.execute("PRAGMA secure_delete = ON")  # or a corrected note's sentences would stay
         database.execute("UPDATE build SET caveat = ?", [caveat])
         database.executemany("DELETE FROM terms WHERE key = ?", zip(changes.gone_terms))
         database.executemany("DELETE FROM senses WHERE id = ?", zip(changes.gone_senses))
@@ -82,6 +81,10 @@ def change_store(path: Path, entries: Entries, caveat: str | None, changes: Chan
             packed = ((_pack(note_ids), key) for key, note_ids in entries.note_ids.items())
             database.executemany("UPDATE terms SET note_ids = ? WHERE key = ?", packed)
         _write(database, entries, changes.relinked)
+    if changes.are_notes_renumbered:  # a replaced note's sentences may be left in unused space
+        with _opened(changed := path.rename(path.with_suffix(".changed"))) as database:
+            database.execute("VACUUM INTO ?", [str(path.absolute())])
+        changed.unlink()
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Takes the judge's two looks at many pairs, in blocks, keeping only the features still needed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +18,7 @@ from medsyn.lexicon.scoring.network import Network
 from medsyn.lexicon.scoring.relations import Signs, Verdicts, signs_of, verdicts_of
 from medsyn.lexicon.scoring.table import Table
 from medsyn.support.arrays import Vectors
+from medsyn.support.spool import Spool
 
 if TYPE_CHECKING:
     from medsyn.support.workers import Workers
@@ -34,8 +35,8 @@ class FirstLook(NamedTuple):
     signs: Signs
     is_open: NDArray[np.bool_]
     """Whether a pair gets the second look."""
-    features: list[NDArray[np.float16]]
-    """Blocks of (open pairs, the first network's features). Joined, they would be held twice."""
+    features: Iterable[NDArray[np.float16]]
+    """Blocks of (open pairs, the first network's features)."""
 
     def edges(self, size: int) -> csr_array:
         return edges_of(self.pairs, expit(self.logits), size)
@@ -60,28 +61,23 @@ def first_look(
     settled: Settled | None = None,
 ) -> FirstLook:
     """Judge `pairs`, and then the pairs that are two likely steps apart."""
-    describe, size = PairFeatures(table), len(table.lemmas)
-    near = joined(list(_in_blocks(describe, network, pairs, _HOPELESS, workers)))
+    describe, size, features = PairFeatures(table), len(table.lemmas), Spool()
+
+    def looks(some: Rows, least: float) -> Iterator[FirstLook]:
+        blocks = np.array_split(some, 1 + len(some) // _BLOCK)
+        step = partial(look_at, describe, network, least)
+        for each in workers.map(step, blocks, "Judging", len(blocks)):
+            features.add(*each.features)
+            yield each._replace(features=features)
+
+    near = _joined(list(looks(pairs, _HOPELESS)))
     edges = near.edges(size) + settled.edges if settled else near.edges(size)
     further = Graph(table.lemmas, edges).two_steps_apart()
     further = distinct(further[~settled.holds(further)] if settled else further, table)
     further = further[~np.isin(further @ [size, 1], pairs[near.is_open] @ [size, 1])]
     is_kept = ~np.isin(pairs @ [size, 1], further @ [size, 1])  # only hopeless ones are redone
-    near = FirstLook(
-        pairs[is_kept],
-        near.logits[is_kept],
-        near.signs[is_kept],
-        near.is_open[is_kept],
-        near.features,
-    )
-    return joined([near, *_in_blocks(describe, network, further, -np.inf, workers)])
-
-
-def _in_blocks(
-    describe: PairFeatures, network: Network, pairs: Rows, least: float, workers: "Workers"
-) -> Iterator[FirstLook]:
-    blocks = np.array_split(pairs, 1 + len(pairs) // _BLOCK)
-    return workers.map(partial(look_at, describe, network, least), blocks, "Judging", len(blocks))
+    near = FirstLook._make([*(each[is_kept] for each in near[:-1]), features])
+    return _joined([near, *looks(further, -np.inf)])
 
 
 def look_at(describe: PairFeatures, network: Network, least: float, pairs: Rows) -> FirstLook:
@@ -94,15 +90,15 @@ def look_at(describe: PairFeatures, network: Network, least: float, pairs: Rows)
 
 def second_look(judge: Judge, first: FirstLook, graph: Graph) -> Verdicts:
     logits, rows = first.logits.copy(), np.flatnonzero(first.is_open)
-    starts = np.cumsum(list(map(len, first.features)))[:-1]
-    for some, block in zip(np.split(rows, starts), first.features, strict=True):
+    for block in first.features:
+        some, rows = np.split(rows, [len(block)])
         columns = block.T.astype(np.float32)
         features: Features = dict(zip(judge.first.features, columns, strict=True))
         logits[some] = judge.logits(features | graph.features(first.pairs[some]))
     return verdicts_of(first.pairs, expit(logits), first.signs)
 
 
-def joined(blocks: Sequence[FirstLook]) -> FirstLook:
+def _joined(blocks: Sequence[FirstLook]) -> FirstLook:
+    """Of looks that share their `features`."""
     *arrays, features = zip(*blocks, strict=True)
-    pairs, logits, signs, is_open = map(np.concatenate, arrays)
-    return FirstLook(pairs, logits, signs, is_open, [block for some in features for block in some])
+    return FirstLook._make([*map(np.concatenate, arrays), features[0]])

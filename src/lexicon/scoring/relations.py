@@ -62,6 +62,9 @@ class Verdicts(NamedTuple):
     def only(self, is_kept: NDArray[np.bool_]) -> "Verdicts":
         return Verdicts._make(each[is_kept] for each in self)
 
+    def followed_by(self, more: "Verdicts") -> "Verdicts":
+        return Verdicts._make(np.concatenate([self[at], more[at]]) for at in range(len(self)))
+
 
 def signs_of(features: Mapping[str, Vectors]) -> Signs:
     has = {name: values > 0 for name, values in features.items()}

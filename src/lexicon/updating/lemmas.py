@@ -70,9 +70,9 @@ def _known_otherwise(lemmas: Lemmas, found: FoundTerms, earlier: Table) -> Itera
         yield from lemmas.by_bag.get(bag, ())
     yield from lemmas.rows_of(_differing(old.long_forms, new.long_forms))
     before, after = (
-        {each[:2] for each in some} for some in (earlier.definitions, found.definitions)
+        {each[:3] for each in some} for some in (earlier.definitions, found.definitions)
     )
-    yield from lemmas.rows_of(short_key(letters) for letters, _ in before ^ after)
+    yield from lemmas.rows_of(short_key(letters) for letters, *_ in before ^ after)
 
 
 def _concepts(knowledge: Knowledge) -> dict[str, object]:

@@ -57,8 +57,7 @@ def update_index(index: Path, shards: Shards, options: BuildOptions) -> Built | 
         found = find_terms(shards, options.vocabularies, given, recipe.min_notes, recipe.max_terms)
         digests = dict(zip(basis.known.keys, basis.known.digests.tolist(), strict=True))
         is_changed = digests_of(found) != [digests.get(key, -1) for key in found.keys]
-        earlier = load_table(build / folder.JUDGE)
-        judged, saved = _judge(found, is_changed, groups, TermEncoder(model, []), basis, earlier)
+        judged, saved = _judge(found, is_changed, groups, TermEncoder(model, []), basis, build)
         rows, fresh, now = store.sense_rows(), judged.tabulated.contexts.rows, datetime.now(UTC)
         dates = {each.key: each.added for each in rows}
         stored = _stored(rows, judged, is_changed, given)
@@ -82,8 +81,9 @@ def _judge(
     groups: Collection[Group],
     encoder: TermEncoder,
     basis: Basis,
-    earlier: Saved,
+    build: Path,
 ) -> tuple[Judged, Saved]:
+    earlier = load_table(build / folder.JUDGE)
     old, judge = earlier.table, earlier.judge
     old.lemmas.rows = list(old.lemmas.rows)
     lemmas, lemma_of, changed = grown(found, is_changed, basis.known, old)
@@ -107,7 +107,7 @@ def _judge(
     )
     tabulated = Tabulated(table, lemma_of, contexts)
     types = np.append(basis.known.types, types_of(tabulated, encoder, judge))[order]
-    saved, verdicts = rejudged(table, fresh, found, decided, earlier, basis.verdicts)
+    saved, verdicts = rejudged(tabulated, found, decided, earlier, basis.verdicts)
     return with_senses(found, tabulated, verdicts, types), saved
 
 

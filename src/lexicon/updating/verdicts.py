@@ -8,14 +8,16 @@ from scipy.sparse import diags_array
 
 from medsyn.lexicon.indexing.edges import NOT_SYNONYM, REVIEW
 from medsyn.lexicon.indexing.reviewed import Decided, overruled
+from medsyn.lexicon.indexing.tabulate import Tabulated
 from medsyn.lexicon.indexing.terms import FoundTerms
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates
 from medsyn.lexicon.scoring.features.graph import Graph
-from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Rows
+from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemmas
 from medsyn.lexicon.scoring.looks import Settled, first_look, second_look
 from medsyn.lexicon.scoring.relations import Verdicts
-from medsyn.lexicon.scoring.table import Table, summarised
+from medsyn.lexicon.scoring.table import summarised
 from medsyn.lexicon.scoring.table_file import Saved
+from medsyn.support.arrays import Flags
 
 
 def redecided(verdicts: Verdicts, decided: Decided) -> Iterator[int]:
@@ -29,8 +31,9 @@ def redecided(verdicts: Verdicts, decided: Decided) -> Iterator[int]:
 
 
 def rejudged(
-    table: Table, fresh: Rows, found: FoundTerms, decided: Decided, earlier: Saved, old: Verdicts
+    tabulated: Tabulated, found: FoundTerms, decided: Decided, earlier: Saved, old: Verdicts
 ) -> tuple[Saved, Verdicts]:
+    table, fresh = tabulated.table, tabulated.contexts.rows
     size, known, judge = len(table.lemmas), len(earlier.table.lemmas), earlier.judge
     closeness = np.pad(earlier.table.closeness(np.arange(known)), ((0, size - known), (0, 0)))
     table = replace(table, known_closeness=closeness)
@@ -46,12 +49,20 @@ def rejudged(
     kept = diags_array(is_settled, dtype=edges.dtype)
     settled = Settled(is_settled, (kept @ edges @ kept).tocsr())
     pairs = [find_candidates(table, found.alternatives, fresh), proposed, decided.pairs, old.pairs]
-    pairs = [each[~settled.holds(each)] for each in pairs]
+    is_gone = _are_gone(tabulated, earlier.table.lemmas)
+    pairs = [each[~settled.holds(each) & ~is_gone[each].any(axis=1)] for each in pairs]
     workers = found.shards.workers.local
     first = first_look(table, judge.first, distinct(np.vstack(pairs), table), workers, settled)
     graph = Graph(table.lemmas, settled.edges + first.edges(size))
     new = overruled(second_look(judge, first, graph), decided, size)
-    verdicts = Verdicts._make(
-        map(np.concatenate, zip(old.only(settled.holds(old.pairs)), new, strict=True))
-    )
+    verdicts = old.only(settled.holds(old.pairs)).followed_by(new)
     return Saved(judge, table, graph.edges, table.joined.take(table.lemmas.frequent)), verdicts
+
+
+def _are_gone(tabulated: Tabulated, earlier: Lemmas) -> Flags:
+    """(lemmas,), whether each has lost its terms, and is no name in a vocabulary either."""
+    (table, lemma_of, _), knowledge = tabulated, tabulated.table.knowledge
+    listed = set(knowledge.named).union(*knowledge.long_forms.values())
+    lost = np.setdiff1d(np.flatnonzero(earlier.notes), lemma_of).tolist()
+    gone = [row for row in lost if earlier.bags[row] not in listed]
+    return np.isin(np.arange(len(table.lemmas)), gone)

@@ -84,6 +84,22 @@ def test_two_nights_give_the_counts_and_synonyms_of_judging_everything(index, up
     assert scores(index, "painful gowty toe")["painful gouty toe"] > 0.3
 
 
+def test_a_correction_takes_a_long_form_and_its_evidence_away(index, update):
+    others = [each | {"text": f"{each['id']} has PGT."} for each in NEW[1:]]
+    assert update(index, [*NEW[:2], *others[1:]])
+    assert "note m0 defines" in open_index(index).synonyms("PGT")[0].evidence[0]
+    assert update(index, [NEW[0] | {"text": "Has PGT."}])
+    assert "note m1 defines" in open_index(index).synonyms("PGT")[0].evidence[0]
+    assert update(index, others[:1])
+    found = open_index(index).synonyms("PGT", 30)
+    assert not any(each.evidence or "gouty" in f"{each.sense} {each.term}" for each in found)
+
+
+def test_a_removal_leaves_no_word_of_the_patients(index, update):
+    assert not update(index, [], "--remove-patient", "q")
+    assert not any(b"zzyzx" in file.read_bytes() for file in index.rglob("*") if file.is_file())
+
+
 def test_a_decision_holds_from_the_next_update_and_ends_when_it_is_undone(index, update):
     before = scores(index, "dyspnea")["sob"]
     Decisions(index).record("dyspnea", "rejected", "SOB", "tester")
