@@ -1,4 +1,4 @@
-"""Builds ten times text-large. Usage: ten_times.py CORPORA OUT
+"""Builds ten times text-large. Usage: ten_times.py CORPORA OUT [BUILD'S FLAGS]
 
 Plain copies would bring no new word or phrase. So in each further copy the rarer words swap places
 with others as rare, and as many get a new spelling as Heaps' law asks for, with the exponent that
@@ -55,10 +55,11 @@ def write_notes(corpora: Path, path: Path) -> int:
     return len(planted)
 
 
-def main(corpora: Path, out: Path) -> None:
+def main(corpora: Path, out: Path, flags: Sequence[str]) -> None:
     out.mkdir(parents=True, exist_ok=True)
     planted = in_a_new_process(write_notes, corpora, notes := out / "notes.jsonl")
-    seconds, peak = timed(partial(run, COMMAND, "build", str(notes), "--out", str(out / "index")))
+    build = [COMMAND, "build", str(notes), "--out", str(out / "index"), *flags]
+    seconds, peak = timed(partial(run, *build))
     print(f"build: {seconds:.0f} s, {peak:.2f} GB")
     term = open_index(out / "index").store.find(PLANTED)
     print(f"the planted term: in {term.notes if term else 0} of its {planted} notes")
@@ -66,4 +67,4 @@ def main(corpora: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
