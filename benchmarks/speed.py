@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -66,17 +67,25 @@ def measure(key: str, corpora: Path, rounds: int, bf16: bool) -> dict[str, Any]:
         if not difference <= contest.tolerance:
             raise SystemExit(f"{key}: the results differ by {difference}.")
         ours, peer = (median(seconds for seconds, _ in side) for side in zip(*runs, strict=True))
-        ways = torch.ops.mkldnn._linear_pointwise, torch.ops.mkldnn._convolution_pointwise
-        formulas = dict.fromkeys(ways, _flops_of_linear)
-        with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
-            contest.ours()
         figures = {"ours": contest.size / ours, "peer": contest.size / peer, "unit": contest.unit}
         figures["ratios"] = [theirs / own for (own, _), (theirs, _) in runs]
         figures["threads"] = torch.get_num_threads()
+        flops = flops_of(contest.ours)
         if bf16 and key.startswith("elmo"):
             with torch.autocast("cpu", torch.bfloat16, cache_enabled=False):
                 figures["bf16"] = contest.size / timed(contest.ours)[0]
-    return figures | {"gflops": counter.get_total_flops() / ours / 1e9, "difference": difference}
+    return figures | {"gflops": flops / ours / 1e9, "difference": difference}
+
+
+def flops_of(work: Callable[[], object]) -> int:
+    """Of its products. With three threads none goes to another thread or to NumPy, out of sight."""
+    ways = torch.ops.mkldnn._linear_pointwise, torch.ops.mkldnn._convolution_pointwise
+    threads, formulas = torch.get_num_threads(), dict.fromkeys(ways, _flops_of_linear)
+    torch.set_num_threads(3)
+    with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
+        work()
+    torch.set_num_threads(threads)
+    return int(counter.get_total_flops())
 
 
 def peak_gflops() -> float:

@@ -72,7 +72,13 @@ def test_terms_side_by_side_are_counted_by_what_stands_between_them():
     assert counts.bracketed.toarray()[0].tolist() == [0, 1, 0, 0, 0]
     assert counts.listed.toarray()[2].tolist() == [1, 0, 0, 1, 0]
     assert counts.adjacent.toarray()[0].tolist() == [0, 0, 0, 0, 1]
-    assert (counts.sentences.astype(int) @ counts.sentences.T).toarray()[0].tolist() == [4, 1, 3, 1, 1]
+    assert (counts.sentences.astype(int) @ counts.sentences.T).toarray()[0].tolist() == [
+        4,
+        1,
+        3,
+        1,
+        1,
+    ]
 
 
 BITS = [
