@@ -16,7 +16,7 @@ def test_linear_has_torchs_values_and_gradients(rows, has_bias):
         (outputs, torch.autograd.grad(outputs, arguments, weights))
         for outputs in (linear(*arguments), functional.linear(*arguments))
     )
-    torch.testing.assert_close(found, expected, rtol=1e-4, atol=3e-4)
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(20, 30), (128, 300), (300, 2000)])
