@@ -1,0 +1,174 @@
+"""Settles the records that share an id: goes through them in order, and gives each its fate."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from medsyn.data.versions.evidence import (
+    came_later,
+    is_same_note,
+    may_share_patient,
+    stated_order,
+    status_order,
+)
+from medsyn.data.versions.records import Fate, Record, Reuse
+from medsyn.data.versions.stated import IdKind, Order, Status
+
+_MOST_VERSIONS = 200
+"""More records than this do not share a note's id, but a placeholder such as 1."""
+
+
+def settle(records: Sequence[Record]) -> dict[int, Fate]:
+    """The fate of each record, by its row. `records` have one key, and are in the order read."""
+    fates: dict[int, Fate] = {}
+    for some in _separate(records):
+        fates |= _History(some).fates
+    return fates
+
+
+def _separate(records: Sequence[Record]) -> Iterable[Sequence[Record]]:
+    """Split records whose key is no id into those that can still be of one note."""
+    groups, seen = defaultdict[object, list[Record]](list), Counter[object]()
+    for each in records:
+        if each.kind == IdKind.NONE:
+            # Equal rows of one file are so many notes. Another file may repeat each once.
+            seen[like := (each.file, each.day, each.is_withdrawal)] += 1
+            groups[each.day, seen[like]].append(each)
+        elif len(records) > _MOST_VERSIONS:
+            groups[each.text if each.number is None else each.patient].append(each)
+        else:
+            return [records]
+    return groups.values()
+
+
+class _Withdrawal(NamedTuple):
+    record: Record
+    texts: set[int]
+    """Its own and those that it withdrew. Empty if it came before its note."""
+
+
+class _History:
+    """The records of an id, applied oldest first."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.fates: dict[int, Fate] = {}
+        self._records = records
+        self._current: list[Record] = []
+        self._replaced: set[tuple[int, int | None]] = set()
+        self._withdrawals: list[_Withdrawal] = []
+        for record in _oldest_first([each for each in records if not each.is_read_again]):
+            if record.is_withdrawal:
+                self._withdraw(record)
+            elif any(_holds_for(each, record) for each in self._withdrawals):
+                self.fates[record.row] = Fate.WITHDRAWN
+            elif record.has_text:
+                self._add(record)
+        for each in self._current:
+            self.fates[each.row] = Fate.UNDECIDED if self._has_rival(each) else Fate.CURRENT
+
+    def _add(self, new: Record) -> None:
+        versions = [old for old in self._current if is_same_note(old, new)]
+        if any(self._is_outdated(new, old) for old in versions):
+            self.fates[new.row] = Fate.REPLACED
+            return
+        repeated = [old for old in versions if _is_repeat(old, new)]
+        earlier = [old for old in versions if old not in repeated and _follows(new, old)]
+        if len(versions) > 1:  # which of them it rewrites takes more than the order of the files
+            earlier = [old for old in earlier if old.text == new.text or _says_so(new, old)]
+        self._drop(repeated, Fate.REPEATED)
+        self._drop(earlier, Fate.REPLACED)
+        self._replaced.update((old.text, old.patient) for old in earlier)
+        self._current.append(new)
+
+    def _is_outdated(self, new: Record, current: Record) -> bool:
+        """Whether `new` is an older version than `current`, though it comes after it."""
+        if stated_order(current, new) < 0:
+            return True
+        if _is_repeat(current, new) or (new.number or 0) > (current.number or 0):
+            return False
+        was_replaced = (new.text, new.patient) in self._replaced
+        if status_order(current, new) < 0:
+            is_later = stated_order(current, new) > 0
+            return was_replaced or new.status == Status.PRELIMINARY or not is_later
+        if not was_replaced or stated_order(current, new):
+            return False
+        # A note may be changed back, but not by files that also hold what replaced it.
+        return not came_later(current, new) or any(
+            each.whole == current.whole
+            and each.run == new.run
+            and (each.is_read_again or (each.row > new.row and not came_later(new, each)))
+            for each in self._records
+        )
+
+    def _withdraw(self, withdrawal: Record) -> None:
+        withdrawn = [old for old in self._current if _withdraws(withdrawal, old)]
+        if not (withdrawn or withdrawal.has_text or withdrawal.reuse):
+            # A notice may give nothing but the id. That will do if only one note has it.
+            fitting = [old for old in self._current if may_share_patient(old, withdrawal)]
+            if len(fitting) == 1 and stated_order(fitting[0], withdrawal) >= 0:
+                withdrawn = fitting if _may_be_named(fitting[0], withdrawal) else []
+        self._drop(withdrawn, Fate.WITHDRAWN)
+        texts = {each.text for each in (*withdrawn, withdrawal) if each.has_text}
+        if withdrawn:
+            self.fates[withdrawal.row] = Fate.NOTICE  # so that the note is counted once
+            texts.update(text for text, _ in self._replaced)
+        self._withdrawals.append(_Withdrawal(withdrawal, texts))
+
+    def _drop(self, records: Sequence[Record], fate: Fate) -> None:
+        for each in records:
+            self._current.remove(each)
+            self.fates[each.row] = fate
+
+    def _has_rival(self, record: Record) -> bool:
+        return any(each is not record and may_share_patient(each, record) for each in self._current)
+
+
+def _oldest_first(records: list[Record]) -> list[Record]:
+    by_number = all(each.number is not None for each in records)
+    by_time = all(each.time is not None for each in records)
+    return sorted(records, key=lambda each: (by_number and each.number, by_time and each.time))
+
+
+def _is_repeat(old: Record, new: Record) -> bool:
+    """Whether they are one note, however its date is spelled."""
+    is_same_day = old.day is not None and old.day == new.day
+    is_same_text = (old.text, old.patient) == (new.text, new.patient)
+    return old.whole == new.whole or (is_same_text and is_same_day)
+
+
+def _says_so(new: Record, old: Record) -> bool:
+    """Whether the records themselves say that `new` is the later."""
+    return (stated_order(old, new) or status_order(old, new)) > 0
+
+
+def _follows(new: Record, old: Record) -> bool:
+    return _says_so(new, old) or came_later(old, new)
+
+
+def _may_be_named(old: Record, notice: Record) -> bool:
+    """An id that may have been used again must not come with another day."""
+    return notice.kind != IdKind.UNSURE or None in (old.day, notice.day) or old.day == notice.day
+
+
+def _withdraws(withdrawal: Record, old: Record) -> bool:
+    """A note that was filed under the wrong patient is withdrawn only for that one."""
+    if stated_order(old, withdrawal) < 0:
+        return False
+    if not may_share_patient(old, withdrawal):
+        return (withdrawal.number or 0) > (old.number or 0) and is_same_note(old, withdrawal)
+    if withdrawal.has_text and withdrawal.text == old.text:
+        return True
+    is_later = not withdrawal.has_text or stated_order(old, withdrawal) > 0
+    return is_same_note(old, withdrawal) and (is_later or came_later(old, withdrawal))
+
+
+def _holds_for(withdrawal: _Withdrawal, new: Record) -> bool:
+    """Whether a record that is read after a withdrawal is still what that withdrew."""
+    notice, order = withdrawal.record, stated_order(withdrawal.record, new)
+    if order > 0 or not may_share_patient(notice, new) or not new.has_text:
+        return False
+    if new.text in withdrawal.texts:
+        return True
+    is_next_in_stream = new.file == notice.file and new.ordered_by == Order.STREAM
+    is_awaited = not withdrawal.texts and not is_next_in_stream and new.reuse == Reuse.NONE
+    return (order < 0 or is_awaited) and (is_same_note(new, notice) or notice.patient is None)

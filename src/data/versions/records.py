@@ -1,0 +1,132 @@
+"""A record of a note as the ledger keeps it: hashes and numbers, and no text or id."""
+
+from datetime import date
+from enum import IntEnum
+from typing import NamedTuple
+
+from medsyn.data.dates import first_day
+from medsyn.data.patients import authority_of, number_of, written_number
+from medsyn.data.records import Note
+from medsyn.data.versions.stated import IdKind, Status, Version
+from medsyn.support.hashing import stable_hash
+
+
+class Fate(IntEnum):
+    """What became of a record. Ledgers store these values."""
+
+    CURRENT = 0
+    UNDECIDED = 1
+    """Kept beside another of its id, since nothing shows that one replaces the other."""
+    REPEATED = 2
+    TWIN = 3
+    REPLACED = 4
+    WITHDRAWN = 5
+    NOTICE = 6
+    """It holds no text, and only says what became of other records."""
+
+    @property
+    def is_kept(self) -> bool:
+        return self <= Fate.UNDECIDED
+
+
+class Reuse(IntEnum):
+    """How plainly a file gives its notes the ids of earlier, other notes."""
+
+    NONE = 0
+    LIKELY = 1
+    SURE = 2
+
+
+class Record(NamedTuple):
+    """The fields that `Version` lacks are described. Those from `row` on are the ledger's own."""
+
+    key: int
+    kind: int
+    text: int
+    """A hash of the text and the id."""
+    whole: int
+    """A hash of those, the patient and the date: the note's `record_hash`."""
+    patient: int | None = None
+    """A hash of the patient's number."""
+    authority: str | None = None
+    width: int | None = None
+    """How many characters that number was written with, to tell 007 from 7."""
+    day: int | None = None
+    """The day of the service, as an ordinal."""
+    alias: int | None = None
+    number: float | None = None
+    time: float | None = None
+    status: int | None = None
+    ordered_by: int = 1
+    has_text: bool = True
+    parts: str = ""
+    """Hashes, with spaces between them."""
+    twin: int | None = None
+    content: int | None = None
+    """For a twin, a hash of the text alone."""
+
+    row: int = 0
+    file: int = 0
+    run: int = 0
+    path: int = 0
+    """Which of its run's paths the file is under."""
+    series: int = 0
+    """Files whose names differ only in their numbers share this."""
+    reuse: int = Reuse.NONE
+    is_read_again: bool = False
+    """Whether a file with just the same records was read before."""
+
+    @property
+    def is_withdrawal(self) -> bool:
+        return self.status == Status.WITHDRAWN
+
+
+STATED_FIELDS = Record._fields[: Record._fields.index("row")]
+
+
+def record_of(note: Note, version: Version) -> Record:
+    """Indexes store these hashes: do not change how they are made."""
+    patient, content = note.patient, stable_hash(note.text)
+    key, text, whole = _hashes(note, version, str(content))
+    is_dated = note.iso_date is not None and version.has_service_date
+    return Record(
+        key,
+        version.kind,
+        text,
+        whole,
+        patient=stable_hash(number_of(patient)) if patient else None,
+        authority=authority_of(patient) if patient else None,
+        width=len(written_number(patient)) if patient else None,
+        day=day_number(note.iso_date) if is_dated else None,
+        alias=stable_hash(version.alias) if version.alias else None,
+        number=version.number,
+        time=version.time,
+        status=version.status,
+        ordered_by=version.order,
+        has_text=version.has_text and not (version.status == Status.WITHDRAWN and not note.text),
+        parts=" ".join(sorted(str(stable_hash(part)) for part in version.parts)),
+        twin=version.twin,
+        content=content if version.twin else None,
+    )
+
+
+def record_hash(note: Note) -> int:
+    """The hash by which an index knows a note, also one that was not read from a file."""
+    return note.record_hash or _hashes(note, Version(), str(stable_hash(note.text)))[2]
+
+
+def day_number(iso_date: str | None) -> int | None:
+    return date.fromisoformat(first_day(iso_date)).toordinal() if iso_date else None
+
+
+def _hashes(note: Note, version: Version, content: str) -> tuple[int, int, int]:
+    """A record's `key`, `text` and `whole`."""
+    if version.kind == IdKind.NONE:  # tomorrow's file has the same row numbers
+        whole = stable_hash(content, note.patient)
+        return whole, whole, whole
+    key = stable_hash(version.key or note.id)
+    if version.kind == IdKind.FILE:  # by its name, so that a folder may move
+        whole = stable_hash(version.alias, content, note.patient)
+        return key, whole, whole
+    whole = stable_hash(note.id, content, note.patient, note.date)
+    return key, stable_hash(note.id, content), whole
