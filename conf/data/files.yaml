@@ -6,7 +6,8 @@ tune: null
 test: null
 
 # Reading
-encoding: null  # of files that are not UTF-8 or UTF-16; null is Windows-1252
+encoding: null  # of all the files; null is what each declares, or Unicode, or Windows-1252
+date_order: null  # dmy or mdy, for a file whose dates do not show it
 columns:  # of a table of notes; null recognises the usual names
   id: null
   text: null
@@ -18,6 +19,8 @@ columns:  # of a table of notes; null recognises the usual names
   age: null
   sex: null
   line: null  # numbers the rows of a note that is cut into several
+  version: null  # a number or a time; of the rows of one note, the highest counts
+  status: null  # a note that is deleted or entered in error does not count
 
 # Training notes
 categories: null  # to keep; null keeps all

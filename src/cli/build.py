@@ -4,30 +4,24 @@ What needs torch is imported late, since a small update does without it.
 """
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from medsyn.cli.build_notes import Patients, take_notes
 from medsyn.cli.build_summary import print_summary, undecided
 from medsyn.cli.reading import note_files
-from medsyn.data.corpus.training_notes import TrainingNotes, category_key
-from medsyn.data.files import DataFiles
-from medsyn.data.readers.documents import ReadStats
-from medsyn.data.readers.parsing.cells import tidy_patient
+from medsyn.data.corpus.training_notes import category_key
 from medsyn.data.readers.term_list import read_term_list
-from medsyn.data.records import Note
 from medsyn.lexicon import folder
 from medsyn.lexicon.indexing.build import build_index
 from medsyn.lexicon.indexing.recipe import TRAINING_CHARACTERS, BuildOptions, Recipe
 from medsyn.lexicon.scoring.judge import SHIPPED, Judge
-from medsyn.lexicon.shards.copies import stable_hash
-from medsyn.lexicon.shards.intake import take_in
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.shelf import Shelf
+from medsyn.lexicon.updating.migration import migrate
 from medsyn.lexicon.updating.update import update_index
 from medsyn.support.arrays import Flags
 from medsyn.support.errors import UserError
-from medsyn.support.progress import progress
 from medsyn.support.workers import open_workers
 from medsyn.terminology.sources import choose_vocabularies
 
@@ -47,19 +41,21 @@ def build(
     max_terms: int | None,
     update: bool,
     remove_patient: list[str],
+    restore_patient: list[str],
     workers: int | None,
     ray: str | None,
     encoding: str | None,
     column: list[str],
+    date_order: str | None,
     category: list[str],
     device: str,
     force: bool,
 ) -> None:
-    if remove_patient and not (update and folder.is_built(out)):
-        raise UserError("--remove-patient changes an index. Give one as --out, and add --update.")
-    if not (notes or (update and folder.is_built(out))):
-        raise UserError("Give the files or folders of the notes.")
-    files = note_files(notes, encoding, column, category)
+    is_update = update and folder.is_built(out)
+    if not (notes or is_update):
+        remedy = ", or add --update to change an index" * bool(remove_patient or restore_patient)
+        raise UserError(f"Give the files or folders of the notes{remedy}.")
+    named = note_files(notes, encoding, column, category, date_order)
     if device != "auto":
         _device(device)  # so that a wrong name is refused at once
     given = Recipe(
@@ -71,42 +67,64 @@ def build(
         max_terms=max_terms,
         backbone=backbone and _from_anywhere(backbone),
         has_given_model=bool(model),
+        columns=dict(named.columns.items()),
+        encoding=named.encoding,
+        date_order=date_order,
     )
     with folder.workspace(out, force) as unfinished, open_workers(workers, ray) as pool:
-        earlier = Recipe.of(out) if update and folder.is_built(out) else Recipe()
-        shelf, stats = Shelf(out / folder.SHARDS, pool), files.new_stats()
-        present = Shards(shelf, earlier.shards)
-        if remove_patient:  # a run that failed may have left notes of theirs
-            shutil.rmtree(unfinished, ignore_errors=True)
-            present.discard_others()
-        recipe = _following(earlier, given, _hashes_of(remove_patient, present, earlier))
+        migrate(out)
+        recipe = _following(_to_update(out) if is_update else _to_rebuild(out), given)
+        remembered = {"encoding": recipe.encoding, "date_order": recipe.date_order}
+        files = named.model_copy(update=remembered | {"remembered_columns": recipe.columns})
         vocabularies = choose_vocabularies(recipe.vocabulary)
-        options = BuildOptions(vocabularies, Judge.load(Path(recipe.judge or SHIPPED)), recipe)
-        # With a forgotten --column, the notes would lose their patients, and removed ones return.
-        read = _read(files, stats, recipe, bool(present) and not present.without_patient)
-        intake = take_in(present, read, set(recipe.removed))
-        if not intake.names:
-            raise UserError("No note would be left. Delete the index instead.")
-        shards, before = Shards(shelf, intake.names), undecided(out) if earlier.shards else None
-        must_forget = bool(intake.removed) and not recipe.has_given_model
-        is_kept = bool(earlier.shards) and not (model or backbone or must_forget)
+        chosen_judge = Judge.load(Path(recipe.judge or SHIPPED))
+        kept_model = folder.current_build(out) / folder.MODEL if is_update else None
+        users_model = model or (kept_model if recipe.has_given_model else None)
+
+        present, stats = Shards(Shelf(out / folder.SHARDS, pool), recipe.shards), files.new_stats()
+        patients = Patients(remove_patient, restore_patient)
+        shards, intake, ledger, recipe, removals = take_notes(
+            out, present, files, recipe, patients, users_model, force, stats
+        )
+        options = BuildOptions(vocabularies, chosen_judge, recipe, ledger)
+        before = undecided(out) if is_update else None
+        must_forget = removals.is_pending and not recipe.has_given_model
+        is_kept = is_update and not (model or backbone or must_forget)
         # An update keeps the rows of lemmas that are gone, which a removal must not.
-        built = update_index(out, shards, options) if is_kept and not intake.removed else None
+        built = update_index(out, shards, options) if is_kept and not removals.is_pending else None
         trained_on = None
         if not built:
-            path = folder.current_build(out) / folder.MODEL if is_kept else model
+            path = kept_model if is_kept else model
             trained_on = None if path else shards.even_sample(TRAINING_CHARACTERS)
             encoder = _encoder(path or unfinished, shards, trained_on, recipe, _device(device))
             built = build_index(out, shards, encoder, options, is_kept)
         shards.discard_others()
+        shutil.rmtree(unfinished, ignore_errors=True)
+        removals.is_pending = False
+        removals.save(out)
     print_summary(out, stats, shards, trained_on, built, intake, before)
-    if update and not earlier.shards:
+    if update and not is_update:
         print(f"{out} held no index to update, so this was a full build.")
-    if remove_patient and recipe.has_given_model:
-        print(
-            "Warning: the index keeps the model that --model gave it. If that was trained on the "
-            "removed notes, train it without them and give it again."
+
+
+def _to_update(index: Path) -> Recipe:
+    if not (folder.ledger_of(index) and (index / folder.SHARDS).is_dir()):
+        raise UserError(
+            f"{index} lacks the shards that an update needs. Run `medsyn build` on all the "
+            "notes once, without --update."
         )
+    return Recipe.of(index)
+
+
+def _to_rebuild(index: Path) -> Recipe:
+    """A full build keeps only the columns, by which the removed patients are known."""
+    try:
+        earlier = Recipe.of(index)
+    except folder.NewerFormatError:
+        raise
+    except UserError:  # there is none yet, or a damaged one
+        return Recipe()
+    return Recipe(columns=earlier.columns, patient_columns=earlier.patient_columns)
 
 
 def _device(name: str) -> str:
@@ -130,41 +148,13 @@ def _encoder(
     return encoder
 
 
-def _following(earlier: Recipe, given: Recipe, removed: list[int]) -> Recipe:
-    """A flag that an update leaves out keeps its earlier value."""
+def _following(earlier: Recipe, given: Recipe) -> Recipe:
+    """A flag that is left out keeps its earlier value."""
     recipe = Recipe._make(new or old for new, old in zip(given, earlier, strict=True))
     return recipe._replace(
-        removed=sorted({*earlier.removed, *removed}),
+        columns={**earlier.columns, **given.columns},
         has_given_model=recipe.has_given_model and not given.backbone,
     )
-
-
-def _hashes_of(patients: list[str], present: Shards, earlier: Recipe) -> list[int]:
-    """A mistyped id must not pass for a removal."""
-    hashes = [stable_hash(tidy_patient(each.strip())) for each in patients]
-    catalogues = present.catalogues if patients else []
-    named = {patient for each in catalogues for patient in each.patients if patient is not None}
-    known = {*earlier.removed, *map(stable_hash, named)}
-    for patient, its_hash in zip(patients, hashes, strict=True):
-        if its_hash not in known:
-            raise UserError(f"No note of the index has the patient {patient!r}. Check the id.")
-    return hashes
-
-
-def _read(files: DataFiles, stats: ReadStats, recipe: Recipe, by_patient: bool) -> Iterator[Note]:
-    source = TrainingNotes(files, [])
-    if recipe.shards and not (files.notes and source.count):  # a night without notes is no error
-        return
-    if by_patient and not source.name_patients:
-        raise UserError(
-            "The index's notes name their patients, and these do not. Name the column with "
-            "--column patient=NAME, or build without --update."
-        )
-    for note in progress(source.notes(stats, clean=False), "Cleaning", "notes", source.count):
-        if not recipe.categories or category_key(note.category or "none") in recipe.categories:
-            yield note
-        else:
-            stats.skipped["note(s) of another category than the index's"] += 1
 
 
 def _from_anywhere(source: str) -> str:

@@ -15,19 +15,16 @@ from medsyn.lexicon.shards.intake import Intake
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.suggestions import suggest
 from medsyn.support.arrays import Flags
-from medsyn.support.terminal import print_first_rows
 
-_ROWS_SHOWN = 20
-
-Undecided = dict[tuple[str, str], tuple[str, str, float, int]]
-"""By a concept's id and a term's key: the concept's name, the term, its score and its notes."""
+Undecided = set[tuple[str, str]]
+"""Pairs of a concept's id and a term's key."""
 
 
 def undecided(path: Path) -> Undecided:
     """The likely synonyms of the reviewed concepts that nobody has decided on."""
     with closing((index := Index(path)).store):
         return {
-            (group.id, sense.term.key): (group.head, sense.text, score, sense.notes)
+            (group.id, sense.term.key)
             for group in Decisions(path).groups().values()
             for (sense, score, why, *_), *_ in suggest(index, group, ask_model=False)
             if why.is_synonym and score >= LIKELY
@@ -57,7 +54,8 @@ def print_summary(
     if before is not None:
         print(
             f"Added {intake.added:,} note(s), dropped {intake.replaced:,} earlier version(s) and "
-            f"removed {intake.removed:,}; {intake.unchanged:,} were there already. "
+            f"{intake.withdrawn:,} withdrawn note(s), and removed {intake.removed:,}; "
+            f"{intake.unchanged:,} were there already. "
             f"The index now has {len(shards.lengths):,}."
         )
         if built.judged is None:
@@ -66,16 +64,12 @@ def print_summary(
             print(
                 f"{built.judged:,} new or changed term(s) were judged. The rest keep their scores."
             )
-        terms = [[each.text, f"{each.notes:,}"] for each in built.new or []]
-        print_first_rows("New terms", ["term", "notes"], terms, _ROWS_SHOWN)
-        new = [row for key, row in undecided(index).items() if key not in before]
-        rows = [[name, term, f"{score:.2f}", f"{notes:,}"] for name, term, score, notes in new]
-        print_first_rows(
-            "New candidates for reviewed concepts",
-            ["concept", "term", "score", "notes"],
-            rows,
-            _ROWS_SHOWN,
-        )
+        # Counts alone, since a nightly job's output goes to a log, and a term may be a name.
+        if new := undecided(index) - before:
+            print(
+                f"{len(new):,} new likely synonym(s) of {len({concept for concept, _ in new}):,} "
+                "reviewed concept(s). `medsyn gaps` lists them."
+            )
     new_terms = "" if built.new is None else f", {len(built.new):,} new"
     print(f"Indexed {built.terms:,} terms in {index}{new_terms}.")
     if built.caveat:

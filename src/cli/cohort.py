@@ -9,19 +9,21 @@ from itertools import islice
 from operator import methodcaller
 from pathlib import Path
 
+from medsyn.cli.flags import spell_with_flags
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
-from medsyn.data.dates import days_of
-from medsyn.data.readers.documents import ReadStats
+from medsyn.data.files import DataFiles
+from medsyn.data.readers.current import CurrentNotes
 from medsyn.data.readers.term_list import read_term_list
 from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Finder
 from medsyn.lexicon.cohort.search import Search
 from medsyn.lexicon.cohort.summary import Summary
 from medsyn.lexicon.cohort.tables import TABLES
+from medsyn.lexicon.cohort.window import Window
 from medsyn.lexicon.exports.selection import Concept, doubts, listed_concepts, reviewed_concepts
 from medsyn.lexicon.index import Index, open_index
-from medsyn.support.errors import UserError
+from medsyn.support.errors import UserError, message_of
 from medsyn.support.outputs import require_file
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text
@@ -43,6 +45,7 @@ def cohort(
     gains: Path | None,
     since: date | None,
     until: date | None,
+    date_order: str | None,
     min_mentions: int,
     dialect: str,
     workers: int | None,
@@ -61,32 +64,34 @@ def cohort(
     if since and until and since > until:
         raise UserError("--since is after --until. Swap them.")
 
-    files = note_files(notes, encoding, column, category)
+    files = note_files(notes, encoding, column, category, date_order)
     source, stats = TrainingNotes(files, [], keep_line_ends=True), files.new_stats()
-    if patients and not source.name_patients:
+    window, current = Window(since, until), source.current
+    if not window.is_open:
+        _require_dates(current, files)
+    if patients and current.survey.have_text and not source.name_patients:
         raise UserError("The notes name no patient. Name the column with --column patient=NAME.")
-    dated = source.notes(ReadStats(), clean=False) if since or until or patients else ()
-    day_of = days_of((f"Note {note.id}", note.date) for note in dated)
-    summary, mentions, by_id = Summary(concepts, min_mentions), 0, {c.id: c for c in concepts}
+    summary, mentions = Summary(concepts, min_mentions, current.patients), 0
+    by_id = {each.id: each for each in concepts}
 
     def in_window() -> Iterator[Note]:
-        read = source.notes(stats, clean=False)
+        read = source.notes(stats, clean=False, may_be_none=current.are_all_withdrawn)
         for note in progress(read, "Finding mentions", "notes", source.count):
-            day = day_of(note.date)
-            if not (since or until) or (day and (since or day) <= day <= (until or day)):
-                yield note
+            if reason := window.reason_to_skip(note):
+                stats.skipped[f"note(s) {reason}"] += 1
             else:
-                stats.skipped[f"note(s) {'outside the window' if day else 'without a date'}"] += 1
+                yield note
 
     unfinished = out.with_name(f".{out.name}.unfinished")
     with open_workers(workers, ray) as pool, atomic_text(out) as file:
         (writer := csv.writer(file, lineterminator="\n")).writerow(table.headings)
         search = Search(Finder(concepts, opened), pool, unfinished)
         for note, hits in search.hits(in_window()):
-            writer.writerows(table.row(note, by_id[hit.concept], hit) for hit in hits)
-            summary.add(hits, note.patient, day_of(note.date))
+            patient = note.patient and current.patients.label(note.patient)
+            writer.writerows(table.row(note, patient, by_id[hit.concept], hit) for hit in hits)
+            summary.add(note, hits)
             mentions += len(hits)
-            if query and hits and not note.id.isdecimal():
+            if query and hits and not note.id.removeprefix("-").isdecimal():
                 stats.remarks["note(s) whose id is no whole number, as NOTE_NLP's must be"] += 1
     for path, headings, rows in (
         (patients, Summary.PATIENTS, summary.by_patient),
@@ -104,6 +109,11 @@ def cohort(
     stats.skipped["mention(s) of an abbreviation in another sense"] = search.in_other_senses
     stats.remarks["note(s) that name no patient"] = stats.without_patient
     del stats.remarks["note(s) without codes"]
+    if patients and (error := current.survey.date_error):
+        stats.warnings.append(
+            f"{current.survey.unread_dates:,} date(s) were not read, so their patients have no "
+            f"first and last date. {message_of(error, spell_with_flags)}"
+        )
     print(stats.describe())
     _show("Notes by concept", Summary.CONCEPTS, summary.by_concept())
     if any(len(each.entries) > 1 for each in concepts):
@@ -111,6 +121,18 @@ def cohort(
     print(
         f"Wrote {mentions:,} mentions to {out}" + (f", and a query to {query}." if query else ".")
     )
+
+
+def _require_dates(current: CurrentNotes, files: DataFiles) -> None:
+    """A window must not leave a note out for a date that is there, and was not understood."""
+    current.inputs.require_date_columns(files)
+    if error := current.survey.date_error:
+        raise error
+    if current.survey.have_text and not current.survey.have_dates:
+        raise UserError(
+            "No note has a date for --since or --until to work on. Name the column with "
+            "--column date=NAME."
+        )
 
 
 def _concepts(

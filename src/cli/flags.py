@@ -24,6 +24,7 @@ _FLAGS_FOR_KEYS = {
     "data.categories": "--category",
     "data.columns.": "--column ",
     "data.encoding=": "--encoding ",
+    "data.date_order=": "--date-order ",
     "model.backbone": "--backbone",
     "trainer.accelerator": "--device",
     "columns.": "--column ",
@@ -86,7 +87,9 @@ def _build(command: _Parser) -> None:
         "--max-terms", metavar="N", type=_positive, help="(default: 120000, or more for much text)"
     )
     flag("--update", action="store_true", help="add new and changed notes to those of INDEX")
-    flag("--remove-patient", metavar="ID", action="append", default=[], help="with --update")
+    flag("--remove-patient", metavar="ID", action="append", default=[], help="for good")
+    flag("--restore-patient", metavar="ID", action="append", default=[], help="revoke a removal")
+    _date_order(command)
     _parallel(command)
     flag("--device", metavar="NAME", default="auto", help="cpu, cuda, cuda:1 (default: any GPU)")
     _learning(command)
@@ -183,6 +186,7 @@ def _cohort(command: _Parser) -> None:
     flag("--gains", metavar="FILE", type=Path, help="what each term adds to its concept's name")
     flag("--since", metavar="DATE", type=_date, help="the first day whose notes count")
     flag("--until", metavar="DATE", type=_date, help="the last one")
+    _date_order(command)
     flag("--min-mentions", metavar="N", type=_positive, default=1, help="affirmed, of a patient")
     _parallel(command)
     flag("--category", metavar="NAME", action="append", default=[], help="keep only such notes")
@@ -242,6 +246,7 @@ def _inspect(command: _Parser) -> None:
     flag = command.add_argument
     flag("paths", metavar="PATH", type=Path, nargs="+", help="files or folders")
     flag("--type", dest="types", metavar="NAME", action="append", default=[], help="as data.types")
+    _date_order(command)
     _reading(command)
 
 
@@ -270,8 +275,14 @@ def _index(command: _Parser) -> None:
 
 def _reading(command: _Parser) -> None:
     flag = command.add_argument
-    flag("--encoding", metavar="NAME", help="of files that are not UTF-8 or UTF-16")
+    flag("--encoding", metavar="NAME", help="of all the files (default: Unicode or Windows-1252)")
     flag("--column", metavar="ROLE=NAME", action="append", default=[], help="such as text=BODY")
+
+
+def _date_order(command: _Parser) -> None:
+    command.add_argument(
+        "--date-order", type=str.lower, choices=("dmy", "mdy"), help="of dates such as 01/02/2024"
+    )
 
 
 def _listing(command: _Parser, top: int) -> None:

@@ -1,7 +1,6 @@
 """`medsyn inspect`: what medsyn reads from some files, and what it skips."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -9,9 +8,11 @@ from medsyn.data.annotations import AnnotatedNote
 from medsyn.data.cleaning import clean_note
 from medsyn.data.files import DataFiles, PartFiles
 from medsyn.data.gold.splits import count_mentions, gather_part
-from medsyn.data.readers.dataset import read_annotated, read_notes
+from medsyn.data.patients import as_written
+from medsyn.data.readers.dataset import read_annotated
 from medsyn.data.readers.documents import ReadStats
-from medsyn.data.readers.formats import InputFiles, find_sources
+from medsyn.data.readers.formats import find_sources
+from medsyn.data.readers.inputs import InputFiles
 from medsyn.data.readers.options import parse_columns
 from medsyn.support.progress import progress
 from medsyn.support.text import one_line
@@ -21,9 +22,20 @@ _QUICK_BYTES = 10_000_000
 _LAYOUTS, _NOTES, _SHOWN = 5, 2, 300
 
 
-def inspect(paths: list[Path], encoding: str | None, column: list[str], types: list[str]) -> None:
+def inspect(
+    paths: list[Path],
+    encoding: str | None,
+    column: list[str],
+    types: list[str],
+    date_order: str | None,
+) -> None:
     """Read all the paths together: notes, annotations and codes are often in separate files."""
-    settings = {"encoding": encoding, "columns": parse_columns(column), "on_mismatch": "skip"}
+    settings = {
+        "encoding": encoding,
+        "columns": parse_columns(column),
+        "on_mismatch": "skip",
+        "date_order": date_order,
+    }
     part = PartFiles.parse({"paths": paths, "types": types})
     inputs = find_sources(part.paths, "the path", DataFiles.parse(settings))
     named_tables = [path for path in inputs.admission_tables if path in part.paths]
@@ -67,15 +79,16 @@ def _preview(inputs: InputFiles) -> str:
     for source in list(layouts.values())[::-1][:_LAYOUTS]:
         lines.append(f"\n{source.path}: {source.format}")
         if source.roles:
-            lines.append(
-                f"  columns: {', '.join(f'{r}={name}' for r, name in source.roles.items())}"
-            )
+            lines.append(f"  columns: {', '.join(map('='.join, source.roles.items()))}")
             if unused := [name for name in source.columns if name not in source.roles.values()]:
                 lines.append(f"  not used: {', '.join(unused)}"[:_SHOWN])
-        one_file = replace(inputs, sources=[source])
-        for note in islice(read_notes(one_file, {}, ReadStats()), _NOTES):
+        documents = source.documents(ReadStats()) if source.documents else iter([])
+        for _, note, _, _, version in islice(
+            (each for each in documents if each.note.text), _NOTES
+        ):
+            patient = note.patient or inputs.patient_of.get(version.alias or note.id)
             cleaned = clean(note.text)
             found = f", cleaned of {', '.join(sorted(cleaned.found))}" if cleaned.found else ""
-            lines.append(f"  note {note.id}, patient {note.patient or 'unknown'}{found}:")
+            lines.append(f"  note {note.id}, patient {as_written(patient or 'unknown')}{found}:")
             lines.append(f"    {one_line(cleaned.text[: 10 * _SHOWN])[:_SHOWN]}")
     return "\n".join(lines)

@@ -7,7 +7,11 @@ from medsyn.data.readers.options import parse_columns
 
 
 def note_files(
-    notes: list[Path], encoding: str | None, column: list[str], category: list[str]
+    notes: list[Path],
+    encoding: str | None,
+    column: list[str],
+    category: list[str],
+    date_order: str | None = None,
 ) -> DataFiles:
     reading = {"encoding": encoding, "columns": parse_columns(column), "categories": category}
-    return DataFiles.parse({"notes": notes, **reading})
+    return DataFiles.parse({"notes": notes, "date_order": date_order, **reading})

@@ -32,7 +32,7 @@ def collect_codes(note: Note, admissions: dict[str, Admission]) -> None:
 
 def admissions_of(notes: Sequence[Note]) -> list[Admission]:
     """Return one admission for each note. A note without an admission id gets its own."""
-    dates = parse_dates([(f"Note {note.id!r}", note.date) for note in notes])
+    dates = parse_dates([(f"Note {note.id!r}", note.iso_date or note.date) for note in notes])
     return [
         Admission(n.admission or f"note {n.id}", n.patient, n.codes, date, n.age, n.sex)
         for n, date in zip(notes, dates, strict=True)

@@ -1,63 +1,135 @@
-"""Parses dates in any unambiguous format."""
+"""Reads dates in any unambiguous spelling, as ISO text that sorts by time."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property, lru_cache
+from typing import Literal
 
 from dateutil import parser
 
-from medsyn.support.errors import UserError
+from medsyn.support.errors import Setting, UserError, blame
 
-_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)")
+DateOrder = Literal["dmy", "mdy"]
+
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)|\d{8}$")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.]\d{4}(?!\d)")
-_MONTH_AND_YEAR = re.compile(
+_MONTH_BY_NAME = re.compile(
     r"\d{1,2}\W*[A-Za-z]{3,}\W*\d{4}|[A-Za-z]{3,}\W+\d{1,2}\W+\d{4}|\d{4}\W[A-Za-z]{3}"
 )
-_MONTHS = 12
-_TIME = re.compile(r"[ T,]+\d\d?:\d\d.*")
+_YEAR_OR_MONTH = re.compile(r"[12]\d{3}(-(0[1-9]|1[0-2]))?")
+_TIME = re.compile(
+    r"(?:[ T,]+|(?<=[A-Za-z]\d{4}):)(\d\d?):(\d\d)(?::(\d\d))?[.\d ]*([AP]M)?.*", re.I
+)
+_MONTHS, _LONGEST = 12, 60
+# A spreadsheet's days. Outside 1990 to 2049, a number is more likely SAS's or Epic's count.
+_SERIAL, _SERIAL_ZERO, _SERIALS = (
+    re.compile(r"(\d{5})([.,]\d+)?"),
+    date(1899, 12, 30),
+    (32874, 54789),
+)
 
 
-def parse_dates(cells: Sequence[tuple[str, str | None]]) -> list[datetime | None]:
-    """Parse a column of dates, given as (location, text) pairs.
+class Dates:
+    """Reads the dates of one file. Another file may order its days and months in another way.
 
-    The order of day and month is inferred from the whole column: one 25/12/2150 shows that
-    01/02/2150 has its day first.
+    One 25/12/2150 shows that 01/02/2150 has its day first, so `cells` is called for all of the
+    file's dates when the first such one is met. If none shows the order, `usual` holds.
     """
-    pairs = [match.groups() for _, text in cells if (match := _YEAR_LAST.match(text or ""))]
-    day_first, month_first = (any(int(pair[i]) > _MONTHS for pair in pairs) for i in (0, 1))
-    order = day_first if day_first != month_first else None
-    return [_parse(location, text, order) if text else None for location, text in cells]
+
+    def __init__(self, cells: Callable[[], Iterable[str | None]], usual: DateOrder | None) -> None:
+        self._cells, self._usual = cells, usual
+
+    def iso(self, text: str) -> str:
+        """Return such as "2150-02-01T09:05:00", "2150-02-01" or "2150-02", without a time zone.
+
+        The error for what is no date does not quote it, since it may be a note's text.
+        """
+        if len(text) > _LONGEST:
+            raise _no_date()
+        time = _TIME.search(text)
+        day = text[: time.start()] if time else text
+        order = _order_shown_by(day) or (self._order if _YEAR_LAST.match(day) else None)
+        return _iso_day(day, order) + (_iso_time(time) if time else "")
+
+    @cached_property
+    def _order(self) -> DateOrder | None:
+        shown = {_order_shown_by(cell or "") for cell in self._cells()} - {None}
+        return shown.pop() if len(shown) == 1 else self._usual
 
 
-def days_of(cells: Iterable[tuple[str, str | None]]) -> Callable[[str | None], date | None]:
-    """Parse a column of any length by its distinct days. The result looks a cell up."""
-    distinct = {_TIME.sub("", text): location for location, text in cells if text}
-    parsed = parse_dates([(location, text) for text, location in distinct.items()])
-    days = {text: each.date() for text, each in zip(distinct, parsed, strict=True) if each}
-    return lambda text: days.get(_TIME.sub("", text or ""))
+def parse_dates(
+    cells: Sequence[tuple[str, str | None]], usual: DateOrder | None = None
+) -> list[datetime | None]:
+    """Parse one file's column of (location, text) pairs. A month stands for its first day."""
+    dates, parsed = Dates(lambda: (text for _, text in cells), usual), list[datetime | None]()
+    for location, text in cells:
+        with blame(location):
+            iso = dates.iso(text) if text else None
+        parsed.append(datetime.fromisoformat(first_day(iso) + iso[10:]) if iso else None)
+    return parsed
+
+
+def first_day(iso: str) -> str:
+    """The day itself, or the first of a date that has only its year or month."""
+    return f"{iso}-01-01"[:10]
 
 
 def from_hl7(timestamp: str) -> str | None:
-    """The day of a timestamp such as 20210801090642+0215, as 2021-08-01."""
-    day = re.match(r"(\d{4})(\d\d)(\d\d)", timestamp)
-    return "-".join(day.groups()) if day else None
+    """The day of a timestamp such as 20210801090642+0215, as 2021-08-01. It may lack its day."""
+    day = re.match(r"(\d{4})(\d\d)?(\d\d)?", timestamp)
+    return "-".join(filter(None, day.groups())) if day else None
 
 
-def _parse(location: str, text: str, day_first: bool | None) -> datetime:
-    """Parse one date. Its time zone is dropped, so that all dates can be compared."""
+def seconds_of(timestamp: str) -> float | None:
+    """An HL7 or ISO timestamp as seconds since 1970, by which to order versions."""
+    compact = re.sub(r"^(\d{8})(?=\d)", r"\1T", timestamp.strip())
     with suppress(ValueError):
-        return datetime.fromisoformat(text).replace(tzinfo=None)
-    year_last = _YEAR_LAST.match(text) is not None
-    is_settled = year_last and day_first is not None
-    if not (is_settled or _YEAR_FIRST.match(text) or _MONTH_AND_YEAR.match(text)):
+        moment = datetime.fromisoformat(compact)
+        return (moment - datetime(1970, 1, 1, tzinfo=moment.tzinfo and UTC)).total_seconds()
+    return None
+
+
+def _order_shown_by(text: str) -> DateOrder | None:
+    if not (parts := _YEAR_LAST.match(text)):
+        return None
+    return "dmy" if int(parts[1]) > _MONTHS else "mdy" if int(parts[2]) > _MONTHS else None
+
+
+@lru_cache(maxsize=2**12)
+def _iso_day(text: str, order: DateOrder | None) -> str:
+    if _YEAR_OR_MONTH.fullmatch(text):
+        return text
+    if (serial := _SERIAL.fullmatch(text)) and int(serial[1]) in range(*_SERIALS):
+        return str(_SERIAL_ZERO + timedelta(int(serial[1])))
+    with suppress(ValueError):
+        return str(datetime.fromisoformat(text).date())
+    year_last = _YEAR_LAST.match(text)
+    if year_last and order is None and int(year_last[1]) != int(year_last[2]):
         raise UserError(
-            f"{location}: the date {text!r} does not show which part is the day, month or year. "
-            "Write dates as 2164-10-23."
+            "the date does not show which part is the day and which the month. Give their order: ",
+            Setting("data.date_order=dmy"),
+            ", or mdy.",
         )
-    try:
-        return parser.parse(
-            text, default=datetime(1, 1, 1), dayfirst=year_last and day_first, ignoretz=True
-        )
-    except (ValueError, OverflowError):
-        raise UserError(f"{location}: {text!r} is not a date. Write dates as 2164-10-23.") from None
+    if year_last or _YEAR_FIRST.match(text) or _MONTH_BY_NAME.match(text):
+        with suppress(ValueError, OverflowError):
+            start = datetime(1, 1, 1)
+            return str(parser.parse(text, default=start, dayfirst=order == "dmy").date())
+    raise _no_date()
+
+
+def _iso_time(time: re.Match[str]) -> str:
+    hour, minute, second = (int(part or 0) for part in time.groups()[:3])
+    if time[4]:
+        hour = hour % 12 + (12 if time[4].upper() == "PM" else 0)
+    return f"T{hour:02}:{minute:02}:{second:02}" if hour < 24 and max(minute, second) < 60 else ""
+
+
+def _no_date() -> UserError:
+    return UserError(
+        "this is no date with a year of four digits. Write dates as 2164-10-23, or name another "
+        "column with ",
+        Setting("data.columns.date=NAME"),
+        ".",
+    )

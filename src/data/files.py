@@ -6,8 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from medsyn.data.readers.current import CurrentNotes
 from medsyn.data.readers.documents import ReadStats
-from medsyn.data.readers.formats import InputFiles, find_sources, list_files
+from medsyn.data.readers.formats import find_sources
+from medsyn.data.readers.inputs import InputFiles
+from medsyn.data.readers.listing import list_files
 from medsyn.data.readers.notes.admission_tables import (
     is_named_as_admission_table,
     read_admissions,
@@ -92,6 +95,10 @@ class DataFiles(ReadOptions):
         return inputs
 
     @cached_property
+    def current_notes(self) -> CurrentNotes:
+        return CurrentNotes(self.training_sources, self.admissions_by_id)
+
+    @cached_property
     def admission_tables(self) -> list[Path]:
         """The tables under `admissions`, or if that is not set, any that are among the notes."""
         paths = self.admissions or tuple(path for path in self.notes if path.exists())
@@ -133,4 +140,4 @@ class DataFiles(ReadOptions):
     def _admissions(self) -> tuple[dict[str, Admission], ReadStats]:
         stats = ReadStats()
         tables = [TextFile(path, self.encoding) for path in self.admission_tables]
-        return read_admissions(tables, stats), stats
+        return read_admissions(tables, stats, self.date_order), stats

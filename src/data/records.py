@@ -3,22 +3,11 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 
 from medsyn.support.errors import UserError
 from medsyn.text.sentences import Span
 
 MAX_MENTION_CHARACTERS = 2_000
-
-
-class FileName(str):
-    """The id of a note that is a file. Another folder may hold another note of that name."""
-
-    path: Path
-
-
-class Place(str):
-    """The id of a note that came without one: where in its file it stands."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +25,10 @@ class Note:
     sex: str | None = None
     is_clean: bool = field(default=False, kw_only=True, repr=False, compare=False)
     """Whether it has been cleaned, which must not happen twice."""
+    iso_date: str | None = field(default=None, kw_only=True, repr=False, compare=False)
+    """`date` as ISO text, if it was read from a file that shows what it means."""
+    record_hash: int | None = field(default=None, kw_only=True, repr=False, compare=False)
+    """Of the note as it was read from its file. An index knows its notes by this."""
 
     def digest(self) -> str:
         """Hash the text without its white space, to detect copies of a note."""

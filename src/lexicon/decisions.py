@@ -83,6 +83,12 @@ class Decisions:
     def standing(self, action: str) -> list[Decision]:
         return [each for each, is_undone in self._log() if each.action == action and not is_undone]
 
+    def wordings(self) -> set[str]:
+        """Each name, term and long form in the log, also of the decisions that were undone."""
+        log = [each for each, _ in self._log()]
+        terms = (each.value for each in log if each.subject[0] in ("term", "name"))
+        return {*terms, *(each.head for each in log), *(each.sense for each in log if each.sense)}
+
     def undo(self, action: str) -> None:
         with self._writing() as database:
             query = "UPDATE decisions SET undone = ? WHERE action = ? AND undone IS NULL"

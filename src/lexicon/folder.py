@@ -1,9 +1,11 @@
 """The folder of an index.
 
 index.json       the format, which build is the current one, and its vocabularies
-builds/NAME/     terms.sqlite, vectors.npy, patients.npy, recipe.json, model/, judge/ and basis/
+builds/NAME/     terms.sqlite, vectors.npy, patients.npy, recipe.json, ledger.sqlite, model/, judge/
+                 and basis/
 shards/          the cleaned notes, which only `build --update` needs
 review.sqlite    the decisions, which no build touches
+removed.json     the patients who were removed, and stay so
 unfinished/      what an interrupted build resumes from
 
 A rebuild takes effect in one step, when index.json is replaced.
@@ -28,9 +30,9 @@ from medsyn.support.storage import atomic_folder, read_json, require_format, wri
 INDEX_FORMAT = 2
 TERMS, VECTORS, MODEL, REVIEW = "terms.sqlite", "vectors.npy", "model", "review.sqlite"
 JUDGE, KNOWLEDGE, PATIENTS, SHARDS = "judge", "knowledge.json.gz", "patients.npy", "shards"
-BASIS = "basis"
+BASIS, LEDGER, REMOVED, UNFINISHED = "basis", "ledger.sqlite", "removed.json", "unfinished"
 
-_MANIFEST, _BUILDS, _UNFINISHED, _LOCK = "index.json", "builds", "unfinished", ".build.lock"
+_MANIFEST, _BUILDS, _LOCK = "index.json", "builds", ".build.lock"
 _MARK = ".medsyn-index"  # so that a first build, once killed, may go on
 _BUILD_NAME = re.compile(r"\.?[0-9a-f]{12}(\.partial)?")
 
@@ -51,6 +53,17 @@ def current_build(index: Path) -> Path:
         raise damaged(index / _MANIFEST) from None
 
 
+def ledger_of(index: Path) -> Path | None:
+    """The file of the current build's ledger, if the index has both."""
+    try:
+        path = current_build(index) / LEDGER
+    except NewerFormatError:
+        raise
+    except UserError:
+        return None
+    return path if path.exists() else None
+
+
 def damaged(path: Path) -> UserError:
     """Return the error to raise for a missing or unreadable file of an index."""
     return UserError(f"{path} is missing or damaged. Copy it again, or run `medsyn build` again.")
@@ -61,7 +74,7 @@ def workspace(index: Path, force: bool = False) -> Iterator[Path]:
     """Lock `index` for one build, and yield a scratch folder that is kept if the build fails."""
     names = set(names_in(index))
     if names and not ({_MARK, REVIEW} & names or {_MANIFEST, _BUILDS} <= names):
-        may_force = names.isdisjoint([_UNFINISHED, SHARDS])  # from which a build deletes
+        may_force = names.isdisjoint([UNFINISHED, SHARDS])  # from which a build deletes
         if not (force and may_force):
             remedy = "Change --out" + ", or add --force" * may_force
             raise UserError(f"{index} is in the way and is not a medsyn index. {remedy}.")
@@ -75,8 +88,8 @@ def workspace(index: Path, force: bool = False) -> Iterator[Path]:
         except Timeout:
             raise UserError(f"Another build is writing {index}. Wait for it to end.") from None
         with claim:
-            yield index / _UNFINISHED
-            shutil.rmtree(index / _UNFINISHED, ignore_errors=True)
+            yield index / UNFINISHED
+            shutil.rmtree(index / UNFINISHED, ignore_errors=True)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Streams the training notes and admissions, leaving out those of the evaluation splits."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -9,14 +8,20 @@ from typing import NamedTuple
 from medsyn.data.admissions import admissions_of, collect_codes, complete_note
 from medsyn.data.cleaning import clean_note
 from medsyn.data.files import DataFiles
+from medsyn.data.patients import number_of
+from medsyn.data.readers.current import CurrentNotes
 from medsyn.data.readers.dataset import read_notes
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Admission, Note
+from medsyn.data.versions.ledger import Ledger
 from medsyn.support.errors import HydraOnly, Setting, UserError
 from medsyn.support.progress import progress
 from medsyn.support.storage import fingerprint
 
-_SETTINGS = {"encoding", "columns", "categories", "sample", "drop_repeats"}
+_SETTINGS = {"encoding", "columns", "categories", "sample", "drop_repeats", "date_order"}
+_LONGEST_CATEGORY = 60
+_READING = 2
+"""Raise it when the same files come to give other notes, so that no cache outlives that."""
 
 
 class _FirstPass(NamedTuple):
@@ -27,8 +32,6 @@ class _FirstPass(NamedTuple):
     copies: set[int]
     """Positions of the copies of evaluation notes. They and the two sets above are held out."""
     coded: dict[str, Admission]
-    categories: Counter[str]
-    with_patient: set[bool]
     traced: set[str]
     """The ids and digests of the training notes that gave an evaluation note its patient."""
 
@@ -37,29 +40,42 @@ class TrainingNotes:
     """The training notes and admissions in `files`, without the evaluation notes and patients."""
 
     def __init__(
-        self, files: DataFiles, evaluation_notes: Iterable[Note], keep_line_ends: bool = False
+        self,
+        files: DataFiles,
+        evaluation_notes: Iterable[Note],
+        keep_line_ends: bool = False,
+        ledger: Ledger | None = None,
     ) -> None:
+        """With the `ledger` of an index, the files are settled against all that it has read."""
         self._keep_line_ends = keep_line_ends
-        self._files, self._inputs = files, files.training_sources
+        self._files, self.current = files, files.current_notes
+        if ledger is not None:
+            self.current = CurrentNotes(files.training_sources, files.admissions_by_id, ledger)
         self._categories = {category_key(category) for category in files.categories}
         held_out = list(evaluation_notes)
         self._without_patient = [note for note in held_out if note.patient is None]
         self._ids = {note.id for note in held_out}
         self._texts = {note.digest() for note in held_out if note.text.strip()}
-        self._patients = {note.patient for note in held_out if note.patient is not None}
+        self._patients = {number_of(note.patient) for note in held_out if note.patient}
         self._admissions = {note.admission for note in held_out if note.admission is not None}
 
     def fingerprint(self) -> str:
         """Hash the files' content and the selection, but not the files' paths or dates."""
         settings = self._files.model_dump(include=_SETTINGS)
         held_out = map(sorted, (self._ids, self._texts, self._patients, self._admissions))
-        return fingerprint([*self._files.training_hashes, settings, *held_out])
+        return fingerprint([*self._files.training_hashes, settings, *held_out, _READING])
 
-    def notes(self, stats: ReadStats, clean: bool = True) -> Iterator[Note]:
-        """Yield the notes to train on, and count the others in `stats` by reason."""
+    def notes(
+        self, stats: ReadStats, clean: bool = True, may_be_none: bool = False
+    ) -> Iterator[Note]:
+        """Yield the notes to train on, and count the others in `stats` by reason.
+
+        Finding none is an error, unless there `may_be_none`, as in one night's update.
+        """
         if not self._files.notes:
             raise UserError("This model trains on notes. Set data.notes to files or folders.")
-        self._require_categories()
+        if not may_be_none:
+            self._require_categories()
         for position, note in enumerate(self._all_notes(stats)):
             if reason := self._reason_to_skip(position, note):
                 stats.skipped[f"note(s) {reason}"] += 1
@@ -68,7 +84,7 @@ class TrainingNotes:
                 stats.count(completed)
                 yield clean_note(completed, stats) if clean else completed
         stats.warnings += self._leakage_warnings(stats)
-        if not stats.notes:
+        if not (stats.notes or may_be_none):
             raise UserError(
                 f"{', '.join(map(str, self._files.notes))}: no text to read. ",
                 HydraOnly("Set data.notes to notes of patients outside data.tune and data.test. "),
@@ -78,11 +94,11 @@ class TrainingNotes:
     @property
     def count(self) -> int:
         """How many the files hold, before any is skipped."""
-        return self._first_pass.categories.total()
+        return len(self.current.ledger)
 
     @property
     def name_patients(self) -> bool:
-        return True in self._first_pass.with_patient
+        return self.current.survey.name_patients
 
     def admissions(self, left_out: set[str]) -> Iterator[Admission]:
         """Return the admissions to train on, from the tables and the notes, with duplicates.
@@ -101,25 +117,23 @@ class TrainingNotes:
         return (admission for admission in candidates if admission.id not in left_out)
 
     def _all_notes(self, stats: ReadStats) -> Iterator[Note]:
-        return read_notes(self._inputs, self._files.admissions_by_id, stats, self._keep_line_ends)
+        return read_notes(self.current, stats, self._keep_line_ends)
 
     @cached_property
     def _first_pass(self) -> _FirstPass:
         """Read all notes once, since one note can exclude others or supply their codes."""
-        seen = _FirstPass(
-            set(self._patients), set(self._admissions), set(), {}, Counter(), set(), set()
-        )
+        seen = _FirstPass(set(self._patients), set(self._admissions), set(), {}, set())
+        if not (self._ids or self.current.survey.have_codes_to_lend):
+            return seen
         for position, note in enumerate(progress(self._all_notes(ReadStats()), "Reading", "notes")):
             if self._is_evaluation_note(note):
                 seen.copies.add(position)
             # Gold files often name no patient, but the training copy of a gold note does.
             if position in seen.copies or note.admission in self._admissions:
-                seen.patients.update(filter(None, [note.patient]))
+                seen.patients.update(map(number_of, filter(None, [note.patient])))
                 seen.admissions.update(filter(None, [note.admission]))
                 seen.traced.update([note.id, note.digest()] if note.patient else [])
             collect_codes(note, seen.coded)
-            seen.with_patient.add(note.patient is not None)
-            seen.categories[note.category or "none"] += 1
         return seen
 
     def _leakage_warnings(self, stats: ReadStats) -> Iterator[str]:
@@ -137,14 +151,17 @@ class TrainingNotes:
             )
 
     def _require_categories(self) -> None:
-        present = self._first_pass.categories
+        present = self.current.survey.categories
         known = set(map(category_key, present))
         if unknown := [name for name in self._files.categories if category_key(name) not in known]:
-            found = ", ".join(f"{name} ({count:,})" for name, count in present.most_common(30))
+            # A column that was taken by mistake may hold any text. A category is short.
+            is_short = all(len(name) <= _LONGEST_CATEGORY for name in present)
+            shown = present.most_common(30) if is_short else []
+            found = ", ".join(f"{name} ({count:,})" for name, count in shown)
             raise UserError(
                 f"No note has the category {unknown[0]}. Set ",
                 Setting("data.categories"),
-                f" from: {found}.",
+                f" from: {found}." if found else ", or name another column of categories.",
             )
 
     def _reason_to_skip(self, position: int, note: Note) -> str | None:
@@ -165,7 +182,10 @@ class TrainingNotes:
         return note.id in self._ids or (bool(self._texts) and note.digest() in self._texts)
 
     def _is_of_evaluation(self, patient: str | None, admission: str | None) -> bool:
-        return patient in self._first_pass.patients or admission in self._first_pass.admissions
+        """By the number alone, since a gold file may not name the authority."""
+        held_out = self._first_pass
+        is_of_patient = held_out.patients and patient and number_of(patient) in held_out.patients
+        return bool(is_of_patient) or admission in held_out.admissions
 
 
 def category_key(category: str) -> str:

@@ -51,7 +51,7 @@ def _link(notes: list[Note], files: DataFiles) -> dict[str, str]:
     for note in notes:
         reports[note.patient].append((note.id, _trigrams(note.text)))
     best = dict.fromkeys((note.id for note in notes), _MIN_JACCARD)
-    candidates = read_notes(files.training_sources, files.admissions_by_id, ReadStats())
+    candidates = read_notes(files.current_notes, ReadStats())
     for candidate in progress(candidates, "Matching reports", "notes"):
         trigrams = _trigrams(candidate.text) if candidate.patient in reports else set()
         for report, own in reports.get(candidate.patient, []):

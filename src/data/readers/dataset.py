@@ -5,26 +5,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from medsyn.data.admissions import complete_note
 from medsyn.data.annotations import AnnotatedNote
-from medsyn.data.readers.documents import Document, Label, ReadStats
-from medsyn.data.readers.formats import InputFiles, SourceFile
+from medsyn.data.readers.current import CurrentNotes
+from medsyn.data.readers.documents import Label, ReadStats
+from medsyn.data.readers.inputs import InputFiles, SourceFile
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
 from medsyn.data.readers.standoff.alignment import annotate, with_line_feeds
 from medsyn.data.records import Admission, Note
 from medsyn.support.errors import UserError
 
 
 def read_notes(
-    inputs: InputFiles,
-    admissions: Mapping[str, Admission],
-    stats: ReadStats,
-    keep_line_ends: bool = False,
+    current: CurrentNotes, stats: ReadStats, keep_line_ends: bool = False
 ) -> Iterator[Note]:
     """Yield the notes, without reading standoff annotations."""
-    for _, document in _documents(inputs, admissions, stats):
+    for _, document in current.documents(stats):
         note = document.note
         is_kept = keep_line_ends or "\r" not in note.text
         yield note if is_kept else replace(note, text=with_line_feeds(note.text))
@@ -44,7 +40,7 @@ def read_annotated(
     """
     standoff = _standoff_labels(inputs, stats)
     unused = set(standoff)
-    for source, document in _documents(inputs, admissions, stats):
+    for source, document in CurrentNotes(inputs, admissions).documents(stats):
         if labels := standoff.get(document.note.id):
             unused.discard(document.note.id)
             document = document._replace(labels=[*document.labels, *labels])
@@ -60,23 +56,6 @@ def read_annotated(
             "Add the notes to the split's paths; data.on_mismatch=skip leaves such mentions out."
         )
     stats.skipped["mention(s) of a missing note"] += sum(len(standoff[name]) for name in unused)
-
-
-def _documents(
-    inputs: InputFiles, admissions: Mapping[str, Admission], stats: ReadStats
-) -> Iterator[tuple[SourceFile, Document]]:
-    stats.skipped.update(inputs.skipped)
-    stats.formats["notes' patients"] += len(inputs.patient_tables)
-    for source in inputs.sources:
-        if source.documents:
-            stats.formats[source.format] += 1
-            for document in source.documents(stats):
-                if len(document.note.text) > MAX_NOTE_CHARACTERS:
-                    raise too_long(document.location)
-                note = document.note
-                if note.patient is None and note.id in inputs.patient_of:
-                    note = replace(note, patient=inputs.patient_of[note.id])
-                yield source, document._replace(note=complete_note(note, admissions))
 
 
 def _standoff_labels(inputs: InputFiles, stats: ReadStats) -> dict[str, list[Label]]:

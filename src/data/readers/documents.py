@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from medsyn.data.records import Note
+from medsyn.data.versions.stated import Version
 from medsyn.support.errors import UserError
 from medsyn.text.sentences import Span
 
@@ -28,6 +29,7 @@ class Document(NamedTuple):
     labels: Sequence[Label] = ()
     exact: bool = False
     """Whether the offsets are known to index `note.text` as it is, so they need no alignment."""
+    version: Version = Version()
 
 
 StandoffLabel = tuple[str, Label]
@@ -44,6 +46,8 @@ class ReadStats:
     remarks: Counter[str] = field(default_factory=Counter)
     cleaned: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    """For each layout of table, the columns that were used."""
     notes: int = 0
     without_patient: int = 0
     patients: set[str] = field(default_factory=set)
@@ -67,6 +71,7 @@ class ReadStats:
         kinds = {"read": files, "skipped": self.skipped, "kept": self.remarks}
         for heading, items in (kinds | {"cleaned": self.cleaned}).items():
             lines += [f"  {heading} {count:,} {what}" for what, count in sorted((+items).items())]
+        lines += [f"  columns: {layout}" for layout in self.columns]
         return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
 
 

@@ -5,20 +5,31 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
+from medsyn.data.dates import DateOrder
+from medsyn.data.readers.parsing.encodings import is_known
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 
 NoteRole = Literal[
-    "id", "text", "patient", "admission", "codes", "date", "category", "age", "sex", "line"
+    "id",
+    "text",
+    "patient",
+    "admission",
+    "codes",
+    "date",
+    "category",
+    "age",
+    "sex",
+    "line",
+    "version",
+    "status",
 ]
 
 
 def _known_encoding(name: str) -> str:
-    try:
-        "".encode(name)  # which refuses codecs such as base64
-        return codecs.lookup(name).name
-    except LookupError:
-        raise ValueError("is no encoding that Python knows, such as utf-8 or cp1252") from None
+    if not is_known(name):
+        raise ValueError("is no encoding that Python knows, such as utf-8 or cp1252")
+    return codecs.lookup(name).name
 
 
 def _named_columns(columns: Any) -> Any:
@@ -28,10 +39,13 @@ def _named_columns(columns: Any) -> Any:
 
 
 class ReadOptions(Settings):
-    """The encoding, the column names, and what to do when offsets do not fit the text."""
+    """The encoding, the column names, the order of dates, and what to do about bad offsets."""
 
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     columns: Annotated[dict[NoteRole, str], BeforeValidator(_named_columns)] = {}  # noqa: RUF012
+    remembered_columns: dict[NoteRole, str] = {}  # noqa: RUF012
+    """Those that an index was built with. Unlike `columns`, the files need not have them."""
+    date_order: DateOrder | None = None
     on_mismatch: Literal["stop", "skip"] = "stop"
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Finder, Hit
-from medsyn.lexicon.shards.copies import stable_hash
 from medsyn.lexicon.terms.examples import Example
+from medsyn.support.hashing import stable_hash
 from medsyn.support.records_file import UNREADABLE, load_record, save_record
 from medsyn.support.storage import fingerprint, source_hash
 from medsyn.support.workers import Workers

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 
-from medsyn.data.readers.parsing.cells import as_written
+from medsyn.data.patients import Patients
+from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Hit
 from medsyn.lexicon.exports.selection import Concept
 
@@ -16,9 +16,36 @@ class _Evidence:
 
     mentions: int = 0
     notes: int = 0
-    first: date | None = None
-    last: date | None = None
+    first: str | None = None
+    last: str | None = None
+    has_unread_date: bool = False
+    """If so, the first and last of the other dates may not be the patient's."""
     terms: set[str] = field(default_factory=set)
+    distinct: tuple[int, ...] = ()
+    """Hashes of as many different mentions as the cohort asks for, if it asks for several."""
+
+    def add(self, note: Note, hits: Sequence[Hit], wanted: int) -> None:
+        self.mentions += len(hits)
+        self.notes += 1
+        self.terms.update(hit.term for hit in hits)
+        if day := (note.iso_date or "")[:10]:
+            self.first, self.last = min(day, self.first or day), max(day, self.last or day)
+        self.has_unread_date |= bool(note.date and not day)
+        if wanted > 1 and len(self.distinct) < wanted:
+            self.distinct = tuple({*self.distinct, *map(_in_its_sentence, hits)})
+
+    def has_mentions(self, wanted: int) -> bool:
+        """A sentence that was copied forward counts once."""
+        return wanted == 1 or len(self.distinct) >= wanted
+
+    @property
+    def dates(self) -> tuple[str | None, str | None]:
+        return (None, None) if self.has_unread_date else (self.first, self.last)
+
+
+def _in_its_sentence(hit: Hit) -> int:
+    before, term, after = hit.example
+    return hash(tuple(" ".join(part.casefold().split()) for part in (before, term, after)))
 
 
 class Summary:
@@ -28,8 +55,8 @@ class Summary:
     TERMS = ("concept", "term", "notes", "affirmed", "notes added", "patients added")
     PATIENTS = ("patient", "concept", "mentions", "notes", "first", "last", "terms")
 
-    def __init__(self, concepts: Sequence[Concept], min_mentions: int) -> None:
-        self._concepts, self._min_mentions = concepts, min_mentions
+    def __init__(self, concepts: Sequence[Concept], min_mentions: int, patients: Patients) -> None:
+        self._concepts, self._min_mentions, self._ids = concepts, min_mentions, patients
         self._labels = {each.id: each.label for each in concepts}
         # By a concept's id and a term, which is None for any of its terms.
         self._notes, self._affirmed, self._added = (
@@ -37,7 +64,7 @@ class Summary:
         )
         self._patients = defaultdict[str, dict[str, _Evidence]](dict)
 
-    def add(self, hits: Sequence[Hit], patient: str | None, day: date | None) -> None:
+    def add(self, note: Note, hits: Sequence[Hit]) -> None:
         """Count one note's mentions."""
         affirmed = defaultdict[str, list[Hit]](list)
         for hit in hits:
@@ -49,14 +76,10 @@ class Summary:
             self._affirmed.update((concept, term) for term in (*terms, None))
             if self._labels[concept] not in terms:
                 self._added.update((concept, term) for term in terms)
-            if patient is not None:
-                evidence = self._patients[concept].setdefault(patient, _Evidence())
-                evidence.mentions += len(some)
-                evidence.notes += 1
-                evidence.terms |= terms
-                if day:
-                    evidence.first = min(day, evidence.first or day)
-                    evidence.last = max(day, evidence.last or day)
+            if note.patient is not None:
+                person = self._ids.person(note.patient)
+                evidence = self._patients[concept].setdefault(person, _Evidence())
+                evidence.add(note, some, self._min_mentions)
 
     def by_concept(self) -> Iterator[list[object]]:
         for each in sorted(self._concepts, key=lambda each: -self._affirmed[each.id, None]):
@@ -83,9 +106,16 @@ class Summary:
     def by_patient(self) -> Iterator[list[object]]:
         for concept in self._concepts:
             for patient, each in sorted(self._cohort(concept).items()):
-                counts = each.mentions, each.notes, each.first, each.last
-                yield [as_written(patient), concept.label, *counts, "; ".join(sorted(each.terms))]
+                counts = each.mentions, each.notes, *each.dates
+                yield [
+                    self._ids.label(patient),
+                    concept.label,
+                    *counts,
+                    "; ".join(sorted(each.terms)),
+                ]
 
     def _cohort(self, concept: Concept) -> dict[str, _Evidence]:
         patients = self._patients[concept.id].items()
-        return {patient: each for patient, each in patients if each.mentions >= self._min_mentions}
+        return {
+            patient: each for patient, each in patients if each.has_mentions(self._min_mentions)
+        }

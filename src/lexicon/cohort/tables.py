@@ -5,7 +5,6 @@ from datetime import datetime
 from importlib.metadata import version
 from itertools import count
 
-from medsyn.data.readers.parsing.cells import as_written
 from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Hit
 from medsyn.lexicon.exports.selection import Concept
@@ -25,8 +24,8 @@ class Hits:
         *("sense", *_ATTRIBUTES, "affirmed", "sentence"),
     )
 
-    def row(self, note: Note, concept: Concept, hit: Hit) -> list[object]:
-        patient = as_written(note.patient)
+    def row(self, note: Note, patient: str | None, concept: Concept, hit: Hit) -> list[object]:
+        """`patient` is the note's, as it is to be written."""
         texts = (note.id, patient, note.admission, note.date, concept.label, hit.term)
         return [
             *(for_spreadsheet(text or "") for text in texts),
@@ -52,7 +51,7 @@ class NoteNlp(Hits):
         self._ids, self._now = count(1), datetime.now().replace(microsecond=0)
         self._system = f"medsyn {version('medsyn')}"
 
-    def row(self, note: Note, concept: Concept, hit: Hit) -> list[object]:
+    def row(self, note: Note, patient: str | None, concept: Concept, hit: Hit) -> list[object]:
         before, term, after = hit.example
         omop = (code[5:] for code in concept.codes if code.startswith("OMOP:"))
         modifiers = zip(_ATTRIBUTES, _FLAGS[hit.attributes], strict=True)

@@ -1,30 +1,28 @@
 """recipe.json in a build: its shards and settings, from which `build --update` goes on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from medsyn.data.versions.ledger import Ledger
 from medsyn.lexicon import folder
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.scoring.judge import Judge
-from medsyn.support.errors import UserError
 from medsyn.support.storage import read_json, require_format, write_json
 from medsyn.terminology.records import Vocabulary
 from medsyn.text.term_keys import term_key
 
-RECIPE_FORMAT = 1
-"""It is also that of the cleaned shards."""
+RECIPE_FORMAT = 2
+"""It is also that of the cleaned shards and of the ledger."""
 TRAINING_CHARACTERS = 15_000_000
 """More text than the steps of a build's encoder can draw their pairs from."""
-_FILE = "recipe.json"
+RECIPE = "recipe.json"
 
 
 class Recipe(NamedTuple):
-    """The flags of `medsyn build` that do not say how files are read, and what it has read."""
+    """The flags of `medsyn build` and what it has read."""
 
     shards: Sequence[str] = ()
-    removed: Sequence[int] = ()
-    """Hashes of the removed patients, whose notes an update does not take in again."""
     vocabulary: Sequence[str] = ()
     categories: Sequence[str] = ()
     terms: Sequence[str] = ()
@@ -33,24 +31,26 @@ class Recipe(NamedTuple):
     max_terms: int | None = None
     backbone: str | None = None
     has_given_model: bool = False
+    columns: Mapping[str, str] = {}
+    encoding: str | None = None
+    date_order: str | None = None
+    patient_columns: Sequence[str] = ()
+    """The columns and formats that the patients' ids have come from."""
+    has_format_1_notes: bool = False
+    """Whether the ledger was made from shards, which lacked the ids of messages and documents."""
 
     @classmethod
     def of(cls, index: Path) -> Self:
-        path = folder.current_build(index) / _FILE
-        if not (path.exists() and (index / folder.SHARDS).is_dir()):
-            raise UserError(
-                f"{index} lacks the shards that an update needs. Run `medsyn build` on all the "
-                "notes once, without --update."
-            )
+        path = folder.current_build(index) / RECIPE
         try:
             fields = read_json(path)
             require_format(fields.pop("format"), RECIPE_FORMAT, path)
             return cls(**fields)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
             raise folder.damaged(path) from None
 
     def save(self, build: Path) -> None:
-        write_json(build / _FILE, {"format": RECIPE_FORMAT, **self._asdict()})
+        write_json(build / RECIPE, {"format": RECIPE_FORMAT, **self._asdict()})
 
 
 class BuildOptions(NamedTuple):
@@ -59,6 +59,7 @@ class BuildOptions(NamedTuple):
     vocabularies: Sequence[Vocabulary]
     judge: Judge
     recipe: Recipe = Recipe()
+    ledger: Ledger | None = None
 
     def given(self, groups: Iterable[Group]) -> dict[str, str]:
         """The user's own terms and the reviewed ones, by their keys."""

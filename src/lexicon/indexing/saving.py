@@ -55,6 +55,8 @@ def saving(index: Path, entries: Entries, saved: Saved, options: BuildOptions) -
         np.save(build / folder.PATIENTS, shards.patients)
         save_table(saved, build / folder.JUDGE)
         options.recipe._replace(shards=shards.names).save(build)
+        if options.ledger is not None:
+            options.ledger.save(build / folder.LEDGER)
 
 
 def caveat_of(found: FoundTerms, saved: Saved) -> str | None:

@@ -2,39 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.records import FileName, Note, Place
-from medsyn.lexicon.shards.copies import sentence_keys, stable_hash
+from medsyn.data.records import Note
+from medsyn.data.versions.records import record_hash
+from medsyn.lexicon.shards.copies import sentence_keys
 from medsyn.support.arrays import owners
 from medsyn.support.storage import fingerprint
 from medsyn.text.cleaning.cleaner import clean
 
 SHARD_CHARACTERS = 4_000_000
-
-
-class Identity(NamedTuple):
-    """Hashes of a note as it was read. Two notes that share any of them are versions of one."""
-
-    whole: int
-    with_patient: int
-    with_text: int
-    """Each of these two is of its id and that field. A file goes by its path instead."""
-
-    @classmethod
-    def of(cls, note: Note) -> Self:
-        """A place such as a row's number says nothing: tomorrow's file has the same ones."""
-        text = str(stable_hash(note.text))
-        if isinstance(note.id, Place):
-            return cls(*[stable_hash(text, note.patient)] * 3)
-        if isinstance(note.id, FileName):
-            whole = stable_hash(note.id.path.name, text, note.patient)
-            return cls(whole, stable_hash(str(note.id.path.resolve())), whole)
-        whole = stable_hash(note.id, text, note.patient, note.date)
-        return cls(whole, stable_hash(note.id, note.patient), stable_hash(note.id, text))
 
 
 class Catalogue(NamedTuple):
@@ -43,8 +23,9 @@ class Catalogue(NamedTuple):
     ids: list[str]
     patients: list[str | None]
     dates: list[str | None]
-    identities: NDArray[np.int64]
-    """(notes, 3), an `Identity` each."""
+    """As ISO text, where they could be read."""
+    hashes: NDArray[np.int64]
+    """(notes,), the `record_hash` of each."""
     lengths: NDArray[np.int64]
     """(notes,), in characters."""
     cleaned_of: list[list[str]]
@@ -80,42 +61,35 @@ class Cleaned(NamedTuple):
         return Cleaned(catalogue, Texts([self.texts.texts[row] for row in rows]), sentences)
 
 
-class Batch(NamedTuple):
-    """The notes of one shard, as they were read."""
-
-    notes: list[Note]
-    identities: list[Identity]
-
-
-def in_batches(notes: Iterable[tuple[Note, Identity]]) -> Iterator[Batch]:
-    batch, characters = Batch([], []), 0
-    for note, identity in notes:
-        batch.notes.append(note)
-        batch.identities.append(identity)
+def in_batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
+    """The notes of each shard."""
+    batch, characters = list[Note](), 0
+    for note in notes:
+        batch.append(note)
         if (characters := characters + len(note.text)) >= SHARD_CHARACTERS:
             yield batch
-            batch, characters = Batch([], []), 0
-    if batch.notes:
+            batch, characters = [], 0
+    if batch:
         yield batch
 
 
-def name_of(identities: Sequence[Identity] | NDArray[np.int64], cleaner: str) -> str:
+def name_of(notes: Sequence[Note], cleaner: str) -> str:
     """A shard is named by its notes and the code that cleaned them, so a rerun finds it."""
-    return fingerprint([cleaner, np.asarray(identities)[:, 0].tolist()])
+    return fingerprint([cleaner, [(record_hash(n), n.patient, n.iso_date) for n in notes]])
 
 
-def clean_batch(batch: Batch) -> Cleaned:
+def clean_batch(batch: Sequence[Note]) -> Cleaned:
     texts, found, keys = [], [], []
-    for note in batch.notes:
+    for note in batch:
         cleaned = None if note.is_clean else clean(note.text)
         texts.append(text := cleaned.text if cleaned else note.text)
         found.append(sorted(cleaned.found) if cleaned else [])
         keys.append(sorted(set(sentence_keys(text, note.patient).values())))
     catalogue = Catalogue(
-        [note.id for note in batch.notes],
-        [note.patient for note in batch.notes],
-        [note.date for note in batch.notes],
-        np.array(batch.identities, dtype=np.int64),
+        [note.id for note in batch],
+        [note.patient for note in batch],
+        [note.iso_date or note.date for note in batch],
+        np.array(list(map(record_hash, batch)), dtype=np.int64),
         np.array(list(map(len, texts)), dtype=np.int64),
         found,
     )

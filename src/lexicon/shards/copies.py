@@ -1,24 +1,15 @@
 """Finds text that was copied forward, so that it counts once for its patient."""
 
-import hashlib
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.data.dates import parse_dates
 from medsyn.support.arrays import Integers
-from medsyn.support.errors import UserError
+from medsyn.support.hashing import stable_hash
 from medsyn.text.sentences import Span, sentence_spans
 
 _FEWEST_WORDS = 5
-
-
-def stable_hash(*parts: str | None) -> int:
-    """64 bits, the same in every process. Shards store it: do not change."""
-    joined = "\0".join([part or "" for part in parts]).encode(errors="surrogatepass")
-    return int.from_bytes(hashlib.blake2b(joined, digest_size=8).digest(), signed=True)
 
 
 def sentence_keys(text: str, patient: str | None) -> dict[Span, int]:
@@ -37,8 +28,6 @@ def find_copies(
     rows makes no difference.
     """
     days = [date or "" for date in dates]
-    with suppress(UserError):  # dates that do not show their order are compared as text
-        days = [str(day or "") for day in parse_dates([("", day) for day in days])]
     rank_of = np.argsort(np.lexsort((hashes, np.unique(days, return_inverse=True)[1])))
     order, is_copy = np.lexsort((rank_of[notes], keys)), np.zeros(len(keys), dtype=bool)
     is_copy[order[1:]] = keys[order[1:]] == keys[order[:-1]]

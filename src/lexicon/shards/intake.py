@@ -1,15 +1,19 @@
-"""Takes notes into shards: all of them, or those that earlier shards lack."""
+"""Brings the shards in line with the ledger: adds the notes that they lack, and drops others."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from medsyn.data.records import Note
-from medsyn.lexicon.shards.cleaned import Identity, in_batches
-from medsyn.lexicon.shards.copies import stable_hash
+from medsyn.data.versions.ledger import Ledger
+from medsyn.data.versions.records import record_hash
+from medsyn.lexicon.shards.cleaned import in_batches
 from medsyn.lexicon.shards.notes import Shards
+
+IsRemoved = Callable[[str | None, int], bool]
+"""Whether a note, given as its patient and its hash, is a removed patient's."""
 
 
 class Intake(NamedTuple):
@@ -20,50 +24,44 @@ class Intake(NamedTuple):
     """The new notes, and the new versions of earlier ones."""
     unchanged: int
     replaced: int
+    withdrawn: int
     removed: int
     refused: int
     """Those that were read, and are of a removed patient."""
 
 
-def take_in(earlier: Shards, notes: Iterable[Note], removed: Collection[int] = ()) -> Intake:
-    """Add `notes` to the `earlier` shards. `removed` has the `stable_hash` of some patients.
+def take_in(
+    earlier: Shards, notes: Iterable[Note], ledger: Ledger, is_removed: IsRemoved
+) -> Intake:
+    """`notes` are those of the ledger's last run that count."""
+    shelf, fates = earlier.shelf, Counter[str]()
+    missing, withdrawn, kept = ledger.current(), ledger.withdrawn(), []
 
-    An earlier note stays unless its patient is removed, or `notes` has only another version of it.
-    """
-    shelf, catalogues = earlier.shelf, earlier.catalogues
-    unmet = Counter(whole for each in catalogues for whole in each.identities[:, 0].tolist())
-    fates, renewed = Counter[str](), set[int]()
-
-    def is_removed(patient: str | None) -> bool:
-        return bool(removed) and patient is not None and stable_hash(patient) in removed
-
-    def new() -> Iterator[tuple[Note, Identity]]:
-        for note in notes:
-            if is_removed(note.patient):
-                fates["refused"] += 1
-            elif unmet[(identity := Identity.of(note)).whole]:
-                unmet[identity.whole] -= 1
-                fates["unchanged"] += 1
-            else:
-                renewed.update(identity[1:] if earlier else ())
-                fates["added"] += 1
-                yield note, identity
-
-    def stays(patient: str | None, identity: Identity) -> bool:
-        if is_removed(patient):
+    def stays(patient: str | None, its_hash: int) -> bool:
+        if is_removed(patient, its_hash):
             fates["removed"] += 1
-        elif unmet[identity.whole] and not renewed.isdisjoint(identity[1:]):
-            unmet[identity.whole] -= 1
-            fates["replaced"] += 1
+        elif not missing[its_hash]:
+            fates["withdrawn" if its_hash in withdrawn else "replaced"] += 1
         else:
+            missing[its_hash] -= 1
             return True
         return False
 
-    added, kept = shelf.clean(in_batches(new())), []
-    for name, each in zip(earlier.names, catalogues, strict=True):
-        identities = map(Identity._make, each.identities.tolist())
-        if (is_kept := np.array(list(map(stays, each.patients, identities)))).all():
+    def new() -> Iterator[Note]:
+        for note in notes:
+            if is_removed(note.patient, its_hash := record_hash(note)):
+                fates["refused"] += 1
+            elif not missing[its_hash]:
+                fates["unchanged"] += 1
+            else:
+                missing[its_hash] -= 1
+                fates["added"] += 1
+                yield note
+
+    for name, each in zip(earlier.names, earlier.catalogues, strict=True):
+        if (is_kept := np.array(list(map(stays, each.patients, each.hashes.tolist())))).all():
             kept.append(name)
         elif is_kept.any():
             kept.append(shelf.add(shelf.cleaned(name).only(is_kept), name))
+    added = shelf.clean(in_batches(new()))
     return Intake([*kept, *added], *(fates[fate] for fate in Intake._fields[1:]))

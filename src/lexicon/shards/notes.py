@@ -14,8 +14,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from medsyn.data.patients import Patients
 from medsyn.data.records import Note
-from medsyn.lexicon.shards.cleaned import Catalogue, Identity, Sentences, Texts, in_batches
+from medsyn.lexicon.shards.cleaned import Catalogue, Sentences, Texts, in_batches
 from medsyn.lexicon.shards.copies import find_copies
 from medsyn.lexicon.shards.shelf import Shelf
 from medsyn.lexicon.shards.tokens import (
@@ -49,7 +50,7 @@ class Shards:
         """Notes that are clean already, in a temporary folder that goes with the result."""
         shelf = Shelf(Path(mkdtemp()), workers or Workers())
         weakref.finalize(shelf, shutil.rmtree, shelf.folder, ignore_errors=True)
-        known = ((replace(note, is_clean=True), Identity.of(note)) for note in notes)
+        known = (replace(note, is_clean=True) for note in notes)
         return cls(shelf, shelf.clean(in_batches(known)))
 
     def __len__(self) -> int:
@@ -63,8 +64,9 @@ class Shards:
     def patients(self) -> NDArray[np.uint32]:
         """(notes,), a number for each patient. A note without one has a number of its own."""
         numbers: dict[str | int, int] = defaultdict(count().__next__)
-        named = (patient for each in self.catalogues for patient in each.patients)
-        found = [numbers[note if each is None else each] for note, each in enumerate(named)]
+        named = [patient for each in self.catalogues for patient in each.patients]
+        person = Patients(set(filter(None, named))).person
+        found = [numbers[person(each) if each else note] for note, each in enumerate(named)]
         return np.array(found, dtype=np.uint32)
 
     @property
@@ -113,7 +115,7 @@ class Shards:
     @cached_property
     def hashes(self) -> NDArray[np.int64]:
         """(notes,), which tell them apart wherever they stand."""
-        return np.concatenate([each.identities[:, 0] for each in self.catalogues])
+        return np.concatenate([each.hashes for each in self.catalogues])
 
     def _copied(self) -> Iterator[Sentences]:
         """For each shard, its sentences that the same patient has in an earlier note."""

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from medsyn.data.records import Note
 from medsyn.lexicon.shards.cleaned import (
-    Batch,
     Catalogue,
     Cleaned,
     Sentences,
@@ -15,7 +15,7 @@ from medsyn.lexicon.shards.cleaned import (
 )
 from medsyn.support.errors import UserError
 from medsyn.support.records_file import UNREADABLE, Record, load_record, save_record
-from medsyn.support.storage import source_hash
+from medsyn.support.storage import fingerprint, source_hash
 from medsyn.support.workers import Workers
 
 Item = TypeVar("Item")
@@ -44,14 +44,14 @@ class Shelf:
             self.load(name, Catalogue), self.load(name, Texts), self.load(name, Sentences)
         )
 
-    def clean(self, batches: Iterable[Batch]) -> list[str]:
+    def clean(self, batches: Iterable[Sequence[Note]]) -> list[str]:
         """Store each batch as a shard, and return their names."""
-        named = ((name_of(batch.identities, _cleaner()), batch) for batch in batches)
+        named = ((name_of(batch, _cleaner()), batch) for batch in batches)
         return self.make(clean_batch, named, [Catalogue, Texts, Sentences])
 
     def add(self, shard: Cleaned, source: str) -> str:
         """Store a part of the shard named `source`."""
-        self._save(name := name_of(shard.catalogue.identities, source), shard)
+        self._save(name := fingerprint([source, shard.catalogue.hashes.tolist()]), shard)
         return name
 
     def make(

@@ -44,6 +44,7 @@ def test_evaluation_notes_and_patients_are_left_out_and_counted(tmp_path, caplog
         "  skipped 1 note(s) of an evaluation patient\n"
         "  skipped 1 note(s) without text\n"
         "  kept 2 note(s) without codes\n"
+        "  columns: id=id, text=text, patient=patient\n"
         "Warning: 1 evaluation note(s) have no known patient, so their patients' other notes may "
         "be among these. Give them a `patient`."
     )

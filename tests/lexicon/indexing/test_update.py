@@ -39,7 +39,8 @@ def test_an_update_counts_as_a_full_build_does_and_says_what_is_new(
     said, updated = " ".join(capsys.readouterr().out.split()), counts(index)
     assert "Added 5 note(s), dropped 1 earlier version(s)" in said
     assert "The rest keep their scores" in said
-    assert "dyspnea dyspnoea" in said.partition("New candidates for reviewed concepts")[2]
+    assert "new likely synonym(s) of 1 reviewed concept(s)" in said
+    assert not {"dyspnoea", "zits"} & set(said.lower().split())  # its output goes to a log
     assert updated["air hunger"] == (0, 0)  # from the first build's --terms
     assert "HP:0002094" in open_index(index).synonyms("dyspnea")[0].codes
     everything = write_jsonl(tmp_path / "all.jsonl", [*new, *notes])
@@ -80,13 +81,11 @@ def test_a_removed_patient_is_in_no_file_and_does_not_come_back(build, tmp_path,
     assert "skipped 1 note(s) of a removed patient" in capsys.readouterr().out
 
 
-def test_a_removal_says_what_it_cannot_do(build, tmp_path, capsys):
+def test_a_removal_says_what_it_cannot_do(build, tmp_path):
     build(GOUT, *SMALL)
     update = ["build", "--out", tmp_path / "index", "--update"]
     assert "has the patient '77'" in refusal(*update, "--remove-patient", "77")
     assert "add --update" in refusal(*update[:-1], "--remove-patient", "1")
-    medsyn(*update, "--remove-patient", "1")
-    assert "keeps the model that --model gave it" in capsys.readouterr().out
 
 
 def test_an_index_without_shards_says_to_rebuild(tmp_path):

@@ -8,7 +8,6 @@ from medsyn import Note, UserError
 from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.indexing.terms import find_terms
 from medsyn.lexicon.shards import cleaned
-from medsyn.lexicon.shards.intake import take_in
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.shelf import Shelf
 from medsyn.support.workers import Workers
@@ -58,16 +57,16 @@ def test_the_shards_that_were_finished_are_not_made_again(small_shelf, tmp_path)
 
     notes = [Note(str(n), f"Has gout, day {n}.") for n in range(5)]
     with pytest.raises(KeyboardInterrupt):
-        take_in(Shards(small_shelf, []), until_killed())
+        small_shelf.clean(cleaned.in_batches(until_killed()))
     finished = {path: path.stat().st_ino for path in tmp_path.iterdir()}
-    shards = Shards(small_shelf, take_in(Shards(small_shelf, []), notes).names)
+    shards = Shards(small_shelf, small_shelf.clean(cleaned.in_batches(notes)))
     assert Words(shards).singles["gout"] == 5
     assert len(finished) == 9
     assert finished == {path: path.stat().st_ino for path in finished}
 
 
 def test_a_damaged_shard_gives_one_message(small_shelf, tmp_path):
-    names = take_in(Shards(small_shelf, []), [Note("1", "Has gout.")]).names
+    names = small_shelf.clean([[Note("1", "Has gout.")]])
     [path] = tmp_path.glob("*.texts.npz")
     path.write_bytes(path.read_bytes().replace(b"gout", b"goat"))
     with pytest.raises(UserError, match="without --update"):

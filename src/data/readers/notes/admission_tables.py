@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from medsyn.data.dates import parse_dates
+from medsyn.data.dates import DateOrder, parse_dates
+from medsyn.data.patients import patient_id
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.parsing import columns
-from medsyn.data.readers.parsing.cells import require_unrounded_ids, tidy_identifier, tidy_patient
+from medsyn.data.readers.parsing.cells import require_unrounded_ids, tidy_identifier
 from medsyn.data.readers.parsing.rows import Row, Table
 from medsyn.data.readers.parsing.table import open_table
 from medsyn.data.readers.parsing.text_file import TextFile
@@ -38,6 +39,14 @@ _OMOP_SEXES = {"8507": "M", "8532": "F", "0": None}
 _OLDEST_AGE = 91.4
 
 
+class _Stay(NamedTuple):
+    """The row that gives an admission its patient and date."""
+
+    table: Table
+    location: str
+    row: dict[str, Any]
+
+
 def is_named_as_admission_table(path: Path) -> bool:
     """Whether the file has the name of a MIMIC or OMOP table that `read_admissions` uses."""
     is_table = TextFile(path).suffix in (".csv", ".tsv", ".txt", ".parquet", ".jsonl")
@@ -50,7 +59,9 @@ def table_kind(file: TextFile) -> str | None:
     return recognised[0] if recognised else None
 
 
-def read_admissions(files: Sequence[TextFile], stats: ReadStats) -> dict[str, Admission]:
+def read_admissions(
+    files: Sequence[TextFile], stats: ReadStats, date_order: DateOrder | None = None
+) -> dict[str, Admission]:
     """Join the tables into admissions, keyed by id.
 
     Only diagnoses are required. A table of admissions adds dates, and one of patients age and sex.
@@ -72,18 +83,34 @@ def read_admissions(files: Sequence[TextFile], stats: ReadStats) -> dict[str, Ad
     codes, stays = _diagnoses(tables["diagnoses"], stats)
     for table in tables["admissions"]:
         stays |= {
-            row["admission"]: (location, row) for location, row in _rows(table) if row["admission"]
+            row["admission"]: _Stay(table, location, row)
+            for location, row in _rows(table)
+            if row["admission"]
         }
-    patients = _patients([row for table in tables["patients"] for row in _rows(table)])
+    patients: dict[str | None, tuple[datetime | None, str | None]] = {}
+    for table in tables["patients"]:
+        patients |= _patients(list(_rows(table)), date_order)
 
     admissions = {}
-    dates = parse_dates([(location, row.get("date")) for location, row in stays.values()])
-    for (admission, (_, row)), date in zip(stays.items(), dates, strict=True):
+    dates = _dates(list(stays.values()), date_order)
+    for admission, (_, _, row) in stays.items():
+        date = dates[admission]
         birth, sex = patients.get(row.get("patient"), (None, None))
         age = min((date - birth).days / 365.25, _OLDEST_AGE) if date and birth else None
         own = tuple(sorted(codes[admission]))
         admissions[admission] = Admission(admission, row.get("patient"), own, date, age, sex)
     return admissions
+
+
+def _dates(stays: list[_Stay], order: DateOrder | None) -> dict[str, datetime | None]:
+    """Each admission's date. Each table has its own order of day and month."""
+    by_table, dates = defaultdict[int, list[_Stay]](list), dict[str, datetime | None]()
+    for stay in stays:
+        by_table[id(stay.table)].append(stay)
+    for some in by_table.values():
+        parsed = parse_dates([(each.location, each.row.get("date")) for each in some], order)
+        dates.update(zip((each.row["admission"] for each in some), parsed, strict=True))
+    return dates
 
 
 def _recognise(file: TextFile) -> tuple[str, Table] | None:
@@ -99,7 +126,7 @@ def _rows(table: Table) -> Iterator[Row]:
     for location, row in table.rows():
         cells = {role: tidy_identifier(row.get(role)) for role in table.columns}
         require_unrounded_ids(location, row)
-        cells["patient"] = tidy_patient(cells.get("patient"))
+        cells["patient"] = patient_id(cells.get("patient"))
         if cells.get("code"):
             if not isinstance(row["code"], str):
                 raise UserError(
@@ -109,18 +136,21 @@ def _rows(table: Table) -> Iterator[Row]:
         yield location, cells
 
 
-def _diagnoses(tables: list[Table], stats: ReadStats) -> tuple[dict[str, set[str]], dict[str, Row]]:
+def _diagnoses(
+    tables: list[Table], stats: ReadStats
+) -> tuple[dict[str, set[str]], dict[str, _Stay]]:
     """Return each admission's codes and first row. The row is used if no other table has it."""
     codes: dict[str, set[str]] = defaultdict(set)
-    first_rows: dict[str, Row] = {}
-    for location, row in (row for table in tables for row in _rows(table)):
+    first_rows: dict[str, _Stay] = {}
+    for stay in (_Stay(table, *each) for table in tables for each in _rows(table)):
+        row = stay.row
         if (code := _code(row)) is None:
             stats.skipped["diagnosis row(s) without a code"] += 1
         elif row["admission"] is None:
             stats.skipped["diagnosis row(s) without an admission"] += 1
         else:
             codes[row["admission"]].add(code)
-            first_rows.setdefault(row["admission"], (location, row))
+            first_rows.setdefault(row["admission"], stay)
     if short := {code for own in codes.values() for code in own if len(code) < 3}:
         log.warning(
             f"Warning: {len(short):,} code(s) are shorter than three characters. A spreadsheet "
@@ -142,9 +172,11 @@ def _code(row: dict[str, Any]) -> str | None:
     )
 
 
-def _patients(rows: list[Row]) -> dict[str | None, tuple[datetime | None, str | None]]:
+def _patients(
+    rows: list[Row], order: DateOrder | None
+) -> dict[str | None, tuple[datetime | None, str | None]]:
     """Return each patient's date of birth and sex."""
-    births = parse_dates([(location, row.get("birth")) for location, row in rows])
+    births = parse_dates([(location, row.get("birth")) for location, row in rows], order)
     return {
         row["patient"]: (birth or _birth_from_years(location, row), _sex(row["sex"]))
         for (location, row), birth in zip(rows, births, strict=True)

@@ -2,11 +2,16 @@
 
 import base64
 import re
+import zlib
 
-from medsyn.data.readers.parsing.text_file import encoding_of
+from medsyn.data.readers.parsing.encodings import encoding_of
+from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
 from medsyn.support.errors import UserError
 
 _TEXT_TYPES = ("plain", "html", "rtf", "text")
+_WINDOW_BITS = {"DF": -zlib.MAX_WBITS, "ZL": zlib.MAX_WBITS, "GZ": zlib.MAX_WBITS + 16}
+_MOST_BYTES = 4 * MAX_NOTE_CHARACTERS
+WITHOUT_TEXT = "note(s) whose text is only an address, or a PDF or other file"
 
 
 def preference(media_type: str) -> int | None:
@@ -17,13 +22,19 @@ def preference(media_type: str) -> int | None:
     return next((rank for rank, name in enumerate(_TEXT_TYPES) if name in kind), None)
 
 
-def decoded(location: str, data: str, media_type: str) -> str:
+def decoded(location: str, data: str, media_type: str, compression: str | None = None) -> str:
+    """The text of a document in base64. `compression` is C-CDA's code for one."""
     charset = re.search(r"""charset=["']?([\w-]+)""", media_type, re.IGNORECASE)
     try:
-        letters = "".join(data.split()).rstrip("=")
-        content = base64.b64decode(letters + "=" * (-len(letters) % 4), "-_", validate=True)
-        return content.decode(encoding_of(content, charset[1] if charset else None), "replace")
-    except (ValueError, LookupError):
+        content = base64.b64decode("".join(data.split()), validate=True)
+        if compression:
+            unpacker = zlib.decompressobj(_WINDOW_BITS[compression])
+            content = unpacker.decompress(content, _MOST_BYTES)
+            if unpacker.unconsumed_tail:
+                raise too_long(location)
+        return content.decode(charset[1] if charset else encoding_of(content))
+    except (ValueError, LookupError, zlib.error):
         raise UserError(
-            f"{location}: an attachment is not base64 in a known charset. Export it again."
+            f"{location}: an attachment is not base64, or not in the charset and compression "
+            "that it names. Export it again."
         ) from None

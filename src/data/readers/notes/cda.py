@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from xml.etree.ElementTree import Element
 
 from medsyn.data.dates import from_hl7
 from medsyn.data.readers.documents import Document, ReadStats
-from medsyn.data.readers.notes.attachments import decoded, preference
+from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decoded, preference
+from medsyn.data.readers.notes.identifiers import Identifier, choose_patient
 from medsyn.data.readers.notes.text_notes import note_name
-from medsyn.data.readers.parsing.cells import tidy_patient
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.readers.parsing.xml_file import elements
-from medsyn.data.records import Note, Place
+from medsyn.data.records import Note
+from medsyn.data.versions.stated import IdKind, Order, Version
 
+_ENCOUNTER = "componentOf/encompassingEncounter"
 _BLOCKS = ("paragraph", "item", "list", "table", "tr", "caption", "title", "text")
 _BREAKS = dict.fromkeys(_BLOCKS, "\n\n") | {"br": "\n", "td": " | ", "th": " | "}
 
@@ -30,18 +33,60 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
             continue
         count += 1
         if (text := _text(str(file.path), element)) is None:
-            stats.skipped["note(s) whose text is only an address, or a PDF or other file"] += 1
-        else:
-            note = Note(
-                Place(note_name(file.path.name) + (f":{count}" if count > 1 else "")),
-                text,
-                tidy_patient(_id(element, "recordTarget/patientRole/id")),
-                _id(element, "componentOf/encompassingEncounter/id"),
-                date=from_hl7(_attribute(element, "effectiveTime", "value") or ""),
-                category=_attribute(element, "code", "displayName"),
-            )
-            yield Document(str(file.path), note)
+            stats.skipped[WITHOUT_TEXT] += 1
+        own, file_name = element.find("id"), note_name(file.path.name)
+        note = Note(
+            _number(own) or file_name + (f":{count}" if count > 1 else ""),
+            text or "",
+            _patient(element, stats),
+            _number(element.find(f"{_ENCOUNTER}/id")),
+            date=_date(element),
+            category=_attribute(element, "code", "displayName"),
+        )
+        version = _version(element)._replace(has_text=text is not None)
+        yield Document(str(file.path), note, version=version)
         element.clear()
+
+
+def _version(document: Element) -> Version:
+    """Each version has its own `id`. They share a `setId`, or name the one that they replace."""
+    own, series = _name(document.find("id")), _name(document.find("setId"))
+    parents = document.iterfind("relatedDocument[@typeCode='RPLC']/parentDocument/id")
+    replaces = tuple(name for name in map(_name, parents) if name and name != own)
+    if document.find("relatedDocument[@typeCode='APND']") is not None:
+        series = None  # an addendum stands beside its parent
+    number = _attribute(document, "versionNumber", "value") or ""
+    return Version(
+        IdKind.NOTE if own or series else IdKind.NONE,
+        key=f"set {series}" if series else own,
+        alias=own,
+        replaces=replaces,
+        number=float(number) if number.isdecimal() else None,
+        order=Order.NOTHING,
+        has_service_date=False,
+    )
+
+
+def _patient(document: Element, stats: ReadStats) -> str | None:
+    """Of several ids, the one whose root is nearest the document's own is its sender's."""
+    issuer = (_attribute(document, "id", "root") or "").split(".")
+    ids = []
+    for each in filter(_number, document.iterfind("recordTarget/patientRole/id")):
+        root = each.get("root") if each.get("extension") else None
+        arcs = zip(issuer, (root or "").split("."), strict=False)
+        nearness = len(list(takewhile(lambda pair: pair[0] == pair[1], arcs)))
+        ids.append(Identifier(_number(each) or "", root, nearness=nearness))
+    return choose_patient(ids, stats)
+
+
+def _date(document: Element) -> str | None:
+    """That of the encounter, or else the document's.
+
+    A `serviceEvent` will not do: that of a summary starts at the patient's birth.
+    """
+    times = (f"{_ENCOUNTER}/effectiveTime{part}" for part in ("", "/high", "/low"))
+    values = (_attribute(document, path, "value") for path in (*times, "effectiveTime"))
+    return from_hl7(next(filter(None, values), ""))
 
 
 def _text(location: str, document: Element) -> str | None:
@@ -49,8 +94,10 @@ def _text(location: str, document: Element) -> str | None:
         media_type, content = body.get("mediaType", "text/plain"), "".join(body.itertext())
         if preference(media_type) is None or not content.strip():
             return None
-        is_encoded = body.get("representation") == "B64"
-        return decoded(location, content, media_type) if is_encoded else content
+        if body.get("representation") != "B64":
+            return content
+        charset = f"; charset={body.get('charset')}" if body.get("charset") else ""
+        return decoded(location, content, media_type + charset, body.get("compression"))
     parts = (part for each in document.iter("section") for part in each if part.tag in _BLOCKS)
     text = "".join(piece for part in parts for piece in _narrative(part))
     return re.sub(r"\n(?: ?\n)+ ?", "\n\n", re.sub(" +", " ", text)).strip()
@@ -74,10 +121,15 @@ def _as_typed(text: str | None) -> str:
     return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text or "")
 
 
-def _id(document: Element, path: str) -> str | None:
-    known = (each for each in document.iterfind(path) if not each.get("nullFlavor"))
-    ids = (each.get("extension") or each.get("root") for each in known)
-    return next(filter(None, ids), None)
+def _number(id_: Element | None) -> str | None:
+    if id_ is None or id_.get("nullFlavor"):
+        return None
+    return id_.get("extension") or id_.get("root")
+
+
+def _name(id_: Element | None) -> str | None:
+    """An id with its root."""
+    return f"{id_.get('root')}|{_number(id_)}" if id_ is not None and _number(id_) else None
 
 
 def _attribute(document: Element, path: str, name: str) -> str | None:

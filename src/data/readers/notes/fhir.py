@@ -3,19 +3,39 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from urllib.parse import unquote
 
+from medsyn.data.dates import seconds_of
+from medsyn.data.patients import patient_id
 from medsyn.data.readers.documents import Document, ReadStats
-from medsyn.data.readers.notes.attachments import decoded, preference
-from medsyn.data.readers.parsing.cells import tidy_patient
+from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decoded, preference
+from medsyn.data.readers.notes.fhir_export import (
+    Export,
+    Resource,
+    is_a_page,
+    items,
+    laid_out_as_fhir,
+    last_part,
+    resources,
+    token,
+)
+from medsyn.data.readers.notes.identifiers import Identifier, choose_patient
 from medsyn.data.readers.parsing.columns import NOTES, match_columns
-from medsyn.data.readers.parsing.table import is_json, json_rows, read_json_file
+from medsyn.data.readers.parsing.table import is_json, json_rows
 from medsyn.data.readers.parsing.text_file import TextFile
-from medsyn.data.records import Note, Place
+from medsyn.data.records import Note
+from medsyn.data.versions.stated import IdKind, Status, Twin, Version
 from medsyn.support.errors import UserError
 
-_Resource = dict[str, Any]
-_WITHDRAWN = {"entered-in-error", "cancelled"}  # some senders call any older note "superseded"
+_NOTES = {"DiagnosticReport": Twin.REPORT, "DocumentReference": Twin.REFERENCE}
+_STATUSES = {
+    **dict.fromkeys(("entered-in-error", "cancelled"), Status.WITHDRAWN),
+    **dict.fromkeys(("amended", "corrected", "appended"), Status.CORRECTED),
+    **dict.fromkeys(("registered", "partial", "preliminary"), Status.PRELIMINARY),
+    "final": Status.FINAL,
+}
+_ADDRESS = re.compile(r"(?:(?P<server>.+)/)?(?P<type>[A-Z][A-Za-z]+)/[^/]+(/_history/[^/]+)?")
 
 
 def recognises(file: TextFile) -> bool:
@@ -28,93 +48,160 @@ def recognises(file: TextFile) -> bool:
     return True
 
 
-def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
-    for location, item in _items(file):
-        try:
-            resources = list(_resources(item))
-            binaries = {_last_part(url): each for url, each in resources if "data" in each}
-            for url, resource in resources:
-                if note := _note(location, url, resource, binaries, stats):
-                    yield Document(location, note)
-        except (AttributeError, TypeError, LookupError):
-            raise UserError(f"{location}: not laid out as FHIR. Export it again.") from None
+def read(export: Export, file: TextFile, stats: ReadStats) -> Iterator[Document]:
+    for location, item in items(file):
+        with laid_out_as_fhir(location):
+            if is_a_page(item):
+                export.require_all_pages(location)
+            bundled = list(resources(item))
+            by_url = {url: resource for url, resource in bundled if url}
+            for url, resource in bundled:
+                if resource["resourceType"] in _NOTES:
+                    yield _Entry(location, url, resource, by_url, export, stats).document()
+                else:
+                    stats.skipped["FHIR resource(s) that are no notes"] += 1
 
 
-def _items(file: TextFile) -> Iterator[tuple[str, Any]]:
-    first_line = file.head.lstrip().partition("\n")[0].strip()
-    if first_line.endswith("}") or first_line.startswith("[") or "\n" not in file.head.strip():
-        return json_rows(file)
-    return iter([(str(file.path), read_json_file(file))])
+@dataclass
+class _Entry:
+    """A resource that is a note, with all that its references may lead to."""
 
+    location: str
+    url: str
+    resource: Resource
+    bundle: dict[str, Resource]
+    export: Export
+    stats: ReadStats
 
-def _resources(item: _Resource, url: str = "") -> Iterator[tuple[str, _Resource]]:
-    """Each resource with the address by which the others of its Bundle refer to it."""
-    if item["resourceType"] == "Bundle":
-        for entry in item.get("entry") or []:
-            if entry.get("resource"):
-                yield from _resources(entry["resource"], entry.get("fullUrl") or "")
-    else:
-        yield url or str(item.get("id", "")), item
+    def document(self) -> Document:
+        resource, status = self.resource, self._status()
+        text = self._attached() or resource.get("conclusion")
+        if text is None and status != Status.WITHDRAWN:
+            self.stats.skipped[WITHOUT_TEXT] += 1
+        own_id, served = str(resource.get("id") or last_part(self.url)), self._service_date()
+        date = served or resource.get("issued") or resource.get("date")
+        kind = resource.get("type") or resource.get("code") or {}
+        category = kind.get("text") or (kind.get("coding") or [{}])[0].get("display")
+        note = Note(
+            own_id or self.location,
+            (text or "").strip(),
+            self._patient(),
+            self._encounter(),
+            date=date and str(date),
+            category=category and str(category),
+        )
+        meta = resource.get("meta") or {}
+        number = str(meta.get("versionId") or "")
+        identifier = resource.get("masterIdentifier") or (resource.get("identifier") or [None])[0]
+        version = Version(
+            IdKind.NOTE if own_id else IdKind.NONE,
+            key=f"{resource['resourceType']}/{own_id}",
+            alias=identifier and token(identifier),
+            replaces=tuple(self._replaced()),
+            number=float(number) if number.isdecimal() else None,
+            time=seconds_of(str(meta.get("lastUpdated") or resource.get("issued") or "")),
+            status=status,
+            has_text=text is not None,
+            has_service_date=bool(served),
+            twin=_NOTES[resource["resourceType"]] if text else None,
+        )
+        return Document(self.location, note, version=version)
 
+    def _status(self) -> Status | None:
+        """`superseded` is none: some senders call every older note so."""
+        found = (_STATUSES.get(self.resource.get(key) or "") for key in ("status", "docStatus"))
+        return max(filter(None, found), default=None)
 
-def _note(
-    location: str, url: str, resource: _Resource, binaries: dict[str, _Resource], stats: ReadStats
-) -> Note | None:
-    if resource["resourceType"] not in ("DocumentReference", "DiagnosticReport"):
-        stats.skipped["FHIR resource(s) that are no notes"] += 1
-        return None
-    if _WITHDRAWN & {resource.get("status"), resource.get("docStatus")}:
-        stats.skipped["note(s) flagged as errors"] += 1
-        return None
-    contained = {f"#{each.get('id')}": each for each in resource.get("contained") or []}
-    text = _attached(location, resource, binaries, contained)
-    if (text := text or resource.get("conclusion")) is None:
-        stats.skipped["note(s) whose text is only an address, or a PDF or other file"] += 1
-        return None
-    context = resource.get("context") or {}  # a list of encounters from R5 on
-    encounters = context if isinstance(context, list) else context.get("encounter")
-    period = resource.get("effectivePeriod") or {}
-    date = resource.get("date") or resource.get("effectiveDateTime") or period.get("start")
-    kind = resource.get("type") or resource.get("code") or {}
-    category = kind.get("text") or (kind.get("coding") or [{}])[0].get("display")
-    return Note(
-        str(resource.get("id") or _last_part(url) or "") or Place(location),
-        text.strip(),
-        tidy_patient(_referred(resource.get("subject"), contained)),
-        _referred(resource.get("encounter") or encounters, contained),
-        date=date and str(date),
-        category=category and str(category),
-    )
+    def _service_date(self) -> str | None:
+        """A DocumentReference's `date` is only when the reference was made."""
+        resource, context = self.resource, self.resource.get("context")
+        in_context = context.get("period") if isinstance(context, dict) else None
+        period = in_context or resource.get("period") or resource.get("effectivePeriod") or {}
+        date = resource.get("effectiveDateTime") or period.get("start") or period.get("end")
+        return str(date) if date else None
 
+    def _replaced(self) -> Iterator[str]:
+        for relation in self.resource.get("relatesTo") or []:
+            code = relation.get("code")  # a CodeableConcept from R5 on
+            codes = (
+                [c.get("code") for c in code.get("coding", [])]
+                if isinstance(code, dict)
+                else [code]
+            )
+            if "replaces" not in codes:
+                continue
+            if address := relation["target"].get("reference"):
+                own_id = self.bundle.get(address, {}).get("id")
+                yield f"DocumentReference/{own_id or last_part(address)}"
+            elif identifier := relation["target"].get("identifier"):
+                yield token(identifier)
 
-def _attached(location: str, resource: _Resource, *at_hand: dict[str, _Resource]) -> str | None:
-    """Attachments are one document in several formats, so those of the plainest are read."""
-    attachments = [each.get("attachment") or {} for each in resource.get("content") or []]
-    found: dict[int, list[tuple[str, str]]] = {}
-    for attachment in [*attachments, *(resource.get("presentedForm") or [])]:
-        name = _last_part(attachment.get("url") or "")
-        whole = next((each[name] for each in at_hand if name in each), {}) | attachment
-        media_type = whole.get("contentType") or "text/plain"
-        if whole.get("data") and (rank := preference(media_type)) is not None:
-            found.setdefault(rank, []).append((whole["data"], media_type))
-    if not found:
-        return None
-    return "\n\n".join(decoded(location, *each) for each in dict.fromkeys(found[min(found)]))
+    def _attached(self) -> str | None:
+        """Attachments are one document in several formats, so those of the plainest are read."""
+        attachments = [each.get("attachment") or {} for each in self.resource.get("content") or []]
+        found: dict[int, list[tuple[str, str]]] = {}
+        for attachment in [*attachments, *(self.resource.get("presentedForm") or [])]:
+            whole = self._binary(attachment) | attachment
+            media_type = whole.get("contentType") or "text/plain"
+            if whole.get("data") and (rank := preference(media_type)) is not None:
+                found.setdefault(rank, []).append((whole["data"], media_type))
+        if not found:
+            return None
+        plainest = dict.fromkeys(found[min(found)])
+        return "\n\n".join(decoded(self.location, *each) for each in plainest)
 
+    def _binary(self, attachment: Resource) -> Resource:
+        if attachment.get("data") or not (url := attachment.get("url")):
+            return {}
+        return self._at_hand(url) or self.export.binary(url)
 
-def _referred(
-    given: _Resource | list[_Resource] | None, contained: dict[str, _Resource]
-) -> str | None:
-    if not given:
-        return None
-    reference = given[0] if isinstance(given, list) else given
-    if (address := reference.get("reference") or "").startswith("#"):  # means nothing elsewhere
-        own = contained.get(address, {}).get("identifier") or [{}]
-        return (value := own[0].get("value")) and str(value)
-    identifier = (reference.get("identifier") or {}).get("value")
-    return _last_part(address) or (identifier and str(identifier))
+    def _at_hand(self, address: str) -> Resource:
+        """A resource that is contained in this one, or in its Bundle, or nothing."""
+        contained = {f"#{each.get('id')}": each for each in self.resource.get("contained") or []}
+        return contained.get(address) or self.bundle.get(address) or {}
 
+    def _patient(self) -> str | None:
+        """The Patient's id, with its server as the authority. Without an id, its record number."""
+        subject = self.resource.get("subject") or {}
+        address = subject.get("reference") or ""
+        if address.startswith("#"):  # whose id means nothing elsewhere
+            return self._by_identifier(self._at_hand(address).get("identifier") or [])
+        if address.startswith("urn:"):
+            patient = self._at_hand(address) or self.export.patient(address)
+            if patient.get("id") or not patient.get("identifier"):
+                return patient_id(str(patient.get("id") or last_part(address)))
+            return self._by_identifier(patient["identifier"])
+        if "identifier=" in address:
+            system, _, value = unquote(address.partition("identifier=")[2]).rpartition("|")
+            return self._by_identifier([{"system": system, "value": value}])
+        if not address:
+            return self._by_identifier([subject.get("identifier") or {}])
+        target, own = _ADDRESS.fullmatch(address), _ADDRESS.fullmatch(self.url)
+        if target and target["type"] != "Patient":
+            return None
+        return patient_id(
+            last_part(address), (target and target["server"]) or (own and own["server"])
+        )
 
-def _last_part(address: str) -> str:
-    """The id in "Patient/7/_history/2", "urn:uuid:7" or "Patient?identifier=mrn|7"."""
-    return re.split("[/:|]", address.partition("/_history")[0])[-1]
+    def _by_identifier(self, identifiers: list[Resource]) -> str | None:
+        ids = []
+        for each in identifiers:
+            if each.get("value") and (own_id := self.export.patient(token(each)).get("id")):
+                return patient_id(str(own_id))
+            code = ((each.get("type") or {}).get("coding") or [{}])[0].get("code")
+            ids.append(Identifier(str(each.get("value") or ""), each.get("system") or None, code))
+        return choose_patient(ids, self.stats)
+
+    def _encounter(self) -> str | None:
+        context = self.resource.get("context") or {}  # a list of encounters from R5 on
+        in_context = context if isinstance(context, list) else context.get("encounter")
+        if not (given := self.resource.get("encounter") or in_context):
+            return None
+        reference = given[0] if isinstance(given, list) else given
+        address = reference.get("reference") or ""
+        if address.startswith("#"):
+            value = (self._at_hand(address).get("identifier") or [{}])[0].get("value")
+        else:
+            named = self._at_hand(address).get("id") or last_part(address).rpartition("|")[2]
+            value = named or (reference.get("identifier") or {}).get("value")
+        return str(value) if value else None

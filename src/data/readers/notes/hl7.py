@@ -1,154 +1,179 @@
-"""HL7 v2 messages, alone or in a batch. The text of each report's OBX segments is a note."""
+"""HL7 v2 messages, alone or in a batch. Each report (OBR) or document (TXA) is a note."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby, takewhile
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from medsyn.data.dates import from_hl7
+from medsyn.data.dates import from_hl7, seconds_of
 from medsyn.data.readers.documents import Document, ReadStats
-from medsyn.data.readers.notes.attachments import decoded, preference
-from medsyn.data.readers.parsing.cells import tidy_patient
-from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
-from medsyn.data.records import Note, Place
+from medsyn.data.readers.notes.hl7_segments import Segment, messages
+from medsyn.data.readers.notes.hl7_text import WITHDRAWN_RESULTS, Line, lines_of, text_of
+from medsyn.data.readers.notes.identifiers import Identifier, choose_patient
+from medsyn.data.readers.parsing.text_file import TextFile
+from medsyn.data.records import Note
+from medsyn.data.versions.stated import IdKind, Order, Status, Version
 
-_FRAMING = "\x0b\x1c\ufeff"
-_HEADER = re.compile(rf"[\s{_FRAMING}]*(MSH|FHS|BHS)[^\w\s][^\w\s]{{4}}")
-_WITHDRAWN = ("D", "W", "X")
-_ADDENDA, _REPLACEMENTS, _CANCELLATION = ("T05", "T06"), ("T09", "T10"), "T11"
-
-
-def recognises(file: TextFile) -> bool:
-    """A title may stand above the first message."""
-    return any(map(_HEADER.match, file.head.lstrip().split("\n", 3)[:3]))
-
-
-class _Segment:
-    """Its fields have the standard's numbers."""
-
-    def __init__(self, location: str, text: str, signs: str) -> None:
-        self.location, self.name = location, text[:3]
-        bar, self.caret, self.tilde = signs[0], signs[1], signs[2]
-        self._fields = [""] * (self.name == "MSH") + text.split(bar)
-        if self.name == "OBX" and self.whole(2).upper() in ("TX", "FT"):
-            # Text has no units, so what follows it unbroken was cut off by an unescaped bar.
-            text_parts = [self.whole(5), *takewhile(bool, self._fields[6:])]
-            self._fields[5 : 5 + len(text_parts)] = [bar.join(text_parts)]
-
-    def whole(self, number: int) -> str:
-        return self._fields[number] if number < len(self._fields) else ""
-
-    def parts(self, number: int) -> list[str]:
-        """The components of its first repetition, with empty ones after them."""
-        return [*self.whole(number).partition(self.tilde)[0].split(self.caret), *[""] * 5]
+_ADDENDA, _EDITS, _REPLACEMENTS = ("T05", "T06"), ("T07", "T08"), ("T09", "T10")
+_CANCELLATION = "T11"
+_UNAVAILABLE = ("CA", "OB", "DE")
+"""Of table 0273: cancelled and obsolete. Some senders have "deleted" too."""
+_RESULT_STATUSES = {
+    **dict.fromkeys("PRAS", Status.PRELIMINARY),
+    **dict.fromkeys("FU", Status.FINAL),
+    **dict.fromkeys("CM", Status.CORRECTED),
+}
+_ADDENDUM = re.compile(r"\bADT\b|addend", re.IGNORECASE)
+_NO_SEGMENT = Segment("", "|^~\\&")
 
 
-class _Line(NamedTuple):
-    text: str
-    encoded_type: str | None = None
-    """The kind of document that it is a base64 piece of."""
+@dataclass
+class _Report:
+    """The segments that describe one report, the latest of each name, and those of its text."""
+
+    described: dict[str, Segment]
+    body: list[Segment] = field(default_factory=list)
+
+    def __getitem__(self, name: str) -> Segment:
+        return self.described.get(name, _NO_SEGMENT)
+
+    @property
+    def event(self) -> str:
+        return self["MSH"].parts(9)[1].upper()
+
+    @property
+    def facility(self) -> str:
+        return self["MSH"].parts(4)[0] or self["MSH"].parts(4)[1]
 
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
-    note, lines, length, location, reports = Note("", ""), list[_Line](), 0, "", 0
-    outdated = _outdated(file)
-    for segment in _segments(file):
-        if segment.name in ("MSH", "PID", "OBR", "END") and (text := _text(location, lines)):
-            reports += 1
-            name = note.id if reports == 1 else type(note.id)(f"{note.id}-{reports}")
-            if location in outdated:
-                stats.skipped["earlier version(s) of a note"] += 1
-            else:
-                yield Document(location, replace(note, id=name, text=text))
-            lines, length = [], 0
-        if segment.name in ("MSH", "END"):
-            stats.skipped["HL7 message(s) without text"] += bool(location) and not reports
-            location, reports = segment.location, 0
-        if segment.name != "OBX":
-            note = _described(note, segment)
-        elif (line := _observed(segment, stats)) is not None:
-            lines.append(line)
-            if (length := length + len(line.text)) > MAX_NOTE_CHARACTERS:
-                raise too_long(location)
+    for location, segments in messages(file):
+        documents = [_document(location, report, stats) for report in _reports(segments)]
+        found = [each for each in documents if each is not None]
+        stats.skipped["HL7 message(s) without text"] += not found
+        yield from found
 
 
-def _text(location: str, lines: list[_Line]) -> str:
-    """A document in base64 may be cut over several segments, at any letter."""
-    texts: list[str] = []
-    for kind, run in groupby(lines, key=lambda line: line.encoded_type):
-        if kind is None:
-            texts += (line.text for line in run)
-        else:
-            documents = re.findall("[^=]+", "".join(line.text for line in run))
-            texts += (decoded(location, document, kind) for document in documents)
-    return "\n".join(texts).strip()
+def _reports(segments: list[Segment]) -> Iterator[_Report]:
+    """A message about a document is one report. Any other has one for each order and patient."""
+    report, is_document = _Report({}), any(each.name == "TXA" for each in segments)
+    for segment in segments:
+        if segment.name in ("OBX", "NTE"):
+            report.body.append(segment)
+            continue
+        starts_another = segment.name in ("PID", "OBR") and not is_document
+        if starts_another and not _goes_on(report, segment):
+            if report.body or "OBR" in report.described:
+                yield report
+            kept = ("MSH",) if segment.name == "PID" else ("MSH", "PID", "PV1")
+            report = _Report({name: report[name] for name in kept})
+        report.described[segment.name] = segment
+    yield report
 
 
-def _outdated(file: TextFile) -> set[str]:
-    """The locations of the messages whose document a later one edits, replaces or cancels."""
-    latest: dict[tuple[str, str], str] = {}
-    outdated, location, event, patient, numbers = set[str](), "", "", "", list[str]()
-    for segment in _segments(file):
-        if segment.name == "MSH":
-            location, event, numbers = segment.location, segment.parts(9)[1], []
-        elif segment.name == "PID":
-            patient = segment.parts(3)[0]
-        elif segment.name == "TXA" and event not in _ADDENDA:
-            numbers = [segment.whole(12), segment.whole(13) * (event in _REPLACEMENTS)]
-        if segment.name == "OBX" or (segment.name == "TXA" and event == _CANCELLATION):
-            for number in filter(None, numbers):
-                outdated.add(latest.get((patient, number), ""))
-                latest[patient, number] = location
-            outdated.add(location * (event == _CANCELLATION))
-            numbers = []
-    return outdated - {""}
+def _goes_on(report: _Report, segment: Segment) -> bool:
+    """Whether an OBR only repeats the report's own, as before each of its sections."""
+    order = [segment.whole(3), segment.whole(4)]
+    is_same = order == [report["OBR"].whole(3), report["OBR"].whole(4)]
+    return segment.name == "OBR" and is_same and bool(order[0])
 
 
-def _segments(file: TextFile) -> Iterator[_Segment]:
-    """A line that starts no segment is a line break that its sender left unescaped."""
-    start, parts, signs = "", list[str](), "|^~"
-    for location, framed in file.lines():
-        line = framed.strip(_FRAMING)
-        is_header = _HEADER.match(line)
-        if is_header or (re.fullmatch("[A-Z][A-Z0-9]{2}", line[:3]) and line[3:4] == signs[0]):
-            yield _Segment(start, "\n".join(parts), signs)
-            start, parts, signs = location, [], line.lstrip()[3:6] if is_header else signs
-        parts.append(line.lstrip() if is_header else line)
-    yield _Segment(start, "\n".join(parts), signs)
-    yield _Segment(start, "END", signs)
-
-
-def _described(note: Note, segment: _Segment) -> Note:
-    parts = segment.parts
-    match segment.name:
-        case "MSH":
-            return Note(
-                segment.whole(10) or Place(segment.location), "", date=from_hl7(parts(7)[0])
-            )
-        case "PID":
-            patient = tidy_patient(parts(3)[0] or parts(2)[0])
-            return replace(note, patient=patient or None, admission=None, sex=parts(8)[0] or None)
-        case "PV1":
-            return replace(note, admission=parts(19)[0] or None)
-        case "OBR" | "TXA":
-            kind, date = (parts(4), parts(7)) if segment.name == "OBR" else (parts(2), parts(4))
-            category = kind[1] or kind[0] or note.category
-            return replace(note, category=category, date=from_hl7(date[0]) or note.date)
-    return note
-
-
-def _observed(segment: _Segment, stats: ReadStats) -> _Line | None:
-    """Senders leave ^ and & unescaped in text, so it is not split at those."""
-    kind = segment.whole(2).upper()
-    if segment.whole(11) in _WITHDRAWN:
+def _document(location: str, report: _Report, stats: ReadStats) -> Document | None:
+    """None for a report that has no text, and says nothing of another."""
+    lines = list(lines_of(report.body, stats))
+    kind = report["TXA"].parts(2) if report["TXA"].whole(2) else report["OBR"].parts(4)
+    text = text_of(location, lines, title=kind[1])
+    number, version = (
+        _of_document(report, text) if report["TXA"].whole(12) else _of_result(report, lines)
+    )
+    if version.status == Status.WITHDRAWN:
+        text = ""
+    is_corrected = version.status == Status.CORRECTED and any(
+        each.code(2) in ("ED", "RP") for each in report.body
+    )  # by a PDF, so that the earlier text is out of date though there is no new one
+    if not (text or is_corrected or version.replaces or version.status == Status.WITHDRAWN):
         return None
-    if kind in ("TX", "FT", "ST"):
-        return _Line(segment.whole(5).replace(segment.tilde, "\n").replace('""', ""))
-    if kind == "ED":
-        _, family, subtype, encoding, data, *_ = segment.parts(5)
-        if preference(subtype or family) is not None and encoding.lower() in ("base64", "a"):
-            return _Line(data, None if encoding.lower() == "a" else subtype)
-    if kind in ("ED", "RP"):
-        stats.skipped["attachment(s) that are an address, or a PDF or other file"] += 1
-    return None
+    served = from_hl7(report["TXA"].parts(4)[0]) or from_hl7(report["OBR"].parts(7)[0])
+    note = Note(
+        number or report["MSH"].whole(10) or location,
+        text,
+        _patient(report, stats),
+        report["PV1"].parts(19)[0] or None,
+        date=served or from_hl7(report["MSH"].parts(7)[0]),
+        category=kind[1] or kind[0] or None,
+        sex=report["PID"].parts(8)[0] or None,
+    )
+    version = version._replace(
+        time=_time(report), has_text=bool(text) or is_corrected, has_service_date=bool(served)
+    )
+    if not number:  # a message's own id is soon used again, so it only shows a repeat
+        version = version._replace(key=f"message {note.id} {note.patient} {text}")
+    return Document(location, note, version=version)
+
+
+def _of_document(report: _Report, text: str) -> tuple[str, Version]:
+    """The number and version of a document, by its TXA segment and the message's event."""
+    document, event = report["TXA"], report.event
+    namespace = document.parts(12)[1] or report.facility
+    name, parent = (_entity("document", document.parts(at), namespace) for at in (12, 13))
+    version = Version(IdKind.NOTE, name, order=Order.STREAM)
+    if event in _ADDENDA and parent in (None, name):  # it has no number but its parent's
+        version = version._replace(key=f"{name} addendum {text}", alias=f"{name} addenda")
+    elif event in _REPLACEMENTS and parent not in (None, name):
+        version = version._replace(replaces=(f"{parent}", f"{parent} addenda"))
+    elif event in _EDITS + _REPLACEMENTS:
+        version = version._replace(status=Status.CORRECTED)
+    if event == _CANCELLATION or document.code(19) in _UNAVAILABLE or _has_only_withdrawn(report):
+        replaces = (*version.replaces, f"{name} addenda")
+        version = version._replace(status=Status.WITHDRAWN, replaces=replaces)
+    return document.parts(12)[0] or document.parts(12)[2], version
+
+
+def _of_result(report: _Report, lines: list[Line]) -> tuple[str, Version]:
+    """The number and version of an order's report. One order may have several, for OBR-4."""
+    order = report["OBR"]
+    given = order.parts(3) if order.parts(3)[0] else order.parts(2)
+    name, service = _entity("order", given, report.facility), order.parts(4)[0]
+    version = Version(IdKind.UNSURE, f"{name} {service}", alias=name, order=Order.STREAM)
+    if order.code(25) in WITHDRAWN_RESULTS or _has_only_withdrawn(report):
+        # Without OBR-4 it withdraws all of the order's reports, and with it their addenda.
+        replaces = (f"{name} {service} addenda" if service else f"{name}",) if name else ()
+        return given[0], version._replace(status=Status.WITHDRAWN, replaces=replaces)
+    if lines and all(_ADDENDUM.search(f"{line.code} {line.heading}") for line in lines):
+        key = f"{version.key} addendum {[line.text for line in lines]}"
+        return given[0], version._replace(key=key, alias=f"{version.key} addenda")
+    codes = [order.code(25), *(each.code(11) for each in report.body if each.name == "OBX")]
+    status = max(
+        (_RESULT_STATUSES[code] for code in codes if code in _RESULT_STATUSES), default=None
+    )
+    if status == Status.FINAL and _RESULT_STATUSES.get(order.code(25)) == Status.PRELIMINARY:
+        status = Status.PRELIMINARY
+    parts = frozenset(line.code for line in lines if line.code != "NTE") or frozenset(
+        ["NTE"] * bool(lines)
+    )
+    return given[0], version._replace(status=status, parts=parts)
+
+
+def _has_only_withdrawn(report: _Report) -> bool:
+    statuses = [each.code(11) for each in report.body if each.name == "OBX"]
+    return bool(statuses) and all(status in WITHDRAWN_RESULTS for status in statuses)
+
+
+def _entity(kind: str, parts: list[str], usual_namespace: str) -> str | None:
+    """A number with the namespace in which it is unique."""
+    number = parts[0] or parts[2]
+    return f"{kind} {number} {parts[1] or usual_namespace}" if number else None
+
+
+def _time(report: _Report) -> float | None:
+    """When the report last changed, or else when the message was sent."""
+    changed = report["OBR"].parts(22)[0] if not report["TXA"].whole(12) else ""
+    return seconds_of(changed) or seconds_of(report["MSH"].parts(7)[0])
+
+
+def _patient(report: _Report, stats: ReadStats) -> str | None:
+    """An id that names no authority is the sending facility's own."""
+    patient, ids = report["PID"], []
+    for number, _, _, assigner, kind, *_ in patient.repetitions(3 if patient.whole(3) else 2):
+        authority = next(filter(None, assigner.split(patient.ampersand)), report.facility)
+        ids.append(Identifier(number.strip(), authority, kind, authority == report.facility))
+    return choose_patient(ids, stats)

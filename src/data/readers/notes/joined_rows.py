@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import groupby, pairwise
 
-from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.parsing.cells import is_missing, require_unrounded_ids, tidy_identifier
 from medsyn.data.readers.parsing.rows import Row
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
@@ -19,31 +18,17 @@ _RARER_BY = 0.5  # on the Zipf scale: a row that is not full mostly ends with a 
 _IN_MARKUP = re.compile(r"(\\[a-z'\d-]*|<[A-Za-z/][^<>]*|<|&#?\w*)$")
 
 
-def by_line(rows: Iterator[Row], stats: ReadStats) -> Iterator[Row]:
-    """Rows may come in any order, so they are sorted on disk. A note's last version counts."""
+def by_line(rows: Iterator[Row]) -> Iterator[Row]:
+    """Yield each version of each note as one row. Lines may come in any order, so are sorted."""
     with closing(sqlite3.connect("")) as database:  # a private file, which SQLite removes
-        database.execute("CREATE TABLE rows (note, version, line, location, cells)")
-        database.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", map(_sortable, rows))
-        found = database.execute("SELECT * FROM rows ORDER BY note, version DESC, line, rowid")
-        for _, note in groupby(found, key=lambda row: row[0]):
-            versions = groupby(note, key=lambda row: row[1])
-            lines = groupby(next(versions)[1], key=lambda row: row[2])
+        database.execute("CREATE TABLE rows (version, line, location, cells)")
+        database.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", map(_sortable, rows))
+        found = database.execute("SELECT * FROM rows ORDER BY version, line, rowid")
+        for _, version in groupby(found, key=lambda row: row[0]):
+            lines = groupby(version, key=lambda row: row[1])
             yield _joined(
-                _one_of([(row[3], json.loads(row[4])) for row in same]) for _, same in lines
+                _one_of([(row[2], json.loads(row[3])) for row in same]) for _, same in lines
             )
-            stats.skipped["earlier version(s) of a note"] += sum(1 for _ in versions)
-
-
-def in_a_run(rows: Iterator[Row]) -> Iterator[Row]:
-    """Without line numbers, adjacent rows with one id are one note."""
-
-    def key(row: Row) -> object:
-        location, cells = row
-        is_whole = is_missing(cells["id"]) or not is_missing(cells.get("mentions"))
-        return location if is_whole else (cells["id"], cells.get("patient"), cells.get("date"))
-
-    for _, run in groupby(rows, key):
-        yield _joined(next(same) for _, same in groupby(run, key=lambda row: row[1]["text"]))
 
 
 def as_number(cell: object) -> float | None:
@@ -54,22 +39,23 @@ def as_number(cell: object) -> float | None:
         return None
 
 
-def _sortable(row: Row) -> tuple[str, float | str, float, str, str]:
+def _sortable(row: Row) -> tuple[str, float, str, str]:
     location, cells = row
     require_unrounded_ids(location, cells)
     if (line := as_number(cells.get("line"))) is None:
         raise UserError(f"{location}: the line is no number. Correct it.")
-    number = as_number(cells.get("version"))
-    version = str(cells["version"]) if number is None else number
     note = tidy_identifier(cells.get("id")) or location
-    return ascii(note), version, line, location, json.dumps(cells, default=str)
+    version = note, cells.get("part"), tidy_identifier(cells.get("version"))
+    return ascii(version), line, location, json.dumps(cells, default=str)
 
 
 def _one_of(rows: list[Row]) -> Row:
     """A join with another table repeats rows."""
     first = rows[0][1]
     for location, cells in rows:
-        if any(cells.get(role) != first.get(role) for role in ("text", "patient")):
+        if any(
+            cells.get(role) != first.get(role) for role in ("text", "patient", "error", "status")
+        ):
             raise UserError(
                 f"{location}: this line of its note is also in {rows[0][0]}, with other content. "
                 "Export one version of each note, or add the column NOTE_CSN_ID."

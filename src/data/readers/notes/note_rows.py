@@ -7,23 +7,23 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 from pydantic_core import from_json
 
+from medsyn.data.patients import patient_id
 from medsyn.data.readers.documents import Document, Label, ReadStats
-from medsyn.data.readers.notes.joined_rows import as_number, by_line, in_a_run
-from medsyn.data.readers.options import ReadOptions
+from medsyn.data.readers.notes.joined_rows import as_number, by_line
+from medsyn.data.readers.notes.row_versions import RowVersions
 from medsyn.data.readers.parsing.cells import (
     is_missing,
     require_unrounded_ids,
     tidy_identifier,
-    tidy_patient,
 )
-from medsyn.data.readers.parsing.columns import NOTES, Roles, column_key, names_a_note
+from medsyn.data.readers.parsing.columns import column_key
 from medsyn.data.readers.parsing.rows import Row, Table
-from medsyn.data.records import Note, Place
+from medsyn.data.records import Note
+from medsyn.data.versions.stated import IdKind, Status
 from medsyn.support.errors import UserError
 from medsyn.support.settings import first_problem
 from medsyn.text.sentences import Span
 
-_NOT_AN_ERROR = ("none", "0", "false", "f", "no", "n")
 _MIMIC_4_NOTE = re.compile(r"(\d{8})-[A-Z]{2}-\d+")
 _EXAMPLE = '{"id": "n1", "text": "No SOB.", "mentions": [{"spans": [[3, 6]], "concept": "C1"}]}'
 
@@ -95,45 +95,21 @@ class _NoteRecord(_Record):
     mentions: Annotated[tuple[_MentionRecord, ...], BeforeValidator(_as_list)] = ()
 
 
-def note_roles(options: ReadOptions) -> Roles:
-    """Return the column names for each role, with the user's choice first.
-
-    The default names still apply to files without that column, such as gold files.
-    """
-    return {**NOTES, **{role: (name, *NOTES[role]) for role, name in options.columns.items()}}
-
-
-def _whole_notes(table: Table, stats: ReadStats) -> Iterator[Row]:
-    columns = table.columns
-    # A column called "line" may also hold a service's name.
-    lines = (as_number(cells.get("line")) for _, cells in table.rows())
-    if {"id", "line"} <= columns.keys() and next(lines, None) is not None:
-        return by_line(table.rows(), stats)
-    is_cut = names_a_note(columns.get("id", "")) and table.container != "JSONL"
-    return in_a_run(table.rows()) if is_cut else table.rows()
-
-
-def patients_of(table: Table) -> Iterator[tuple[str | None, str | None]]:
-    """Each note's id and patient, from a table without text, such as Epic's HNO_INFO."""
-    for location, row in table.rows():
-        require_unrounded_ids(location, row)
-        yield tidy_identifier(row.get("id")), tidy_patient(tidy_identifier(row.get("patient")))
-
-
 def read(table: Table, name: str, stats: ReadStats) -> Iterator[Document]:
-    """Yield a document for each row. Without an id column, the id is `name:row number`."""
-    for number, (location, row) in enumerate(_whole_notes(table, stats), start=1):
-        if str(tidy_identifier(row.get("error"))).lower() not in _NOT_AN_ERROR:
-            stats.skipped["note(s) flagged as errors"] += 1
-            continue
+    """Yield a document for each row. Without an id, a row is called `name:row number`."""
+    versions = RowVersions(table)
+    for number, (location, row) in enumerate(_whole_notes(table), start=1):
         require_unrounded_ids(location, row)
+        version = versions.of(row)
         if not is_missing(row.get("age")):
             row["age"] = _years(row["age"])
             stats.remarks["note(s) whose age is not a number of years"] += row["age"] is None
+        if version.kind == IdKind.NONE:
+            row["id"] = f"{name}:{number}"
+        if version.status == Status.WITHDRAWN:
+            row = {"text": ""} | row
         try:
-            record = _NoteRecord.model_validate(
-                row if "id" in table.columns else row | {"id": f"{name}:{number}"}
-            )
+            record = _NoteRecord.model_validate(row)
         except ValidationError as error:
             example = f" A whole line is {_EXAMPLE}" if table.container == "JSONL" else ""
             raise UserError(
@@ -141,10 +117,47 @@ def read(table: Table, name: str, stats: ReadStats) -> Iterator[Document]:
             ) from None
         named = _MIMIC_4_NOTE.fullmatch(record.id)
         note = Note(
-            id=record.id if "id" in table.columns else Place(record.id),
             codes=tuple(code for code in record.codes if code),
-            patient=tidy_patient(record.patient) or (named[1] if named else None),
-            **record.model_dump(exclude={"id", "codes", "patient", "mentions"}),
+            patient=patient_id(record.patient) or (named[1] if named else None),
+            **record.model_dump(exclude={"codes", "patient", "mentions"}),
         )
         labels = [Label(location, item.spans, item.concept, item.type) for item in record.mentions]
-        yield Document(location, note, labels, exact=bool(labels) and table.container == "JSONL")
+        yield Document(location, note, labels, bool(labels) and table.container == "JSONL", version)
+
+
+def read_withdrawals(table: Table, stats: ReadStats) -> Iterator[Document]:
+    """Yield a notice for each note that a table without text marks as deleted."""
+    versions = RowVersions(table)
+    for location, row in table.rows():
+        require_unrounded_ids(location, row)
+        note_id, version = tidy_identifier(row.get("id")), versions.of(row)
+        if note_id and version.status == Status.WITHDRAWN:
+            note = Note(note_id, "", patient_id(tidy_identifier(row.get("patient"))))
+            yield Document(location, note, version=version._replace(has_text=False))
+
+
+def patients_of(table: Table) -> Iterator[tuple[str, str]]:
+    """Each note's key and patient, from a table without text, such as Epic's HNO_INFO."""
+    versions = RowVersions(table)
+    for location, row in table.rows():
+        require_unrounded_ids(location, row)
+        note_id = tidy_identifier(row.get("id"))
+        if note_id and (patient := patient_id(tidy_identifier(row.get("patient")))):
+            yield versions.of(row).alias or note_id, patient
+
+
+def _whole_notes(table: Table) -> Iterator[Row]:
+    rows = _in_parts(table) if "impression" in table.columns else table.rows()
+    # A column called "line" may also hold a service's name.
+    lines = (as_number(cells.get("line")) for _, cells in table.rows())
+    is_cut = {"id", "line"} <= table.columns.keys() and next(lines, None) is not None
+    return by_line(rows) if is_cut else rows
+
+
+def _in_parts(table: Table) -> Iterator[Row]:
+    """Epic keeps a report's narrative and impression apart. Each is read as a note of its own."""
+    text = column_key(table.columns["text"])
+    for location, cells in table.rows():
+        yield location, cells | {"part": "impression" if text == "impression" else None}
+        if text == "narrative" and not is_missing(cells.get("impression")):
+            yield location, cells | {"part": "impression", "text": cells["impression"]}

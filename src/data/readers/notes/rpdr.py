@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from medsyn.data.readers.parsing.columns import Roles, match_columns
+from medsyn.data.readers.parsing.columns import NOTES, Roles, match_columns
 from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
 from medsyn.support.errors import UserError
@@ -19,8 +19,9 @@ def open_reports(file: TextFile, roles: Roles) -> Table | None:
         if len(columns := match_columns(names, roles)) >= 2:
             if not _has_an_end(file, is_likely=names[0].lower() == "empi"):
                 return None
-            # Each hospital has its own MRN for a patient.
-            columns |= match_columns(names, {"patient": ("empi",)}) | {"text": names[-1]}
+            if roles.get("patient") == NOTES["patient"]:  # each hospital has its own MRN
+                columns |= match_columns(names, {"patient": ("empi",)})
+            columns["text"] = names[-1]
             return Table("RPDR", names, columns, partial(_rows, file, number, names, columns))
     return None
 

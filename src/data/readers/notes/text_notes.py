@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from medsyn.data.readers.documents import Document
 from medsyn.data.readers.parsing.text_file import TextFile
-from medsyn.data.records import FileName, Note
+from medsyn.data.records import Note
+from medsyn.data.versions.stated import IdKind, Version
 
 _SUFFIXES = re.compile(r"(\.(txt|text|html?|rtf|pipe|norm|ann|knowtator|xml|gz))+$", re.IGNORECASE)
 _SHARE_REPORT = re.compile(r"(?P<subject>\d{5})-\d{6}(-(?P<category>[A-Z_]+))?", re.IGNORECASE)
@@ -22,5 +23,6 @@ def read(file: TextFile, note_id: str) -> Iterator[Document]:
     patient, category = (
         (str(int(report["subject"])), report["category"]) if report else (None, None)
     )
-    (name := FileName(note_id)).path = file.path
-    yield Document(str(file.path), Note(name, file.read_note(), patient, category=category))
+    note = Note(note_id, file.read_note(), patient, category=category)
+    version = Version(IdKind.FILE, key=str(file.path.resolve()), alias=file.path.name)
+    yield Document(str(file.path), note, version=version)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Self
 
 from medsyn.support.errors import UserError
 
@@ -26,26 +25,6 @@ def tidy_identifier(value: object) -> str | None:
         return None
     text = str(value).strip()
     return f"{Decimal(text):f}" if _FROM_R.fullmatch(text) else re.sub(r"^(-?\d+)\.0$", r"\1", text)
-
-
-class Unpadded(str):
-    """A number without its leading zeros. Output that is joined to the source needs them back."""
-
-    written: str
-
-    def __new__(cls, written: str) -> Self:
-        unpadded = super().__new__(cls, written.lstrip("0") or "0")
-        unpadded.written = written
-        return unpadded
-
-
-def as_written(patient: str | None) -> str | None:
-    return patient.written if isinstance(patient, Unpadded) else patient
-
-
-def tidy_patient(patient: str | None) -> str | None:
-    """Strip a numeric patient id's leading zeros, which one file may keep and another lose."""
-    return Unpadded(patient) if patient and re.fullmatch(r"0\d+", patient) else patient
 
 
 def require_unrounded_ids(location: str, row: Mapping[str, object]) -> None:

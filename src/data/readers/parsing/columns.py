@@ -1,32 +1,38 @@
 """The known column names for each role in each kind of table, in order of preference."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 # After the general names come those of Epic's Clarity and Caboodle, and of RPDR.
 _PATIENT = ("patient", "subject_id", "person_id", "patient_id", "mrn")
-_PATIENT_IN_NOTES = (
-    *_PATIENT,
-    "pat_id",
-    "pat_mrn_id",
-    "patient_durable_key",
-    "patient_key",
-    "empi",
-)
+_PATIENT_IN_NOTES = (*_PATIENT, "pat_id", "pat_mrn_id", "patient_durable_key", "empi")
 _ADMISSION = ("admission", "hadm_id", "visit_occurrence_id", "admission_id", "encounter_id")
 _NOTE_ID = ("note_id", "doc_id", "document_id", "report_id")
-_HOSPITAL_NOTE_ID = ("clinical_note_key", "note_key", "note_epic_id", "report_number", "record_id")
-_HOSPITAL_DATE = ("contact_date", "service_instant", "report_date_time", "lmrnote_date")
+_HOSPITAL_NOTE_ID = ("clinical_note_key", "note_key", "note_epic_id", "report_number")
+_ORDER_ID = "order_proc_id"
+_TEXT = ("text", "note_text", "report_text", "note", "body", "content")
+_DATES = (
+    ("date",),
+    ("chartdate", "charttime"),
+    ("note_date", "note_datetime"),
+    ("service_date", "date_of_service", "service_instant"),
+    ("contact_date",),
+    ("report_date_time", "report_date", "lmrnote_date"),
+)
+"""Each group gives one fact in several forms."""
+
+_MOST_WORDS = 4
 
 Roles = Mapping[str, tuple[str, ...]]
 
 NOTES: Roles = {
-    "id": (*_NOTE_ID, "id", "row_id", *_HOSPITAL_NOTE_ID, "order_proc_id", "note_csn_id"),
-    "text": ("text", "note_text", "report_text", "note", "body", "content"),
-    "patient": _PATIENT_IN_NOTES,
+    "id": (*_NOTE_ID, "id", "row_id", *_HOSPITAL_NOTE_ID, "record_id", _ORDER_ID, "note_csn_id"),
+    "text": (*_TEXT, "narrative", "impression"),
+    "impression": ("impression",),
+    "patient": (*_PATIENT_IN_NOTES, "patient_key", "linked_pat_id", "pat_link_id"),
     "admission": (*_ADMISSION, "pat_enc_csn_id", "encounter_key"),
     "codes": ("codes",),
-    "date": ("date", "chartdate", "note_date", "charttime", "note_datetime", *_HOSPITAL_DATE),
+    "date": tuple(name for group in _DATES for name in group),
     "category": (
         "category",
         "note_type",
@@ -37,10 +43,24 @@ NOTES: Roles = {
     "age": ("age",),
     "sex": ("sex", "gender"),
     "mentions": ("mentions",),
-    "error": ("iserror",),
+    "error": ("iserror", "is_deleted", "deleted", "deleted_yn"),
+    "status": (
+        *("note_status_c_name", "note_status", "note_status_c"),
+        *("doc_status", "report_status", "result_status", "status"),
+    ),
     "line": ("line", "line_num", "line_number", "line_no", "line_nbr", "note_line"),
-    "version": ("contact_date_real", "note_csn_id"),
+    "version": (
+        *("contact_date_real", "ord_date_real", "note_csn_id"),
+        *("version", "note_version", "version_number", "last_updated", "updated_at"),
+    ),
 }
+_RIVALS: Mapping[str, Sequence[tuple[str, ...]]] = {
+    "text": [(name,) for name in _TEXT],
+    "patient": [(name,) for name in _PATIENT_IN_NOTES],
+    "id": [(name,) for name in _NOTE_ID],
+    "date": _DATES,
+}
+"""Of these groups of names, none is a better guess for its role than another."""
 SPANS: Roles = {
     "note": _NOTE_ID,
     "start": ("start",),
@@ -79,7 +99,26 @@ def column_key(name: str) -> str:
 
 def names_a_note(column: str) -> bool:
     """Whether it is surely a note's id. A column called `id` may be anything's."""
-    return column_key(column) in map(column_key, (*_NOTE_ID, *_HOSPITAL_NOTE_ID[:-1]))
+    return column_key(column) in map(column_key, (*_NOTE_ID, *_HOSPITAL_NOTE_ID, _ORDER_ID))
+
+
+def names_an_order(column: str) -> bool:
+    """Epic numbers its orders, whose results are reports, apart from its notes."""
+    return column_key(column) == column_key(_ORDER_ID)
+
+
+def rivals(names: Collection[str], role: str) -> list[str]:
+    """The columns that fit a role of a table of notes equally well."""
+    groups = (match_columns(names, {role: group}) for group in _RIVALS[role])
+    return [found[role] for found in groups if found]
+
+
+def listed(names: Collection[str]) -> str:
+    """A sentence that lists a header. A first row that may be data instead is not shown."""
+    is_header = match_columns(names, NOTES) and not are_values(names)
+    if not (is_header and all(len(name.split()) <= _MOST_WORDS for name in names)):
+        return f"Its first row has {len(names)} cell(s), and may be no header."
+    return f"Its columns are: {', '.join(name[:30] for name in list(dict.fromkeys(names))[:30])}."
 
 
 def are_names(cells: Collection[str]) -> bool:

@@ -75,7 +75,8 @@ def _rows(
                     raise too_long(location) from None
                 raise UserError(
                     f"{location}: a quote mark in this row is not closed or not doubled ({error}). "
-                    'Put such a cell in quotes, and write each " inside it twice.'
+                    'Put such a cell in quotes, and write each " inside it twice. If the file '
+                    "was cut off, copy it again."
                 ) from None
             if cells is None:
                 return
@@ -106,6 +107,7 @@ class _Lines:
         cell = re.compile(f"(?<![^{delimiter}]) ?{_QUOTED}(?![^{delimiter}])")
         rows = (line for line in head if line.strip() and not _FROM_A_DATABASE.fullmatch(line))
         self._has_whole_rows = all(self._is_whole(cell.sub("", line)) for line in rows)
+        self._quotes_cells = any(map(cell.search, head))
 
     def __iter__(self) -> Iterator[str]:
         for line, following in self._pairs:
@@ -119,6 +121,10 @@ class _Lines:
         return line.count(self._delimiter) == self._columns - 1
 
     def _are_rows(self, line: str, following: str) -> bool:
+        if not following and (self._quotes_cells or not line.endswith(("\n", "\r"))):
+            cells = line.rstrip().split(self._delimiter)
+            if any(cell.lstrip().startswith('"') and cell.count('"') % 2 for cell in cells):
+                return False  # the file was cut off inside its last cell
         rows = [line, following or line]
         if not (self._has_whole_rows and all(map(self._is_whole, rows))):
             return False

@@ -16,7 +16,7 @@ class Table:
 
     container: str
     names: list[str]
-    """All column names; for JSON, the keys of the first row."""
+    """All column names; for JSON, the keys of the first rows."""
     columns: dict[str, str]
     """The name of each role's column."""
     rows: Callable[[], Iterator[Row]]

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 from pydantic_core import from_json
@@ -17,6 +18,7 @@ from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
 
 _PARQUET_ROWS_AT_ONCE = 256
+_JSON_ROWS_FOR_NAMES = 100
 
 
 def open_table(file: TextFile, roles: Roles) -> Table:
@@ -28,9 +30,13 @@ def open_table(file: TextFile, roles: Roles) -> Table:
     if is_json(file):
         rows = partial(json_rows, file)
         names: list[str] = []
-        # In other files, an opening brace may be a note's or some other JSON's.
-        with nullcontext() if file.suffix in (".jsonl", ".ndjson") else suppress(UserError):
-            names += next(rows(), ("", {}))[1]
+        # A mistake shows when the rows are read. It may also be a note's brace, or other JSON's.
+        try:
+            for _, row in islice(rows(), _JSON_ROWS_FOR_NAMES):
+                names += [key for key in row if key not in names]
+        except UserError:
+            if not names and file.suffix in (".jsonl", ".ndjson"):
+                raise
         return Table("JSONL", names, match_columns(names, roles), lambda: _by_role(rows(), roles))
     return open_delimited(file, roles)
 
@@ -43,7 +49,7 @@ def is_json(file: TextFile) -> bool:
 def read_json_file(file: TextFile) -> Any:
     with file.open() as text:
         try:
-            return json.load(text)
+            return json.loads("".join(line for _, line in file.numbered(text)))
         except RecursionError:
             raise UserError(
                 f"{file.path} is nested too deeply to be notes. Leave it out."

@@ -1,32 +1,31 @@
-"""Opens input files as text, handling gzip and encodings for all readers."""
+"""Opens input files as text, gzipped or not, for all readers."""
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, TextIO, cast
 
-import chardet
-import ftfy.bad_codecs  # noqa: F401 (it registers the codec)
-
-from medsyn.support.errors import Setting, UserError
+from medsyn.data.readers.parsing.encodings import NAME_IT, SAMPLE_BYTES, encoding_of, is_known
+from medsyn.support.errors import UserError
 
 MAX_NOTE_CHARACTERS = 5_000_000
 _MAX_LINE_CHARACTERS = 10 * MAX_NOTE_CHARACTERS  # JSON's escapes and mentions need room
-_SAMPLE_BYTES = 2**18
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
-_WINDOWS = "sloppy-windows-1252"
-"""ftfy's has a character for every byte, so that the cleaner can undo a misreading."""
+_BLOCK_BYTES = 2**12
 _HEAD_CHARACTERS = 2**16
+# Editors and libraries leave "UTF-8" or "UTF-16" there whatever they save, and chardet knows both.
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding=["'](?!utf)([\w.-]+)""", re.I)
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """An input file, possibly gzipped, whose encoding is detected on first use."""
+    """An input file. It is decoded as the user names, as it declares, or else as chardet finds."""
 
     path: Path
     named_encoding: str | None = None
@@ -45,41 +44,49 @@ class TextFile:
         """The start of the text, long enough to recognise its format."""
         if self.is_binary:
             return ""
-        with self.open() as file:
+        with self.open(errors="replace") as file:
             head = file.read(_HEAD_CHARACTERS)
-        # Gzip, or UTF-16 without its byte-order mark.
-        if head.startswith("\x1f") or head.count("\0") > len(head) / 4:
-            raise UserError(
-                f"{self.path} is not text in one known encoding. ", *self._other_remedies()
-            )
+        if head.count("\0") > len(head) / 4:  # UTF-16 without its byte-order mark
+            raise UserError(f"{self.path} is not text in a known encoding. ", *self._remedy())
         return head
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.named_encoding:
+            return "utf-8-sig" if self.named_encoding == "utf-8" else self.named_encoding
+        with self.open_bytes() as file:
+            declared = _XML_DECLARATION.match(file.read(_BLOCK_BYTES))
+            if declared and is_known(name := declared[1].decode()):
+                return name
+            file.seek(0)
+            # Plain ASCII says nothing of an encoding, and the first accent may come late.
+            blocks = filterfalse(bytes.isascii, iter(lambda: file.read(_BLOCK_BYTES), b""))
+            return encoding_of(b"".join(islice(blocks, SAMPLE_BYTES // _BLOCK_BYTES)))
 
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
-        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+        """Gzip is known by its content, since browsers unpack downloads and keep the .gz."""
         try:
-            with opener(self.path, "rb") as file:
-                yield cast(IO[bytes], file)
+            with self.path.open("rb") as raw:
+                is_gzipped = raw.peek(2).startswith(b"\x1f\x8b")
+                yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if is_gzipped else raw
         except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise UserError(
-                f"{self.path} is not a whole gzip file. Copy it again, or drop the .gz if it is "
-                "plain text."
-            ) from None
+            raise UserError(f"{self.path} is not a whole gzip file. Copy it again.") from None
 
     @contextmanager
-    def open(self, newline: str | None = None) -> Iterator[TextIO]:
+    def open(self, newline: str | None = None, errors: str = "strict") -> Iterator[TextIO]:
         try:
             with (
                 self.open_bytes() as raw,
-                io.TextIOWrapper(raw, self._encoding, newline=newline) as file,
+                io.TextIOWrapper(raw, self.encoding, errors, newline) as file,
             ):
                 yield file
         except UnicodeError:
             raise self._undecodable() from None
 
-    def lines(self) -> Iterator[tuple[str, str]]:
+    def lines(self, errors: str = "strict") -> Iterator[tuple[str, str]]:
         """Yield the location (file and line number) and the text of each line that is not blank."""
-        with self.open() as file:
+        with self.open(errors=errors) as file:
             for number, line in self.numbered(file):
                 if not line.isspace():
                     yield f"{self.path}, line {number}", line.removesuffix("\n")
@@ -88,7 +95,10 @@ class TextFile:
         """Yield the lines of this file, once opened, and refuse one that is past the limit."""
         for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""), 1):
             if len(line) == _MAX_LINE_CHARACTERS:
-                raise too_long(f"{self.path}, line {number}")
+                raise UserError(
+                    f"{self.path}, line {number} is longer than the limit of "
+                    f"{_MAX_LINE_CHARACTERS:,} characters. Start each note on a new line."
+                )
             yield number, line
 
     def read_note(self) -> str:
@@ -96,40 +106,22 @@ class TextFile:
         with self.open(newline="") as file:
             return file.read(MAX_NOTE_CHARACTERS + 1)
 
-    @cached_property
-    def _encoding(self) -> str:
-        with self.open_bytes() as file:
-            return encoding_of(file.read(_SAMPLE_BYTES), self.named_encoding)
-
     def _undecodable(self) -> UserError:
-        with self.open_bytes() as raw, io.TextIOWrapper(raw, self._encoding, "replace") as file:
-            blocks = iter(lambda: file.read(_SAMPLE_BYTES), "")
+        with self.open_bytes() as raw, io.TextIOWrapper(raw, self.encoding, "replace") as file:
+            blocks = iter(lambda: file.read(_HEAD_CHARACTERS), "")
             line = 1
             for good, is_bad, _ in (block.partition("\ufffd") for block in blocks):
                 line += good.count("\n")
                 if is_bad:
                     break
         return UserError(
-            f"{self.path}, line {line}: not text in one known encoding. Correct that line; "
+            f"{self.path}, line {line} is not {self.encoding} text. Correct that line; "
             "`iconv -c -f utf-8 -t utf-8` drops stray bytes from UTF-8. ",
-            *self._other_remedies(),
+            *self._remedy(),
         )
 
-    def _other_remedies(self) -> list[str]:
-        flag = Setting("data.encoding=cp1252")
-        return ["Name another encoding as in ", flag, ", or end a gzipped file's name in .gz."]
-
-
-def encoding_of(sample: bytes, named: str | None) -> str:
-    """UTF-8 or UTF-16 if the sample is that, or else the encoding that was named."""
-    # A whole file gets a line end, or a last accent would pass for a character that was cut short.
-    found = chardet.detect(
-        sample + b"\n\n",
-        max_bytes=_SAMPLE_BYTES,
-        include_encodings=_UNICODE,
-        no_match_encoding=None,
-    )
-    return (named or "utf-8") if sample.isascii() else found["encoding"] or named or _WINDOWS
+    def _remedy(self) -> tuple[str, ...]:
+        return NAME_IT
 
 
 def too_long(location: str) -> UserError:

@@ -10,6 +10,16 @@ from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
 
 
+class _ByLine:
+    """Gives the parser one line at a time, so that the limit on a line's length holds."""
+
+    def __init__(self, lines: Iterator[tuple[int, str]]) -> None:
+        self._lines = lines
+
+    def read(self, size: int = -1) -> str:
+        return next(self._lines, (0, ""))[1]
+
+
 def has_tag(tag: str, file: TextFile) -> bool:
     """Whether the file is XML with this tag near its start."""
     return file.head.lstrip().startswith("<") and f"<{tag}" in file.head
@@ -20,7 +30,7 @@ def elements(file: TextFile) -> Iterator[Element]:
     with file.open() as text:
         text.read(len(file.head) - len(file.head.lstrip()))  # nothing may precede the declaration
         try:
-            yield from (element for _, element in iterparse(text))
+            yield from (element for _, element in iterparse(_ByLine(file.numbered(text))))
         except ParseError as error:
             raise UserError(
                 f"{file.path}: not valid XML ({error}). Correct or copy it again."

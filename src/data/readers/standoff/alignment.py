@@ -99,7 +99,7 @@ def _fits(text: str, spans: Sequence[Span], quote: str | None) -> bool:
 def _check_quote(mention: Mention, label: Label) -> None:
     if label.quote is not None and not _same_letters(mention.text, label.quote):
         raise UserError(
-            f"Note {mention.note.id!r} has {mention.text!r} at these offsets, not {label.quote!r}. "
+            f"Note {mention.note.id!r} has another text at these offsets than the one quoted. "
             "Correct the offsets or the text."
         )
 

@@ -84,9 +84,9 @@ def test_files_are_known_by_their_columns_and_may_be_gzipped(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("2140-01-02 00:00:00", "01/02/2140", "ADMISSIONS.csv, line 3: .* day, month or year"),
-        ("2140-01-02 00:00:00", "2140-13-45", "ADMISSIONS.csv, line 3: .* is not a date"),
-        ("2140-01-02 00:00:00", "23-Oct-64 1430", "line 3: .* day, month or year"),
+        ("2140-01-02 00:00:00", "01/02/2140", "ADMISSIONS.csv, line 3: .*date_order=dmy"),
+        ("2140-01-02 00:00:00", "2140-13-45", "ADMISSIONS.csv, line 3: this is no date"),
+        ("2140-01-02 00:00:00", "23-Oct-64 1430", "line 3: .* a year of four digits"),
         ("11,V10", "11,V10,x", "DIAGNOSES_ICD.csv, line 4: the row has 3 cells"),
         ("icd9_code", "finding", "DIAGNOSES_ICD.csv has no header with the columns"),
     ],

@@ -13,20 +13,25 @@ from openpyxl import Workbook
 from helpers import training_notes, write_files, write_jsonl
 from hospital import NOTES, WRITERS, cda, resources, rpdr, table
 from medsyn import UserError
+from medsyn.data.patients import number_of
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.notes.joined_rows import join_lines
 
 
+def numbered(notes):
+    return [(note.patient and number_of(note.patient), note.text) for note in notes]
+
+
 def read(folder, files, stats=None, **keys):
     paths = [write_files(folder, files) / name for name in files]
-    return [(n.patient, n.text) for n in training_notes(paths, stats, **keys)]
+    return numbered(training_notes(paths, stats, **keys))
 
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_each_format_gives_the_same_notes_also_in_a_folder(name, tmp_path):
     expected = [(patient, text) for _, patient, text in NOTES]
     assert read(tmp_path, {name: WRITERS[name](NOTES)}) == expected
-    assert [(note.patient, note.text) for note in training_notes(tmp_path)] == expected
+    assert numbered(training_notes(tmp_path)) == expected
 
 
 WORDS = st.lists(
@@ -77,7 +82,7 @@ def test_the_shared_cases_equal_their_clean_twin(corpora):
 
 def test_real_exports(corpora):
     notes = training_notes(corpora.parent / "notes/exports", stats := ReadStats())
-    assert (len(notes), stats.without_patient) == (64, 0)
+    assert (len(notes), stats.without_patient) == (66, 0)
     assert not any(re.search(r"<\w|\|\^|MSH", note.text) for note in notes)
 
 
@@ -110,9 +115,10 @@ def test_clarity_takes_the_last_version_in_numeric_order_and_patients_from_anoth
         read(tmp_path, {"a.csv": "note_id,line,text\n1,1,a\n1,1,b\n"})
 
 
-def test_adjacent_rows_of_one_note_need_no_line_number(tmp_path):
-    rows = "note_id,text\n1,deep vein \n1,thrombosis\n2,gout\n"
-    assert read(tmp_path, {"a.csv": rows}) == [(None, "deep vein thrombosis"), (None, "gout")]
+def test_adjacent_rows_of_one_id_are_not_joined_without_a_line_number(tmp_path):
+    rows, stats = "note_id,text\n1,Has gout.\n1,Has no gout.\n", ReadStats()
+    assert read(tmp_path, {"a.csv": rows}, stats) == [(None, "Has gout."), (None, "Has no gout.")]
+    assert "a.csv, line 2. If they are pieces or versions" in stats.describe()
 
 
 @pytest.mark.parametrize("delimiter", ",;|\t")
@@ -205,8 +211,8 @@ def test_a_patient_that_is_unknown_or_only_contained_joins_no_notes(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        'NID,PID,NARRATIVE\n1,2,"Visits\nDate|Note\n3|well"\n',
-        'Nr.,Narrative\n1,"Visits\nDate|Note\n3|well"\n',
+        'NID,PID,BEFUND\n1,2,"Visits\nDate|Note\n3|well"\n',
+        'Nr.,Befund\n1,"Visits\nDate|Note\n3|well"\n',
         "itemid,label,abbreviation,kind\n226228,Gender,Gender,Text\n",
     ],
 )
@@ -218,10 +224,11 @@ def test_a_row_of_data_is_not_taken_for_the_header(content, tmp_path):
 def test_fhir_follows_no_address_and_counts_what_it_skips(tmp_path):
     [good] = resources(NOTES[2:])
     linked = good | {"content": [{"attachment": {"url": "Binary/b"}}]}
+    elsewhere = good | {"id": "e", "content": [{"attachment": {"url": "http://127.0.0.1:9/c"}}]}
     binary = {"resourceType": "Binary", "id": "b"} | good["content"][1]["attachment"]
-    pdf = good | {"content": good["content"][:1]}
+    pdf = good | {"id": "p", "content": good["content"][:1]}
     bundle = {"resourceType": "Bundle", "entry": [{"resource": linked}, {"resource": binary}]}
-    lines = [linked, pdf, good | {"status": "entered-in-error"}, bundle]
+    lines = [elsewhere, pdf, good | {"id": "x", "status": "entered-in-error"}, bundle]
     [note] = training_notes(write_jsonl(tmp_path / "a.ndjson", lines), stats := ReadStats())
     assert note.text == NOTES[2][2]
     assert "skipped 2 note(s) whose text is only an address, or a PDF" in stats.describe()
@@ -246,11 +253,15 @@ def test_a_stray_byte_garbles_nothing(start, text, tmp_path):
     assert read(tmp_path, {"a.csv": content}) == [("4", text), ("5", "it\u2019s")]
 
 
-def test_a_late_stray_byte_is_refused_with_its_line_and_a_way_on(tmp_path):
+def test_an_accent_decides_the_encoding_however_late_it_comes(tmp_path):
     files = {"a.csv": b"id,text\n" + b"1,no pain today\n" * 20_000 + b"2,caf\xe9\n"}
-    with pytest.raises(UserError, match=r"line 20002: .*data.encoding=cp1252"):
+    assert read(tmp_path, files)[-1] == (None, "café")
+
+
+def test_a_stray_byte_after_much_utf_8_is_refused_with_its_line_and_a_way_on(tmp_path):
+    files = {"a.csv": ("id,text\n" + "1,un café no pain\n" * 20_000).encode() + b"2,caf\xe9\n"}
+    with pytest.raises(UserError, match=r"line 20002 is not utf-8 .*iconv.*data.encoding="):
         read(tmp_path, files)
-    assert read(tmp_path, files, encoding="cp1252")[-1] == (None, "café")
 
 
 def test_one_folder_holds_three_encodings(tmp_path):

@@ -43,6 +43,8 @@ def test_a_note_with_a_discontiguous_mention(tmp_path):
     ("name", "content"),
     [
         ("a.jsonl", f"\ufeff\r\n{LINE}\r\n  \r\n".encode()),
+        ("a.jsonl", gzip.compress(LINE.encode())),
+        ("a.jsonl.gz", LINE.encode()),
         ("a.JSONL.GZ", gzip.compress(LINE.encode())),
         ("a.txt", json.dumps({key.upper(): value for key, value in RECORD.items()}).encode()),
         ("a.jsonl", json.dumps({**RECORD, "id": 1, "patient": 7.0, "other": 1}).encode()),
@@ -52,7 +54,19 @@ def test_a_note_with_a_discontiguous_mention(tmp_path):
         ("a.jsonl", LINE.encode("utf-16")),
         ("a.json", json.dumps([RECORD], indent=2).encode()),
     ],
-    ids=["bom", "gzip", "case", "numbers", "missing", "blank-codes", "windows", "utf-16", "array"],
+    ids=[
+        "bom",
+        "packed",
+        "unpacked",
+        "gzip",
+        "case",
+        "numbers",
+        "missing",
+        "blank-codes",
+        "windows",
+        "utf-16",
+        "array",
+    ],
 )
 def test_a_file_as_users_save_it_reads_like_a_clean_one(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
@@ -64,7 +78,6 @@ def test_a_file_as_users_save_it_reads_like_a_clean_one(tmp_path, name, content)
     [
         ('{"id": "2", "text": "cut', "not valid JSON"),
         ('{"id": "2"}', "note.text: field required"),
-        ('{"text": "No id"}', "note.id: field required"),
         ('{"id": "2", "text": "a", "codes": [410.10]}', "needs quotes"),
         ('{"id": "2", "text": "a", "mentions": [{"spans": [[0, 0]]}]}', "in note '2' is empty"),
         ("[1, 2]", "should be a JSON object"),
@@ -80,7 +93,6 @@ def test_a_mistake_names_the_file_and_line(tmp_path, line, problem):
     ("name", "content", "problem"),
     [
         ("a.jsonl.gz", gzip.compress(LINE.encode())[:-12], "not a whole gzip file"),
-        ("a.jsonl", gzip.compress(LINE.encode() * 50, mtime=0), "not text in one known encoding"),
         ("a.csv", b"id,words\n1,Fine\n", "data.columns.text=NAME. Its columns are: id, words"),
         ("a.txt", b"a\tb\n1\tFine\n", "data.columns.text=NAME"),
         ("a.csv", b"id,text\n1,Fine, thanks\n", "line 2: the row has 3 cells"),
@@ -88,7 +100,7 @@ def test_a_mistake_names_the_file_and_line(tmp_path, line, problem):
         ("a.csv", b"id,text,text\n1,a,b\n", "two columns are text"),
         ("a.parquet", b"PAR1 cut", "not a whole Parquet file"),
         ("a.csv", b"id,patient,text\n1,1.23457E+11,a\n", "line 2: a spreadsheet has rounded"),
-        ("a.txt", "No mark".encode("utf-16-le"), "not text in one known encoding"),
+        ("a.txt", "No mark".encode("utf-16-le"), "not text in a known encoding"),
         ("a.xls", b"PK", "Save it as CSV"),
         ("a.xlsx", b"PK", "not a whole Excel workbook"),
         ("a.zip", b"PK", "Unpack it"),
@@ -180,7 +192,10 @@ def test_errors_and_other_categories_are_dropped_and_counted(tmp_path):
     rows = "row_id,category,iserror,text\n1,Echo ,,a\n2,Echo,1.0,b\n3,Nursing,0,c\n"
     path, stats = write_files(tmp_path, {"NOTEEVENTS.csv": rows}), ReadStats()
     assert [note.id for note in training_notes(path, stats, categories="ECHO")] == ["1"]
-    assert stats.skipped == {"note(s) flagged as errors": 1, "note(s) of another category": 1}
+    assert +stats.skipped == {
+        "note(s) that were withdrawn, deleted or flagged as errors": 1,
+        "note(s) of another category": 1,
+    }
     with pytest.raises(UserError, match=r"category Eco. .* from: Echo \(1\), Nursing \(1\)"):
         training_notes(path, categories=["Echo", "Eco"])
 
@@ -228,9 +243,9 @@ def test_a_table_or_a_brace_inside_a_note_is_part_of_its_text(tmp_path):
     assert training_notes(write_files(tmp_path / "z", beside_patients)) == NOTES
 
 
-def test_a_named_encoding_or_column_leaves_files_that_do_not_need_it_alone(tmp_path):
+def test_a_named_column_leaves_files_that_do_not_need_it_alone(tmp_path):
     path = write_jsonl(tmp_path / "gold.jsonl", [RECORD])
-    assert read(path, encoding="cp1251", columns={"text": "NOTE_TXT"}) == read(path)
+    assert read(path, columns={"text": "NOTE_TXT"}) == read(path)
 
 
 def test_linked_folders_are_read_once(tmp_path):

@@ -193,7 +193,7 @@ def test_offsets_that_count_carriage_returns_are_recognised(tmp_path, layout):
 def test_every_span_is_checked_against_its_quote(tmp_path, layout):
     files = layout(TEXT, MENTIONS[2:])
     moved = {name: text.replace("no gout", "not gout") for name, text in files.items()}
-    with pytest.raises(UserError, match=f"{NAME}' has ' gou' at these offsets, not 'gout'"):
+    with pytest.raises(UserError, match=f"{NAME}' has another text at these offsets than"):
         read_gold(write_files(tmp_path, moved))
 
 

@@ -48,7 +48,7 @@ def test_a_quote_that_respells_a_symbol_is_kept_and_counted(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("line", "problem"),
     [
-        ("12\t16\t21\tRenal\tDisease\tD1", "Note '12' has 'enal ' at these offsets"),
+        ("12\t16\t21\tRenal\tDisease\tD1", "Note '12' has another text at these offsets"),
         ("99\t9\t13\tgout\tDisease\tD1", "move this line under the title of '99'"),
         ("12 9 13 gout Disease D1", "not a PubTator line"),
     ],

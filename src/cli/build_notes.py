@@ -1,0 +1,167 @@
+"""The first half of `medsyn build`: settles which notes the index holds, and stores them."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from medsyn.data.corpus.training_notes import TrainingNotes, category_key
+from medsyn.data.files import DataFiles
+from medsyn.data.readers.documents import ReadStats
+from medsyn.data.readers.inputs import InputFiles
+from medsyn.data.readers.parsing.columns import column_key
+from medsyn.data.records import Note
+from medsyn.data.versions.ledger import Ledger
+from medsyn.lexicon import folder
+from medsyn.lexicon.indexing.recipe import Recipe
+from medsyn.lexicon.shards.intake import Intake, take_in
+from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.updating.own_words import OwnWords, vocabulary_hash
+from medsyn.lexicon.updating.removals import Removals
+from medsyn.support.errors import UserError
+from medsyn.support.progress import progress
+from medsyn.support.text import one_line
+
+_MESSAGES = ("FHIR", "C-CDA", "HL7 v2")
+
+
+class Patients(NamedTuple):
+    """The ids that the command names."""
+
+    to_remove: Sequence[str]
+    to_restore: Sequence[str]
+
+
+class Taken(NamedTuple):
+    shards: Shards
+    intake: Intake
+    ledger: Ledger
+    recipe: Recipe
+    removals: Removals
+
+
+def take_notes(
+    index: Path,
+    present: Shards,
+    files: DataFiles,
+    recipe: Recipe,
+    patients: Patients,
+    model: Path | None,
+    force: bool,
+    stats: ReadStats,
+) -> Taken:
+    """Add the files' notes to the `present` shards, without those of removed patients.
+
+    `model` is the user's own, if the index is to have it. A removal is recorded when this returns,
+    and any later build finishes it.
+    """
+    if patients.to_remove and present:  # a run that failed may have left notes of theirs
+        present.discard_others()
+        shutil.rmtree(index / folder.UNFINISHED, ignore_errors=True)
+    stored = folder.ledger_of(index)
+    source = TrainingNotes(files, [], ledger=_open(stored) if stored and present else None)
+    inputs, ledger = source.current.inputs, source.current.ledger
+    removals = Removals.of(index)
+    for patient in patients.to_restore:
+        removals.restore(patient.strip())
+    known = [ledger, _open(stored)] if patients.to_remove and stored and not present else [ledger]
+    for patient in patients.to_remove:
+        removals.remove(patient.strip(), known)
+    _require_like_reading(source, present, recipe, removals)
+    id_columns = _id_columns(inputs)
+    if not id_columns <= set(recipe.patient_columns):
+        removals.follow_to_other_ids(ledger)
+    recipe = recipe._replace(patient_columns=sorted({*recipe.patient_columns, *id_columns}))
+
+    is_removed = removals.test(ledger)
+    words = OwnWords(is_removed)
+    is_watched = removals.is_pending or bool(model and removals.patients)
+    read = _read(source, files, recipe, stats)
+    intake = take_in(present, words.watch(read) if is_watched else read, ledger, is_removed)
+    if not intake.names:
+        raise UserError("No note would be left. Delete the index instead.")
+    shards = Shards(present.shelf, intake.names)
+    if is_watched:
+        words.narrow(present, shards)
+        recipe = _without_own_words(index, words, recipe, removals, None if force else model)
+    removals.save(index)
+    return Taken(shards, intake, ledger, recipe, removals)
+
+
+def _open(path: Path) -> Ledger:
+    try:
+        return Ledger(path)
+    except sqlite3.DatabaseError:
+        raise folder.damaged(path) from None
+
+
+def _read(
+    source: TrainingNotes, files: DataFiles, recipe: Recipe, stats: ReadStats
+) -> Iterator[Note]:
+    if recipe.shards and not files.notes:
+        return
+    notes = source.notes(stats, clean=False, may_be_none=bool(recipe.shards))
+    for note in progress(notes, "Cleaning", "notes", source.count):
+        if not recipe.categories or category_key(note.category or "none") in recipe.categories:
+            yield note
+        else:
+            stats.skipped["note(s) of another category than the index's"] += 1
+
+
+def _id_columns(inputs: InputFiles) -> set[str]:
+    """Where the patients' ids come from: the names of columns, and of formats that have none."""
+    columns = (table.columns.get("patient") for table in inputs.tables)
+    formats = (each.format for each in inputs.sources if each.format in _MESSAGES)
+    return {*map(column_key, filter(None, columns)), *formats}
+
+
+def _require_like_reading(
+    source: TrainingNotes, present: Shards, recipe: Recipe, removals: Removals
+) -> None:
+    """Refuse notes that cannot be matched with the index's own, or with its removed patients."""
+    inputs, survey = source.current.inputs, source.current.survey
+    if recipe.has_format_1_notes and (formats := _id_columns(inputs).intersection(_MESSAGES)):
+        raise UserError(
+            f"This index was built when medsyn did not keep the ids of {min(formats)} notes. Run "
+            "`medsyn build` on all the notes once, without --update. Removals and reviews stay."
+        )
+    needs_patients = removals.patients or (present and not present.without_patient)
+    if needs_patients and survey.have_text and not survey.name_patients:
+        raise UserError(
+            "The index's notes name their patients, and these do not. Name the column with "
+            "--column patient=NAME, or build another index."
+        )
+    for table in inputs.tables if present else ():
+        taken = table.columns.get("patient")
+        earlier = [name for name in table.names if column_key(name) in recipe.patient_columns]
+        if taken and earlier and taken not in earlier:
+            raise UserError(
+                f"The index knows its patients by {earlier[0]}, and not by {taken}. Give --column "
+                f"patient={earlier[0]}, or build from all the notes, without --update."
+            )
+
+
+def _without_own_words(
+    index: Path, words: OwnWords, recipe: Recipe, removals: Removals, model: Path | None
+) -> Recipe:
+    """Deal with what the user gave the index, if it has words that only removed patients had."""
+    if model and (vocabulary_hash(model) in removals.models or words.are_in_model(model)):
+        raise UserError(
+            f"The model {model} has words that only a removed patient's notes have here. Give "
+            "--model one that was trained without those, or --backbone to have one trained. If it "
+            "has them from other text, add --force."
+        )
+    if not removals.is_pending:
+        return recipe
+    if folder.is_built(index) and words.are_in_model(
+        own := folder.current_build(index) / folder.MODEL
+    ):
+        removals.models = sorted({*removals.models, vocabulary_hash(own)})
+    if reviewed := words.in_decisions(index):
+        print(
+            f"Warning: the review keeps {len(reviewed):,} term(s) with words that only a removed "
+            f"patient had, in {index / folder.REVIEW} and as terms of the index: "
+            + "; ".join(map(one_line, reviewed))
+        )
+    return recipe._replace(terms=[term for term in recipe.terms if not words.are_in(term)])

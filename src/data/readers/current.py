@@ -1,0 +1,188 @@
+"""The notes of some files that count: of each, its last version, unless that is withdrawn."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+
+from medsyn.data.admissions import complete_note
+from medsyn.data.dates import Dates
+from medsyn.data.patients import PatientId, Patients, as_written, authority_of, number_of
+from medsyn.data.readers.documents import Document, ReadStats
+from medsyn.data.readers.inputs import InputFiles, SourceFile
+from medsyn.data.readers.parsing.encodings import WINDOWS, require_readable
+from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
+from medsyn.data.records import Admission, Note
+from medsyn.data.versions.ledger import Ledger, Origin
+from medsyn.data.versions.records import Fate, record_of
+from medsyn.data.versions.stated import Version
+from medsyn.support.errors import UserError
+from medsyn.support.hashing import stable_hash
+from medsyn.support.progress import progress
+
+_SKIPPED = {
+    Fate.REPEATED: "note(s) that were repeated",
+    Fate.TWIN: "note(s) that were repeated, as the DocumentReference of a DiagnosticReport",
+    Fate.REPLACED: "note(s) that a later version replaced",
+    Fate.WITHDRAWN: "note(s) that were withdrawn, deleted or flagged as errors",
+}
+_TEXT_FILES = Origin(0, 0, is_latest=True)
+
+
+@dataclass
+class Survey:
+    """What the first reading saw, in all versions of all notes."""
+
+    categories: Counter[str] = field(default_factory=Counter)
+    have_text: bool = False
+    name_patients: bool = False
+    have_dates: bool = False
+    have_codes_to_lend: bool = False
+    with_authority: set[str] = field(default_factory=set)
+    """The patients' ids that name one."""
+    unread_dates: int = 0
+    date_error: UserError | None = None
+    """For the first of those."""
+
+    def add(self, note: Note) -> None:
+        self.categories[note.category or "none"] += 1
+        self.have_text |= bool(note.text)
+        self.name_patients |= note.patient is not None
+        self.have_dates |= note.iso_date is not None
+        self.have_codes_to_lend |= bool(note.codes and note.admission)
+        if note.patient and authority_of(note.patient):
+            self.with_authority.add(note.patient)
+
+
+class CurrentNotes:
+    """Reads the files once to settle the versions, and again whenever it is asked for the notes.
+
+    With the `ledger` of an index, the files are settled against all that it has read.
+    """
+
+    def __init__(
+        self, inputs: InputFiles, admissions: Mapping[str, Admission], ledger: Ledger | None = None
+    ) -> None:
+        self.inputs, self._admissions, self._earlier = inputs, admissions, ledger
+        self._survey = Survey()
+        self._dates: dict[int, Dates] = {}
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        ledger = Ledger() if self._earlier is None else self._earlier
+        read = progress(self._all(ReadStats(), self._survey), "Reading", "notes")
+        # The notes that are a file each are taken together, to see whether their names are reused.
+        for (origin, _), some in groupby(read, lambda each: _origin(each[0])):
+            ledger.add_file(origin, (_stated(document) for _, document in some))
+        ledger.settle()
+        return ledger
+
+    @property
+    def survey(self) -> Survey:
+        len(self.ledger)  # which fills it
+        return self._survey
+
+    @property
+    def are_all_withdrawn(self) -> bool:
+        """Whether the files had notes, of which none is left."""
+        fates = set(map(self.ledger.fate, range(len(self.ledger))))
+        return Fate.WITHDRAWN in fates and not any(fate.is_kept for fate in fates)
+
+    @cached_property
+    def patients(self) -> Patients:
+        return Patients(self.survey.with_authority)
+
+    def documents(self, stats: ReadStats) -> Iterator[tuple[SourceFile, Document]]:
+        """Yield those that count, and count the others in `stats`.
+
+        An update also gets the notes that its index should have already, in case it lacks one.
+        Gold labels are given on one text, so a document with labels is never dropped as outdated.
+        """
+        ledger, undecided = self.ledger, list[str]()
+        padded, position = ledger.padded_patients(), -1
+        self.inputs.describe(stats)
+        for position, (source, document) in enumerate(self._all(stats)):
+            if position == len(ledger):
+                break
+            fate = ledger.fate(position)
+            is_known = fate == Fate.REPEATED and self._earlier is not None
+            if fate.is_kept or is_known or (document.labels and fate != Fate.WITHDRAWN):
+                yield source, document._replace(note=self._finished(document, padded))
+            elif fate in _SKIPPED:
+                stats.skipped[_SKIPPED[fate]] += 1
+            if fate == Fate.UNDECIDED:
+                stats.remarks[
+                    "note(s) that share an id, where none is shown to replace another"
+                ] += 1
+                undecided = undecided or [document.location]
+        if position + 1 != len(ledger):
+            raise UserError("The notes' files changed while they were read. Run the command again.")
+        stats.warnings += self._warnings(undecided)
+
+    def _finished(self, document: Document, padded: set[int]) -> Note:
+        note, patient = document.note, document.note.patient
+        if padded and patient and stable_hash(number_of(patient)) in padded:
+            patient = PatientId(as_written(patient), keep_zeros=True)
+        whole = record_of(note, document.version).whole
+        return replace(note, patient=patient, record_hash=whole)
+
+    def _warnings(self, undecided: list[str]) -> Iterator[str]:
+        for location in undecided:
+            yield (
+                f"notes with one id and different texts all count, as at {location}. If they are "
+                "pieces or versions of one note, name the column that numbers them as the role "
+                "`line` or `version`, or give the files one by one, the oldest first."
+            )
+        if shared := self.patients.shared_numbers:
+            yield f"{shared:,} patient number(s) come from several authorities, each a patient."
+
+    def _all(
+        self, stats: ReadStats, survey: Survey | None = None
+    ) -> Iterator[tuple[SourceFile, Document]]:
+        for number, source in enumerate(self.inputs.sources):
+            for document in source.documents(stats) if source.documents else ():
+                note = self._completed(source, document)
+                try:
+                    if note.date:
+                        note = replace(note, iso_date=self._dates_of(number).iso(note.date))
+                except UserError as error:
+                    if survey:
+                        survey.unread_dates += 1
+                        located = UserError(f"{document.location}: ", *error.args)
+                        survey.date_error = survey.date_error or located
+                if survey:
+                    survey.add(note)
+                yield source, document._replace(note=note)
+
+    def _completed(self, source: SourceFile, document: Document) -> Note:
+        """The note, checked, with what the other tables say of it."""
+        note = document.note
+        if len(note.text) > MAX_NOTE_CHARACTERS:
+            raise too_long(document.location)
+        if source.encoding == WINDOWS:
+            require_readable(document.location, note.text)
+        if note.patient is None and source.roles:
+            note = replace(
+                note, patient=self.inputs.patient_of.get(document.version.alias or note.id)
+            )
+        return complete_note(note, self._admissions)
+
+    def _dates_of(self, number: int) -> Dates:
+        if number not in self._dates:
+            source = self.inputs.sources[number]
+
+            def cells() -> Iterator[str | None]:
+                documents = source.documents(ReadStats()) if source.documents else ()
+                return (document.note.date for document in documents)
+
+            self._dates[number] = Dates(cells, source.date_order)
+        return self._dates[number]
+
+
+def _origin(source: SourceFile) -> tuple[Origin, object]:
+    return (_TEXT_FILES, None) if source.note_id else (source.origin, source.path)
+
+
+def _stated(document: Document) -> tuple[Note, Version]:
+    return document.note, document.version

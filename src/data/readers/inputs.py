@@ -1,0 +1,96 @@
+"""The input files of a run, once their formats are known."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from medsyn.data.dates import DateOrder
+from medsyn.data.readers.documents import Document, ReadStats, StandoffLabel
+from medsyn.data.readers.notes.note_rows import patients_of
+from medsyn.data.readers.notes.note_tables import require_one_column
+from medsyn.data.readers.options import ReadOptions
+from medsyn.data.readers.parsing.columns import column_key, listed
+from medsyn.data.readers.parsing.rows import Table
+from medsyn.data.versions.ledger import Origin
+from medsyn.support.errors import Setting, UserError
+
+_LAYOUTS_SHOWN = 10
+
+
+class SourceFile(NamedTuple):
+    """An input file whose format was recognised, with the function that reads it."""
+
+    path: Path
+    format: str
+    documents: Callable[[ReadStats], Iterator[Document]] | None = None
+    labels: Callable[[ReadStats], Iterator[StandoffLabel]] | None = None
+    table: Table | None = None
+    """If the file is a table of notes."""
+    note_id: str | None = None
+    """The note's id, if the file is a single note."""
+    origin: Origin = Origin(0, 0)
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+    """For a file whose dates do not show their own."""
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return self.table.names if self.table else ()
+
+    @property
+    def roles(self) -> Mapping[str, str]:
+        """The column that was taken for each role."""
+        return self.table.columns if self.table else {}
+
+
+@dataclass
+class InputFiles:
+    """The files under the user's paths: sources, admission tables and counts of those skipped."""
+
+    sources: list[SourceFile] = field(default_factory=list)
+    admission_tables: list[Path] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    patient_tables: dict[Path, Table] = field(default_factory=dict)
+    """Those that give each note's patient, and hold no text."""
+
+    @cached_property
+    def patient_of(self) -> dict[str, str]:
+        return dict(pair for table in self.patient_tables.values() for pair in patients_of(table))
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*(each.table for each in self.sources if each.table), *self.patient_tables.values()]
+
+    def require_columns(self, options: ReadOptions) -> None:
+        """Raise a `UserError` if a column that the user named is in no table of notes."""
+        tables = self.tables
+        present = {column_key(name) for table in tables for name in table.names}
+        for name in options.columns.values():
+            if tables and column_key(name) not in present:
+                raise UserError(f"The notes' table has no column {name}. {listed(tables[0].names)}")
+
+    def require_date_columns(self, options: ReadOptions) -> None:
+        """Raise a `UserError` unless each table of notes has just one column of dates."""
+        for source in self.sources:
+            if source.table and "text" in source.roles:
+                require_one_column(source.path, source.table, options, "date")
+                if "date" not in source.roles:
+                    raise UserError(
+                        f"{source.path} has no known column of dates. Name it with ",
+                        Setting("data.columns.date=NAME"),
+                        f". {listed(source.columns)}",
+                    )
+
+    def describe(self, stats: ReadStats) -> None:
+        """Add the files, their encodings and their columns to `stats`."""
+        stats.skipped.update(self.skipped)
+        stats.formats["notes' patients"] += len(self.patient_tables)
+        for source in self.sources:
+            encoding = (source.encoding or "utf").lower().removeprefix("sloppy-")
+            decoded = "" if encoding.startswith("utf") else f", as {encoding}"
+            stats.formats[source.format + decoded] += bool(source.documents)
+        layouts = (", ".join(map("=".join, table.columns.items())) for table in self.tables)
+        stats.columns = list(dict.fromkeys(layouts))[:_LAYOUTS_SHOWN]

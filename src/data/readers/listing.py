@@ -1,0 +1,55 @@
+"""Lists the files under the user's paths, in the order in which they are taken to be written."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from medsyn.data.versions.ledger import Origin
+from medsyn.support.errors import HydraOnly, Setting, UserError
+from medsyn.support.hashing import stable_hash
+
+_NUMBER = re.compile(r"(\d+)")
+_YEAR_LAST = re.compile(r"(?<!\d)\d\d?[-_.]\d\d?[-_.]\d{4}(?!\d)")
+_OWN_FOLDERS = ([".medsyn-index"], ["index.json", "builds"], ["job.json", ".hydra"])
+"""By these names, an index or a job's output is known. They hold copies of notes."""
+
+
+def list_files(paths: Sequence[Path], key: str) -> dict[Path, Origin]:
+    """List the files under `paths`, which the setting `key` named.
+
+    All paths are checked before any file is read, so that a typing mistake fails at once.
+    """
+    if len(set(map(_series, paths))) == 1 and list(paths) == sorted(paths):
+        paths = sorted(paths, key=_by_numbers)  # a shell puts night10 before night2
+    files: dict[Path, Origin] = {}
+    for number, path in enumerate(paths):
+        if not path.exists():
+            preset = HydraOnly(", or data.root for a preset")
+            raise UserError(f"{path} does not exist. Correct ", Setting(key), preset, ".")
+        for file in _files_under(path, set()) if path.is_dir() else [path]:
+            files.setdefault(file, Origin(number, _series(file)))
+    return files
+
+
+def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Yield a folder's files, except hidden ones. Unlike `rglob`, it follows links to folders."""
+    visited.add(folder.resolve())
+    if any(all((folder / name).exists() for name in names) for names in _OWN_FOLDERS):
+        return
+    for path in sorted(folder.glob("[!.]*"), key=_by_numbers):
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in visited:
+            yield from _files_under(path, visited)
+
+
+def _by_numbers(path: Path) -> list[str | int]:
+    """Sorts night2 before night10. Splitting at numbers leaves them at the odd places."""
+    parts = _NUMBER.split(str(path))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def _series(path: Path) -> int:
+    """The same for names that differ only in their numbers, unless those do not sort by time."""
+    name = str(path)
+    return stable_hash(name if _YEAR_LAST.search(path.name) else _NUMBER.sub("0", name))

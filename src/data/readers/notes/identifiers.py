@@ -1,0 +1,55 @@
+"""Chooses among the ids that a message gives one patient."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from medsyn.data.patients import patient_id
+from medsyn.data.readers.documents import ReadStats
+
+_RECORD_NUMBERS = ("MR", "MRN")
+_GOVERNMENT_TYPES = ("SS", "SSN", "SB", "DL", "PPN", "TAX", "MC", "MA")
+"""Of HL7's table 0203: social security, a driver's licence, a passport, tax, Medicare, Medicaid."""
+_GOVERNMENT_AUTHORITY = re.compile(
+    r"(urn:oid:)?2\.16\.840\.1\.113883\.4\.(1|3|330|572|927)(\.\d+)?"
+    r"|(us)?ssa|ssn|.*/sid/(us-ssn|us-mbi|us-medicare|passport-\w+)",
+    re.IGNORECASE,
+)
+_LIKE_AN_SSN = re.compile(r"\d{3}-\d\d-\d{4}")
+
+
+class Identifier(NamedTuple):
+    number: str
+    authority: str | None = None
+    type: str | None = None
+    nearness: int = 0
+    """How surely its authority is the message's sender."""
+
+
+def choose_patient(ids: Sequence[Identifier], stats: ReadStats) -> str | None:
+    """The sender's record number, whatever the order of `ids`, and never an SSN or the like."""
+    usable = [each for each in ids if each.number and not _is_from_a_government(each)]
+    if not usable:
+        had_one = any(each.number for each in ids)
+        stats.remarks["note(s) whose patient has only an SSN or the like, which is not read"] += (
+            had_one
+        )
+        return None
+    best = min(usable, key=_preference)
+    return patient_id(best.number, best.authority)
+
+
+def _is_record_number(id_: Identifier) -> bool:
+    return (id_.type or "").upper() in _RECORD_NUMBERS
+
+
+def _is_from_a_government(id_: Identifier) -> bool:
+    if (id_.type or "").upper() in _GOVERNMENT_TYPES:
+        return True
+    if _GOVERNMENT_AUTHORITY.fullmatch(id_.authority or ""):
+        return True
+    return bool(_LIKE_AN_SSN.fullmatch(id_.number)) and not _is_record_number(id_)
+
+
+def _preference(id_: Identifier) -> tuple[bool, int, str, str]:
+    return not _is_record_number(id_), -id_.nearness, id_.authority or "~", id_.number

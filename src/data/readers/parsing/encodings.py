@@ -1,0 +1,42 @@
+"""The encoding of bytes that nobody has named one for."""
+
+import re
+
+import chardet
+import ftfy.bad_codecs  # noqa: F401 (it registers the codec)
+
+from medsyn.support.errors import Setting, UserError
+
+SAMPLE_BYTES = 2**18
+WINDOWS = "sloppy-windows-1252"
+"""ftfy's has a character for every byte, so that the cleaner can undo a misreading."""
+NAME_IT = ("Name the encoding, as in ", Setting("data.encoding=cp1251"), ".")
+
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
+_ANOTHER_ALPHABET = re.compile("[À-ÖØ-öø-þ]{4}")
+
+
+def encoding_of(sample: bytes) -> str:
+    """UTF-8 or UTF-16 if the sample is that, and else Windows-1252.
+
+    chardet is given no choice among code pages: it takes one English note in twenty for Cyrillic.
+    """
+    # The line ends keep a last accent from passing for a character that was cut short.
+    found = chardet.detect(
+        sample + b"\n\n", max_bytes=SAMPLE_BYTES, include_encodings=_UNICODE, no_match_encoding=None
+    )
+    return "utf-8" if sample.isascii() else found["encoding"] or WINDOWS
+
+
+def require_readable(location: str, text: str) -> None:
+    """Refuse text that was taken for Windows-1252, and has words of nothing but accents."""
+    if _ANOTHER_ALPHABET.search(text):
+        raise UserError(f"{location} is neither Unicode nor Windows-1252. ", *NAME_IT)
+
+
+def is_known(encoding: str) -> bool:
+    try:
+        "".encode(encoding)  # which refuses codecs such as base64
+    except LookupError:
+        return False
+    return True
