@@ -13,7 +13,7 @@ from medsyn.lexicon.lists.tables import ROLES, read_table
 from medsyn.support.errors import UserError, blame
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.readers.obo import is_obo
-from medsyn.terminology.readers.omop import is_concept_table
+from medsyn.terminology.readers.omop import is_concept_table, is_synonym_table
 from medsyn.terminology.readers.rrf import is_rrf
 from medsyn.terminology.records import Name
 from medsyn.terminology.sources import open_vocabulary
@@ -62,7 +62,7 @@ def texts_of(names: Iterable[Name]) -> list[str]:
 
 
 def _is_vocabulary(file: VocabularyFile) -> bool:
-    return is_obo(file) or is_rrf(file) or is_concept_table(file)
+    return is_obo(file) or is_rrf(file) or is_concept_table(file) or is_synonym_table(file)
 
 
 def _of_vocabulary(path: Path) -> Iterator[Listed]:

@@ -8,8 +8,8 @@ from itertools import islice
 from medsyn.data.readers.parsing.cells import is_missing, tidy_identifier
 from medsyn.data.readers.parsing.columns import Roles
 from medsyn.data.readers.parsing.rows import Table
-from medsyn.data.readers.parsing.table import open_table
 from medsyn.support.errors import UserError
+from medsyn.terminology.readers.athena import open_omop_table
 from medsyn.terminology.readers.cells import optional
 from medsyn.terminology.readers.concept_types import ConceptTypes
 from medsyn.terminology.readers.files import VocabularyFile, find_file
@@ -39,12 +39,12 @@ _ROWS_CHECKED = 1000
 
 
 def is_concept_table(file: VocabularyFile) -> bool:
-    columns = open_table(file, _CONCEPT).columns.keys()
+    columns = open_omop_table(file, _CONCEPT).columns.keys()
     return {"id", "name"} < columns
 
 
 def is_synonym_table(file: VocabularyFile) -> bool:
-    return {"id", "name"} <= open_table(file, _SYNONYM).columns.keys()
+    return {"id", "name"} <= open_omop_table(file, _SYNONYM).columns.keys()
 
 
 def concept_table_beside(synonyms: VocabularyFile) -> VocabularyFile:
@@ -58,10 +58,10 @@ def concept_table_beside(synonyms: VocabularyFile) -> VocabularyFile:
 
 def open_omop(file: VocabularyFile, synonym_file: VocabularyFile | None = None) -> Vocabulary:
     """Checks only the first rows of each table, since a download has millions."""
-    concepts, synonyms = open_table(file, _CONCEPT), None
+    concepts, synonyms = open_omop_table(file, _CONCEPT), None
     list(islice(_valid_concepts(concepts), _ROWS_CHECKED))
     if synonym_file := synonym_file or find_file(file.path.parent, "CONCEPT_SYNONYM"):
-        synonyms = open_table(synonym_file, _SYNONYM)
+        synonyms = open_omop_table(synonym_file, _SYNONYM)
         if missing := [_SYNONYM[role][0] for role in _SYNONYM if role not in synonyms.columns]:
             raise UserError(
                 f"{synonym_file.path}, line 1: there is no column {missing[0]}. Export the whole "
@@ -74,7 +74,7 @@ def open_omop(file: VocabularyFile, synonym_file: VocabularyFile | None = None) 
 
 def _ancestors(concepts: VocabularyFile) -> Iterator[Parent]:
     file = find_file(concepts.path.parent, "CONCEPT_ANCESTOR")
-    for location, row in open_table(file, _ANCESTOR).rows() if file else ():
+    for location, row in open_omop_table(file, _ANCESTOR).rows() if file else ():
         yield Parent(*(f"OMOP:{_number(location, row, role)}" for role in _ANCESTOR))
 
 

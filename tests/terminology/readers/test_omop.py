@@ -60,3 +60,27 @@ def test_synonyms_need_their_language(write):
 def test_a_rounded_id_is_refused_on_opening(write):
     with pytest.raises(UserError, match=r"line 6: '4.5E\+7' is not an OMOP concept id"):
         open_vocabulary(write("CONCEPT.csv", athena([*CONCEPT, ("4.5E+7", "x", "Drug", "", "")])))
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_quote_mark_in_athena_is_text(tmp_path, write, line_end):
+    texts = ['"Floppy" infant', '"open', "between", 'Tube 3/8"', '"whole"', 'a ""b""', "Na | Urine"]
+    rows = list(enumerate(texts, start=1))
+    tables = {
+        "CONCEPT.csv": [CONCEPT[0], *((n, text, "Drug", f"x{'y' * n}", "") for n, text in rows)],
+        "CONCEPT_SYNONYM.csv": [SYNONYM[0], *((n, text, 4180186) for n, text in rows)],
+        "CONCEPT_ANCESTOR.csv": [
+            ("ancestor_concept_id", "remark", "descendant_concept_id"),
+            *((99, text, n) for n, text in rows),
+        ],
+    }
+    for name, table in tables.items():
+        write(name, athena(table).replace("\n", line_end), "utf-8-sig")
+    vocabulary = open_vocabulary(tmp_path)
+    assert [name[:2] for name in vocabulary.entries()] == 2 * [(f"OMOP:{n}", t) for n, t in rows]
+    assert list(vocabulary.classes()) == [(f"OMOP:{n}", "OMOP:99") for n, _ in rows]
+
+
+def test_a_tab_in_a_name_is_refused_since_it_shifts_the_columns(write):
+    with pytest.raises(UserError, match="line 6: the row has 6 cells and the header 5"):
+        open_vocabulary(write("CONCEPT.csv", athena([*CONCEPT, (9, "a\tb", "Drug", "c", "")])))
