@@ -20,14 +20,23 @@ class System(NamedTuple):
     """Tests a check digit."""
 
 
-def _obo(name: str, digits: str, example: str) -> System:
+def _obo(name: str, form: str, example: str) -> System:
     base = "http://purl.obolibrary.org/obo/"
-    return System(rf"\d{digits}", example, f"{base}{name}_", f"{base}{name.lower()}.owl")
+    return System(form, example, f"{base}{name}_", f"{base}{name.lower()}.owl")
 
 
 _BIOPORTAL, _HL7 = "http://purl.bioontology.org/ontology/", "http://hl7.org/fhir/sid/"
-_ICD9, _ICD10 = r"E\d{3}|V\d\d|\d{3}", r"[A-Z]\d\w"
-_CATEGORIES = {"ICD9CM": _ICD9, "ICD10": _ICD10, "ICD10CM": _ICD10}
+_ICD9, _ICD10, _ICD10CM = r"E\d{3}|V\d\d|\d{3}", r"[A-Z]\d\w", r"[A-Z]\d\w|[A-Z]{2}\d"
+_CATEGORIES = {
+    "ICD9CM": _ICD9,
+    "ICD9DX": _ICD9,
+    "ICD9PROC": r"\d\d",
+    "ICD10": _ICD10,
+    "ICD10CM": _ICD10CM,
+}
+"""What stands before a code's dot, which billing tables leave out."""
+_ICD9_KINDS = ("ICD9DX", "ICD9PROC")
+_TREE_NUMBER = r"[A-Z]\d\d(\.\d{3})*"
 SYSTEMS = {
     "SCTID": System(
         r"\d{6,18}",
@@ -36,10 +45,12 @@ SYSTEMS = {
         "http://snomed.info/sct",
         verhoeff.is_valid,
     ),
-    "ICD9CM": System(rf"({_ICD9})(\.\d\d?)?", "428.0", f"{_BIOPORTAL}ICD9CM/", f"{_HL7}icd-9-cm"),
+    "ICD9CM": System(
+        rf"({_ICD9})(\.\d\d?)?|\d\d\.\d\d?", "428.0", f"{_BIOPORTAL}ICD9CM/", f"{_HL7}icd-9-cm"
+    ),
     "ICD10": System(rf"{_ICD10}(\.\d\d?)?", "I50.9", f"{_BIOPORTAL}ICD10/", f"{_HL7}icd-10"),
     "ICD10CM": System(
-        rf"{_ICD10}(\.\w{{1,4}})?", "I50.9", f"{_BIOPORTAL}ICD10CM/", f"{_HL7}icd-10-cm"
+        rf"({_ICD10CM})(\.\w{{1,4}})?", "I50.9", f"{_BIOPORTAL}ICD10CM/", f"{_HL7}icd-10-cm"
     ),
     "LOINC": System(
         r"\d{1,7}-\d",
@@ -49,7 +60,7 @@ SYSTEMS = {
         lambda code: luhn.is_valid(code.replace("-", "")),
     ),
     "MESH": System(
-        r"[CDQ]\d{6}(\d{3})?",
+        rf"[CDQ]\d{{6}}(\d{{3}})?|{_TREE_NUMBER}",
         "D006333",
         "http://id.nlm.nih.gov/mesh/",
         "https://www.nlm.nih.gov/mesh",
@@ -72,9 +83,16 @@ SYSTEMS = {
     "DRUGBANK": System(
         r"DB\d{5}", "DB00682", "https://go.drugbank.com/drugs/", "https://go.drugbank.com"
     ),
-    "HP": _obo("HP", "{7}", "0001635"),
-    "DOID": _obo("DOID", "{1,7}", "6000"),
-    "SYMP": _obo("SYMP", "{7}", "0000613"),
+    "HP": _obo("HP", r"\d{7}", "0001635"),
+    "DOID": _obo("DOID", r"\d{1,7}", "6000"),
+    "SYMP": _obo("SYMP", r"\d{7}", "0000613"),
+    "MONDO": _obo("MONDO", r"\d{7}", "0005252"),
+    "UBERON": _obo("UBERON", r"\d{7}", "0000948"),
+    "CL": _obo("CL", r"\d{7}", "0000746"),
+    "CHEBI": _obo("CHEBI", r"\d{1,7}", "10033"),
+    "MAXO": _obo("MAXO", r"\d{7}", "0000004"),
+    "NCIT": _obo("NCIT", r"C\d{1,7}", "C50577"),
+    "WN30": System(r"\d{8}", "14370122", "urn:medsyn:wn30:", "urn:medsyn:wn30"),
     "LOCAL": System(r"[A-Z0-9.-]+", "HF-1", "urn:medsyn:local:", "urn:medsyn:local"),
 }
 _ALIASES = {
@@ -89,24 +107,19 @@ _WRITTEN = re.compile(r"([A-Za-z][\w -]*?)\s*(?::|\s)\s*([A-Za-z0-9.-]+)")
 
 
 def code_parts(code: str) -> tuple[str, str] | None:
-    """Split "SNOMED CT: 84114007" or "icd-10 I50" into system and code. None if unknown."""
-    if not (written := _WRITTEN.fullmatch(code.strip())):
-        return None
-    system, local = re.sub(r"[\s_-]", "", written[1].upper()), written[2].upper()
-    if category := _CATEGORIES.get(system := _ALIASES.get(system, system)):
-        local = re.sub(rf"^({category})(\w+)$", r"\1.\2", local)  # billing tables have no dot
-    return (system, local) if system in SYSTEMS else None
+    """Split "SNOMED CT: 84114007" or "icd-10 I50" into system and code. None if it is unclear."""
+    with suppress(UserError):
+        return _parts(code)
+    return None
 
 
 def checked_codes(text: str) -> list[str]:
     """The codes that a user typed, each as SYSTEM:CODE. One without a system has the last one's."""
-    codes: list[str] = []
+    codes, prefix = list[str](), ""
     for item in filter(None, map(str.strip, re.split("[,;|]", text))):
-        has_no_system = codes and not _WRITTEN.fullmatch(item)
-        parts = code_parts(f"{codes[-1].partition(':')[0]}:{item}" if has_no_system else item)
-        if not parts:
-            raise UserError(f"Write {item!r} as SYSTEM:CODE, with one of {', '.join(SYSTEMS)}.")
-        name, local = parts
+        if written := _WRITTEN.fullmatch(item):
+            prefix = f"{written[1]}:"
+        name, local = _parts(item if written or ":" in item else prefix + item)
         if not re.fullmatch((system := SYSTEMS[name]).form, local):
             raise UserError(f"{local!r} is no code of {name}, which look like {system.example}.")
         if not system.is_sound(local):
@@ -120,3 +133,38 @@ def sound_codes(text: str) -> list[str]:
     with suppress(UserError):
         return checked_codes(text)
     return []
+
+
+def codes_of_id(concept: str) -> list[str]:
+    """The checked codes of an id that names a known system. Any other id only groups names."""
+    prefix, colon, _ = concept.partition(":")
+    is_code = colon and _system_named(prefix) in (*SYSTEMS, *_ICD9_KINDS)
+    return checked_codes(concept) if is_code else sound_codes(concept)
+
+
+def fhir_coding(name: str, local: str) -> tuple[str, str]:
+    """A code's system and value in FHIR, whose MeSH has no tree numbers."""
+    if name == "MESH" and re.fullmatch(_TREE_NUMBER, local):
+        return "urn:medsyn:mesh-tree", local
+    system = SYSTEMS[name].fhir
+    return system, f"{name}:{local}" if system.endswith(".owl") else local
+
+
+def _parts(code: str) -> tuple[str, str]:
+    written = _WRITTEN.fullmatch(code.strip())
+    if not written or (name := _system_named(written[1])) not in (*SYSTEMS, *_ICD9_KINDS):
+        raise UserError(f"Write {code!r} as SYSTEM:CODE, with one of {', '.join(SYSTEMS)}.")
+    local = written[2].upper()
+    if name == "ICD9CM" and re.fullmatch(r"\d{4}", local):
+        raise UserError(
+            f"ICD9CM:{local} may be the diagnosis {local[:3]}.{local[3:]} or the procedure "
+            f"{local[:2]}.{local[2:]}. Write its dot, or write ICD9DX or ICD9PROC as its system."
+        )
+    if category := _CATEGORIES.get(name):
+        local = re.sub(rf"^({category})(\w+)$", r"\1.\2", local)
+    return "ICD9CM" if name in _ICD9_KINDS else name, local
+
+
+def _system_named(written: str) -> str:
+    name = re.sub(r"[\s_-]", "", written.upper())
+    return _ALIASES.get(name, name)

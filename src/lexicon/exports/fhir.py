@@ -3,9 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import starmap
 from typing import Any
 
-from medsyn.lexicon.codes import SYSTEMS
+from medsyn.lexicon.codes import fhir_coding
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.provenance import provenance, review_date
 from medsyn.lexicon.exports.selection import Concept, term_id
@@ -52,9 +53,8 @@ def _definition(concept: Concept) -> _Json:
 
 def _value_set(concept: Concept) -> _Json:
     codes = defaultdict[str, list[_Json]](list)
-    for name, code in linked_codes(concept):
-        is_obo = SYSTEMS[name].fhir.endswith(".owl")
-        codes[SYSTEMS[name].fhir].append({"code": f"{name}:{code}" if is_obo else code})
+    for system, code in starmap(fhir_coding, linked_codes(concept)):
+        codes[system].append({"code": code})
     own = {
         "system": _LEXICON,
         "filter": [{"property": "concept", "op": "is-a", "value": concept.id}],

@@ -87,7 +87,8 @@ class Sssom(Format):
 
 def unlinked_codes(concepts: list[Concept]) -> list[str]:
     return [
-        f"left out the code {code!r}: write it as SYSTEM:CODE, with one of {', '.join(SYSTEMS)}"
+        f"left out the code {code!r}: write it as SYSTEM:CODE, with one of {', '.join(SYSTEMS)}, "
+        "and an ICD-9 code with its dot"
         for concept in concepts
         for code in concept.codes
         if not code_parts(code)

@@ -7,7 +7,7 @@ from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.decisions import Change, Decisions
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.lists.listed import Listed
-from medsyn.lexicon.lists.reading import of_names, texts_of
+from medsyn.lexicon.lists.reading import of_names, texts_of, warn_of_lost_codes
 from medsyn.terminology.classes import Class
 from medsyn.text.term_keys import term_key
 
@@ -22,6 +22,7 @@ class Imported(NamedTuple):
 
 def of_class(index: Index, found: Class) -> Listed:
     """A member brings its label, its brands, and those of its other names that the notes use."""
+    warn_of_lost_codes({name.concept: None for name in found.names})
     concept = of_names(found.names)
     for names in found.members:
         used = (n for n in names if n.scope in ("label", "brand") or index.store.find(n.text))

@@ -1,5 +1,6 @@
 """Reads a Solr synonyms file, a table or a vocabulary as concepts."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ from medsyn.lexicon.codes import sound_codes
 from medsyn.lexicon.lists.listed import Listed, as_term
 from medsyn.lexicon.lists.tables import ROLES, read_table
 from medsyn.support.errors import UserError, blame
+from medsyn.support.text import one_line
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.readers.obo import is_obo
 from medsyn.terminology.readers.omop import is_concept_table, is_synonym_table
@@ -18,6 +20,8 @@ from medsyn.terminology.readers.rrf import is_rrf
 from medsyn.terminology.records import Name
 from medsyn.terminology.sources import open_vocabulary
 from medsyn.text.term_keys import MAX_TERM_CHARACTERS, term_key, tidy_term
+
+log = logging.getLogger(__name__)
 
 MAX_CONCEPTS = 5000
 
@@ -57,6 +61,15 @@ def of_names(names: list[Name]) -> Listed:
     return concept
 
 
+def warn_of_lost_codes(codes: Iterable[str]) -> None:
+    """Name the codes of a vocabulary that a concept cannot carry. A bare id is no code."""
+    if lost := [code for code in codes if re.fullmatch(r"\w+:\S+", code) and not sound_codes(code)]:
+        log.warning(
+            "Warning: %s code(s) of no known system or form, such as %s, were left out.",
+            *(f"{len(lost):,}", one_line(lost[0])),
+        )
+
+
 def texts_of(names: Iterable[Name]) -> list[str]:
     return [tidy_term(name.text) for name in names if len(name.text) <= MAX_TERM_CHARACTERS]
 
@@ -72,6 +85,7 @@ def _of_vocabulary(path: Path) -> Iterator[Listed]:
             names[entry.concept].append(entry)
             if len(names) > 2 * MAX_CONCEPTS:  # enough to be refused
                 break
+    warn_of_lost_codes(names)
     return map(of_names, names.values())
 
 

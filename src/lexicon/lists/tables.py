@@ -9,7 +9,7 @@ from medsyn.data.readers.parsing.cells import is_missing
 from medsyn.data.readers.parsing.columns import Roles, column_key
 from medsyn.data.readers.parsing.table import open_table
 from medsyn.data.readers.parsing.text_file import TextFile
-from medsyn.lexicon.codes import checked_codes, sound_codes
+from medsyn.lexicon.codes import checked_codes, codes_of_id
 from medsyn.lexicon.concepts import Verdict
 from medsyn.lexicon.exports.tables import HEADINGS
 from medsyn.lexicon.lists.listed import Listed, as_term
@@ -73,7 +73,7 @@ def read_table(file: TextFile) -> Iterator[Listed]:
             # A spreadsheet often names a concept only in its first row.
             last = last if "concept" in columns and last and not own else texts[0]
             key = _text(row.get("id"))
-            codes = [*sound_codes(key), *checked_codes(_text(row.get("code")))]
+            codes = [*codes_of_id(key), *checked_codes(_text(row.get("code")))]
             concept = Listed(names.setdefault(key, last) if key else last, codes=codes)
             if (relation := _text(row.get("relation")).lower()) not in _RELATIONS:
                 raise UserError(f"{relation!r} is no relation. Use synonym or narrower.")

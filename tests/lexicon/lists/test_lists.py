@@ -49,6 +49,7 @@ def test_each_kind_of_list_gives_the_same_concept(name, tmp_path):
         ("a.txt", "# nothing", "holds no term"),
         ("a.csv", "dyspnea,SOB\nfever,pyrexia", "no column `concept` or `term`"),
         ("a.csv", "concept,term,code\na,b,SCTID:84114008", "line 2: The check digit"),
+        ("a.csv", "id,name\nICD9CM:3610,bypass", "line 2: ICD9CM:3610 may be"),
     ],
 )
 def test_a_faulty_list_is_refused_whole(name, content, problem, index, tmp_path):
@@ -132,3 +133,11 @@ def test_a_class_holds_what_is_below_it(name, tmp_path):
         [open_vocabulary(write_files(tmp_path, HIERARCHIES[name]) / name)], "Statins"
     )
     assert [[each.text for each in names] for names in found.members] == [["lovastatin"]]
+
+
+def test_an_ontology_keeps_its_codes_or_says_which_it_lost(tmp_path, caplog):
+    codes = {"asthma": "MONDO:0004979", "lung": "UBERON:0002048", "growth": "GO:0040007"}
+    text = "".join(f"[Term]\nid: {code}\nname: {name}\n\n" for name, code in codes.items())
+    concepts = read_list(write_files(tmp_path, {"a.obo": text}) / "a.obo", None)
+    assert [each.codes for each in concepts] == [["MONDO:0004979"], ["UBERON:0002048"], []]
+    assert "such as GO:0040007" in caplog.text
