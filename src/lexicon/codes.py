@@ -37,6 +37,12 @@ _CATEGORIES = {
 """What stands before a code's dot, which billing tables leave out."""
 _ICD9_KINDS = ("ICD9DX", "ICD9PROC")
 _TREE_NUMBER = r"[A-Z]\d\d(\.\d{3})*"
+_OMOP = System(
+    r"\d{1,10}",
+    "316139",
+    "https://athena.ohdsi.org/search-terms/terms/",
+    "https://athena.ohdsi.org",
+)
 SYSTEMS = {
     "SCTID": System(
         r"\d{6,18}",
@@ -74,12 +80,8 @@ SYSTEMS = {
         "https://uts.nlm.nih.gov/uts/umls/concept/",
         "http://www.nlm.nih.gov/research/umls",
     ),
-    "OMOP": System(
-        r"\d{1,10}",
-        "316139",
-        "https://athena.ohdsi.org/search-terms/terms/",
-        "https://athena.ohdsi.org",
-    ),
+    "OMOP": _OMOP,
+    "OMOPSOURCE": _OMOP,  # a concept that is not standard
     "DRUGBANK": System(
         r"DB\d{5}", "DB00682", "https://go.drugbank.com/drugs/", "https://go.drugbank.com"
     ),

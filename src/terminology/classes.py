@@ -31,6 +31,7 @@ def find_class(vocabularies: Sequence[Vocabulary], wanted: str) -> Class:
         name.concept
         for name in _names(vocabularies)
         if code in (name.concept.casefold(), name.concept.casefold().partition(":")[2])
+        or code == name.code.casefold()
         or (stem in name.text.casefold() and lemma_words(name.text) == words)
     }
     if not roots:

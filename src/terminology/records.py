@@ -11,11 +11,18 @@ Scope = Literal["label", "exact", "brand", "close"]
 
 class Name(NamedTuple):
     concept: str
-    """The code that users are shown. It is a CURIE wherever the source has a sound one."""
+    """Its concept's id, which is a CURIE wherever the source has a sound one."""
     text: str
     scope: Scope
     type: TermType | None = None
     is_lay: bool = False
+    is_standard: bool = True
+    """False for an OMOP concept that the data model allows only in its columns of source codes."""
+
+    @property
+    def code(self) -> str:
+        """The code that users are shown, and that a reviewed concept carries."""
+        return self.concept if self.is_standard else as_source_code(self.concept)
 
 
 class Abbreviation(NamedTuple):
@@ -44,3 +51,8 @@ class Vocabulary:
     """Each call reads the source anew."""
     classes: Callable[[], Iterable[Parent]] = tuple
     """A hierarchy in a file of its own, which a build has no use for."""
+
+
+def as_source_code(code: str) -> str:
+    """OMOP:N as OMOPSOURCE:N, which no output takes for a standard concept."""
+    return code.replace("OMOP:", "OMOPSOURCE:")

@@ -13,6 +13,7 @@ from medsyn.lexicon.records import Sense, is_ambiguous
 from medsyn.lexicon.suggestions import suggest
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint
+from medsyn.terminology.records import as_source_code
 from medsyn.text.term_keys import term_key
 
 
@@ -89,8 +90,9 @@ def concept_of(
     distinct = {term_key(entry.text): entry for entry in reversed(entries)}
     entries = [entry for entry in entries if distinct[term_key(entry.text)] is entry]
     # Format 1 had one field, into which several codes could be typed.
-    codes = [each for code in group.codes for each in _several(code)]
-    return Concept(codes, sorted(entries, key=lambda e: e.is_narrower), term_id(group.head), group)
+    codes = {_as_known(index, each): None for code in group.codes for each in _several(code)}
+    entries.sort(key=lambda entry: entry.is_narrower)
+    return Concept(list(codes), entries, term_id(group.head), group)
 
 
 def doubts(concepts: Iterable[Concept]) -> Iterator[str]:
@@ -131,6 +133,12 @@ def _chosen(groups: dict[str, Group], names: Sequence[str]) -> list[Group]:
 
 def _several(code: str) -> list[str]:
     return codes if len(codes := sound_codes(code)) > 1 else [code]
+
+
+def _as_known(index: Index, code: str) -> str:
+    """A typed OMOP code becomes a source code if the index knows that it is not standard."""
+    source = as_source_code(code)
+    return source if source != code and source in index.knowledge.codes else code
 
 
 def _entry(index: Index, text: str, group: Group) -> Entry:

@@ -96,7 +96,9 @@ def unlinked_codes(concepts: list[Concept]) -> list[str]:
 
 
 def linked_codes(concept: Concept) -> list[tuple[str, str]]:
-    return list(filter(None, map(code_parts, concept.codes)))
+    """Athena has one address for a concept, standard or not, and SSSOM allows it one prefix."""
+    parts = filter(None, map(code_parts, concept.codes))
+    return [("OMOP" if name == "OMOPSOURCE" else name, local) for name, local in parts]
 
 
 def _mapping(concept: Concept, entry: Entry, code: str) -> list[object]:

@@ -84,7 +84,7 @@ def _concepts(
     for identity, some in names.items():
         (first, source), kind = some[0], next((name.type for name, _ in some if name.type), None)
         distinct = dict.fromkeys((name.text, name.scope) for name, _ in some)
-        yield Concept(first.concept, source, kind, list(distinct), sorted(parents[identity]))
+        yield Concept(first.code, source, kind, list(distinct), sorted(parents[identity]))
 
 
 def _acronyms(concept: Concept) -> Iterator[tuple[str, str]]:

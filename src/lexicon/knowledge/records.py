@@ -70,6 +70,10 @@ class Knowledge:
         return dict(named)
 
     @cached_property
+    def codes(self) -> set[str]:
+        return {concept.code for concept in self.concepts}
+
+    @cached_property
     def words(self) -> set[str]:
         return set(" ".join(self.named).split())
 

@@ -55,7 +55,7 @@ def read_list(path: Path, encoding: str | None) -> list[Listed]:
 def of_names(names: list[Name]) -> Listed:
     """A vocabulary's concept, under its label."""
     label = next((name for name in names if name.scope == "label"), names[0])
-    codes = (code for name in names for code in sound_codes(name.concept))
+    codes = (code for name in names for code in sound_codes(name.code))
     concept = Listed(tidy_term(label.text[:MAX_TERM_CHARACTERS]), codes=list(dict.fromkeys(codes)))
     concept.add(texts_of(names), "accepted")
     return concept

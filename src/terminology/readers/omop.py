@@ -20,6 +20,7 @@ _CONCEPT: Roles = {
     "name": ("concept_name",),
     "domain": ("domain_id",),
     "invalid": ("invalid_reason",),
+    "standard": ("standard_concept",),
 }
 _SYNONYM: Roles = {
     "id": ("concept_id",),
@@ -40,7 +41,7 @@ _ROWS_CHECKED = 1000
 
 def is_concept_table(file: VocabularyFile) -> bool:
     columns = open_omop_table(file, _CONCEPT).columns.keys()
-    return {"id", "name"} < columns
+    return {"id", "name"} < columns - {"standard"}
 
 
 def is_synonym_table(file: VocabularyFile) -> bool:
@@ -79,20 +80,25 @@ def _ancestors(concepts: VocabularyFile) -> Iterator[Parent]:
 
 
 def _names(concepts: Table, synonyms: Table | None) -> Iterator[Name]:
-    types = ConceptTypes()
-    for number, text, kind in _valid_concepts(concepts):
-        types.add(number, kind)
-        yield Name(f"OMOP:{number}", text, "label", kind)
+    standard, others = ConceptTypes(), ConceptTypes()
+    for number, text, kind, is_standard in _valid_concepts(concepts):
+        (standard if is_standard else others).add(number, kind)
+        yield Name(f"OMOP:{number}", text, "label", kind, is_standard=is_standard)
     for number, text in _english_synonyms(synonyms) if synonyms else ():
-        if known := types.get(number):
+        if known := standard.get(number):
             yield Name(f"OMOP:{number}", text, "exact", known)
+        elif known := others.get(number):
+            yield Name(f"OMOP:{number}", text, "exact", known, is_standard=False)
 
 
-def _valid_concepts(table: Table) -> Iterator[tuple[int, str, TermType]]:
+def _valid_concepts(table: Table) -> Iterator[tuple[int, str, TermType, bool]]:
+    """With whether each is standard. A table that does not say is taken to hold only those."""
     for location, row in table.rows():
         number = _number(location, row, "id")
         if is_missing(row.get("invalid")) and (text := optional(row, "name")):
-            yield number, text, _DOMAINS.get(optional(row, "domain").lower(), "other")
+            kind = _DOMAINS.get(optional(row, "domain").lower(), "other")
+            is_standard = optional(row, "standard").lower() in ("s", "standard")
+            yield number, text, kind, is_standard or "standard" not in table.columns
 
 
 def _english_synonyms(table: Table) -> Iterator[tuple[int, str]]:
