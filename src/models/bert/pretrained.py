@@ -13,11 +13,13 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
-from transformers.utils.hub import cached_file
 
+from medsyn.models.hub import folder_of, is_known_to_lack
 from medsyn.models.ops.matmul import Linear
 from medsyn.support.errors import Setting, UserError
 from medsyn.support.storage import file_sha256, files_in, fingerprint, read_json, write_json
+
+log = logging.getLogger(__name__)
 
 # An uncased vocabulary has capitals only in tokens such as [CLS].
 _CASED_SHARE = 0.01
@@ -45,6 +47,10 @@ class Pretrained:
         return {
             key: value for key, value in vars(self).items() if key not in ("network", "_blocks")
         }
+
+    @cached_property
+    def folder(self) -> Path:
+        return folder_of(self._source, self._key)
 
     @cached_property
     def config(self) -> Any:
@@ -109,20 +115,12 @@ class Pretrained:
         if (folder := Path(self._source)).is_dir():
             files = (file for file in files_in(folder) if file.parent == folder)
             return fingerprint([file_sha256(file) for file in files])
-        self.config  # noqa: B018 (it downloads the file, or says why not)
-        return Path(str(cached_file(self._source, "config.json"))).parent.name  # snapshots/COMMIT
+        return self.folder.name  # snapshots/COMMIT
 
     @cached_property
     def pooling(self) -> str:
         """How sentence-transformers pools its last layer: "mean", unless the model says so."""
-        self.config  # noqa: B018
-        path = cached_file(
-            self._source,
-            _POOLING,
-            _raise_exceptions_for_missing_entries=False,
-            _raise_exceptions_for_connection_errors=False,
-        )
-        fields = read_json(Path(path)) if path else {}
+        fields = self._pooling_fields()
         modes = [key.split("_")[2] for key in fields if "pooling_mode_" in key and fields[key]]
         match fields.get("pooling_mode", modes or "mean"):
             case ("mean" | "cls" | "max") as mode:
@@ -207,17 +205,30 @@ class Pretrained:
             (list(each) for each in lists if len(each) == self.config.num_hidden_layers), []
         )
 
+    def _pooling_fields(self) -> Any:
+        if (path := self.folder / _POOLING).is_file():
+            return read_json(path)
+        if not (Path(self._source).is_dir() or is_known_to_lack(self._source, _POOLING)):
+            log.warning(
+                "Warning: the cached copy of %s does not say how it pools, so the mean is used. "
+                "To download all of it, delete %s.",
+                self._source,
+                self.folder.parents[1],
+            )
+        return {}
+
     def _open(self, kind: Any, **options: object) -> Any:
         try:
             with quiet():
-                return kind.from_pretrained(self._source, trust_remote_code=False, **options)
+                return kind.from_pretrained(
+                    str(self.folder), local_files_only=True, trust_remote_code=False, **options
+                )
         except (OSError, ValueError, SafetensorError) as error:
             raise UserError(
                 f"Could not open the pretrained model {self._source} "
                 f"({str(error).strip().splitlines()[0].rstrip('.')}). Set ",
                 self._key,
-                " to a Hugging Face name that this machine can download, or to a folder with the "
-                "model.",
+                " to the Hugging Face name or the folder of a transformers encoder.",
             ) from None
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from medsyn.data.records import Mention
-from medsyn.models.bert.pretrained import Pretrained, folder_or_name, quiet
+from medsyn.models.bert.pretrained import folder_or_name, quiet
+from medsyn.models.hub import folder_of
 from medsyn.models.interface import View
 from medsyn.models.vectors import VectorModel, Vectors
 from medsyn.support.errors import UserError
@@ -49,7 +50,7 @@ class SentenceEncoder(VectorModel):
     def origin(self) -> str:
         if (folder := Path(self._source)).is_dir():  # its pooling is set in a subfolder
             return fingerprint(list(map(file_sha256, files_in(folder))))
-        return Pretrained(self._source, lowercase=None).fingerprint
+        return self._folder().name  # snapshots/COMMIT
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
         self.view(*view)
@@ -71,18 +72,25 @@ class SentenceEncoder(VectorModel):
     def load_state(self, folder: Path) -> None:
         self._source = str(folder.absolute() / "encoder")
 
+    def _folder(self) -> Path:
+        return folder_of(self._source, "model.pretrained", with_modules=True)
+
     @cached_property
     def _encoder(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
         try:
             with quiet():
-                encoder = SentenceTransformer(self._source, device="cpu", trust_remote_code=False)
+                encoder = SentenceTransformer(
+                    str(self._folder()),
+                    device="cpu",
+                    local_files_only=True,
+                    trust_remote_code=False,
+                )
         except (OSError, ValueError) as error:
             raise UserError(
                 f"Could not open {self._source} ({str(error).strip().splitlines()[0]}). Set "
-                "model.pretrained to a Hugging Face name that this machine can download, or to a "
-                "folder with the model."
+                "model.pretrained to the Hugging Face name or the folder of a sentence encoder."
             ) from None
         is_normalised = type(encoder[-1]).__name__ == "Normalize"
         if (similarity := encoder.similarity_fn_name) != "cosine" and not (
