@@ -13,6 +13,7 @@ from medsyn.support.storage import build_once, file_sha256, fingerprint
 
 log = logging.getLogger(__name__)
 
+_SECONDS = (10, 60)  # to connect, which a firewall may never let happen, and then to answer
 _BY_HAND = "Download the corpus yourself, unpack it, and set data.root to the folder."
 
 
@@ -30,7 +31,7 @@ def _fetch(urls: list[str], sha256: dict[str, str], folder: Path) -> None:
         try:
             with TemporaryDirectory() as scratch:
                 archive = Path(scratch) / "corpus.zip"
-                pooch.HTTPDownloader(progressbar=True, timeout=60)(url, str(archive), None)
+                pooch.HTTPDownloader(progressbar=True, timeout=_SECONDS)(url, str(archive), None)
                 _unpack(archive, set(sha256), folder)
         except (OSError, zipfile.BadZipFile) as error:
             raise UserError(f"Could not download {url} ({error}). {_BY_HAND}") from None

@@ -19,6 +19,7 @@ LICENCES = {
     "symp": "CC0 1.0",
     "uberon": "CC BY 3.0",
 }
+_SECONDS = (10, 60)  # to connect, which a firewall may never let happen, and then to answer
 
 
 def fetched_path(name: str) -> Path:
@@ -47,7 +48,7 @@ def fetch(name: str) -> Vocabulary:
     by_hand = "Try again, or download it yourself and give `build --vocabulary` the file."
     with lock(path), atomic_file(path) as partial:
         try:
-            pooch.HTTPDownloader(timeout=60)(url, str(partial), None)
+            pooch.HTTPDownloader(timeout=_SECONDS)(url, str(partial), None)
         except OSError as error:
             raise UserError(f"Could not download {url} ({error}). {by_hand}") from None
         try:
