@@ -52,6 +52,8 @@ class Cluster(Workers):
 @contextmanager
 def connected(address: str, here: int | None) -> Iterator[Cluster]:
     """`here` is the number of threads for the steps that stay on this machine."""
+    if address == "local":  # Ray would start a head, which asks the cloud's metadata address
+        raise UserError("--ray takes a running cluster's address. Without it, all cores are used.")
     try:
         ray.init(address, logging_level=logging.ERROR)
     except (ConnectionError, ValueError):
