@@ -10,6 +10,8 @@ from medsyn.lexicon.records import LIKELY, Synonym
 from medsyn.support.errors import UserError
 from medsyn.support.terminal import print_json, print_table
 from medsyn.support.text import one_line
+from medsyn.text.listed_names import names_in
+from medsyn.text.semantic_tags import without_tag
 
 _HEADINGS = ("term", "score", "reason", "notes", "patients", "more notes", "example")
 _UNSURE = 0.1
@@ -28,7 +30,8 @@ def synonyms(
     index: Path, term: str | None, terms: Path | None, context: str | None, top: int, as_json: bool
 ) -> None:
     opened = open_index(index)
-    answers = {query: opened.synonyms(query, top, context) for query in _queries(term, terms)}
+    queries = (name for entry in _entries(term, terms) for name in names_in(entry) or [""])
+    answers = {query: opened.synonyms(without_tag(query), top, context) for query in queries}
     if as_json:
         print_json([{"query": q, **asdict(each)} for q in answers for each in answers[q]])
         return
@@ -68,7 +71,7 @@ def _print_tables(
                     print(one_line(f"{each.term}: {'; '.join(each.evidence)}"))
 
 
-def _queries(term: str | None, terms: Path | None) -> list[str]:
+def _entries(term: str | None, terms: Path | None) -> list[str]:
     if term is not None and terms is None:
         return [term]
     if term is None and terms is not None:

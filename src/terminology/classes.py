@@ -10,6 +10,7 @@ from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.terminology.records import Name, Parent, Vocabulary
 from medsyn.text.lemmas import lemma_words
+from medsyn.text.semantic_tags import without_tag
 
 MAX_MEMBERS = 5000
 _ENTRIES_KEPT = 400_000
@@ -25,7 +26,7 @@ class Class(NamedTuple):
 def find_class(vocabularies: Sequence[Vocabulary], wanted: str) -> Class:
     """`wanted` is a code or a name. A drug also gets the brands that another vocabulary lists."""
     vocabularies = list(map(_kept_if_small, vocabularies))
-    words, code = lemma_words(wanted), wanted.casefold()
+    words, code = lemma_words(without_tag(wanted)), wanted.casefold()
     stem = max(words, key=len, default="")[:3]  # spares most names the reduction to lemmas
     roots = {
         name.concept

@@ -7,25 +7,32 @@ from pathlib import Path
 from medsyn.data.readers.parsing.table import open_table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError, blame
+from medsyn.support.text import one_line
 from medsyn.text.cleaning.characters import ungarbled
-from medsyn.text.term_keys import tidy_term
+from medsyn.text.listed_names import terms_in
+from medsyn.text.term_keys import with_plain_hyphens
 
 _ROLES = {"term": ("term", "terms")}
 _TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 
 def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
-    """Return the file's distinct terms in order, with their spelling tidied."""
+    """Return the file's distinct entries in order, tidied. `terms_in` gives the terms of each."""
     file = TextFile(path, encoding)
     terms = []
     for location, text in _cells(file) if file.suffix in _TABLES else _lines(file):
         with blame(location):
-            terms += [tidy_term(ungarbled(text))] if text.strip() else []
+            terms += [_checked(ungarbled(text))] if text.strip() else []
     if terms and terms[0].casefold() in _ROLES["term"]:  # the heading of a column saved as text
         del terms[0]
     if not terms:
         raise UserError(f"{path} holds no term. Write one on each line.")
     return list(dict.fromkeys(terms))
+
+
+def _checked(entry: str) -> str:
+    terms_in(entry)  # refuses a faulty term while its line is known
+    return one_line(with_plain_hyphens(entry))
 
 
 def _lines(file: TextFile) -> Iterator[tuple[str, str]]:

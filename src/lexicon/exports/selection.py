@@ -14,6 +14,8 @@ from medsyn.lexicon.suggestions import suggest
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint
 from medsyn.terminology.records import as_source_code
+from medsyn.text.listed_names import terms_in
+from medsyn.text.semantic_tags import without_tag
 from medsyn.text.term_keys import term_key
 
 
@@ -43,6 +45,8 @@ class Concept:
     """The first is a synonym, and names the concept."""
     id: str = ""
     group: Group | None = field(default=None, compare=False)
+    given_name: str = ""
+    """Its entry in a list of terms, which may have a tag or several names."""
 
     @property
     def code(self) -> str:
@@ -51,6 +55,12 @@ class Concept:
 
     @property
     def label(self) -> str:
+        """What outputs call it."""
+        return self.given_name or self.first_term
+
+    @property
+    def first_term(self) -> str:
+        """Its name as it is looked for."""
         return self.entries[0].text
 
     @property
@@ -67,10 +77,13 @@ def term_id(text: str) -> str:
     return f"c{fingerprint(term_key(text))}"
 
 
-def listed_concepts(terms: Iterable[str]) -> list[Concept]:
-    """Each term as a concept of its own."""
-    distinct = {term_key(text): text for text in reversed(list(terms))}
-    return [Concept([], [Entry(text, 0, 0)], term_id(text)) for text in reversed(distinct.values())]
+def listed_concepts(names: Iterable[str]) -> list[Concept]:
+    """Each entry of a list of terms as a concept of its own, under the name as it was given."""
+    concepts = []
+    for name in _distinct(names):
+        entries = [Entry(text, 0, 0) for text in _distinct(terms_in(name))]
+        concepts.append(Concept([], entries, term_id(name), given_name=name))
+    return concepts
 
 
 def reviewed_concepts(index: Index, names: Sequence[str] = ()) -> list[Concept]:
@@ -123,7 +136,17 @@ def select(index: Index, unreviewed: float | None, names: Sequence[str]) -> Iter
                 yield Concept([], [_unreviewed(*each) for each in scored])
 
 
+def _distinct(texts: Iterable[str]) -> list[str]:
+    """The first spelling of each term."""
+    first: dict[str, str] = {}
+    for text in texts:
+        first.setdefault(term_key(text), text)
+    return list(first.values())
+
+
 def _chosen(groups: dict[str, Group], names: Sequence[str]) -> list[Group]:
+    """A name may be given as its list had it, with the tag that an import drops."""
+    names = [name if term_key(name) in groups else without_tag(name) for name in names]
     for name in names:
         if term_key(name) not in groups:
             known = ", ".join(each.head for each in list(groups.values())[:30])

@@ -1,11 +1,13 @@
 """A concept as a site's list has it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from medsyn.lexicon.concepts import Verdict
 from medsyn.text.cleaning.characters import ungarbled
+from medsyn.text.semantic_tags import without_tag
 from medsyn.text.term_keys import term_key, tidy_term
 
 
@@ -26,5 +28,11 @@ class Listed:
 
 
 def as_term(text: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
-    return tidy_term(re.sub(r"^'(?=[=+@-])", "", ungarbled(text)))
+    """Without SNOMED's tag, or the apostrophe that keeps a spreadsheet from running it."""
+    return tidy_term(without_tag(re.sub(r"^'(?=[=+@-])", "", ungarbled(text))))
+
+
+def may_be_one_name(items: Sequence[str]) -> bool:
+    """Whether parting at commas may have cut a SNOMED name, as in "Fracture, open (disorder)"."""
+    are_tagged = (without_tag(item) != item for item in items)
+    return (False, True) in pairwise(are_tagged)

@@ -9,7 +9,7 @@ from pathlib import Path
 from medsyn.data.readers.parsing.table import open_table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.lexicon.codes import sound_codes
-from medsyn.lexicon.lists.listed import Listed, as_term
+from medsyn.lexicon.lists.listed import Listed, as_term, may_be_one_name
 from medsyn.lexicon.lists.tables import ROLES, read_table
 from medsyn.support.errors import UserError, blame
 from medsyn.support.text import one_line
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 MAX_CONCEPTS = 5000
 
-_NOT_SOLR = re.compile(r'\t|^["{\[]|^[^,=]*[;|][^,=]*$')
+_NOT_SOLR = re.compile(r'\t|^["{\[]|^[^,=]*;[^,=]*$|(?<!\\)\|')
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".jsonl", ".json")
 
 
@@ -118,5 +118,10 @@ def _split(text: str, separator: str) -> list[str]:
     return parts
 
 
-def _terms(items: Iterable[str]) -> list[str]:
+def _terms(items: list[str]) -> list[str]:
+    if may_be_one_name(items):
+        raise UserError(
+            "This may be one SNOMED name or several terms. Write a comma inside a name as \\, "
+            "or else delete the tag in brackets."
+        )
     return [as_term(re.sub(r"\\(.)", r"\1", item)) for item in items if item.strip()]

@@ -12,9 +12,11 @@ from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.lexicon.codes import checked_codes, codes_of_id
 from medsyn.lexicon.concepts import Verdict
 from medsyn.lexicon.exports.tables import HEADINGS
-from medsyn.lexicon.lists.listed import Listed, as_term
+from medsyn.lexicon.lists.listed import Listed, as_term, may_be_one_name
 from medsyn.support.errors import UserError, blame
 from medsyn.support.text import one_line
+from medsyn.terminology.readers.medcat import STATUS, preferred_names
+from medsyn.text.listed_names import names_in
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ ROLES: Roles = {
     "code": ("code", "codes"),
     "relation": ("relation", "scope"),
     "status": ("status", "include", "keep"),
+    **STATUS,
 }
 _OF_TERMS = [role for role in ROLES if role.startswith(_WORDS)]
 _RELATIONS: dict[str, Verdict | None] = {
@@ -54,33 +57,28 @@ def read_table(file: TextFile) -> Iterator[Listed]:
         )
     if (others := [n for n in table.names if n and n not in columns.values()]) and not is_export:
         log.warning(one_line(f"Warning: these columns were not read: {', '.join(others)}."))
-    names: dict[str, str] = {}  # by id
+    names = preferred_names(table, "concept" if "concept" in columns else "term")  # by id
     last = ""
     for location, row in table.rows():
         with blame(location):
-            own = [as_term(name)] if (name := _text(row.get("concept"))) else []
-            texts = [
-                *own,
-                *(
-                    t
-                    for r in _OF_TERMS
-                    if r in row
-                    for t in _terms(row[r], columns.get(r, r), is_export)
-                ),
-            ]
+            own = _names(row.get("concept"), is_export)
+            cells = ((row[role], columns.get(role, role)) for role in _OF_TERMS if role in row)
+            terms = [text for cell, column in cells for text in _terms(cell, column, is_export)]
+            texts = [*own, *terms]
             if not texts:
                 continue
             # A spreadsheet often names a concept only in its first row.
             last = last if "concept" in columns and last and not own else texts[0]
             key = _text(row.get("id"))
             codes = [*codes_of_id(key), *checked_codes(_text(row.get("code")))]
-            concept = Listed(names.setdefault(key, last) if key else last, codes=codes)
+            concept = Listed(as_term(names.setdefault(key, last)) if key else last, codes=codes)
             if (relation := _text(row.get("relation")).lower()) not in _RELATIONS:
                 raise UserError(f"{relation!r} is no relation. Use synonym or narrower.")
             if str(row.get("status")).strip().lower() not in _LEFT_OUT:
-                concept.add(
-                    texts if (verdict := _RELATIONS[relation]) else [], verdict or "accepted"
-                )
+                if terms:  # the relation is theirs
+                    concept.add(own, "accepted")
+                if verdict := _RELATIONS[relation]:
+                    concept.add(texts, verdict)
                 concept.add(_terms(row.get("narrower"), "terms", is_export), "narrower")
                 yield concept
 
@@ -92,15 +90,23 @@ def _text(cell: Any) -> str:
     return "" if is_empty else text
 
 
+def _names(cell: Any, is_whole: bool) -> list[str]:
+    """Only bars part the names of a concept, since a name may have a semicolon or a comma."""
+    items = [cell] if is_whole else names_in(_text(cell))
+    return [as_term(text) for text in map(_text, items) if text]
+
+
 def _terms(cell: Any, column: str, is_whole: bool) -> list[str]:
     """Semicolons, bars and lines part terms. Under a heading in the plural, so may commas."""
     if isinstance(cell, list) or is_whole:
         items = cell if isinstance(cell, list) else [cell]
-    elif len(items := re.split(r"[;|\n]", _text(cell))) == 1 and _is_plural(column):
-        if _QUALIFIER.search(items[0]):
-            raise UserError(f"{items[0]!r} may be one term or several. Part terms with semicolons.")
-        items = items[0].split(",")
-    return [as_term(text) for text in map(_text, items) if text]
+    elif _is_plural(column) and not re.search(r"[;|\n]", text := _text(cell)):
+        items = text.split(",")
+        if _QUALIFIER.search(text) or may_be_one_name(items):
+            raise UserError(f"{text!r} may be one term or several. Part terms with semicolons.")
+    else:
+        items = re.split(r"[;\n]", _text(cell))
+    return [name for item in items for name in _names(item, is_whole)]
 
 
 def _is_plural(column: str) -> bool:

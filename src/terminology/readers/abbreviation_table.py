@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from medsyn.data.readers.parsing.cells import is_missing
 from medsyn.data.readers.parsing.columns import Roles
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.support.errors import UserError
-from medsyn.terminology.readers.cells import required
+from medsyn.terminology.readers.cells import required_names
 from medsyn.terminology.records import Abbreviation
 
 COLUMNS: Roles = {
@@ -26,9 +27,10 @@ _NO_SENSE = re.compile(
 
 def read_abbreviations(table: Table) -> Iterator[Abbreviation]:
     for location, row in table.rows():
-        short, long = required(location, row, "short"), required(location, row, "long")
-        if not _NO_SENSE.fullmatch(long):
-            yield Abbreviation(short, long, _share(location, row.get("share")))
+        shorts, longs = (required_names(location, row, role) for role in ("short", "long"))
+        for short, long in product(shorts, longs):
+            if not _NO_SENSE.fullmatch(long):
+                yield Abbreviation(short, long, _share(location, row.get("share")))
 
 
 def _share(location: str, cell: object) -> float | None:

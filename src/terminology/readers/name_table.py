@@ -12,11 +12,13 @@ from medsyn.data.readers.parsing.cells import is_missing, require_unrounded_ids
 from medsyn.data.readers.parsing.columns import Roles
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.support.errors import UserError
-from medsyn.terminology.readers.cells import optional, required
+from medsyn.terminology.readers.cells import optional, required, required_names
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.readers.icd import are_icd10cm, icd_names, icd_parents
+from medsyn.terminology.readers.medcat import STATUS, preferred_names
 from medsyn.terminology.readers.mesh import entry_scope, tree_codes, tree_parents, tree_type
 from medsyn.terminology.records import Entry, Name, Parent, Scope, TermType, Vocabulary
+from medsyn.text.listed_names import names_in
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ COLUMNS: Roles = {
     "tree": ("tree", "tree_number", "tree_numbers"),
     "type": ("type",),
     "parent": ("parent", "parents", "parent_id"),
+    **STATUS,
 }
 
 _SCOPES: dict[str, Scope] = {
@@ -122,32 +125,35 @@ def _tree_numbers(cell: str) -> list[str]:
 
 def _rows(table: Table) -> Iterator[_Row]:
     """A row of the table may hold a name and its synonyms. The scope is then the synonyms'."""
-    has_synonyms = "synonym" in table.columns
+    name_role = "name" if "name" in table.columns else "synonym"
+    has_synonyms = "synonym" in table.columns and name_role == "name"
     has_lists = table.columns.get("synonym", "").lower().endswith(("synonyms", "aliases", "ants"))
+    preferred = preferred_names(table, name_role)
     spellings: dict[str, str] = {}
     labelled: set[str] = set()
     for location, row in table.rows():
-        text = required(location, row, "name" if "name" in table.columns else "synonym")
+        names = required_names(location, row, name_role)
         if "id" in table.columns:
             id = required(location, row, "id")
             if "+" in id:
                 require_unrounded_ids(location, row)
         else:
-            id = spellings.setdefault(text.casefold(), text)
+            id = spellings.setdefault(names[0].casefold(), names[0])
         scope = _one_of(location, "scope", row.get("scope"), _SCOPES)
         kind = _one_of(location, "type", row.get("type"), _TYPES)
         place = optional(row, "tree"), optional(row, "parent")
-        is_first = id not in labelled
-        labelled.add(id)
-        if not has_synonyms or "name" not in table.columns:
-            yield _Row(id, text, scope or ("label" if is_first else "exact"), kind, *place)
-            continue
-        if is_first or "id" in table.columns:
-            yield _Row(id, text, "label" if is_first else "exact", kind, *place)
-        cell = optional(row, "synonym")
-        for synonym in map(str.strip, re.split("[|;]", cell) if has_lists else [cell]):
-            if synonym:
-                yield _Row(id, synonym, scope or "exact", kind, *place)
+        is_label = id not in labelled and names[0] == preferred.get(id, names[0])
+        if is_label:
+            labelled.add(id)
+        stated = None if has_synonyms else scope
+        if is_label or "id" in table.columns:
+            yield _Row(id, names[0], stated or ("label" if is_label else "exact"), kind, *place)
+        for name in names[1:]:
+            yield _Row(id, name, stated if stated and stated != "label" else "exact", kind, *place)
+        if has_synonyms:
+            cell = optional(row, "synonym")
+            for item in cell.split(";") if has_lists else [cell]:
+                yield from (_Row(id, t, scope or "exact", kind, *place) for t in names_in(item))
 
 
 def _one_of(location: str, role: str, cell: object, known: Mapping[str, _Value]) -> _Value | None:

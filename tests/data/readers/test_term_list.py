@@ -27,9 +27,15 @@ def test_ordinary_variants_give_the_same_terms(name, content, tmp_path):
         ("terms.csv", "gout\nacne\n", "no column `term`"),
         ("terms.txt", "gout\t274\n", "line 1: a tab"),
         ("terms.txt", "gout\n" + "x" * 201, "line 2: .*200 characters"),
+        ("terms.txt", "gout\n|\n", "line 2: The term is empty"),
         ("terms.txt", "\n", "holds no term"),
     ],
 )
 def test_an_unclear_list_is_refused(name, content, problem, tmp_path):
     with pytest.raises(UserError, match=problem):
         read_term_list(write_files(tmp_path, {name: content}) / name)
+
+
+def test_an_entry_stays_as_given_and_the_limit_is_on_each_of_its_terms(tmp_path):
+    entries = ["Gout (disorder)", "|".join(["podagra"] * 40)]
+    assert read_term_list(write_files(tmp_path, {"t.txt": "\n".join(entries)}) / "t.txt") == entries

@@ -28,6 +28,13 @@ LISTS = {
     "cells.csv": "concept,keyword,status\ndyspnea,SOB; air hunger,ok\n,-,\n,panting,rejected\n",
     "lists.jsonl": '{"name": "dyspnea", "synonyms": ["SOB", "air hunger"]}',
     "subset.obo": OBO,
+    "bars.csv": "name\ndyspnea|SOB |air hunger\n",
+    "bars.jsonl": '{"name": "dyspnea", "synonyms": ["SOB|air hunger"]}',
+    "medcat.csv": "cui,name,name_status\nC1,SOB|air hunger,A\nC1,dyspnea (finding),P\n",
+    "tagged.txt": "dyspnea (finding), SOB, air hunger\n",
+    "tagged.csv": "concept,term\ndyspnea (finding),SOB\ndyspnea,air hunger (finding)\n",
+    "reference.csv": "concept,terms\n267036007 |dyspnea (finding)|,SOB|air hunger\n",
+    "tagged.obo": OBO.replace("dyspnea", "dyspnea (finding)"),
 }
 
 
@@ -46,6 +53,9 @@ def test_each_kind_of_list_gives_the_same_concept(name, tmp_path):
         ("a.txt", "a, b\na => b => c", "line 2: Write a rule"),
         ("a.txt", "heart attack; MI", "no Solr rule"),
         ("a.csv", 'name,synonyms\nNIDDM,"Diabetes, Type 2"', "one term or several"),
+        ("a.txt", "heart attack|MI, STEMI", "no Solr rule"),
+        ("a.txt", "Fracture, open (disorder)", "one SNOMED name or several"),
+        ("a.csv", 'name,synonyms\nbreak,"Fracture, open (disorder)"', "one term or several"),
         ("a.txt", "# nothing", "holds no term"),
         ("a.csv", "dyspnea,SOB\nfever,pyrexia", "no column `concept` or `term`"),
         ("a.csv", "concept,term,code\na,b,SCTID:84114008", "line 2: The check digit"),
@@ -141,3 +151,19 @@ def test_an_ontology_keeps_its_codes_or_says_which_it_lost(tmp_path, caplog):
     concepts = read_list(write_files(tmp_path, {"a.obo": text}) / "a.obo", None)
     assert [each.codes for each in concepts] == [["MONDO:0004979"], ["UBERON:0002048"], []]
     assert "such as GO:0040007" in caplog.text
+
+
+def test_a_relation_is_that_of_the_term_and_not_of_the_other_names(tmp_path):
+    table = "concept,term,relation\ndyspnea|SOB,orthopnea,narrower\n"
+    [concept] = read_list(write_files(tmp_path, {"a.csv": table}) / "a.csv", None)
+    assert concept.terms == {"SOB": "accepted", "orthopnea": "narrower"}
+
+
+def test_a_bar_stays_in_an_exported_term_and_where_solr_escapes_it(index, judge, tmp_path):
+    judge("fever", "Na|urine")
+    medsyn("export", index, "--format", "csv", "--keep-rare", "--out", tmp_path / "a.csv")
+    write_files(tmp_path, {"a.txt": r"fever, Na\|urine"})
+    for name in ("a.csv", "a.txt"):
+        assert [each.terms for each in read_list(tmp_path / name, None)] == [
+            {"Na|urine": "accepted"}
+        ]

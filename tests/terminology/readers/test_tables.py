@@ -122,3 +122,43 @@ def test_gzip_is_told_from_the_content(tmp_path, write):
 def test_a_remark_in_place_of_a_long_form_is_no_sense(read):
     rows = "short,long\npH,Not an abbreviation\nRA,room air\n"
     assert [each.long for each in read("a.csv", rows)] == ["room air"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cui,name\n1,gout|podagra |GA\n",
+        "id,name,scope\n1,gout|podagra|GA,label\n",
+        "term,synonym\ngout,podagra|GA\n",
+        "term,synonym\ngout|podagra,GA\n",
+        "id,name\n1,gout (disorder)\n1,podagra (finding)|GA\n",
+        "cui,name,name_status\n1,podagra|GA,A\n1,gout,P\n",
+    ],
+)
+def test_bars_part_names_and_tags_are_dropped(read, text):
+    names = read("a.csv", text)
+    assert len({name.concept for name in names}) == 1
+    scopes = sorted(name[1:3] for name in names)
+    assert scopes == [("GA", "exact"), ("gout", "label"), ("podagra", "exact")]
+
+
+def test_bars_part_short_and_long_forms(read):
+    pairs = read("a.csv", "short,long\nAF|AFib,fibrillation (disorder)\nRA,room air|right atrium\n")
+    assert [pair[:2] for pair in pairs] == [
+        ("AF", "fibrillation"),
+        ("AFib", "fibrillation"),
+        ("RA", "room air"),
+        ("RA", "right atrium"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.obo", "[Term]\nid: DOID:1\nname: Gout (disorder)\n"),
+        ("CONCEPT.csv", "concept_id\tconcept_name\tdomain_id\n1\tGout (disorder)\tCondition\n"),
+        ("MRCONSO.RRF", "C0000001|ENG|P|L|PF|S|Y|A||||SNOMEDCT_US|FN|X|Gout (disorder)|0|N||\n"),
+    ],
+)
+def test_no_format_keeps_a_tag(read, name, text):
+    assert [each.text for each in read(name, text)] == ["Gout"]

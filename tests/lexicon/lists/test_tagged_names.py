@@ -1,0 +1,54 @@
+"""SNOMED's names with their tags, and names between bars, in each command that takes names."""
+
+import csv
+import json
+
+import pytest
+
+from helpers import medsyn, write_files, write_jsonl
+
+
+@pytest.fixture
+def terms(tmp_path):
+    return lambda text: write_files(tmp_path, {"terms.txt": text}) / "terms.txt"
+
+
+@pytest.fixture
+def cohort(tmp_path):
+    def run(*flags):
+        note = {"id": 1, "text": "Has gout. Air hunger today."}
+        notes, out = write_jsonl(tmp_path / "one.jsonl", [note]), tmp_path / "hits.csv"
+        medsyn("cohort", notes, *flags, "--out", out)
+        rows = csv.DictReader(out.read_text(encoding="utf-8").splitlines())
+        return [(row["concept"], row["term"]) for row in rows]
+
+    return run
+
+
+def test_a_cohort_finds_the_terms_and_keeps_the_name_as_given(cohort, terms):
+    found = cohort("--terms", terms("Gout (disorder)\ndyspnea|air hunger\n"))
+    assert found == [("Gout (disorder)", "Gout"), ("dyspnea|air hunger", "air hunger")]
+
+
+def test_an_imported_name_is_found_and_can_be_picked_with_its_tag(index, cohort, terms):
+    medsyn("import", index, terms("Gout (disorder)\nair hunger\n"))
+    assert cohort("--index", index, "--concept", "Gout (disorder)") == [("Gout", "Gout")]
+
+
+def test_a_class_can_be_named_with_its_tag(index, cohort, tmp_path):
+    table = "id,name,parent\n1,arthritis,\n2,gout,1\n"
+    file = write_files(tmp_path, {"a.csv": table}) / "a.csv"
+    medsyn("import", index, file, "--under", "Arthritis (disorder)")
+    assert cohort("--index", index) == [("arthritis", "gout")]
+
+
+def test_a_query_is_answered_as_its_plain_name_is(built, terms, capsys):
+    def answers(*query):
+        capsys.readouterr()
+        medsyn("synonyms", built, *query, "--json")
+        return json.loads(capsys.readouterr().out)
+
+    tagged = [each | {"query": "Dyspnea (finding)"} for each in answers("Dyspnea")]
+    assert tagged
+    assert answers("Dyspnea (finding)") == tagged
+    assert answers("--terms", terms("Dyspnea (finding)|fever")) == tagged + answers("fever")
