@@ -24,6 +24,7 @@ from medsyn.support.arrays import Flags
 from medsyn.support.errors import UserError
 from medsyn.support.workers import open_workers
 from medsyn.terminology.sources import choose_vocabularies
+from medsyn.text.listed_names import terms_in
 
 if TYPE_CHECKING:
     from medsyn.models.interface import Model
@@ -58,10 +59,11 @@ def build(
     named = note_files(notes, encoding, column, category, date_order)
     if device != "auto":
         _device(device)  # so that a wrong name is refused at once
+    listed = read_term_list(terms, encoding) if terms else []
     given = Recipe(
         vocabulary=list(map(_from_anywhere, vocabulary)),
         categories=list(map(category_key, category)),
-        terms=read_term_list(terms, encoding) if terms else [],
+        terms=[term for entry in listed for term in terms_in(entry)],
         judge=str(judge.absolute()) if judge else None,
         min_notes=min_notes,
         max_terms=max_terms,

@@ -11,7 +11,6 @@ from medsyn.support.errors import UserError
 from medsyn.support.terminal import print_json, print_table
 from medsyn.support.text import one_line
 from medsyn.text.listed_names import names_in
-from medsyn.text.semantic_tags import without_tag
 
 _HEADINGS = ("term", "score", "reason", "notes", "patients", "more notes", "example")
 _UNSURE = 0.1
@@ -31,7 +30,7 @@ def synonyms(
 ) -> None:
     opened = open_index(index)
     queries = (name for entry in _entries(term, terms) for name in names_in(entry) or [""])
-    answers = {query: opened.synonyms(without_tag(query), top, context) for query in queries}
+    answers = {query: opened.synonyms(query, top, context) for query in queries}
     if as_json:
         print_json([{"query": q, **asdict(each)} for q in answers for each in answers[q]])
         return

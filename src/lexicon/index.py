@@ -21,6 +21,7 @@ from medsyn.models.match_flags import MatchFlags
 from medsyn.support.errors import UserError
 from medsyn.support.text import one_line
 from medsyn.text.assertion.cues import Attribute
+from medsyn.text.semantic_tags import without_tag
 from medsyn.text.sentences import TITLES
 from medsyn.text.term_keys import normalised, tidy_term
 
@@ -54,6 +55,7 @@ class Index:
         if not self.build.exists():  # it was built again
             vars(self).pop("_unseen", None)
             self._open()
+        term = without_tag(term)
         by_sense = self.candidates(term, context)
         found = self.notes_with(self.senses_among(term, [term]))
         return [self.describe(each, found) for each in _best(by_sense, top)]

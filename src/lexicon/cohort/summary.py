@@ -57,7 +57,7 @@ class Summary:
 
     def __init__(self, concepts: Sequence[Concept], min_mentions: int, patients: Patients) -> None:
         self._concepts, self._min_mentions, self._ids = concepts, min_mentions, patients
-        self._labels = {each.id: each.label for each in concepts}
+        self._first_terms = {each.id: each.first_term for each in concepts}
         # By a concept's id and a term, which is None for any of its terms.
         self._notes, self._affirmed, self._added = (
             Counter[tuple[str, str | None]]() for _ in "abc"
@@ -74,7 +74,7 @@ class Summary:
         for concept, some in affirmed.items():
             terms = {hit.term for hit in some}
             self._affirmed.update((concept, term) for term in (*terms, None))
-            if self._labels[concept] not in terms:
+            if self._first_terms[concept] not in terms:
                 self._added.update((concept, term) for term in terms)
             if note.patient is not None:
                 person = self._ids.person(note.patient)
@@ -87,7 +87,7 @@ class Summary:
             yield [
                 each.label,
                 *counts,
-                self._affirmed[each.id, each.label],
+                self._affirmed[each.id, each.first_term],
                 len(self._cohort(each)),
             ]
 
@@ -96,7 +96,7 @@ class Summary:
         for concept in self._concepts:
             cohort = (each.terms for each in self._cohort(concept).values())
             added = Counter(
-                term for terms in cohort if concept.label not in terms for term in terms
+                term for terms in cohort if concept.first_term not in terms for term in terms
             )
             keys = ((concept.id, entry.text) for entry in concept.entries)
             for key in sorted(keys, key=lambda key: -self._added[key]):

@@ -54,11 +54,13 @@ class NoteNlp(Hits):
     def row(self, note: Note, patient: str | None, concept: Concept, hit: Hit) -> list[object]:
         before, term, after = hit.example
         omop = (code[5:] for code in concept.codes if code.startswith("OMOP:"))
+        source = (code[11:] for code in concept.codes if code.startswith("OMOPSOURCE:"))
         modifiers = zip(_ATTRIBUTES, _FLAGS[hit.attributes], strict=True)
         return [
             *(next(self._ids), for_spreadsheet(note.id), 0),
             for_spreadsheet(before[-_SNIPPET // 2 :] + term + after)[:_SNIPPET],
-            *(hit.span[0], for_spreadsheet(term)[:_SNIPPET], next(omop, 0), 0, self._system),
+            *(hit.span[0], for_spreadsheet(term)[:_SNIPPET], next(omop, 0), next(source, 0)),
+            self._system,
             *(self._now.date(), self._now, "Y" if hit.is_affirmed else "N"),
             "past" if Attribute.HISTORICAL in hit.attributes else "present",
             ";".join([f"concept={concept.id}", *map("=".join, modifiers)]),

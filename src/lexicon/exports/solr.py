@@ -45,4 +45,4 @@ class Solr(Format):
 
 
 def _joined(terms: list[str]) -> str:
-    return ", ".join(re.sub(r"[\\,#=]", r"\\\g<0>", term) for term in terms)
+    return ", ".join(re.sub(r"[\\,#=|]", r"\\\g<0>", term) for term in terms)

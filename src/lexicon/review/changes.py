@@ -8,6 +8,7 @@ from medsyn.lexicon.concepts import Group, Kind, Review, Verdict
 from medsyn.lexicon.decisions import Change
 from medsyn.lexicon.index import Index
 from medsyn.support.errors import UserError
+from medsyn.text.semantic_tags import without_tag
 from medsyn.text.term_keys import term_key, tidy_term
 
 _TYPED = re.compile(r'\s*"[^"]*"(?=\s*(?:[,;]|$))|(?:[^,;]|(?<=\d),(?=\d))+')
@@ -35,7 +36,7 @@ class Changes:
         if not terms or not all(any(map(str.isalnum, term)) for term in terms):
             raise UserError("A term needs a letter or a digit. Part several with commas.")
         known = set(map(term_key, self._group.synonyms))
-        for term in terms:
+        for term in map(without_tag, terms):
             if term_key(self._as_indexed(term)) not in known:
                 yield from self.decide(term, "accepted")
 
@@ -56,7 +57,7 @@ class Changes:
     def rename(self, name: str) -> Iterator[Change]:
         """The old name keeps any verdict on it. Otherwise it stays as a term if a note has it."""
         group, old = self._group, self._index.store.find(self._group.head)
-        yield self._named(name := tidy_term(name))
+        yield self._named(name := tidy_term(without_tag(name)))
         is_undecided = not group.votes.get(("term", term_key(group.head)))
         if is_undecided and old and old.notes and term_key(name) != term_key(group.head):
             yield Change(group, "accepted", group.head)

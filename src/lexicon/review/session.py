@@ -15,6 +15,7 @@ from medsyn.lexicon.review.changes import ACTIONS, Changes
 from medsyn.lexicon.review.views import ConceptView, Json, describe_sense, shown
 from medsyn.lexicon.suggestions import suggest
 from medsyn.support.errors import UserError
+from medsyn.text.semantic_tags import without_tag
 from medsyn.text.term_keys import term_key, tidy_term
 
 _GROUPS_SHOWN = 100
@@ -61,7 +62,8 @@ class Session:
 
     def search(self, term: str, any_sense: bool = False) -> Json:
         """The concept that has `term`, or a new one. An ambiguous abbreviation gives its senses."""
-        review, known = self._decisions.review(), self._index.store.find(term := tidy_term(term))
+        term = tidy_term(without_tag(term))
+        review, known = self._decisions.review(), self._index.store.find(term)
         head = known.text if known and term_key(term) not in review.groups else term
         if (key := term_key(head)) in review.groups:
             return self._view(review, review.groups[key])

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from helpers import medsyn, write_files, write_jsonl
+from medsyn.lexicon.index import open_index
 
 
 @pytest.fixture
@@ -52,3 +53,15 @@ def test_a_query_is_answered_as_its_plain_name_is(built, terms, capsys):
     assert tagged
     assert answers("Dyspnea (finding)") == tagged
     assert answers("--terms", terms("Dyspnea (finding)|fever")) == tagged + answers("fever")
+
+
+def test_a_tagged_name_finds_its_notes_by_itself(cohort, terms, tmp_path):
+    cohort("--terms", terms("Gout (disorder)"), "--gains", gains := tmp_path / "gains.csv")
+    [row] = csv.DictReader(gains.read_text(encoding="utf-8").splitlines())
+    assert (row["term"], row["affirmed"], row["notes added"]) == ("Gout", "1", "0")
+
+
+def test_a_build_counts_the_terms_of_each_entry(lexicon_notes, terms, tmp_path):
+    flags = ("--backbone", "none", "--vocabulary", "none", "--out", tmp_path / "index")
+    medsyn("build", lexicon_notes, *flags, "--terms", terms("Yaws (disorder)|frambesia"))
+    assert all(map(open_index(tmp_path / "index").store.find, ["yaws", "frambesia"]))
