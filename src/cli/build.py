@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from medsyn.cli.backbone import require_backbone
 from medsyn.cli.build_notes import Patients, take_notes
 from medsyn.cli.build_summary import print_summary, undecided
 from medsyn.cli.reading import note_files
@@ -79,6 +80,8 @@ def build(
         remembered = {"encoding": recipe.encoding, "date_order": recipe.date_order}
         files = named.model_copy(update=remembered | {"remembered_columns": recipe.columns})
         vocabularies = choose_vocabularies(recipe.vocabulary)
+        if not recipe.has_given_model and (backbone or remove_patient or not is_update):
+            require_backbone(recipe.backbone)
         chosen_judge = Judge.load(Path(recipe.judge or SHIPPED))
         kept_model = folder.current_build(out) / folder.MODEL if is_update else None
         users_model = model or (kept_model if recipe.has_given_model else None)

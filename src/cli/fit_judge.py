@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from medsyn.cli.backbone import require_backbone
 from medsyn.cli.notes import train_hybrid
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
@@ -38,6 +39,7 @@ def fit_judge(
 ) -> None:
     require_file(out, lambda _: _is_judge(out), "a judge", force)
     files = note_files(notes, encoding, column, category)
+    require_backbone(backbone)
     judge = fit.fit_judge(course_for(files, backbone, vocabulary, key, decisions))
     judge.save(out)
     print(f"Wrote {out}. Use it with `medsyn build --judge`.")
