@@ -11,7 +11,6 @@ from medsyn.data.dates import Dates
 from medsyn.data.patients import PatientId, Patients, as_written, authority_of, number_of
 from medsyn.data.readers.documents import Document, ReadStats
 from medsyn.data.readers.inputs import InputFiles, SourceFile
-from medsyn.data.readers.parsing.encodings import WINDOWS, require_readable
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
 from medsyn.data.records import Admission, Note
 from medsyn.data.versions.ledger import Ledger, Origin
@@ -160,8 +159,6 @@ class CurrentNotes:
         note = document.note
         if len(note.text) > MAX_NOTE_CHARACTERS:
             raise too_long(document.location)
-        if source.encoding == WINDOWS:
-            require_readable(document.location, note.text)
         if note.patient is None and source.roles:
             note = replace(
                 note, patient=self.inputs.patient_of.get(document.version.alias or note.id)

@@ -68,7 +68,7 @@ class _History:
 
     def _add(self, new: Record) -> None:
         versions = [old for old in self._current if is_same_note(old, new)]
-        if any(self._is_outdated(new, old) for old in versions):
+        if any(_has_outlived(old, new) or self._is_outdated(new, old) for old in versions):
             self.fates[new.row] = Fate.REPLACED
             return
         repeated = [old for old in versions if _is_repeat(old, new)]
@@ -94,9 +94,7 @@ class _History:
             return False
         # A note may be changed back, but not by files that also hold what replaced it.
         return not came_later(current, new) or any(
-            each.whole == current.whole
-            and each.run == new.run
-            and (each.is_read_again or (each.row > new.row and not came_later(new, each)))
+            each.whole == current.whole and each.run == new.run and _confirms(each, new)
             for each in self._records
         )
 
@@ -127,6 +125,20 @@ def _oldest_first(records: list[Record]) -> list[Record]:
     by_number = all(each.number is not None for each in records)
     by_time = all(each.time is not None for each in records)
     return sorted(records, key=lambda each: (by_number and each.number, by_time and each.time))
+
+
+def _has_outlived(old: Record, new: Record) -> bool:
+    """Whether an earlier run kept `old` and dropped `new`. That is not decided twice."""
+    return (
+        old.is_settled and new.is_settled and Fate(old.fate).is_kept and not Fate(new.fate).is_kept
+    )
+
+
+def _confirms(repeat: Record, older: Record) -> bool:
+    """Whether a run's repeat of the current version outweighs its `older` one."""
+    if repeat.is_read_again:
+        return not came_later(repeat, older)
+    return repeat.row > older.row and not came_later(older, repeat)
 
 
 def _is_repeat(old: Record, new: Record) -> bool:

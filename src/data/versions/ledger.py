@@ -229,9 +229,10 @@ class Ledger:
     def _settle_shared_ids(self) -> None:
         records = self._rows(
             f"""
-            SELECT {", ".join(Record._fields)} FROM records JOIN files USING (file)
+            SELECT {", ".join(Record._fields)}
+            FROM (SELECT *, row < ?1 AS is_settled FROM records) JOIN files USING (file)
             WHERE key IN (
-                SELECT key FROM records GROUP BY key HAVING count(*) > 1 AND max(row) >= ?
+                SELECT key FROM records GROUP BY key HAVING count(*) > 1 AND max(row) >= ?1
             ) ORDER BY key, row
             """,
             self._first,

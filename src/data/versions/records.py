@@ -66,6 +66,9 @@ class Record(NamedTuple):
     """For a twin, a hash of the text alone."""
 
     row: int = 0
+    fate: int = Fate.CURRENT
+    is_settled: bool = False
+    """Whether an earlier run read it, and gave it that fate."""
     file: int = 0
     run: int = 0
     path: int = 0

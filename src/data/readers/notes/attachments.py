@@ -4,7 +4,7 @@ import base64
 import re
 import zlib
 
-from medsyn.data.readers.parsing.encodings import encoding_of
+from medsyn.data.readers.parsing.encodings import encoding_of, require_readable
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
 from medsyn.support.errors import UserError
 
@@ -32,7 +32,9 @@ def decoded(location: str, data: str, media_type: str, compression: str | None =
             content = unpacker.decompress(content, _MOST_BYTES)
             if unpacker.unconsumed_tail:
                 raise too_long(location)
-        return content.decode(charset[1] if charset else encoding_of(content))
+        encoding = charset[1] if charset else encoding_of(content)
+        require_readable(location, content, encoding)
+        return content.decode(encoding)
     except (ValueError, LookupError, zlib.error):
         raise UserError(
             f"{location}: an attachment is not base64, or not in the charset and compression "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from medsyn.data.readers.parsing.encodings import NAME_IT, WINDOWS, is_known, require_readable
+from medsyn.data.readers.parsing.encodings import NAME_IT, is_known, require_readable
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
 from medsyn.support.errors import UserError
 
@@ -115,12 +115,12 @@ def _decoded(
     declared = _charset(Segment(texts[0], _signs(texts)).code(18))
     is_fixed = file.named_encoding or read_as.startswith("utf-16")
     encoding = read_as if is_fixed else declared or read_as
+    sent = [text.encode(read_as, "surrogateescape") for text in texts]
+    require_readable(location, b" ".join(sent), encoding)
     try:
-        texts = [text.encode(read_as, "surrogateescape").decode(encoding) for text in texts]
+        texts = [each.decode(encoding) for each in sent]
     except UnicodeError:
         raise UserError(f"{location}: the message is not {encoding} text. ", *NAME_IT) from None
-    if encoding == WINDOWS:
-        require_readable(location, " ".join(texts))
     yield location, texts
 
 

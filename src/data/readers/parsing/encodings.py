@@ -13,7 +13,7 @@ WINDOWS = "sloppy-windows-1252"
 NAME_IT = ("Name the encoding, as in ", Setting("data.encoding=cp1251"), ".")
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16")
-_ANOTHER_ALPHABET = re.compile("[À-ÖØ-öø-þ]{4}")
+_ANOTHER_ALPHABET = re.compile(rb"[\xc0-\xd6\xd8-\xf6\xf8-\xfe]{4}")
 
 
 def encoding_of(sample: bytes) -> str:
@@ -28,9 +28,9 @@ def encoding_of(sample: bytes) -> str:
     return "utf-8" if sample.isascii() else found["encoding"] or WINDOWS
 
 
-def require_readable(location: str, text: str) -> None:
-    """Refuse text that was taken for Windows-1252, and has words of nothing but accents."""
-    if _ANOTHER_ALPHABET.search(text):
+def require_readable(location: str, sample: bytes, encoding: str) -> None:
+    """Refuse bytes that were taken for Windows-1252, and would give words of accents alone."""
+    if encoding == WINDOWS and _ANOTHER_ALPHABET.search(sample):
         raise UserError(f"{location} is neither Unicode nor Windows-1252. ", *NAME_IT)
 
 

@@ -35,7 +35,8 @@ def open_table(file: TextFile, roles: Roles) -> Table:
             for _, row in islice(rows(), _JSON_ROWS_FOR_NAMES):
                 names += [key for key in row if key not in names]
         except UserError:
-            if not names and file.suffix in (".jsonl", ".ndjson"):
+            is_a_list = file.suffix == ".json" and file.head.lstrip().startswith("[")
+            if not names and (is_a_list or file.suffix in (".jsonl", ".ndjson")):
                 raise
         return Table("JSONL", names, match_columns(names, roles), lambda: _by_role(rows(), roles))
     return open_delimited(file, roles)

@@ -12,7 +12,14 @@ from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, TextIO, cast
 
-from medsyn.data.readers.parsing.encodings import NAME_IT, SAMPLE_BYTES, encoding_of, is_known
+from medsyn.data.readers.parsing.encodings import (
+    NAME_IT,
+    SAMPLE_BYTES,
+    WINDOWS,
+    encoding_of,
+    is_known,
+    require_readable,
+)
 from medsyn.support.errors import UserError
 
 MAX_NOTE_CHARACTERS = 5_000_000
@@ -56,12 +63,8 @@ class TextFile:
             return "utf-8-sig" if self.named_encoding == "utf-8" else self.named_encoding
         with self.open_bytes() as file:
             declared = _XML_DECLARATION.match(file.read(_BLOCK_BYTES))
-            if declared and is_known(name := declared[1].decode()):
-                return name
-            file.seek(0)
-            # Plain ASCII says nothing of an encoding, and the first accent may come late.
-            blocks = filterfalse(bytes.isascii, iter(lambda: file.read(_BLOCK_BYTES), b""))
-            return encoding_of(b"".join(islice(blocks, SAMPLE_BYTES // _BLOCK_BYTES)))
+        name = declared[1].decode() if declared else ""
+        return name if is_known(name) else encoding_of(self._sample())
 
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
@@ -75,6 +78,8 @@ class TextFile:
 
     @contextmanager
     def open(self, newline: str | None = None, errors: str = "strict") -> Iterator[TextIO]:
+        if errors == "strict" and self.encoding == WINDOWS:
+            require_readable(str(self.path), self._sample(), WINDOWS)
         try:
             with (
                 self.open_bytes() as raw,
@@ -105,6 +110,12 @@ class TextFile:
         """Return the text with its line ends unchanged, since offsets may count them."""
         with self.open(newline="") as file:
             return file.read(MAX_NOTE_CHARACTERS + 1)
+
+    def _sample(self) -> bytes:
+        """Plain ASCII says nothing of an encoding, and the first accent may come late."""
+        with self.open_bytes() as file:
+            blocks = filterfalse(bytes.isascii, iter(lambda: file.read(_BLOCK_BYTES), b""))
+            return b"".join(islice(blocks, SAMPLE_BYTES // _BLOCK_BYTES))
 
     def _undecodable(self) -> UserError:
         with self.open_bytes() as raw, io.TextIOWrapper(raw, self.encoding, "replace") as file:
