@@ -145,7 +145,7 @@ def test_mistakes_are_named_and_destroy_nothing(cohort, index, tmp_path):
     assert "an input" in refusal(*listed, "--out", notes, "--force")
     assert "--force" in refusal(*listed, "--out", write_files(tmp_path, {"a": "mine"}) / "a")
     assert "--column patient" in refusal(*listed, *out, "--patients", tmp_path / "p.csv")
-    assert "which part is the day" in refusal(*listed, *out, "--since", "2020-01-01")
+    assert "--date-order" in refusal(*listed, *out, "--since", "2020-01-01")
     assert "medsyn import" in refusal("cohort", notes, "--index", index, *out)
     assert len(rows_of(tmp_path / "hits.csv")) == 1
 

@@ -196,7 +196,7 @@ def test_errors_and_other_categories_are_dropped_and_counted(tmp_path):
         "note(s) that were withdrawn, deleted or flagged as errors": 1,
         "note(s) of another category": 1,
     }
-    with pytest.raises(UserError, match=r"category Eco. .* from: Echo \(1\), Nursing \(1\)"):
+    with pytest.raises(UserError, match=r"category Eco. .* from: Echo \(2\), Nursing \(1\)"):
         training_notes(path, categories=["Echo", "Eco"])
 
 
