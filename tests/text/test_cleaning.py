@@ -51,6 +51,10 @@ from medsyn.text.cleaning.cleaner import clean
             "thrombosis reflux AF b c é a-fib",
         ),
         ("MÃ©niÃ¨re Â°C â‰¥ 2", "Ménière °C ≥ 2"),
+        ("voilÃ  tout, Î²-blocker", "voilà tout, β-blocker"),
+        ("vÃ³mito, náusea", "vómito, náusea"),
+        ("MÃƒÂ©niÃƒÂ¨re", "Ménière"),
+        ("fever\x85Crohn\x92s", "fever Crohn\u2019s"),
         (
             "[**Name 1**] <PERSON> <DATE_TIME> [Patient Name] **NAME[A B] @AGE@ {{x}} XXXX",
             " ".join(["___"] * 8),
@@ -117,6 +121,18 @@ def test_a_phrase_keeps_its_exact_span_through_several_steps(source):
     span = re.search("reflux disease", cleaned.text).span()
     assert (cleaned.to_source(span),) == mention.spans
     assert cleaned.from_source(mention.spans[0]) == span
+
+
+@pytest.mark.parametrize("copies", [1, 2000])
+def test_each_garbled_word_leads_back_to_its_own_characters(copies):
+    def garble(text):
+        return text.encode().decode("sloppy-windows-1252")
+
+    written = "5 µg → “Ménière” \u2013 боль в животе, 38°\n" * copies
+    cleaned = clean(source := garble(written))
+    assert cleaned.text == written
+    for word in re.finditer(r"\S+", written):
+        assert source[slice(*cleaned.to_source(word.span()))] == garble(word[0])
 
 
 def test_a_new_model_reads_through_markup_and_a_stored_one_as_it_did(trained):

@@ -4,34 +4,45 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import ftfy
 from ftfy.fixes import fix_c1_controls
+from rapidfuzz.distance import Levenshtein
 
 from medsyn.text.cleaning.edits import Edit, Rewrite, replacing
 
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]{2,200}")
-_LEAD_BYTE = re.compile(r"[\xc2-\xf0][^\xc0-\xff]")  # without one, ftfy would try rarer codes
+# A whole note, or a part of a long one that ends after a word. Aligning takes quadratic time.
+_PASSAGE = re.compile(r".{1,20000}(?:\Z|[ \n])|.{20000}", re.DOTALL)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _ODD = re.compile(r"\xad[ \t]{0,9}\r?\n[ \t]{0,99}|\r{1,9}\n|[^\t\n -~]")
 _DECOMPOSED = re.compile(r"\w[\u0300-\u036f]{1,8}")
 _LINE_ENDS = "\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
 
 
 def garbled(text: str) -> Iterator[Edit]:
-    """UTF-8 that was once read as Windows-1252. ftfy tells that from the characters around."""
-    for run in _NOT_ASCII.finditer("" if text.isascii() else text):
-        before, after = text[max(0, run.start() - 1) : run.start()], text[run.end() : run.end() + 1]
-        if _LEAD_BYTE.search(run[0]) and (fixed := _fixed(before, run[0], after)) != run[0]:
-            yield Edit(*run.span(), fixed)
+    """UTF-8 that was once read in a code of one byte a character, as ftfy repairs it.
+
+    ftfy also respells stray controls. Those are left to `odd`, since one of them ends a line.
+    """
+    for passage in _PASSAGE.finditer("" if text.isascii() else text):
+        if (fixed := ftfy.fix_encoding(passage[0])) != passage[0]:
+            for start, end, new in _between_shared_ascii(passage[0], fixed):
+                if new != fix_c1_controls(passage[0][start:end]):
+                    yield Edit(passage.start() + start, passage.start() + end, new)
 
 
 def ungarbled(text: str) -> str:
     return text if text.isascii() else Rewrite(text, garbled(text)).text
 
 
-@lru_cache(maxsize=2**12)
-def _fixed(before: str, run: str, after: str) -> str:
-    return ftfy.fix_encoding(before + run + after).removeprefix(before).removesuffix(after)
+def _between_shared_ascii(old: str, new: str) -> Iterator[Edit]:
+    """Align two texts by their ASCII alone, since the "°" of "Â°" is but half of a character."""
+    unlike = _NOT_ASCII.sub("\x80", old), _NOT_ASCII.sub("\x81", new)
+    blocks = Levenshtein.editops(*unlike).as_matching_blocks()
+    shared = [(0, 0, 0), *((block.a, block.b, block.size) for block in blocks)]
+    for (old_at, new_at, size), (old_next, new_next, _) in pairwise(shared):
+        yield Edit(old_at + size, old_next, new[new_at + size : new_next])
 
 
 @lru_cache(maxsize=2**12)
