@@ -18,6 +18,7 @@ from medsyn.text.identifiers import (
     named_spans,
     numbered_spans,
 )
+from medsyn.text.staff import staff_words
 from medsyn.text.tokeniser import REDACTED
 
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
@@ -30,7 +31,7 @@ _AFTER_KIN = re.compile(
     r"\b(?:wife|husband|partner|daughter|son),? ([^\W\d_]{3,30})\b", re.IGNORECASE
 )
 _ENDINGS = ("ed", "ing", "tion", "ts")  # of "wife translating" and "partner notification"
-_REACH = 30
+_REACH, _SHORTEST_DERIVED = 30, 6
 _BEFORE_A_THING = frozenset(
     """
     a an the no of on in some any his her their take takes taking took given start started continue
@@ -56,6 +57,13 @@ _AFTER_A_PERSON = frozenset(
     returns said saw says spoke states thinks told wants who wishes
     """.split()  # noqa: SIM905
 )
+_OF_A_PERSON = frozenset(
+    """
+    assistant chart clinic clinics family nurse office offices pager practice room rooms secretary
+    service team
+    """.split()  # noqa: SIM905
+)
+"""Nouns that are named after whoever has them, and not after an inventor."""
 _NO_NOUN = GRAMMAR | KIN | _AFTER_A_PERSON | {"today", "yesterday", "tomorrow", "regarding", "re"}
 _OPENERS = _NO_NOUN | _BEFORE_A_THING | _BEFORE_A_PERSON | {"nurse"}
 _PERSON_SHARE, _THING_SHARE, _FEWEST_UNEXPLAINED = 0.3, 0.2, 3
@@ -68,6 +76,8 @@ class People:
         self._marked, self._hinted = Counter[str](), Counter[str]()
         self._things, self._capitalised = Counter[str](), Counter[str]()
         self._pairs, self._after_kin = Counter[str](), Counter[str]()
+        self._marked_pairs, self._pairs_as_things = Counter[str](), Counter[str]()
+        self._as_staff = Counter[str]()
 
     @property
     def counts(self) -> dict[str, dict[str, int]]:
@@ -82,7 +92,9 @@ class People:
     def masked(self, text: str) -> str:
         """Learn from a note, and return it without the identifiers that their context marks."""
         named = list(named_spans(text))
-        self._marked.update(word for a, b in named for word in _words(text[a:b]))
+        for name in (_words(text[start:end]) for start, end in named):
+            self._marked.update(name)
+            self._marked_pairs.update(_in_either_order(name))
         pieces, done = [], 0
         for start, end in sorted([*named, *numbered_spans(text)]):
             pieces += [text[done:start], REDACTED]
@@ -91,6 +103,8 @@ class People:
         for run in _RUN.finditer(text):
             self._observe(run)
         self._after_kin.update(map(str.casefold, _AFTER_KIN.findall(text)))
+        if staff := set(staff_words(text.casefold())):  # one cue speaks for the whole note
+            self._as_staff.update(word for word in _words(text) if word in staff)
         return text
 
     def names(self, occurrences: Mapping[str, int]) -> set[str]:
@@ -101,19 +115,22 @@ class People:
         # Notes in one letter case give no other sign than that a word mostly follows "wife".
         relatives = {word for word, count in self._after_kin.items() if 2 * count > ordinary[word]}
         relatives = {word for word in relatives - _NO_NOUN if not word.endswith(_ENDINGS)}
+        staff = {word for word, count in self._as_staff.items() if 2 * count > ordinary[word]}
         ordinary.subtract(self._capitalised)
-        hinted = self._hinted.copy()
+        hinted, things = self._hinted.copy(), self._things.copy()
+        for both in self._pairs_as_things.keys() & self._marked_pairs.keys():  # "Ann Lee's wound"
+            things.subtract(dict.fromkeys(both.split(" "), self._pairs_as_things[both]))
         for both, count in self._pairs.items():  # two words that always have capitals: a full name
             pair = both.split(" ")
             if all(ordinary[word] <= _THING_SHARE * self._capitalised[word] for word in pair):
                 hinted.update(dict.fromkeys(pair, count))
         words = (self._marked.keys() | self._capitalised.keys()) - GRAMMAR
-        return relatives | {
-            word for word in words if self._is_name(word, hinted[word], ordinary[word])
-        }
+        named = {w for w in words if self._is_name(w, hinted[w], things[w], ordinary[w])}
+        named |= relatives | staff
+        return named | {w for w in ordinary if things[w] <= 0 and _is_made_from(w, named)}
 
-    def _is_name(self, word: str, hinted: int, ordinary: int) -> bool:
-        marked, things = self._marked[word], self._things[word]
+    def _is_name(self, word: str, hinted: int, things: int, ordinary: int) -> bool:
+        marked = self._marked[word]
         total = marked + self._capitalised[word] + ordinary
         if things >= max(2 if marked else 1, _THING_SHARE * total):
             return False
@@ -137,10 +154,12 @@ class People:
         is_listed = before == "." and earlier.isdigit() and window.strip() == f"{earlier}."
         is_measured = before.isdigit() or after.isdigit()
         is_with_person = earlier in _WITH_PEOPLE or (before == "per" and run[0][1] == ".")
-        if before in _BEFORE_A_PERSON or (before in _PREPOSITIONS and is_with_person):
+        is_owner = after in _OF_A_PERSON and before not in _BEFORE_A_THING
+        if before in _BEFORE_A_PERSON or (before in _PREPOSITIONS and is_with_person) or is_owner:
             self._hinted.update(words)
         elif is_noun or is_measured or is_listed or before in _BEFORE_A_THING:
             self._things.update(words)
+            self._pairs_as_things.update(_in_either_order(words))
         elif after in _AFTER_A_PERSON or _APPOSITION.match(text, run.end()):
             self._hinted.update(words)
         elif " " in run[0]:  # a hyphen alone joins eponyms, and the halves of brands
@@ -151,6 +170,17 @@ def identifies(term: str, names: set[str]) -> bool:
     """Whether a term holds one of `names`, a month, a weekday or a long number."""
     words = _words(term)
     return has_a_number(term) or not (names.isdisjoint(words) and CALENDAR.isdisjoint(words))
+
+
+def _is_made_from(word: str, names: set[str]) -> bool:
+    """Whether it is a plural or possessive ("okafors"), or a login ("nokafor"), and no word."""
+    stems = {word[:-1], word[1:]}
+    return len(word) >= _SHORTEST_DERIVED and not names.isdisjoint(stems) and not frequency(word)
+
+
+def _in_either_order(words: list[str]) -> set[str]:
+    """A key for each two neighbours, which "Lee, Ann" and "Ann Lee" share."""
+    return {" ".join(sorted(pair)) for pair in pairwise(words)}
 
 
 def _words(text: str) -> list[str]:

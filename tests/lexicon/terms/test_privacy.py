@@ -29,6 +29,15 @@ def words_of_terms(*sentences):
         ("has gout. wife priya is aware. Plan per J. Whitcombe.", "priya whitcombe"),
         ("Has gout. Dr. Nguyễn saw her at 4 Aspen Circle.", "nguyễn aspen"),
         ("Has gout. Number MRN4410023, ab@example.org.", "mrn4410023 example.org ab"),
+        ("gout seen w/ nurse adeyemi-ross, adeyemi to ring", "adeyemi adeyemi-ross"),
+        ("gout reviewed with physio tane wiremu today", "tane wiremu"),
+        ("GOUT. RN OKORO AWARE", "okoro"),
+        ("Has gout.\nTyped: mkowalczyk / tbrzezina", "mkowalczyk tbrzezina"),
+        ("has gout.\nsigned by john whitcombe", "whitcombe"),
+        ("has gout.\nattending: whitcombe, siobhan", "whitcombe siobhan"),
+        ("Has gout. Copy to Okafor's office and Lindqvist clinic.", "okafor okafor's lindqvist"),
+        ("Dr. Brzezina saw the gout. brzezinas plan, entry mbrzezina", "brzezinas mbrzezina"),
+        ("Name: OKORO, NGOZI\nNgozi Okoro's wound and gout are better.", "ngozi okoro okoro's"),
     ],
 )
 def test_people_dates_addresses_and_numbers_are_no_terms(sentence, secrets):
@@ -57,10 +66,20 @@ def test_an_eponym_stays_though_a_doctor_shares_it():
         ("Seen with Nurse Practitioner.", "practitioner"),
         ("Steri-Strips were applied.", "steri-strips"),
         ("Diagnosis: Guillain-Barre.", "guillain-barre"),
+        ("RN confirms triamcinolone.", "triamcinolone"),
+        ("nurse gave ondansetron", "ondansetron"),
+        ("seen at nurse triage", "triage"),
+        ("Consultant: nephrology", "nephrology"),
+        ("Sent to the Coumadin clinic.", "coumadin"),
+        ("Has Von Willebrand's disease.", "willebrand's"),
     ],
 )
 def test_medicine_with_capitals_is_no_name(sentence, kept):
     assert kept in words_of_terms(sentence)
+
+
+def test_a_word_after_a_title_stays_if_other_notes_use_it_without():
+    assert "apixaban" in words_of_terms("per pharmacist apixaban", "on apixaban", "no apixaban")
 
 
 def test_copied_text_counts_once_for_its_patient_in_any_order():
