@@ -9,6 +9,14 @@ from medsyn.text.term_keys import term_key
 
 _SPECIAL = re.compile(r"[\\.^$|?*+()\[\]{}]")  # not all engines let other characters be escaped
 
+# RE2's and Java's \b, \w and \s know only ASCII, and no escape for the rest is common to all.
+OTHER_LETTERS = "\xc0-\xd6\xd8-\xf6\xf8-\u02af\u0386-\u052f\u1e00-\u1eff"
+"""Accented Latin, Greek and Cyrillic, as the ranges of a class."""
+OTHER_SPACES = "\xa0\u2009\u202f"
+"""The no-break and thin spaces of word processors."""
+SPACE = rf"[\s{OTHER_SPACES}]+"
+_NO_LETTER = rf"[^\w{OTHER_LETTERS}]"
+
 
 class Regex(Format):
     """One expression for all the terms, in the syntax that Python, PCRE, Java and RE2 share."""
@@ -20,15 +28,35 @@ class Regex(Format):
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
         terms = (entry.text for concept in concepts for entry in concept.entries)
-        patterns = (
-            r"\b" * term[0].isalnum()
-            + r"\s+".join(
-                f"(?-i:{escaped(w)})" if keeps_case(w) else escaped(w) for w in words_of(term)
-            )
-            + r"\b" * term[-1].isalnum()
-            for term in longest_first(terms)
-        )
-        yield f"(?i)(?:{'|'.join(patterns)})"
+        yield f"(?i)(?:{'|'.join(map(_whole_words, longest_first(terms)))})"
+
+
+def _whole_words(term: str) -> str:
+    words = (f"(?-i:{escaped(w)})" if keeps_case(w) else in_any_case(w) for w in words_of(term))
+    return _edge(term[0], "^") + SPACE.join(words) + _edge(term[-1], "$")
+
+
+def _edge(char: str, end_of_text: str) -> str:
+    """What must lie beside a term's first or last character.
+
+    To RE2, "é" is no letter that could end a word, and it has no look-around. So beside such a
+    letter, the neighbour is matched too.
+    """
+    if not char.isalnum():
+        return ""
+    return r"\b" if char.isascii() else f"(?:{end_of_text}|{_NO_LETTER})"
+
+
+def in_any_case(word: str) -> str:
+    """For use under (?i), which folds only ASCII in Java and in PostgreSQL's C locale."""
+    return "".join(
+        f"(?:{char}|{char.upper()})" if has_case(char) and not char.isascii() else escaped(char)
+        for char in word
+    )
+
+
+def has_case(char: str) -> bool:
+    return char.islower() and len(char.upper()) == 1
 
 
 def longest_first(terms: Iterable[str]) -> list[str]:

@@ -5,12 +5,23 @@ sqlglot writes every literal and name, so that a term stays text in each dialect
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import groupby
 
 from sqlglot import ParseError, TokenError, exp, parse_one
 
 from medsyn.lexicon.exports.formats import DIALECTS, Format, FormatOptions
-from medsyn.lexicon.exports.patterns import escaped, keeps_case, longest_first, words_of
+from medsyn.lexicon.exports.patterns import (
+    OTHER_LETTERS,
+    OTHER_SPACES,
+    SPACE,
+    escaped,
+    has_case,
+    in_any_case,
+    keeps_case,
+    longest_first,
+    words_of,
+)
 from medsyn.lexicon.exports.provenance import provenance
 from medsyn.lexicon.exports.selection import Concept
 from medsyn.lexicon.index import Index
@@ -18,12 +29,20 @@ from medsyn.support.errors import UserError
 
 _OMOP = {"id": "note_id", "patient": "person_id", "text": "note_text"}
 _TERMS_AT_ONCE = 100  # in one expression, which PostgreSQL would otherwise call too complex
-_EDGES = {"postgres": "[^[:alnum:]]", "duckdb": r"[^\pL\pN]", "bigquery": r"[^\pL\pN]"}
+_EDGES = {
+    "postgres": f"[^[:alnum:]{OTHER_LETTERS}]",
+    "duckdb": r"[^\pL\pN]",
+    "bigquery": r"[^\pL\pN]",
+}
 # SQL Server has only LIKE, so each run of white space is first made one space.
-_ONE_LINE = """
-    ' ' + REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(CAST(:text AS NVARCHAR(MAX)),
-    CHAR(9), ' '), CHAR(10), ' '), CHAR(13), ' '), ' ', CHAR(1) + CHAR(2)), CHAR(2) + CHAR(1), ''),
-    CHAR(1) + CHAR(2), ' ') + ' '
+_PLAIN_SPACES = reduce(
+    lambda text, space: f"REPLACE({text}, NCHAR({ord(space)}), ' ')",
+    f"\t\n\r{OTHER_SPACES}",
+    "CAST(:text AS NVARCHAR(MAX))",
+)
+_ONE_LINE = f"""
+    ' ' + REPLACE(REPLACE(REPLACE({_PLAIN_SPACES},
+    ' ', CHAR(1) + CHAR(2)), CHAR(2) + CHAR(1), ''), CHAR(1) + CHAR(2), ' ') + ' '
 """
 _AFFIRMED = """
     SELECT c.concept, n.person_id, COUNT(*) AS mentions, COUNT(DISTINCT n.note_id) AS notes,
@@ -81,7 +100,7 @@ class Sql(Format):
         """Terms of one shape share an expression. PostgreSQL cannot switch case inside one."""
         edge = _EDGES[self._dialect]
         for (is_cased, left, right), alike in groupby(sorted(terms, key=_shape), key=_shape):
-            patterns = [r"\s+".join(_pattern(w, is_cased) for w in words_of(t)) for t in alike]
+            patterns = [SPACE.join(_pattern(w, is_cased) for w in words_of(t)) for t in alike]
             for start in range(0, len(patterns), _TERMS_AT_ONCE):
                 either = "|".join(patterns[start : start + _TERMS_AT_ONCE])
                 whole = f"(^|{edge})" * left + f"({either})" + f"($|{edge})" * right
@@ -119,9 +138,11 @@ def _shape(term: str) -> tuple[bool, bool, bool]:
 
 
 def _pattern(word: str, is_cased: bool) -> str:
-    if keeps_case(word) or not is_cased:
+    if keeps_case(word):
         return escaped(word)
-    return "".join(f"[{c}{c.upper()}]" if _has_case(c) else escaped(c) for c in word)
+    if not is_cased:
+        return in_any_case(word)
+    return "".join(f"[{c}{c.upper()}]" if has_case(c) else escaped(c) for c in word)
 
 
 def _like(term: str) -> exp.Condition:
@@ -130,10 +151,10 @@ def _like(term: str) -> exp.Condition:
     def one(char: str) -> str:
         if char in "%_['":
             return "['\u2019]" if char == "'" else f"[{char}]"
-        return f"[{char}{char.upper()}]" if _has_case(char) else char
+        return f"[{char}{char.upper()}]" if has_case(char) else char
 
     words = (word if keeps_case(word) else "".join(map(one, word)) for word in words_of(term))
-    left, right = ("[^0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\xff]" * term[at].isalnum() for at in (0, -1))
+    left, right = (f"[^0-9A-Za-z{OTHER_LETTERS}]" * term[at].isalnum() for at in (0, -1))
     pattern = _text(f"%{left}{' '.join(words)}{right}%", "tsql")
     return exp.Like(this=exp.column("line", "t"), expression=pattern)
 
@@ -143,10 +164,6 @@ def _binary(line: exp.Expr) -> exp.Expr:
     for cast in list(line.find_all(exp.Cast)):
         cast.replace(exp.Collate(this=cast.copy(), expression=exp.var("Latin1_General_BIN2")))
     return line
-
-
-def _has_case(char: str) -> bool:
-    return char.islower() and len(char.upper()) == 1
 
 
 def _text(text: str, dialect: str) -> exp.Expr:

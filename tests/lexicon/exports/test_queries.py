@@ -25,11 +25,15 @@ dyspnea, shortness of breath, SOB
 hypertension, high blood pressure, HTN
 Crohn's, Ménière, a-fib, 5% dextrose_w
 aortic valve disease, AS, severe AS
+Guillain-Barré, érythème noueux, TNF-β, боль
 HER2+, \#NOF, o'; DROP TABLE note; --, back\\slash [x]
 """
 SAME = ["Deep  vein\nthrombosis.", "CROHN'S", "MÉNIÈRE", "SOBBING", "(dvt)", "A-fib", "Had a STEMI"]
 SYMBOLS = ["HER2+ cells", "HER2- cells", "a #NOF", "O'; drop table note; --", "back\\slash [x]"]
 SYMBOLS += ["Has AS.", "Severe AS.", "as before", "5% dextrose_w", "5 dextrose w", "Crohn\u2019s"]
+ACCENTS = ["Guillain-Barré", "(GUILLAIN-BARRÉ).", "Guillain-Barrée", "Guillain-Barréé", "TNF-β 3"]
+ACCENTS += ["Érythème noueux", "un érythème\xa0noueux", "xérythème noueux", "Боль.", "больной"]
+ACCENTS += ["heart\xa0attack"]
 # The kinds of difference in docs/exports.md, each with who finds the note.
 DIFFERENT = {
     "heart <b>attack</b>": {"cohort"},
@@ -48,7 +52,7 @@ def site(tmp_path_factory, corpora):
     folder = tmp_path_factory.mktemp("site")
     with gzip.open(corpora.parent / "notes/mtsamples.jsonl.gz") as file:
         texts = [json.loads(line)["text"] for line in islice(file, 0, None, 6)]
-    notes = dict(enumerate([*texts, *SAME, *SYMBOLS, *DIFFERENT]))
+    notes = dict(enumerate([*texts, *SAME, *SYMBOLS, *ACCENTS, *DIFFERENT]))
     index = shutil.copytree(STORED / "index-2", folder / "index")
     (index / "review.sqlite").unlink()
     medsyn("import", index, write_files(folder, {"list.txt": LIST}) / "list.txt")
@@ -148,8 +152,14 @@ def test_sql_servers_patterns_match_the_same_notes(site):
     assert differences(site, rows) == expected("sql")
 
 
-def test_the_regular_expression_matches_the_same_notes(site):
+def in_re2(pattern, text):
+    return duckdb.execute("SELECT regexp_matches(?, ?)", [text, pattern]).fetchone()[0]
+
+
+@pytest.mark.parametrize("search", [re.search, in_re2])
+def test_the_regular_expression_matches_the_same_notes(site, search):
     notes, found, export = site
-    pattern = re.compile(export("regex").strip())
-    matched = {number for number, text in notes.items() if pattern.search(text)}
+    pattern = export("regex").strip()
+    matched = {number for number, text in notes.items() if search(pattern, text)}
     assert kinds_of(notes[n] for n in matched ^ {note for _, note in found}) == expected("sql")
+    assert {"Guillain-Barré", "Érythème noueux", "Боль."} <= {notes[n] for n in matched}
