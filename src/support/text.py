@@ -2,7 +2,13 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
+
+# The signs also count in their full-width forms, and after spaces that an import may trim.
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+@\uff1d\uff0b\uff0d\uff20-]")
+_NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?")
+_BOTH_LINE_ENDS = "\r\n"  # the csv module quotes only the line ends that it writes itself
 
 
 def one_line(text: str) -> str:
@@ -11,12 +17,24 @@ def one_line(text: str) -> str:
 
 
 def for_spreadsheet(text: str) -> str:
-    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula.
+
+    A number with a sign is none, and stays as it is so that an id still loads and joins.
+    """
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def spreadsheet_row(cells: Iterable[object], line_end: str = "\n") -> str:
+    """Format one row of CSV in which no cell is a formula."""
+    return as_csv([[for_spreadsheet(c) if isinstance(c, str) else c for c in cells]], line_end)
 
 
 def as_csv(rows: Iterable[Iterable[object]], line_end: str = "", delimiter: str = ",") -> str:
     """Format rows as CSV or TSV, quoted as needed. Without `line_end`, give a single row."""
+    return "".join(_line(row, delimiter) + line_end for row in rows)
+
+
+def _line(cells: Iterable[object], delimiter: str) -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator=line_end).writerows(rows)
-    return text.getvalue()
+    csv.writer(text, delimiter=delimiter, lineterminator=_BOTH_LINE_ENDS).writerow(cells)
+    return text.getvalue().removesuffix(_BOTH_LINE_ENDS)

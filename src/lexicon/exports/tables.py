@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
-from medsyn.support.text import as_csv, for_spreadsheet
+from medsyn.support.text import as_csv, spreadsheet_row
 
 HEADINGS = [
     *("id", "concept", "code", "term", "relation", "status", "score", "notes", "patients"),
@@ -29,4 +29,4 @@ class Csv(Format):
                     *(notes, patients),
                     *((decision.reviewer, decision.time) if decision else ("", "")),
                 ]
-                yield as_csv([[for_spreadsheet(str(cell)) for cell in cells]])
+                yield spreadsheet_row(cells, line_end="")
