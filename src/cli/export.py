@@ -7,6 +7,7 @@ from medsyn.data.readers.options import parse_columns
 from medsyn.lexicon.exports.export import Selection
 from medsyn.lexicon.exports.export import export as write_export
 from medsyn.lexicon.exports.formats import FormatOptions
+from medsyn.support.outputs import claimed
 
 
 def export(
@@ -25,7 +26,8 @@ def export(
 ) -> None:
     selection = Selection(concept, unreviewed, min_patients, keep_rare)
     options = FormatOptions(keep_symbols, dialect, table, parse_columns(column))
-    concepts, warnings = write_export(index, format, out, selection, options, force)
+    with claimed(out):
+        concepts, warnings = write_export(index, format, out, selection, options, force)
     for warning in warnings:
         print(f"Warning: {warning}.", file=sys.stderr)
     entries = [entry for concept in concepts for entry in concept.entries]

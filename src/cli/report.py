@@ -3,8 +3,9 @@
 import logging
 from pathlib import Path
 
-from medsyn.eval.report.page import write_report
+from medsyn.eval.report.page import PAGE, write_report
 from medsyn.jobs.out_folder import MARK
+from medsyn.support.outputs import claimed
 from medsyn.support.permissions import share_new_files_like
 
 
@@ -13,4 +14,5 @@ def report(sweep: Path) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("medsyn").setLevel(logging.INFO)
     share_new_files_like(sweep / MARK)
-    print(f"Wrote {write_report(sweep)}")
+    with claimed(sweep / "report" / PAGE):
+        print(f"Wrote {write_report(sweep)}")

@@ -16,7 +16,7 @@ from submitit.core.utils import FailedJobError
 
 from medsyn.eval.failures import write_failure
 from medsyn.eval.files import ERROR
-from medsyn.jobs import launchers, ranks, visible_gpus
+from medsyn.jobs import launchers, out_folder, ranks, visible_gpus
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
 from medsyn.support.permissions import private
 
@@ -46,7 +46,7 @@ def command(config_name: str, gpu_work: launchers.GpuWork) -> Callable[[_Task], 
         def main() -> None:
             visible_gpus.remember()
             try:
-                with private(), launchers.mended(gpu_work):
+                with private(), out_folder.claims, launchers.mended(gpu_work):
                     hydra.main("pkg://medsyn.conf", config_name, "1.3")(run)()
             except FailedJobError as error:
                 raise UserError(

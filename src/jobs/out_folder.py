@@ -1,21 +1,26 @@
 """Claims `out` before Hydra writes there."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
+from medsyn.jobs import ranks
 from medsyn.support.errors import UserError, exit_on_user_error
-from medsyn.support.outputs import names_in
+from medsyn.support.outputs import claimed, names_in
 from medsyn.support.permissions import share_new_files_like
 
 MARK = ".medsyn-out"
 _EARLIER_MARKS = {"run.json", "multirun.yaml"}
 
+claims = ExitStack()
+"""What the command holds until it closes this. Hydra calls no callback after an exit."""
+
 
 class OutFolder(Callback):
-    """Refuses a folder that holds other things, and keeps the permissions of an earlier run's."""
+    """Refuses a folder that is in use or holds other things. Keeps an earlier run's permissions."""
 
     def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
         _claim(Path(str(config.hydra.run.dir)), config.force)
@@ -34,6 +39,8 @@ def _claim(out: Path, force: bool) -> None:
         if is_earlier:
             share_new_files_like(next(marks))
         out.mkdir(parents=True, exist_ok=True)
+        if ranks.is_first():
+            claims.enter_context(claimed(out / MARK, shown=out))
         if MARK not in names:
             (out / MARK).touch()
 

@@ -43,6 +43,12 @@ def launcher() -> ClusterEnvironment | None:
         raise UserError(str(error)) from None
 
 
+def is_first() -> bool:
+    """Whether this process is rank 0, or the only one."""
+    environment = launcher()
+    return environment is None or environment.global_rank() == 0
+
+
 def joined() -> bool:
     """Whether this process belongs to a distributed process group."""
     return distributed.is_available() and distributed.is_initialized()

@@ -11,14 +11,14 @@ from typing import Literal, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 from sklearn.covariance import ledoit_wolf
 
 from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.records import MAX_MENTION_CHARACTERS, Mention, Note
 from medsyn.models.interface import Model, View
 from medsyn.models.vectors import Inputs, VectorModel, Vectors
-from medsyn.support.storage import atomic_file
+from medsyn.support.storage import write_bytes
 
 Method = Literal["none", "centre", "whiten"]
 MAPS = "postprocessing.safetensors"
@@ -87,8 +87,7 @@ class Postprocessed(VectorModel):
             for part, array in affine._asdict().items()
             if array is not None
         }
-        with atomic_file(folder / MAPS) as partial:
-            save_file(arrays, partial, {"method": self.method})
+        write_bytes(folder / MAPS, save(arrays, {"method": self.method}))
 
     @property
     def views(self) -> Sequence[View]:

@@ -1,8 +1,10 @@
 """Saves and loads models. Loading runs no code that a file names, unless the user trusts it."""
 
+import errno
 import pickle
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ import torch
 import yaml
 from hydra.utils import get_class
 from pydantic import BaseModel
+from safetensors import SafetensorError
 
 from medsyn.models.interface import Model, Pooling, View
 from medsyn.models.neural import CHECKPOINT_FORMAT, NeuralModel
@@ -61,7 +64,8 @@ def save_model(model: Model, folder: Path) -> None:
     require_replaceable(folder)
     view, base = model.view(), unprocessed(model)
     with atomic_folder(folder) as partial:
-        base.save_state(partial)
+        with _as_os_errors(folder):
+            base.save_state(partial)
         save_code(base, partial)
         if isinstance(model, Postprocessed):
             model.save_maps(partial)
@@ -79,6 +83,21 @@ def save_model(model: Model, folder: Path) -> None:
             sha256={f.relative_to(partial).as_posix(): file_sha256(f) for f in files_in(partial)},
         )
         write_json(partial / MANIFEST, manifest.model_dump())
+
+
+@contextmanager
+def _as_os_errors(folder: Path) -> Iterator[None]:
+    """Raise an `OSError` where safetensors or tokenizers could not write a file.
+
+    Both write from Rust, also when transformers calls them, and keep only the words of the
+    system's error. tokenizers has no type for it but `Exception` itself.
+    """
+    try:
+        yield
+    except Exception as error:
+        if type(error) not in (SafetensorError, Exception):
+            raise
+        raise OSError(errno.EIO, str(error), str(folder)) from None
 
 
 def copy_model(

@@ -1,19 +1,44 @@
-"""A command replaces an earlier output of its own kind, and anything else only if forced."""
+"""What a command may write: what no other is writing, and unless forced, only its own kind."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from filelock import Timeout
+
+from medsyn.support.destinations import WORKING_FILE, destination, passing_lock, sibling
 from medsyn.support.errors import UserError
 
 _HEAD_CHARACTERS = 2**16
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".gitignore"}
 
 
+@contextmanager
+def claimed(*outputs: Path, shown: Path | None = None) -> Iterator[None]:
+    """Keep other commands from some files during the block, or refuse at once if one has any.
+
+    It also removes what a killed command left of them. `shown` replaces a file in the message.
+    """
+    with ExitStack() as held:
+        for out in outputs:
+            target = destination(out)
+            held.enter_context(_folder_if_used(target.parent))
+            try:
+                held.enter_context(passing_lock(sibling(target, "claim"), wait=False))
+            except Timeout:
+                raise UserError(
+                    f"Another command is writing {shown or out}. Wait for it to end, or name "
+                    "another output."
+                ) from None
+            except OSError as error:  # the user knows the output, and not its lock
+                raise OSError(error.errno, error.strerror, str(shown or out)) from None
+            sibling(target, "partial").unlink(missing_ok=True)
+        yield
+
+
 def require_file(out: Path, is_own: Callable[[str], bool], kind: str, force: bool) -> None:
     """`is_own` is given the start of the file that is there."""
-    if out.is_dir():
-        raise UserError(f"{out} is a folder. Give --out a file.")
-    if out.exists() and out.stat().st_size and not force:
+    if destination(out).exists() and out.stat().st_size and not force:
         with out.open(encoding="utf-8-sig", errors="replace") as file:
             if not is_own(file.read(_HEAD_CHARACTERS)):
                 raise UserError(
@@ -22,5 +47,19 @@ def require_file(out: Path, is_own: Callable[[str], bool], kind: str, force: boo
 
 
 def names_in(folder: Path) -> Collection[str]:
-    """What a folder holds, if it exists, less what operating systems leave everywhere."""
-    return {path.name for path in folder.iterdir()} - _LITTER if folder.exists() else set()
+    """What a folder holds, if it exists, less what operating systems and unfinished writes add."""
+    names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    return {name for name in names - _LITTER if not WORKING_FILE.fullmatch(name)}
+
+
+@contextmanager
+def _folder_if_used(folder: Path) -> Iterator[None]:
+    """Make a folder, and take it away again if the block leaves it empty."""
+    new = [each for each in (folder, *folder.parents) if not each.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # it is not empty
+            for each in new:
+                each.rmdir()

@@ -1,4 +1,4 @@
-"""Keeps a named tuple of arrays and plain data in one .npz file, without a pickle."""
+"""Keeps an array, or a named tuple of arrays and plain data, in one file without a pickle."""
 
 import json
 import zlib
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from medsyn.support.storage import atomic_file
 
@@ -37,6 +38,16 @@ def save_record(path: Path, record: NamedTuple) -> None:
             arrays[name + _JSON] = np.frombuffer(json.dumps(value).encode(), np.uint8)
     with atomic_file(path) as partial, partial.open("wb") as file:
         np.savez(file, **arrays)
+
+
+def save_array(path: Path, array: NDArray[Any]) -> None:
+    """Write a .npy file through Python's own `write`.
+
+    Given a path, or a file that is open for writing alone, NumPy uses C's buffers and does not
+    check their last flush, so that a full disk would cut the file short in silence.
+    """
+    with path.open("w+b") as file:
+        np.save(file, array)
 
 
 def load_record(path: Path, kind: type[Record]) -> Record:

@@ -1,68 +1,81 @@
 """Atomic writes, hashes and format versions. A reader sees a whole file or folder, or none."""
 
-import errno
 import hashlib
 import json
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TextIO
 
 from filelock import FileLock
 
+from medsyn.support.destinations import destination, passing_lock, sibling
 from medsyn.support.errors import UserError
-from medsyn.support.permissions import follow_umask, share_like
-
-_FAILED_WRITE = re.compile(
-    "No space left|File too large|quota exceeded|disk is full|disk I/O error|file write failed"
-    "|unexpected pos|requested and \\d+ written"
-)
+from medsyn.support.full_disk import naming_full_disk
+from medsyn.support.permissions import follow_umask, keep_permissions
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = _sibling(path, "partial")
-    try:
-        with _as_os_errors(path):
+    """Yield a path to write to, which replaces `path` once the block has succeeded.
+
+    Several writers take turns, as jobs that share a cache may. To refuse the second, a command
+    first takes `outputs.claimed`.
+    """
+    target = destination(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = sibling(target, "partial")
+    with naming_full_disk(path), passing_lock(sibling(target, "turn"), wait=True):
+        partial.unlink(missing_ok=True)  # left by a killed process
+        try:
             yield partial
-        follow_umask(partial)
-        share_like(partial, path)
-        _flush(partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+            _flush(partial)
+            keep_permissions(partial, target)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_text(path: Path) -> Iterator[TextIO]:
-    """Yield a UTF-8 text file that replaces `path` once the block has succeeded."""
-    with atomic_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        yield file
+    """Yield a UTF-8 text file that replaces `path` once the block has succeeded.
+
+    The file has no name until then, so a kill in the block leaves none of its text behind.
+    """
+    folder = destination(path).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        naming_full_disk(path),
+        TemporaryFile("w+", encoding="utf-8", newline="", dir=folder) as nameless,
+    ):
+        yield nameless
+        nameless.seek(0)
+        with atomic_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as named:
+            shutil.copyfileobj(nameless, named)
 
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder that replaces `path` once the block has succeeded."""
-    partial, previous = _sibling(path, "partial"), _sibling(path, "previous")
+    """Yield an empty folder that replaces `path`, or its link's target, once the block succeeds."""
+    target = Path(os.path.realpath(path)) if path.is_symlink() else path
+    partial, previous = sibling(target, "partial"), sibling(target, "previous")
     shutil.rmtree(partial, ignore_errors=True)  # left by a killed process
     partial.mkdir(parents=True)
     try:
-        with _as_os_errors(path):
+        with naming_full_disk(path):
             yield partial
-        for file in files_in(partial):
-            _flush(file)
+            for file in files_in(partial):
+                _flush(file)
         follow_umask(partial)
         # A rename cannot replace a full folder, so the old one steps aside until the new is in.
-        if path.exists():
+        if target.exists():
             shutil.rmtree(previous, ignore_errors=True)
-            path.rename(previous)
-        partial.rename(path)
+            target.rename(previous)
+        partial.rename(target)
         shutil.rmtree(previous, ignore_errors=True)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
@@ -81,7 +94,7 @@ def build_once(path: Path, build: Callable[[Path], object]) -> Path:
 def lock(path: Path) -> FileLock:
     """Return an inter-process lock on `path`, which is released if its holder dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(_sibling(path, "lock"))
+    return FileLock(sibling(path, "lock"))
 
 
 def link_or_copy(source: str, target: str) -> None:
@@ -90,6 +103,11 @@ def link_or_copy(source: str, target: str) -> None:
         os.link(source, target)
     except OSError:
         shutil.copyfile(source, target)
+
+
+def write_bytes(path: Path, content: bytes | memoryview) -> None:
+    with atomic_file(path) as partial:
+        partial.write_bytes(content)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -123,25 +141,6 @@ def source_hash(*patterns: str) -> str:
 def fingerprint(value: Any) -> str:
     """A short, stable hash of JSON-like data, for naming what was built from it."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-@contextmanager
-def _as_os_errors(path: Path) -> Iterator[None]:
-    """torch, safetensors, SQLite and h5py each report a failed write in a way of their own."""
-    try:
-        yield
-    except UserError:
-        raise
-    except Exception as error:
-        if isinstance(error, OSError) and error.filename:
-            raise
-        if not _FAILED_WRITE.search(f"{error} {error.__context__}"):
-            raise
-        raise OSError(errno.ENOSPC, "It could not be written in full", str(path)) from None
-
-
-def _sibling(path: Path, role: str) -> Path:
-    return path.with_name(f".{path.name}.{role}")
 
 
 def _flush(path: Path) -> None:

@@ -1,5 +1,6 @@
 """Which checkpoints a training keeps, and when and how they are written."""
 
+import io
 import math
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
-from medsyn.support.storage import atomic_file
+from medsyn.support.storage import write_bytes
 
 OPTIMISATION = "medsyn_optimisation"
 """A checkpoint's entry for the config's `optimizer` and `scheduler`."""
@@ -27,8 +28,8 @@ class AtomicCheckpointIO(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None
     ) -> None:
-        with atomic_file(Path(path)) as partial:
-            torch.save(checkpoint, partial)
+        torch.save(checkpoint, content := io.BytesIO())  # torch would hide a full disk's error
+        write_bytes(Path(path), content.getbuffer())
 
 
 class Checkpoints(Checkpoint):

@@ -46,8 +46,8 @@ def export(
             "There is nothing to export. Accept terms in `medsyn review`, or take unreviewed ones "
             "with --unreviewed and a score that some reach."
         )
-    if index.path.resolve() in out.resolve().parents or out.is_dir():
-        raise UserError(f"{out} is a folder, or inside the index. Give --out a file outside it.")
+    if index.path.resolve() in out.resolve().parents:
+        raise UserError(f"{out} is inside the index. Give --out a file outside it.")
     require_file(out, lambda head: writer.is_own(head, _knows(index)), f"a {name} export", force)
     left_out: dict[str, str] = {}
     public = _public_names(index) if keep_rare else set()

@@ -1,5 +1,6 @@
 """Reads and writes the reference implementation's options.json and weights.hdf5."""
 
+import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from medsyn.models.elmo.bilm import BiLm
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.elmo.word_encoder import NUM_CHARACTERS
 from medsyn.support.errors import UserError
-from medsyn.support.storage import atomic_file, file_sha256, read_json, write_json
+from medsyn.support.storage import file_sha256, read_json, write_bytes, write_json
 
 _START_STATE = "medsyn_start_state"
 """The group in weights.hdf5 for our initial LSTM states. The reference loaders ignore it."""
@@ -108,7 +109,8 @@ class ReferenceFiles:
 
     @torch.no_grad()
     def write(self, bilm: BiLm, architecture: Architecture) -> None:
-        with atomic_file(self.weights) as partial, h5py.File(partial, "w") as file:
+        content = io.BytesIO()  # HDF5 cannot close a file cleanly once the disk is full
+        with h5py.File(content, "w") as file:
             for name, pieces in _datasets(bilm, architecture):
                 file[name] = torch.cat(pieces).numpy(force=True)
             if "CNN_proj" not in file:  # allennlp expects one even where the sizes agree
@@ -116,6 +118,7 @@ class ReferenceFiles:
                 file["CNN_proj/b_proj"] = np.zeros(architecture.projection_dim, dtype=np.float32)
             for name, state in bilm.lstms.named_buffers():
                 file[f"{_START_STATE}/{name}"] = state.numpy(force=True)
+        write_bytes(self.weights, content.getbuffer())
         # The loaders put a row for padding in front of the table, and count it.
         options: dict[str, Any] = {
             "char_cnn": {"activation": "relu", "n_characters": NUM_CHARACTERS + 1},
