@@ -1,6 +1,7 @@
 """`medsyn report`: the paper's tables, tests and figure from a finished sweep."""
 
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 
 from medsyn.eval.report.page import PAGE, write_report
@@ -14,5 +15,6 @@ def report(sweep: Path) -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("medsyn").setLevel(logging.INFO)
     share_new_files_like(sweep / MARK)
-    with claimed(sweep / "report" / PAGE):
+    # A claim would make the folder of a mistyped sweep, which the report must find missing.
+    with claimed(sweep / "report" / PAGE) if sweep.is_dir() else nullcontext():
         print(f"Wrote {write_report(sweep)}")

@@ -106,4 +106,5 @@ def test_under_slurm_a_dated_folder_and_a_sweep_in_each_task_are_refused(tmp_pat
     monkeypatch.setenv("SLURM_JOB_ID", "7")
     assert "Name one with out=FOLDER" in refusal("train", "model=ngram")
     monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "2")
+    monkeypatch.setenv("SLURM_PROCID", "0")
     assert "would run the whole sweep" in refusal("train", "-m", "model=ngram", "out=sweep")
