@@ -19,7 +19,7 @@ from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.models.interface import Model
 from medsyn.support.errors import UserError
-from medsyn.support.outputs import require_file
+from medsyn.support.outputs import claimed, require_file
 from medsyn.terminology.sources import choose_vocabularies
 
 _CHARACTERS = 20_000_000  # every candidate pair's features are held in memory
@@ -37,11 +37,11 @@ def fit_judge(
     category: list[str],
     force: bool,
 ) -> None:
-    require_file(out, lambda _: _is_judge(out), "a judge", force)
-    files = note_files(notes, encoding, column, category)
-    require_backbone(backbone)
-    judge = fit.fit_judge(course_for(files, backbone, vocabulary, key, decisions))
-    judge.save(out)
+    with claimed(out):
+        require_file(out, lambda _: _is_judge(out), "a judge", force)
+        files = note_files(notes, encoding, column, category)
+        require_backbone(backbone)
+        fit.fit_judge(course_for(files, backbone, vocabulary, key, decisions)).save(out)
     print(f"Wrote {out}. Use it with `medsyn build --judge`.")
 
 

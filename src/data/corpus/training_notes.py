@@ -96,10 +96,6 @@ class TrainingNotes:
         """How many the files hold, before any is skipped."""
         return len(self.current.ledger)
 
-    @property
-    def name_patients(self) -> bool:
-        return self.current.survey.name_patients
-
     def admissions(self, left_out: set[str]) -> Iterator[Admission]:
         """Return the admissions to train on, from the tables and the notes, with duplicates.
 

@@ -14,6 +14,7 @@ from medsyn.lexicon.indexing.terms import FoundTerms, too_few_notes
 from medsyn.lexicon.records import Term
 from medsyn.lexicon.scoring.spaces import in_blocks
 from medsyn.lexicon.scoring.table_file import Saved, save_table
+from medsyn.support.records_file import save_array
 
 
 class Built(NamedTuple):
@@ -50,9 +51,9 @@ def saving(index: Path, entries: Entries, saved: Saved, options: BuildOptions) -
         vectors = np.zeros((ids.max() + 1, meaning.shape[1]), dtype=np.float16)
         for some in in_blocks(np.arange(len(ids))):
             vectors[ids[some]] = meaning[meant[some]]
-        np.save(build / folder.VECTORS, vectors)
+        save_array(build / folder.VECTORS, vectors)
         del vectors
-        np.save(build / folder.PATIENTS, shards.patients)
+        save_array(build / folder.PATIENTS, shards.patients)
         save_table(saved, build / folder.JUDGE)
         options.recipe._replace(shards=shards.names).save(build)
         if options.ledger is not None:

@@ -10,13 +10,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from medsyn.lexicon.scoring.network import Network
 from medsyn.lexicon.scoring.projection import Projection
 from medsyn.support.arrays import Vectors
 from medsyn.support.errors import UserError
-from medsyn.support.storage import atomic_file, require_format
+from medsyn.support.storage import require_format, write_bytes
 
 JUDGE_FORMAT = 1
 """Raise it when a feature changes its meaning. A feature may be added without that."""
@@ -50,8 +50,7 @@ class Judge(NamedTuple):
             arrays[f"{name}.hidden"] = np.ascontiguousarray(network.hidden, np.float32)
             arrays[f"{name}.output"] = np.ascontiguousarray(network.output, np.float32)
             metadata[name] = json.dumps(network.features)
-        with atomic_file(path) as partial:
-            save_file(arrays, partial, metadata)
+        write_bytes(path, save(arrays, metadata))
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> Self:

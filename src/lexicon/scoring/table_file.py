@@ -22,7 +22,7 @@ from medsyn.lexicon.scoring.table import Table
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.matching import Definition
 from medsyn.support.arrays import Vectors
-from medsyn.support.records_file import UNREADABLE, load_record, save_record
+from medsyn.support.records_file import UNREADABLE, load_record, save_array, save_record
 
 _PAIRS = ("listed", "bracketed", "adjacent")  # an unseen phrase shares no note
 _JUDGE, _LEMMAS, _SLOTS = "judge.safetensors", "lemmas.npz", "slots.npz"
@@ -66,7 +66,7 @@ def save_table(saved: Saved, folder: Path) -> None:
     closeness = table.closeness(np.arange(len(lemmas)))
     save_record(folder / _LEMMAS, _Lemmas._make([*rows, closeness, *rest]))
     for name, vectors in {"pool": pool, **table.spaces._asdict()}.items():
-        np.save(folder / f"{name}.npy", vectors.records)
+        save_array(folder / f"{name}.npy", vectors.records)
     counts = {name: getattr(table.counts, name) for name in ("slots", *_PAIRS)}
     for name, matrix in {"edges": edges, **counts}.items():
         save_npz(folder / f"{name}.npz", matrix, compressed=False)
