@@ -4,7 +4,7 @@ Usage: settling.py NOTES.jsonl.gz CHECKOUT, where CHECKOUT is a working tree of 
 
 The notes are given ten times over, under ids of their own. The list has six terms, so that reading
 is as large a share of the work as it gets. In the second table, every note also has a draft, which
-the checkout is spared.
+the checkout is spared. The growth of memory is that from three copies, which have all the patients.
 """
 
 import csv
@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-COPIES, ROUNDS = 10, 3
+COPIES, FEWER_COPIES, ROUNDS = 10, 3, 3
 TERMS = ["pulmonary embolism", "pneumonia", "diabetes", "chest pain", "asthma", "stroke"]
 SCRIPT = """
 import sys, time, medsyn.cli
@@ -51,25 +51,26 @@ def measure(checkout: Path, notes: Path) -> tuple[float, int]:
 
 def main(notes: str, checkout: str) -> None:
     lines = gzip.decompress(Path(notes).read_bytes()).splitlines()
-    texts = [json.loads(line)["text"] for line in lines] * COPIES
-    with TemporaryDirectory() as scratch:
-        Path(scratch, "terms.txt").write_text("\n".join(TERMS), encoding="utf-8")
-        final = write_notes(Path(scratch, "final.csv"), texts, [2])
-        drafts = write_notes(Path(scratch, "drafts.csv"), texts, [1, 2])
-        runs = {"the checkout": (Path(checkout), final)}
-        runs |= {
-            name: (Path(__file__).parents[1], path)
-            for name, path in (("one version", final), ("two", drafts))
-        }
-        rounds = [{name: measure(*run) for name, run in runs.items()} for _ in range(ROUNDS)]
-    seconds, peak = map(median, zip(*(each["the checkout"] for each in rounds), strict=True))
-    print(f"{len(texts):,} notes. The checkout: {seconds:.1f} s, {peak / 2**20:.0f} MB")
-    for name in ("one version", "two"):
-        ratios = sorted(each[name][0] / each["the checkout"][0] for each in rounds)
-        more = (median(each[name][1] for each in rounds) - peak) / len(texts)
+    texts = [json.loads(line)["text"] for line in lines]
+    here, scratch = Path(__file__).parents[1], TemporaryDirectory()
+    runs = {"checkout": (Path(checkout), [2]), "one version": (here, [2]), "two": (here, [1, 2])}
+
+    def run(name: str, copies: int) -> tuple[float, int]:
+        tree, versions = runs[name]
+        return measure(tree, write_notes(Path(scratch.name, "notes.csv"), texts * copies, versions))
+
+    with scratch:
+        Path(scratch.name, "terms.txt").write_text("\n".join(TERMS), encoding="utf-8")
+        fewer = {name: run(name, FEWER_COPIES)[1] for name in runs}
+        rounds = [{name: run(name, COPIES) for name in runs} for _ in range(ROUNDS)]
+    print(f"{len(texts) * COPIES:,} notes")
+    for name in runs:
+        seconds, peak = map(median, zip(*(each[name] for each in rounds), strict=True))
+        ratios = sorted(each[name][0] / each["checkout"][0] for each in rounds)
+        growth = (peak - fewer[name]) / (len(texts) * (COPIES - FEWER_COPIES))
         print(
-            f"{name}: {median(ratios):.3f} times the time ({ratios[0]:.3f} to {ratios[-1]:.3f}), "
-            f"{more:+.0f} bytes a note"
+            f"{name}: {seconds:.1f} s, {median(ratios):.3f} times ({ratios[0]:.3f} to "
+            f"{ratios[-1]:.3f}); {peak / 2**20:.1f} MB, growing by {growth:.0f} bytes a note"
         )
 
 

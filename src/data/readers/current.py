@@ -14,7 +14,7 @@ from medsyn.data.readers.inputs import InputFiles, SourceFile
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
 from medsyn.data.records import Admission, Note
 from medsyn.data.versions.ledger import Ledger, Origin
-from medsyn.data.versions.records import Fate, record_of
+from medsyn.data.versions.records import Fate, whole_hash
 from medsyn.data.versions.stated import Version
 from medsyn.support.errors import UserError
 from medsyn.support.hashing import stable_hash
@@ -123,7 +123,7 @@ class CurrentNotes:
         note, patient = document.note, document.note.patient
         if padded and patient and stable_hash(number_of(patient)) in padded:
             patient = PatientId(as_written(patient), keep_zeros=True)
-        whole = record_of(note, document.version).whole
+        whole = whole_hash(note, document.version)
         return replace(note, patient=patient, record_hash=whole)
 
     def _warnings(self, undecided: list[str]) -> Iterator[str]:

@@ -113,9 +113,13 @@ def record_of(note: Note, version: Version) -> Record:
     )
 
 
+def whole_hash(note: Note, version: Version) -> int:
+    return _hashes(note, version, str(stable_hash(note.text)))[2]
+
+
 def record_hash(note: Note) -> int:
     """The hash by which an index knows a note, also one that was not read from a file."""
-    return note.record_hash or _hashes(note, Version(), str(stable_hash(note.text)))[2]
+    return note.record_hash or whole_hash(note, Version())
 
 
 def day_number(iso_date: str | None) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 # After the general names come those of Epic's Clarity and Caboodle, and of RPDR.
 _PATIENT = ("patient", "subject_id", "person_id", "patient_id", "mrn")
@@ -92,6 +93,7 @@ PATIENTS: Roles = {
 }
 
 
+@lru_cache(maxsize=2**12)
 def column_key(name: str) -> str:
     """Normalise a column name, so that "Note ID", "NoteID" and "note_id" are equal."""
     return re.sub(r"^(\ufeff|\xef\xbb\xbf)\"?|[\s_\"-]", "", name.lower())
