@@ -83,10 +83,8 @@ def _preview(inputs: InputFiles) -> str:
             if unused := [name for name in source.columns if name not in source.roles.values()]:
                 lines.append(f"  not used: {', '.join(unused)}"[:_SHOWN])
         documents = source.documents(ReadStats()) if source.documents else iter([])
-        for _, note, _, _, version in islice(
-            (each for each in documents if each.note.text), _NOTES
-        ):
-            patient = note.patient or inputs.patient_of.get(version.alias or note.id)
+        for document in islice((each for each in documents if each.note.text), _NOTES):
+            note, patient = document.note, inputs.patient_of(document)
             cleaned = clean(note.text)
             found = f", cleaned of {', '.join(sorted(cleaned.found))}" if cleaned.found else ""
             lines.append(f"  note {note.id}, patient {as_written(patient or 'unknown')}{found}:")

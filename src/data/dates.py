@@ -22,6 +22,10 @@ _YEAR_OR_MONTH = re.compile(r"[12]\d{3}(-(0[1-9]|1[0-2]))?")
 _TIME = re.compile(
     r"(?:[ T,]+|(?<=[A-Za-z]\d{4}):)(\d\d?):(\d\d)(?::(\d\d))?[.\d ]*([AP]M)?.*", re.I
 )
+_COMPACT = re.compile(r"^(\d{8})(\d\d)(\d\d)(\d\d)?(?:[.+-].*)?$")
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", re.I)
+_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b", re.I)
+_MONTH_AND_YEAR = re.compile(r"(\d\d?|[A-Za-z]{3,9})[-/. ]?\b\d{4}|\d{4}/\d\d?")
 _MONTHS, _LONGEST = 12, 60
 # A spreadsheet's days. Outside 1990 to 2049, a number is more likely SAS's or Epic's count.
 _SERIAL, _SERIAL_ZERO, _SERIALS = (
@@ -48,6 +52,7 @@ class Dates:
         """
         if len(text) > _LONGEST:
             raise _no_date()
+        text = _ORDINAL.sub("", _WEEKDAY.sub("", _COMPACT.sub(r"\1 \2:\3:\4", text)))
         time = _TIME.search(text)
         day = text[: time.start()] if time else text
         order = _order_shown_by(day) or (self._order if _YEAR_LAST.match(day) else None)
@@ -112,10 +117,11 @@ def _iso_day(text: str, order: DateOrder | None) -> str:
             Setting("data.date_order=dmy"),
             ", or mdy.",
         )
-    if year_last or _YEAR_FIRST.match(text) or _MONTH_BY_NAME.match(text):
+    is_a_month = _MONTH_AND_YEAR.fullmatch(text)
+    if year_last or is_a_month or _YEAR_FIRST.match(text) or _MONTH_BY_NAME.match(text):
         with suppress(ValueError, OverflowError):
-            start = datetime(1, 1, 1)
-            return str(parser.parse(text, default=start, dayfirst=order == "dmy").date())
+            parsed = parser.parse(text, default=datetime(1, 1, 1), dayfirst=order == "dmy")
+            return str(parsed.date())[: 7 if is_a_month else 10]
     raise _no_date()
 
 

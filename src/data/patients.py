@@ -1,11 +1,13 @@
 """Patients' ids: a number, and the authority that assigned it where the format names one.
 
-An id with its authority is written as HL7 writes it, `111^^^HOSPA`.
+An id with its authority is written as HL7 writes it, `111^^^HOSPA`. An authority has a name, an
+OID, or both, as `HOSPA&1.2.3`.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import Self
 
 _BEFORE_AUTHORITY = "^^^"
@@ -53,25 +55,47 @@ def authority_of(patient: str) -> str | None:
     return patient.partition(_BEFORE_AUTHORITY)[2] or None
 
 
+def may_be_one_authority(one: str | None, other: str | None) -> bool:
+    """Whether nothing tells them apart. Two OIDs decide, whatever the names."""
+    if one is None or other is None or one == other:
+        return True
+    names, others = one.split("&"), other.split("&")
+    return names[-1] in others or others[-1] in names
+
+
+def fullest(authorities: Iterable[str]) -> list[str]:
+    """One spelling of each authority: that with its OID, if there is one."""
+    kept: list[str] = []
+    for each in sorted(set(authorities), key=lambda each: ("&" not in each, each)):
+        if not any(may_be_one_authority(each, known) for known in kept):
+            kept.append(each)
+    return kept
+
+
 class Patients:
     """Says which of some ids are one person's, and how to write each."""
 
     def __init__(self, ids: Iterable[str]) -> None:
-        self._by_number = defaultdict[str, set[str]](set)
-        for each in filter(authority_of, ids):
-            self._by_number[number_of(each)].add(each)
-        authorities = {authority_of(each) for some in self._by_number.values() for each in some}
-        self._has_one_authority = len(authorities) < 2
+        spelled = defaultdict[str, list[str]](list)
+        for each in ids:
+            if authority := authority_of(each):
+                spelled[number_of(each)].append(authority)
+        self._authorities = {number: fullest(some) for number, some in spelled.items()}
+        self._has_one_authority = len(fullest(chain.from_iterable(spelled.values()))) < 2
 
     @property
     def shared_numbers(self) -> int:
         """How many numbers more than one authority has assigned."""
-        return sum(len(each) > 1 for each in self._by_number.values())
+        return sum(len(each) > 1 for each in self._authorities.values())
 
     def person(self, patient: str) -> str:
-        """An id without an authority is that of the only authority that has its number."""
-        fitting = self._by_number.get(patient, ())
-        return next(iter(fitting)) if len(fitting) == 1 else patient
+        """An id that names its authority in part, or not at all, joins the only one that fits."""
+        known = self._authorities.get(number_of(patient), ()) if self._authorities else ()
+        fitting = [each for each in known if may_be_one_authority(each, authority_of(patient))]
+        if len(fitting) != 1:
+            return patient
+        keeps_zeros = patient == as_written(patient)
+        return PatientId(f"{written_number(patient)}{_BEFORE_AUTHORITY}{fitting[0]}", keeps_zeros)
 
     def label(self, patient: str) -> str:
         """The id for output: as it came, and with its authority if the notes have several."""

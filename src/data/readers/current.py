@@ -160,9 +160,7 @@ class CurrentNotes:
         if len(note.text) > MAX_NOTE_CHARACTERS:
             raise too_long(document.location)
         if note.patient is None and source.roles:
-            note = replace(
-                note, patient=self.inputs.patient_of.get(document.version.alias or note.id)
-            )
+            note = replace(note, patient=self.inputs.patient_of(document))
         return complete_note(note, self._admissions)
 
     def _dates_of(self, number: int) -> Dates:

@@ -56,8 +56,13 @@ class InputFiles:
     patient_tables: dict[Path, Table] = field(default_factory=dict)
     """Those that give each note's patient, and hold no text."""
 
+    def patient_of(self, document: Document) -> str | None:
+        """A row's own patient, or else the one that another table gives its note."""
+        note, aliases = document.note, document.version.aliases
+        return note.patient or self._patients.get(aliases[0] if aliases else note.id)
+
     @cached_property
-    def patient_of(self) -> dict[str, str]:
+    def _patients(self) -> dict[str, str]:
         return dict(pair for table in self.patient_tables.values() for pair in patients_of(table))
 
     @property

@@ -1,5 +1,8 @@
 """What two records with one id show: whether they are of one note, and which is the later."""
 
+import math
+
+from medsyn.data.patients import may_be_one_authority
 from medsyn.data.versions.records import Record, Reuse
 from medsyn.data.versions.stated import IdKind, Order, Status
 
@@ -11,19 +14,25 @@ def is_same_note(old: Record, new: Record) -> bool:
     """An id alone is not enough, since many exports number their rows afresh."""
     if old.whole == new.whole:
         return True
-    if _are_of_two_authorities(old, new):
-        return False
     if new.kind == IdKind.FILE:
         return new.reuse < Reuse.SURE
-    if _differ(old.number, new.number) and new.kind == IdKind.NOTE and not new.reuse:
+    if new.kind == IdKind.UNIQUE and _differ(old.number, new.number):
         return True
+    if not may_be_one_authority(old.authority, new.authority):
+        return False
     if _differ(old.patient, new.patient):
         return _is_refiled(old, new)
     return old.text == new.text or _is_rewritten(old, new)
 
 
 def may_share_patient(old: Record, new: Record) -> bool:
-    return not (_differ(old.patient, new.patient) or _are_of_two_authorities(old, new))
+    is_one_number = not _differ(old.patient, new.patient)
+    return is_one_number and may_be_one_authority(old.authority, new.authority)
+
+
+def days_apart(old: Record, new: Record) -> float | None:
+    """Between their services. None if one has no date, and endless if one's cannot be read."""
+    return _days_between(old, new) if old.has_service_date and new.has_service_date else None
 
 
 def stated_order(old: Record, new: Record) -> int:
@@ -53,55 +62,72 @@ def came_later(old: Record, new: Record) -> bool:
         return new.ordered_by == Order.STREAM
     if new.run != old.run:
         return True
-    is_dated_earlier = old.text != new.text and (old.day or 0) > (new.day or old.day or 0)
-    return (new.path != old.path or new.series == old.series) and not is_dated_earlier
+    if old.text != new.text and old.day and new.day and new.day < old.day and days_apart(old, new):
+        return False  # the dates say that the files are the wrong way round
+    return new.path != old.path or new.series == old.series
+
+
+def has_fewer_parts(new: Record, old: Record) -> bool:
+    """Whether a message is about some of a report's parts, and not all."""
+    return bool(new.parts) and set(new.parts.split()) < set(old.parts.split())
 
 
 def _is_refiled(old: Record, new: Record) -> bool:
     """Whether a note has moved to another patient."""
+    is_versioned = new.kind >= IdKind.NOTE and _are_two_versions(old, new)
+    if old.text == new.text:
+        return is_versioned or not (new.reuse or days_apart(old, new))
     if new.reuse:
         return False
-    if old.text == new.text:
-        return not _differ(old.day, new.day)
-    is_same_day = old.day is not None and old.day == new.day
-    if new.status == Status.CORRECTED:
-        return not _differ(old.day, new.day)
-    return new.kind == IdKind.NOTE and (is_same_day or (_is_timed(old, new) and not old.day))
+    if is_versioned:  # two servers' notes have versions too
+        return (_days_between(old, new) or 0) <= _DAYS_TO_AMEND
+    if new.status == Status.CORRECTED and new.ordered_by == Order.STREAM:
+        return not days_apart(old, new)
+    return new.kind >= IdKind.NOTE and days_apart(old, new) == 0
 
 
 def _is_rewritten(old: Record, new: Record) -> bool:
     """Whether another text, of no other patient, is a version of the note."""
+    is_sure_id, days = new.kind >= IdKind.NOTE, days_apart(old, new)
+    is_same_patient = old.patient is not None and new.patient is not None
+    if _differ(old.number, new.number) and (is_same_patient or not new.reuse):
+        return True
     if new.reuse == Reuse.SURE or not _covers(new, old):
         return False
-    if new.status == Status.CORRECTED or old.status == Status.PRELIMINARY:
-        return True
-    is_same_day = old.day is not None and old.day == new.day
-    is_same_patient = old.patient is not None and new.patient is not None
     if new.reuse:
-        return is_same_patient and is_same_day
-    if _differ(old.number, new.number) or (new.kind == IdKind.NOTE and _is_timed(old, new)):
+        return is_same_patient and days == 0
+    if is_sure_id and _are_two_versions(old, new):
         return True
+    if new.status == Status.CORRECTED or old.status == Status.PRELIMINARY:
+        return (days or 0) <= _DAYS_TO_AMEND
     if not is_same_patient:
-        return new.kind == IdKind.NOTE and is_same_day
-    days_apart = abs(new.day - old.day) if old.day and new.day else 0
-    return days_apart <= (_DAYS_TO_AMEND if new.kind == IdKind.NOTE else 0)
+        return is_sure_id and days == 0
+    return (days or 0) <= (_DAYS_TO_AMEND if is_sure_id else 0)
 
 
 def _covers(new: Record, old: Record) -> bool:
-    """A message that sends only some parts of a report does not take the place of the others."""
-    before, after = set(old.parts.split()), set(new.parts.split())
-    if old.status == Status.PRELIMINARY or not after:
+    """A record that has only some of a note does not take the place of the rest."""
+    if new.is_withdrawal:
         return True
-    return not after < before if new.status == Status.CORRECTED else before <= after
+    if old.piece != new.piece:
+        return False
+    if old.status == Status.PRELIMINARY or not new.parts:
+        return True
+    if new.status == Status.CORRECTED:
+        return not has_fewer_parts(new, old)
+    return set(old.parts.split()) <= set(new.parts.split())
 
 
-def _is_timed(old: Record, new: Record) -> bool:
-    """Whether the format says that they are two versions, made at two times."""
-    return _differ(old.time, new.time) and new.ordered_by != Order.NOTHING
+def _are_two_versions(old: Record, new: Record) -> bool:
+    return _differ(old.number, new.number) or _differ(old.time, new.time)
 
 
-def _are_of_two_authorities(old: Record, new: Record) -> bool:
-    return _differ(old.authority, new.authority)
+def _days_between(old: Record, new: Record) -> float | None:
+    if old.date is None or new.date is None:
+        return None
+    if old.date == new.date:
+        return 0
+    return abs(new.day - old.day) if old.day and new.day else math.inf
 
 
 def _differ(one: object, other: object) -> bool:

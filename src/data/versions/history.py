@@ -1,11 +1,14 @@
 """Settles the records that share an id: goes through them in order, and gives each its fate."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from medsyn.data.versions.evidence import (
     came_later,
+    days_apart,
+    has_fewer_parts,
     is_same_note,
     may_share_patient,
     stated_order,
@@ -22,23 +25,31 @@ def settle(records: Sequence[Record]) -> dict[int, Fate]:
     """The fate of each record, by its row. `records` have one key, and are in the order read."""
     fates: dict[int, Fate] = {}
     for some in _separate(records):
-        fates |= _History(some).fates
+        fates |= _History(_on_one_scale(some)).fates
     return fates
 
 
 def _separate(records: Sequence[Record]) -> Iterable[Sequence[Record]]:
     """Split records whose key is no id into those that can still be of one note."""
     groups, seen = defaultdict[object, list[Record]](list), Counter[object]()
+    are_dates_read = all(each.day or not each.date for each in records)
     for each in records:
         if each.kind == IdKind.NONE:
             # Equal rows of one file are so many notes. Another file may repeat each once.
-            seen[like := (each.file, each.day, each.is_withdrawal)] += 1
-            groups[each.day, seen[like]].append(each)
+            day = each.day if are_dates_read else each.date
+            seen[like := (each.file, day, each.is_withdrawal)] += 1
+            groups[day, seen[like]].append(each)
         elif len(records) > _MOST_VERSIONS:
             groups[each.text if each.number is None else each.patient].append(each)
         else:
             return [records]
     return groups.values()
+
+
+def _on_one_scale(records: Sequence[Record]) -> list[Record]:
+    """Forget the version numbers that do not compare with those of the note's texts."""
+    scales = {each.scale for each in records if each.has_text and each.number is not None}
+    return [each if scales <= {each.scale} else each._replace(number=None) for each in records]
 
 
 class _Withdrawal(NamedTuple):
@@ -63,6 +74,9 @@ class _History:
                 self.fates[record.row] = Fate.WITHDRAWN
             elif record.has_text:
                 self._add(record)
+            elif record.number is not None:  # a later version, of which there is only a PDF
+                earlier = [old for old in self._current if stated_order(old, record) > 0]
+                self._drop([old for old in earlier if is_same_note(old, record)], Fate.REPLACED)
         for each in self._current:
             self.fates[each.row] = Fate.UNDECIDED if self._has_rival(each) else Fate.CURRENT
 
@@ -118,13 +132,23 @@ class _History:
             self.fates[each.row] = fate
 
     def _has_rival(self, record: Record) -> bool:
-        return any(each is not record and may_share_patient(each, record) for each in self._current)
+        """Whether another text, or a withdrawal, may well be of this note."""
+        texts = (each for each in self._current if each is not record)
+        notices = (each for each, _ in self._withdrawals if not _came_after(record, each))
+        return any(may_share_patient(each, record) for each in (*texts, *notices))
 
 
 def _oldest_first(records: list[Record]) -> list[Record]:
-    by_number = all(each.number is not None for each in records)
-    by_time = all(each.time is not None for each in records)
-    return sorted(records, key=lambda each: (by_number and each.number, by_time and each.time))
+    """By the numbers or times that all the texts have. A notice without one comes last."""
+    texts = [each for each in records if each.has_text]
+    by_number = all(each.number is not None for each in texts)
+    by_time = all(each.time is not None for each in texts)
+
+    def place(record: Record) -> tuple[float, float]:
+        number, time = (math.inf if each is None else each for each in (record.number, record.time))
+        return number if by_number else 0, time if by_time else 0
+
+    return sorted(records, key=place) if texts else records
 
 
 def _has_outlived(old: Record, new: Record) -> bool:
@@ -143,9 +167,8 @@ def _confirms(repeat: Record, older: Record) -> bool:
 
 def _is_repeat(old: Record, new: Record) -> bool:
     """Whether they are one note, however its date is spelled."""
-    is_same_day = old.day is not None and old.day == new.day
     is_same_text = (old.text, old.patient) == (new.text, new.patient)
-    return old.whole == new.whole or (is_same_text and is_same_day)
+    return old.whole == new.whole or (is_same_text and days_apart(old, new) == 0)
 
 
 def _says_so(new: Record, old: Record) -> bool:
@@ -157,14 +180,20 @@ def _follows(new: Record, old: Record) -> bool:
     return _says_so(new, old) or came_later(old, new)
 
 
+def _came_after(record: Record, withdrawal: Record) -> bool:
+    order = stated_order(withdrawal, record)
+    return order > 0 or (order == 0 and came_later(withdrawal, record))
+
+
 def _may_be_named(old: Record, notice: Record) -> bool:
     """An id that may have been used again must not come with another day."""
-    return notice.kind != IdKind.UNSURE or None in (old.day, notice.day) or old.day == notice.day
+    is_sure = notice.kind != IdKind.UNSURE or not days_apart(old, notice)
+    return is_sure and not has_fewer_parts(notice, old)
 
 
 def _withdraws(withdrawal: Record, old: Record) -> bool:
     """A note that was filed under the wrong patient is withdrawn only for that one."""
-    if stated_order(old, withdrawal) < 0:
+    if stated_order(old, withdrawal) < 0 or has_fewer_parts(withdrawal, old):
         return False
     if not may_share_patient(old, withdrawal):
         return (withdrawal.number or 0) > (old.number or 0) and is_same_note(old, withdrawal)
@@ -177,7 +206,11 @@ def _withdraws(withdrawal: Record, old: Record) -> bool:
 def _holds_for(withdrawal: _Withdrawal, new: Record) -> bool:
     """Whether a record that is read after a withdrawal is still what that withdrew."""
     notice, order = withdrawal.record, stated_order(withdrawal.record, new)
-    if order > 0 or not may_share_patient(notice, new) or not new.has_text:
+    if (
+        order > 0
+        or not (new.has_text and may_share_patient(notice, new))
+        or has_fewer_parts(notice, new)
+    ):
         return False
     if new.text in withdrawal.texts:
         return True

@@ -9,13 +9,14 @@ import re
 import sqlite3
 import weakref
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from medsyn.data.patients import may_be_one_authority
 from medsyn.data.records import Note
 from medsyn.data.versions import history
 from medsyn.data.versions.records import STATED_FIELDS, Fate, Record, Reuse, record_of
@@ -28,19 +29,19 @@ _TABLES = f"""
     CREATE TABLE files (
         file INTEGER PRIMARY KEY, run, path, series, reuse, is_read_again, digest, is_numbered
     );
-    CREATE TABLE replacements (target, key, patient, is_withdrawal, UNIQUE (target, key, patient));
+    CREATE TABLE aliases (name, row, PRIMARY KEY (name, row)) WITHOUT ROWID;
+    CREATE TABLE replacements (target, key, patient, authority, is_withdrawal);
     CREATE TABLE padded (patient INTEGER PRIMARY KEY);
     CREATE INDEX files_by_digest ON files (digest);
 """
 _INDEXES = """
     CREATE INDEX IF NOT EXISTS by_key ON records (key, text);
-    CREATE INDEX IF NOT EXISTS by_alias ON records (alias) WHERE alias IS NOT NULL;
     CREATE INDEX IF NOT EXISTS by_content ON records (content) WHERE content IS NOT NULL;
 """
 _KEPT = f"fate <= {Fate.UNDECIDED}"
 _LAST_NUMBER = re.compile(r"(?<!\d)\d{1,9}$")
 _ROWS_THAT_SUGGEST, _ROWS_THAT_SHOW = 2, 10
-"""From how many ids that count the rows a file's ids are taken to have started again."""
+"""How many ids it takes to suggest, or to show, that a file has used them again."""
 
 
 class Origin(NamedTuple):
@@ -96,7 +97,7 @@ class Ledger:
                 record = record_of(note, version)
                 digest.update(repr((record, version.replaces)).encode())
                 numbering.add(note.id)
-                self._add_replacements(record, version.replaces)
+                self._add_names(record, version)
                 yield record
 
         self._insert(file, records())
@@ -153,6 +154,11 @@ class Ledger:
             DELETE FROM records WHERE fate = {Fate.REPEATED}
                 OR file IN (SELECT file FROM files WHERE is_read_again);
             DELETE FROM files WHERE is_read_again;
+            DELETE FROM aliases WHERE row NOT IN (SELECT row FROM records);
+            DELETE FROM replacements WHERE rowid NOT IN (
+                SELECT min(rowid) FROM replacements
+                GROUP BY target, key, patient, authority, is_withdrawal
+            );
             VACUUM;
         """)
         with closing(sqlite3.connect(path)) as stored:
@@ -169,10 +175,16 @@ class Ledger:
         self._database.executemany(f"INSERT INTO records VALUES ({places})", rows())
         self._database.execute("COMMIT")
 
-    def _add_replacements(self, record: Record, targets: Sequence[str]) -> None:
-        for target in targets:
-            row = stable_hash(target), record.key, record.patient, record.is_withdrawal
-            self._database.execute("INSERT OR IGNORE INTO replacements VALUES (?, ?, ?, ?)", row)
+    def _add_names(self, record: Record, version: Version) -> None:
+        """Note the other names of the record that is about to be added, and what it replaces."""
+        for alias in version.aliases:
+            row = stable_hash(alias), self._next
+            self._database.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?)", row)
+        for target in version.replaces:
+            by = record.key, record.patient, record.authority, record.is_withdrawal
+            self._database.execute(
+                "INSERT INTO replacements VALUES (?, ?, ?, ?, ?)", (stable_hash(target), *by)
+            )
 
     def _find_padded_patients(self) -> None:
         self._change("""
@@ -184,47 +196,43 @@ class Ledger:
     def _find_reused_ids(self) -> None:
         """Mark the files whose ids are mostly not those of the same notes in earlier files."""
         earlier = "SELECT 1 FROM records old WHERE old.key = new.key AND old.file < new.file"
-        clashes = f"""
-            SELECT file, is_numbered, count(*), sum(is_same), sum(NOT is_same AND NOT is_near)
+        shared = f"""
+            SELECT file, is_numbered, count(*), sum(has_same_text),
+                sum(NOT has_same_text AND NOT may_have_same_patient)
             FROM (
                 SELECT file,
-                    EXISTS ({earlier} AND old.text = new.text) AS is_same,
-                    EXISTS ({earlier} AND ifnull(
-                        old.patient = new.patient OR old.day = new.day
-                        OR old.number != new.number OR old.time != new.time,
-                        old.patient IS NULL OR new.patient IS NULL
-                        OR old.number != new.number OR old.time != new.time
-                    )) AS is_near
+                    EXISTS ({earlier} AND old.text = new.text) AS has_same_text,
+                    EXISTS ({earlier} AND ifnull(old.patient = new.patient, 1))
+                        AS may_have_same_patient
                 FROM records new
                 WHERE row >= ? AND kind != {IdKind.NONE} AND ordered_by = {Order.FILES}
                     AND fate = {Fate.CURRENT} AND EXISTS ({earlier})
             ) JOIN files USING (file) GROUP BY file
         """
-        for file, is_numbered, shared, same, unrelated in list(self._rows(clashes, self._first)):
-            reuse = _reuse(is_numbered, shared, same, unrelated)
-            self._database.execute("UPDATE files SET reuse = ? WHERE file = ?", (reuse, file))
+        for file, *counts in list(self._rows(shared, self._first)):
+            self._rows("UPDATE files SET reuse = ? WHERE file = ?", _reuse(*counts), file)
 
     def _apply_replacements(self) -> None:
-        """Drop the records that another names as replaced.
+        """Drop the records that another names as replaced or withdrawn.
 
-        If the name fits a note of the same patient, it is not another patient's that is meant.
+        A replacement may move a note to another patient, unless the name fits one of its own.
         """
-        for name in ("key", "alias"):
-            naming = f"SELECT 1 FROM replacements WHERE target = records.{name}"
-            self._change(f"""
-                UPDATE records SET fate = {Fate.WITHDRAWN}
-                WHERE {_KEPT} AND EXISTS ({naming} AND is_withdrawal AND patient IS records.patient)
-            """)
-            self._change(f"""
-                UPDATE records SET fate = {Fate.REPLACED}
-                WHERE {_KEPT} AND EXISTS ({naming} AND NOT is_withdrawal AND (
-                    patient IS records.patient OR NOT EXISTS (
-                        SELECT 1 FROM records own
-                        WHERE own.{name} = target AND own.patient = replacements.patient
-                            AND own.key != replacements.key
-                    )
-                ))
-            """)
+        named = self._rows("""
+            SELECT replacements.rowid, is_withdrawal, replacements.patient, replacements.authority,
+                row, records.patient, records.authority
+            FROM replacements JOIN records ON records.key = target
+            UNION ALL
+            SELECT replacements.rowid, is_withdrawal, replacements.patient, replacements.authority,
+                row, records.patient, records.authority
+            FROM replacements JOIN aliases ON name = target JOIN records USING (row)
+            ORDER BY 1
+        """)
+        for (_, is_withdrawal, patient, authority), some in groupby(named, lambda row: row[:4]):
+            near = [each[4:6] for each in some if may_be_one_authority(each[6], authority)]
+            own = [row for row, its_patient in near if its_patient == patient]
+            if not (own or (is_withdrawal and patient is not None)):
+                own = [row for row, _ in near]
+            self._give(dict.fromkeys(own, Fate.WITHDRAWN if is_withdrawal else Fate.REPLACED))
 
     def _settle_shared_ids(self) -> None:
         records = self._rows(
@@ -237,14 +245,15 @@ class Ledger:
             """,
             self._first,
         )
-        update = f"""
-            UPDATE records SET fate = :fate WHERE row = :row AND ({_KEPT} OR :fate = {Fate.NOTICE})
-        """
         for _, group in groupby(map(Record._make, records), attrgetter("key")):
-            fates = history.settle(list(group))
-            self._database.executemany(
-                update, ({"row": row, "fate": fate} for row, fate in fates.items())
-            )
+            self._give(history.settle(list(group)))
+
+    def _give(self, fates: Mapping[int, Fate]) -> None:
+        """Give rows their fates. None that was dropped comes back."""
+        self._database.executemany(
+            f"UPDATE records SET fate = ?2 WHERE row = ?1 AND ({_KEPT} OR ?2 = {Fate.NOTICE})",
+            fates.items(),
+        )
 
     def _drop_twins(self) -> None:
         """A reference to a report's text is that report, and goes where it goes."""
@@ -255,7 +264,9 @@ class Ledger:
                 WHERE report.content = records.content AND report.twin = {Twin.REPORT}
                     AND report.patient = records.patient
                     AND ifnull(report.authority = records.authority, 1)
-                    AND ifnull(report.day = records.day, 1)
+                    AND ifnull(report.day = records.day OR NOT (
+                        report.has_service_date AND records.has_service_date
+                    ), 1)
             )
         """)
 
@@ -318,13 +329,13 @@ def _fate_alone(record: Record) -> Fate:
     return Fate.WITHDRAWN if record.status == Status.WITHDRAWN else Fate.CURRENT
 
 
-def _reuse(is_numbered: bool, shared: int, same: int, unrelated: int) -> Reuse:
-    """Of the ids that a file shares with earlier ones, some have the `same` text there.
+def _reuse(is_numbered: bool, shared: int, same_text: int, unrelated: int) -> Reuse:
+    """From how many ids a file shares with earlier ones, and how many of those have the same text.
 
-    The `unrelated` have another text, another patient and another day.
+    The `unrelated` ones have another text and another patient.
     """
-    is_renumbered = is_numbered and 2 * same < shared
+    is_renumbered = is_numbered and 2 * same_text < shared
     if is_renumbered and shared >= _ROWS_THAT_SHOW:
         return Reuse.SURE
-    is_likely = (is_renumbered and shared >= _ROWS_THAT_SUGGEST) or 2 * unrelated > shared
-    return Reuse.LIKELY if is_likely else Reuse.NONE
+    is_suggested = is_renumbered or 2 * unrelated > shared
+    return Reuse.LIKELY if is_suggested and shared >= _ROWS_THAT_SUGGEST else Reuse.NONE

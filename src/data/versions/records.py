@@ -52,15 +52,19 @@ class Record(NamedTuple):
     width: int | None = None
     """How many characters that number was written with, to tell 007 from 7."""
     day: int | None = None
-    """The day of the service, as an ordinal."""
-    alias: int | None = None
+    """Its date as an ordinal, if that could be read."""
+    date: int | None = None
+    """A hash of its date as it was written."""
+    has_service_date: bool = True
     number: float | None = None
+    scale: int | None = None
     time: float | None = None
     status: int | None = None
     ordered_by: int = 1
     has_text: bool = True
     parts: str = ""
     """Hashes, with spaces between them."""
+    piece: int | None = None
     twin: int | None = None
     content: int | None = None
     """For a twin, a hash of the text alone."""
@@ -91,7 +95,6 @@ def record_of(note: Note, version: Version) -> Record:
     """Indexes store these hashes: do not change how they are made."""
     patient, content = note.patient, stable_hash(note.text)
     key, text, whole = _hashes(note, version, str(content))
-    is_dated = note.iso_date is not None and version.has_service_date
     return Record(
         key,
         version.kind,
@@ -100,14 +103,17 @@ def record_of(note: Note, version: Version) -> Record:
         patient=stable_hash(number_of(patient)) if patient else None,
         authority=authority_of(patient) if patient else None,
         width=len(written_number(patient)) if patient else None,
-        day=day_number(note.iso_date) if is_dated else None,
-        alias=stable_hash(version.alias) if version.alias else None,
+        day=day_number(note.iso_date),
+        date=_hash_of(note.date),
+        has_service_date=version.has_service_date,
         number=version.number,
+        scale=_hash_of(version.scale),
         time=version.time,
         status=version.status,
         ordered_by=version.order,
         has_text=version.has_text and not (version.status == Status.WITHDRAWN and not note.text),
         parts=" ".join(sorted(str(stable_hash(part)) for part in version.parts)),
+        piece=_hash_of(version.piece),
         twin=version.twin,
         content=content if version.twin else None,
     )
@@ -126,6 +132,10 @@ def day_number(iso_date: str | None) -> int | None:
     return date.fromisoformat(first_day(iso_date)).toordinal() if iso_date else None
 
 
+def _hash_of(text: str | None) -> int | None:
+    return stable_hash(text) if text else None
+
+
 def _hashes(note: Note, version: Version, content: str) -> tuple[int, int, int]:
     """A record's `key`, `text` and `whole`."""
     if version.kind == IdKind.NONE:  # tomorrow's file has the same row numbers
@@ -133,7 +143,7 @@ def _hashes(note: Note, version: Version, content: str) -> tuple[int, int, int]:
         return whole, whole, whole
     key = stable_hash(version.key or note.id)
     if version.kind == IdKind.FILE:  # by its name, so that a folder may move
-        whole = stable_hash(version.alias, content, note.patient)
+        whole = stable_hash(version.aliases[0], content, note.patient)
         return key, whole, whole
     whole = stable_hash(note.id, content, note.patient, note.date)
     return key, stable_hash(note.id, content), whole

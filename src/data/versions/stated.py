@@ -12,7 +12,10 @@ class IdKind(IntEnum):
     UNSURE = 1
     """It may be something else's, as in a column called `id`, or be used again."""
     NOTE = 2
-    FILE = 3
+    """A note of the system that wrote the file. Another system's may have the same."""
+    UNIQUE = 3
+    """One note in the world."""
+    FILE = 4
     """The note is a whole file, known by its path."""
 
 
@@ -48,11 +51,13 @@ class Version(NamedTuple):
     kind: IdKind = IdKind.UNSURE
     key: str | None = None
     """What all versions of the note share, with its authority, if that is not the note's id."""
-    alias: str | None = None
-    """Another name by which a later record may say that it replaces this one."""
+    aliases: tuple[str, ...] = ()
+    """Other names by which a later record may say that it replaces this one."""
     replaces: tuple[str, ...] = ()
     """The keys or aliases of other records."""
     number: float | None = None
+    scale: str = ""
+    """What `number` counts. Numbers from two columns do not compare."""
     time: float | None = None
     """When this version was made, in seconds."""
     status: Status | None = None
@@ -63,4 +68,6 @@ class Version(NamedTuple):
     """False if the note's date is only that of the record, and so may differ between versions."""
     parts: frozenset[str] = frozenset()
     """The codes of the parts that it holds, where a note may be sent a part at a time."""
+    piece: str = ""
+    """Empty for a note's beginning. Otherwise which later lines, or which addendum, it holds."""
     twin: Twin | None = None

@@ -76,16 +76,16 @@ def _migrated(path: Path) -> Iterator[Record]:
     days = [_iso(dates, text) for text in old.dates]
     known = old._replace(dates=[day or text for day, text in zip(days, old.dates, strict=True)])
     save_record(path, _InBothFormats(*known, old.identities[:, 0]))
-    for note_id, patient, day, identity in zip(
-        old.ids, old.patients, days, old.identities.tolist(), strict=True
-    ):
+    columns = old.ids, old.patients, old.dates, days, old.identities.tolist()
+    for note_id, patient, date, day, identity in zip(*columns, strict=True):
         whole, with_patient, with_text = identity
         if with_text != whole:
             key, kind = stable_hash(note_id), IdKind.UNSURE
         else:  # a file went by its path, and a row without an id by its text
             key, kind = with_patient, IdKind.NONE if with_patient == whole else IdKind.FILE
         patient_hash = stable_hash(patient) if patient else None
-        yield Record(key, kind, with_text, whole, patient_hash, day=day_number(day))
+        date_hash = stable_hash(date) if date else None
+        yield Record(key, kind, with_text, whole, patient_hash, day=day_number(day), date=date_hash)
 
 
 def _iso(dates: Dates, text: str | None) -> str | None:

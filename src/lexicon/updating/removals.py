@@ -8,7 +8,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from medsyn.data.patients import authority_of, number_of, patient_id, written_number
+from medsyn.data.patients import (
+    authority_of,
+    fullest,
+    may_be_one_authority,
+    number_of,
+    patient_id,
+    written_number,
+)
 from medsyn.data.versions.ledger import Filed, Ledger
 from medsyn.lexicon import folder
 from medsyn.lexicon.shards.intake import IsRemoved
@@ -39,7 +46,7 @@ class Removal:
 
     def is_of(self, id_: _Id) -> bool:
         number, authority, width = id_
-        is_same_authority = None in (authority, self.authority) or authority == self.authority
+        is_same_authority = may_be_one_authority(authority, self.authority)
         is_same_width = not (width and self.width) or width == self.width
         return (
             number == self.number and is_same_authority and is_same_width
@@ -78,7 +85,7 @@ class Removals:
         is_padded = any(number in ledger.padded_patients() for ledger in ledgers)
         removal = Removal(number, authority, width if is_padded else None)
         filed = [each for ledger in ledgers for each in ledger.filed() if removal.is_of(each[:3])]
-        authorities = sorted({each.authority for each in filed if each.authority})
+        authorities = fullest(each.authority for each in filed if each.authority)
         if len(authorities) > 1:
             raise UserError(_several(typed, authorities))
         removal.authority = authorities[0] if authorities else authority
@@ -92,7 +99,7 @@ class Removals:
     def restore(self, typed: str) -> None:
         if not (named := self._named(_id_of(typed))):
             raise UserError(f"The patient {typed!r} has not been removed. Check the id.")
-        if len(authorities := sorted({each.authority for each in named if each.authority})) > 1:
+        if len(authorities := fullest(each.authority for each in named if each.authority)) > 1:
             raise UserError(_several(typed, authorities))
         self.patients = [each for each in self.patients if each not in named]
 

@@ -13,7 +13,7 @@ from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.readers.parsing.xml_file import elements
 from medsyn.data.records import Note
-from medsyn.data.versions.stated import IdKind, Order, Version
+from medsyn.data.versions.stated import IdKind, Order, Status, Version
 
 _ENCOUNTER = "componentOf/encompassingEncounter"
 _BLOCKS = ("paragraph", "item", "list", "table", "tr", "caption", "title", "text")
@@ -43,7 +43,9 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
             date=_date(element),
             category=_attribute(element, "code", "displayName"),
         )
-        version = _version(element)._replace(has_text=text is not None)
+        version = _version(element)._replace(
+            has_text=text is not None and not _is_nullified(element)
+        )
         yield Document(str(file.path), note, version=version)
         element.clear()
 
@@ -57,14 +59,19 @@ def _version(document: Element) -> Version:
         series = None  # an addendum stands beside its parent
     number = _attribute(document, "versionNumber", "value") or ""
     return Version(
-        IdKind.NOTE if own or series else IdKind.NONE,
+        IdKind.UNIQUE if own or series else IdKind.NONE,
         key=f"set {series}" if series else own,
-        alias=own,
+        aliases=(own,) if own else (),
         replaces=replaces,
         number=float(number) if number.isdecimal() else None,
+        status=Status.WITHDRAWN if _is_nullified(document) else None,
         order=Order.NOTHING,
         has_service_date=False,
     )
+
+
+def _is_nullified(document: Element) -> bool:
+    return _attribute(document, "statusCode", "code") == "nullified"
 
 
 def _patient(document: Element, stats: ReadStats) -> str | None:
@@ -75,7 +82,8 @@ def _patient(document: Element, stats: ReadStats) -> str | None:
         root = each.get("root") if each.get("extension") else None
         arcs = zip(issuer, (root or "").split("."), strict=False)
         nearness = len(list(takewhile(lambda pair: pair[0] == pair[1], arcs)))
-        ids.append(Identifier(_number(each) or "", root, nearness=nearness))
+        is_ssn = re.search(r"\bSSN?\b|social sec", each.get("assigningAuthorityName", ""), re.I)
+        ids.append(Identifier(_number(each) or "", root, "SS" if is_ssn else None, nearness))
     return choose_patient(ids, stats)
 
 

@@ -60,6 +60,18 @@ def read(export: Export, file: TextFile, stats: ReadStats) -> Iterator[Document]
                     yield _Entry(location, url, resource, by_url, export, stats).document()
                 else:
                     stats.skipped["FHIR resource(s) that are no notes"] += 1
+            yield from _deletions(location, item)
+
+
+def _deletions(location: str, bundle: Resource) -> Iterator[Document]:
+    """A bulk export lists what was deleted as requests in a Bundle."""
+    for request in (entry.get("request") or {} for entry in bundle.get("entry") or []):
+        address = _ADDRESS.fullmatch(request.get("url") or "")
+        if request.get("method") == "DELETE" and address and address["type"] in _NOTES:
+            note = Note(last_part(address[0]), "")
+            key = f"{address['type']}/{note.id}"
+            version = Version(IdKind.NOTE, key, status=Status.WITHDRAWN, has_text=False)
+            yield Document(location, note, version=version)
 
 
 @dataclass
@@ -92,13 +104,17 @@ class _Entry:
         )
         meta = resource.get("meta") or {}
         number = str(meta.get("versionId") or "")
-        identifier = resource.get("masterIdentifier") or (resource.get("identifier") or [None])[0]
+        key, replaced = f"{resource['resourceType']}/{own_id}", set(self._replaced())
+        aliases = self._aliases(key) - replaced  # its versions may share an identifier
+        if status == Status.WITHDRAWN:  # a mistaken replacement leaves a note that is current
+            replaced = {f"{name} superseded" for name in replaced}
+        is_numbered = number.isdecimal() and (text is not None or self._has_no_text_form())
         version = Version(
             IdKind.NOTE if own_id else IdKind.NONE,
-            key=f"{resource['resourceType']}/{own_id}",
-            alias=identifier and token(identifier),
-            replaces=tuple(self._replaced()),
-            number=float(number) if number.isdecimal() else None,
+            key,
+            tuple(sorted(aliases)),
+            tuple(sorted(replaced - {key})),
+            number=float(number) if is_numbered else None,
             time=seconds_of(str(meta.get("lastUpdated") or resource.get("issued") or "")),
             status=status,
             has_text=text is not None,
@@ -106,6 +122,22 @@ class _Entry:
             twin=_NOTES[resource["resourceType"]] if text else None,
         )
         return Document(self.location, note, version=version)
+
+    def _aliases(self, key: str) -> set[str]:
+        identifiers = [self.resource.get("masterIdentifier"), *self.resource.get("identifier", [])]
+        names = set(map(token, filter(None, identifiers)))
+        if self.resource.get("status") == "superseded":
+            names |= {f"{name} superseded" for name in (key, *names)}
+        return names
+
+    def _has_no_text_form(self) -> bool:
+        """Whether this version is a PDF or the like, and not a text that is only not at hand."""
+        kinds = [each.get("contentType") or "text/plain" for each in self._attachments()]
+        return bool(kinds) and all(preference(kind) is None for kind in kinds)
+
+    def _attachments(self) -> list[Resource]:
+        contents = [each.get("attachment") or {} for each in self.resource.get("content") or []]
+        return [*contents, *(self.resource.get("presentedForm") or [])]
 
     def _status(self) -> Status | None:
         """`superseded` is none: some senders call every older note so."""
@@ -138,9 +170,8 @@ class _Entry:
 
     def _attached(self) -> str | None:
         """Attachments are one document in several formats, so those of the plainest are read."""
-        attachments = [each.get("attachment") or {} for each in self.resource.get("content") or []]
         found: dict[int, list[tuple[str, str]]] = {}
-        for attachment in [*attachments, *(self.resource.get("presentedForm") or [])]:
+        for attachment in self._attachments():
             whole = self._binary(attachment) | attachment
             media_type = whole.get("contentType") or "text/plain"
             if whole.get("data") and (rank := preference(media_type)) is not None:

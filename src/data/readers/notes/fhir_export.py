@@ -66,7 +66,7 @@ class _Pages:
 
     def add(self, bundle: Resource) -> None:
         links = _links(bundle)
-        self.own.add(links.get("self", ""))
+        self.own.update(filter(None, [links.get("self")]))
         self.following.update(filter(None, [links.get("next")]))
         self.totals.add(int(bundle.get("total") or 0) if is_a_page(bundle) else 0)
         modes = ((entry.get("search") or {}).get("mode") for entry in bundle.get("entry") or [])
@@ -78,12 +78,18 @@ class _Pages:
     def are_all_there(self) -> bool:
         if self.has_first and self.following <= self.own:
             return True
-        total = sum(self.totals)
-        return self.entries >= total if total else self.has_first and self.has_last
+        if total := sum(self.totals):
+            return self.entries >= total
+        return not self.own and self.has_first and self.has_last  # all that there is to go by
 
 
 def is_a_page(item: Resource) -> bool:
     return item["resourceType"] == "Bundle" and not {"next", "previous"}.isdisjoint(_links(item))
+
+
+def _has_notes(bundle: Resource) -> bool:
+    kinds = {resource["resourceType"] for _, resource in resources(bundle)}
+    return not kinds or bool(kinds & {"DocumentReference", "DiagnosticReport"})
 
 
 def _links(bundle: Resource) -> dict[str, str]:
@@ -127,7 +133,7 @@ class Export:
         )
         for location, item in (each for file in self.files for each in items(file)):
             with laid_out_as_fhir(location):
-                if is_a_page(item) or item.get("type") == "searchset":
+                if is_a_page(item) or (item.get("type") == "searchset" and _has_notes(item)):
                     pages.add(item)
                 for url, resource in resources(item):
                     database.executemany("INSERT INTO named VALUES (?, ?)", _named(url, resource))

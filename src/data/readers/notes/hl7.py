@@ -1,13 +1,19 @@
 """HL7 v2 messages, alone or in a batch. Each report (OBR) or document (TXA) is a note."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from medsyn.data.dates import from_hl7, seconds_of
 from medsyn.data.readers.documents import Document, ReadStats
 from medsyn.data.readers.notes.hl7_segments import Segment, messages
-from medsyn.data.readers.notes.hl7_text import WITHDRAWN_RESULTS, Line, lines_of, text_of
+from medsyn.data.readers.notes.hl7_text import (
+    TEXT_TYPES,
+    WITHDRAWN_RESULTS,
+    Line,
+    lines_of,
+    text_of,
+)
 from medsyn.data.readers.notes.identifiers import Identifier, choose_patient
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Note
@@ -17,11 +23,19 @@ _ADDENDA, _EDITS, _REPLACEMENTS = ("T05", "T06"), ("T07", "T08"), ("T09", "T10")
 _CANCELLATION = "T11"
 _UNAVAILABLE = ("CA", "OB", "DE")
 """Of table 0273: cancelled and obsolete. Some senders have "deleted" too."""
-_RESULT_STATUSES = {
-    **dict.fromkeys("PRAS", Status.PRELIMINARY),
-    **dict.fromkeys("FU", Status.FINAL),
+_ORDER_STATUSES = {
+    **dict.fromkeys("PR", Status.PRELIMINARY),
+    "F": Status.FINAL,
     **dict.fromkeys("CM", Status.CORRECTED),
 }
+"""Of OBR-25, table 0123."""
+_RESULT_STATUSES = {
+    **dict.fromkeys("PRS", Status.PRELIMINARY),
+    **dict.fromkeys("FU", Status.FINAL),
+    **dict.fromkeys("CA", Status.CORRECTED),
+}
+"""Of OBX-11, table 0085."""
+_DELETED, _APPENDED = "D", "B"
 _ADDENDUM = re.compile(r"\bADT\b|addend", re.IGNORECASE)
 _NO_SEGMENT = Segment("", "|^~\\&")
 
@@ -39,6 +53,10 @@ class _Report:
     @property
     def event(self) -> str:
         return self["MSH"].parts(9)[1].upper()
+
+    @property
+    def results(self) -> list[Segment]:
+        return [each for each in self.body if each.name == "OBX"]
 
     @property
     def facility(self) -> str:
@@ -117,45 +135,54 @@ def _of_document(report: _Report, text: str) -> tuple[str, Version]:
     name, parent = (_entity("document", document.parts(at), namespace) for at in (12, 13))
     version = Version(IdKind.NOTE, name, order=Order.STREAM)
     if event in _ADDENDA and parent in (None, name):  # it has no number but its parent's
-        version = version._replace(key=f"{name} addendum {text}", alias=f"{name} addenda")
+        version = version._replace(key=f"{name} addendum {text}", aliases=(f"{name} addenda",))
     elif event in _REPLACEMENTS and parent not in (None, name):
         version = version._replace(replaces=(f"{parent}", f"{parent} addenda"))
-    elif event in _EDITS + _REPLACEMENTS:
-        version = version._replace(status=Status.CORRECTED)
+    else:
+        is_edit = event in _EDITS + _REPLACEMENTS
+        aliases = (f"{parent} numbered addenda",) if event in _ADDENDA else ()
+        version = version._replace(aliases=aliases, status=Status.CORRECTED if is_edit else None)
     if event == _CANCELLATION or document.code(19) in _UNAVAILABLE or _has_only_withdrawn(report):
-        replaces = (*version.replaces, f"{name} addenda")
+        replaces = (*version.replaces, f"{name} addenda", f"{name} numbered addenda")
         version = version._replace(status=Status.WITHDRAWN, replaces=replaces)
     return document.parts(12)[0] or document.parts(12)[2], version
 
 
 def _of_result(report: _Report, lines: list[Line]) -> tuple[str, Version]:
     """The number and version of an order's report. One order may have several, for OBR-4."""
-    order = report["OBR"]
+    order, results = report["OBR"], report.results
     given = order.parts(3) if order.parts(3)[0] else order.parts(2)
     name, service = _entity("order", given, report.facility), order.parts(4)[0]
-    version = Version(IdKind.UNSURE, f"{name} {service}", alias=name, order=Order.STREAM)
+    key = f"{name} {service}"
+    version = Version(IdKind.UNSURE, key, (name,) if name else (), order=Order.STREAM)
+    codes = {each.parts(3)[0] for each in results if each.code(2) in TEXT_TYPES}
     if order.code(25) in WITHDRAWN_RESULTS or _has_only_withdrawn(report):
-        # Without OBR-4 it withdraws all of the order's reports, and with it their addenda.
-        replaces = (f"{name} {service} addenda" if service else f"{name}",) if name else ()
-        return given[0], version._replace(status=Status.WITHDRAWN, replaces=replaces)
-    if lines and all(_ADDENDUM.search(f"{line.code} {line.heading}") for line in lines):
-        key = f"{version.key} addendum {[line.text for line in lines]}"
-        return given[0], version._replace(key=key, alias=f"{version.key} addenda")
-    codes = [order.code(25), *(each.code(11) for each in report.body if each.name == "OBX")]
-    status = max(
-        (_RESULT_STATUSES[code] for code in codes if code in _RESULT_STATUSES), default=None
-    )
-    if status == Status.FINAL and _RESULT_STATUSES.get(order.code(25)) == Status.PRELIMINARY:
-        status = Status.PRELIMINARY
-    parts = frozenset(line.code for line in lines if line.code != "NTE") or frozenset(
-        ["NTE"] * bool(lines)
-    )
+        # Without OBR-4 it withdraws all of the order's reports.
+        replaces = (f"{key} addenda" if service else name,) if name else ()
+        is_of_parts = order.code(25) not in WITHDRAWN_RESULTS and _all_are(results, [_DELETED])
+        parts = frozenset(codes if is_of_parts else ())
+        return given[0], version._replace(status=Status.WITHDRAWN, replaces=replaces, parts=parts)
+    if lines and _is_addendum(lines, results):
+        own_key = f"{key} addendum {[line.text for line in lines]}"
+        return given[0], version._replace(key=own_key, aliases=(*version.aliases, f"{key} addenda"))
+    statuses = [_RESULT_STATUSES.get(each.code(11)) for each in results]
+    status = max(filter(None, [_ORDER_STATUSES.get(order.code(25)), *statuses]), default=None)
+    parts = frozenset(codes or ["NTE"]) if lines else frozenset()
     return given[0], version._replace(status=status, parts=parts)
 
 
+def _is_addendum(lines: list[Line], results: list[Segment]) -> bool:
+    is_named_so = all(_ADDENDUM.search(f"{line.code} {line.heading}") for line in lines)
+    starts_so = lines[0].text.lstrip(" *-=").lower().startswith("addend")
+    return is_named_so or starts_so or _all_are(results, [_APPENDED])
+
+
 def _has_only_withdrawn(report: _Report) -> bool:
-    statuses = [each.code(11) for each in report.body if each.name == "OBX"]
-    return bool(statuses) and all(status in WITHDRAWN_RESULTS for status in statuses)
+    return _all_are(report.results, WITHDRAWN_RESULTS)
+
+
+def _all_are(results: list[Segment], statuses: Collection[str]) -> bool:
+    return bool(results) and all(each.code(11) in statuses for each in results)
 
 
 def _entity(kind: str, parts: list[str], usual_namespace: str) -> str | None:
@@ -173,7 +200,9 @@ def _time(report: _Report) -> float | None:
 def _patient(report: _Report, stats: ReadStats) -> str | None:
     """An id that names no authority is the sending facility's own."""
     patient, ids = report["PID"], []
+    ssn = patient.code(19).replace("-", "")
     for number, _, _, assigner, kind, *_ in patient.repetitions(3 if patient.whole(3) else 2):
-        authority = next(filter(None, assigner.split(patient.ampersand)), report.facility)
-        ids.append(Identifier(number.strip(), authority, kind, authority == report.facility))
+        names = list(filter(None, assigner.split(patient.ampersand)[:2])) or [report.facility]
+        kind = "SS" if ssn and number.replace("-", "") == ssn else kind
+        ids.append(Identifier(number.strip(), "&".join(names), kind, report.facility in names))
     return choose_patient(ids, stats)

@@ -9,6 +9,7 @@ from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.notes.attachments import decoded, preference
 from medsyn.data.readers.notes.hl7_segments import Segment
 
+TEXT_TYPES = ("TX", "FT", "ST", "ED")
 WITHDRAWN_RESULTS = ("D", "W", "X")
 """Of table 0085: deleted, wrong (as for the wrong patient), and not to be had."""
 _SAYS_NOTHING = re.compile(

@@ -12,7 +12,7 @@ _GOVERNMENT_TYPES = ("SS", "SSN", "SB", "DL", "PPN", "TAX", "MC", "MA")
 """Of HL7's table 0203: social security, a driver's licence, a passport, tax, Medicare, Medicaid."""
 _GOVERNMENT_AUTHORITY = re.compile(
     r"(urn:oid:)?2\.16\.840\.1\.113883\.4\.(1|3|330|572|927)(\.\d+)?"
-    r"|(us)?ssa|ssn|.*/sid/(us-ssn|us-mbi|us-medicare|passport-\w+)",
+    r"|(us)?ssa|ssn?|.*/sid/(us-ssn|us-mbi|us-medicare|passport-\w+)",
     re.IGNORECASE,
 )
 _LIKE_AN_SSN = re.compile(r"\d{3}-\d\d-\d{4}")
@@ -36,7 +36,7 @@ def choose_patient(ids: Sequence[Identifier], stats: ReadStats) -> str | None:
         )
         return None
     best = min(usable, key=_preference)
-    return patient_id(best.number, best.authority)
+    return patient_id(best.number, best.authority and best.authority.removeprefix("urn:oid:"))
 
 
 def _is_record_number(id_: Identifier) -> bool:
@@ -46,7 +46,7 @@ def _is_record_number(id_: Identifier) -> bool:
 def _is_from_a_government(id_: Identifier) -> bool:
     if (id_.type or "").upper() in _GOVERNMENT_TYPES:
         return True
-    if _GOVERNMENT_AUTHORITY.fullmatch(id_.authority or ""):
+    if any(map(_GOVERNMENT_AUTHORITY.fullmatch, (id_.authority or id_.number).split("&"))):
         return True
     return bool(_LIKE_AN_SSN.fullmatch(id_.number)) and not _is_record_number(id_)
 

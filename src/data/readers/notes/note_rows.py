@@ -143,7 +143,7 @@ def patients_of(table: Table) -> Iterator[tuple[str, str]]:
         require_unrounded_ids(location, row)
         note_id = tidy_identifier(row.get("id"))
         if note_id and (patient := patient_id(tidy_identifier(row.get("patient")))):
-            yield versions.of(row).alias or note_id, patient
+            yield versions.name_of(row), patient
 
 
 def _whole_notes(table: Table) -> Iterator[Row]:

@@ -24,5 +24,5 @@ def read(file: TextFile, note_id: str) -> Iterator[Document]:
         (str(int(report["subject"])), report["category"]) if report else (None, None)
     )
     note = Note(note_id, file.read_note(), patient, category=category)
-    version = Version(IdKind.FILE, key=str(file.path.resolve()), alias=file.path.name)
+    version = Version(IdKind.FILE, key=str(file.path.resolve()), aliases=(file.path.name,))
     yield Document(str(file.path), note, version=version)

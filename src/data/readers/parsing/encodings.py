@@ -13,7 +13,10 @@ WINDOWS = "sloppy-windows-1252"
 NAME_IT = ("Name the encoding, as in ", Setting("data.encoding=cp1251"), ".")
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16")
-_ANOTHER_ALPHABET = re.compile(rb"[\xc0-\xd6\xd8-\xf6\xf8-\xfe]{4}")
+_ANOTHER_ALPHABET = re.compile(
+    rb"[\xc0-\xd6\xd8-\xf6\xf8-\xfe]{4}"  # accents alone, which is how Cyrillic or Greek comes out
+    rb"|[a-z]{2}[\xb6\xb9\xbf][a-z\xe0-\xfe]"  # a sign such as "¿" inside a word, as with Polish
+)
 
 
 def encoding_of(sample: bytes) -> str:
@@ -29,7 +32,7 @@ def encoding_of(sample: bytes) -> str:
 
 
 def require_readable(location: str, sample: bytes, encoding: str) -> None:
-    """Refuse bytes that were taken for Windows-1252, and would give words of accents alone."""
+    """Refuse bytes that were taken for Windows-1252, and would give words that no language has."""
     if encoding == WINDOWS and _ANOTHER_ALPHABET.search(sample):
         raise UserError(f"{location} is neither Unicode nor Windows-1252. ", *NAME_IT)
 

@@ -27,7 +27,9 @@ _MAX_LINE_CHARACTERS = 10 * MAX_NOTE_CHARACTERS  # JSON's escapes and mentions n
 _BLOCK_BYTES = 2**12
 _HEAD_CHARACTERS = 2**16
 # Editors and libraries leave "UTF-8" or "UTF-16" there whatever they save, and chardet knows both.
-_XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding=["'](?!utf)([\w.-]+)""", re.I)
+_DECLARATION = re.compile(
+    rb"""\s*(?:<\?xml[^>]*?encoding|<.*?<meta[^>]*?charset)=["']?(?!utf)(\w[\w.-]*)""", re.I | re.S
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class TextFile:
         if self.named_encoding:
             return "utf-8-sig" if self.named_encoding == "utf-8" else self.named_encoding
         with self.open_bytes() as file:
-            declared = _XML_DECLARATION.match(file.read(_BLOCK_BYTES))
+            declared = _DECLARATION.match(file.read(_BLOCK_BYTES))
         name = declared[1].decode() if declared else ""
         return name if is_known(name) else encoding_of(self._sample())
 

@@ -185,7 +185,8 @@ def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, text):
 @pytest.mark.parametrize("shift", range(3))
 def test_a_file_longer_than_the_sample_that_settles_its_encoding(tmp_path, encoding, shift):
     text = "a" * shift + "€é " * 100_000
-    assert training_notes(write_files(tmp_path, {"a.txt": text.encode(encoding)}))[0].text == text
+    folder = write_files(tmp_path, {"a.txt": text.encode(encoding)})
+    assert training_notes(folder, clean=False)[0].text == text
 
 
 def test_errors_and_other_categories_are_dropped_and_counted(tmp_path):
