@@ -9,21 +9,24 @@ from typing import NamedTuple
 from medsyn.data.corpus.training_notes import TrainingNotes, category_key
 from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import ReadStats
-from medsyn.data.readers.inputs import InputFiles
-from medsyn.data.readers.parsing.columns import column_key
 from medsyn.data.records import Note
 from medsyn.data.versions.ledger import Ledger
 from medsyn.lexicon import folder
 from medsyn.lexicon.indexing.recipe import Recipe
 from medsyn.lexicon.shards.intake import Intake, take_in
 from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.updating.continuity import (
+    id_sources,
+    require_format_1_ids,
+    require_patients,
+    require_removals_hold,
+    require_same_column,
+)
 from medsyn.lexicon.updating.own_words import OwnWords, vocabulary_hash
 from medsyn.lexicon.updating.removals import Removals
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.support.text import one_line
-
-_MESSAGES = ("FHIR", "C-CDA", "HL7 v2")
 
 
 class Patients(NamedTuple):
@@ -60,21 +63,28 @@ def take_notes(
         present.discard_others()
         shutil.rmtree(index / folder.UNFINISHED, ignore_errors=True)
     stored = folder.ledger_of(index)
-    source = TrainingNotes(files, [], ledger=_open(stored) if stored and present else None)
-    inputs, ledger = source.current.inputs, source.current.ledger
-    removals = Removals.of(index)
+    source = TrainingNotes(files, [], ledger=_open(stored) if present else None)
+    inputs, ledger, removals = source.current.inputs, source.current.ledger, Removals.of(index)
     for patient in patients.to_restore:
         removals.restore(patient.strip())
-    known = [ledger, _open(stored)] if patients.to_remove and stored and not present else [ledger]
-    for patient in patients.to_remove:
-        removals.remove(patient.strip(), known)
-    _require_like_reading(source, present, recipe, removals)
-    id_columns = _id_columns(inputs)
-    if not id_columns <= set(recipe.patient_columns):
-        removals.follow_to_other_ids(ledger)
-    recipe = recipe._replace(patient_columns=sorted({*recipe.patient_columns, *id_columns}))
+    if recipe.has_format_1_notes:
+        require_format_1_ids(inputs)
+    if present:
+        require_same_column(inputs, recipe.patient_columns)
+    is_restated = len(patients.to_remove) >= len(removals.patients) or (
+        patients.to_remove and force
+    )
+    if not (is_restated or id_sources(inputs).issubset(recipe.patient_columns)):
+        require_removals_hold(inputs, recipe.patient_columns, removals, _open(stored))
+    if patients.to_remove:
+        ledgers = [ledger] if present else [ledger, _open(stored)]
+        for patient in patients.to_remove:
+            removals.remove(patient.strip(), ledgers, force)
+    if removals.patients or (present and not present.without_patient):
+        require_patients(source.current)
+    recipe = recipe._replace(patient_columns=sorted({*recipe.patient_columns, *id_sources(inputs)}))
 
-    is_removed = removals.test(ledger)
+    is_removed = removals.matcher(ledger)
     words = OwnWords(is_removed)
     is_watched = removals.is_pending or bool(model and removals.patients)
     read = _read(source, files, recipe, stats)
@@ -89,7 +99,10 @@ def take_notes(
     return Taken(shards, intake, ledger, recipe, removals)
 
 
-def _open(path: Path) -> Ledger:
+def _open(path: Path | None) -> Ledger:
+    """A copy of a stored ledger, or an empty one."""
+    if path is None:
+        return Ledger()
     try:
         return Ledger(path)
     except sqlite3.DatabaseError:
@@ -107,39 +120,6 @@ def _read(
             yield note
         else:
             stats.skipped["note(s) of another category than the index's"] += 1
-
-
-def _id_columns(inputs: InputFiles) -> set[str]:
-    """Where the patients' ids come from: the names of columns, and of formats that have none."""
-    columns = (table.columns.get("patient") for table in inputs.tables)
-    formats = (each.format for each in inputs.sources if each.format in _MESSAGES)
-    return {*map(column_key, filter(None, columns)), *formats}
-
-
-def _require_like_reading(
-    source: TrainingNotes, present: Shards, recipe: Recipe, removals: Removals
-) -> None:
-    """Refuse notes that cannot be matched with the index's own, or with its removed patients."""
-    inputs, survey = source.current.inputs, source.current.survey
-    if recipe.has_format_1_notes and (formats := _id_columns(inputs).intersection(_MESSAGES)):
-        raise UserError(
-            f"This index was built when medsyn did not keep the ids of {min(formats)} notes. Run "
-            "`medsyn build` on all the notes once, without --update. Removals and reviews stay."
-        )
-    needs_patients = removals.patients or (present and not present.without_patient)
-    if needs_patients and survey.have_text and not survey.name_patients:
-        raise UserError(
-            "The index's notes name their patients, and these do not. Name the column with "
-            "--column patient=NAME, or build another index."
-        )
-    for table in inputs.tables if present else ():
-        taken = table.columns.get("patient")
-        earlier = [name for name in table.names if column_key(name) in recipe.patient_columns]
-        if taken and earlier and taken not in earlier:
-            raise UserError(
-                f"The index knows its patients by {earlier[0]}, and not by {taken}. Give --column "
-                f"patient={earlier[0]}, or build from all the notes, without --update."
-            )
 
 
 def _without_own_words(

@@ -1,5 +1,6 @@
 """`medsyn cohort`: each mention of some concepts in notes, and the patients who have them."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ from medsyn.lexicon.cohort.tables import TABLES
 from medsyn.lexicon.cohort.window import Window
 from medsyn.lexicon.exports.selection import Concept, doubts, listed_concepts, reviewed_concepts
 from medsyn.lexicon.index import Index, open_index
+from medsyn.support.destinations import destination
 from medsyn.support.errors import UserError
 from medsyn.support.outputs import claimed, require_file
 from medsyn.support.storage import atomic_text
@@ -117,10 +119,10 @@ def _concepts(
 @contextmanager
 def _own(outputs: list[tuple[Path, str]], inputs: list[Path | None], force: bool) -> Iterator[None]:
     """Claim the outputs for the block. Each comes with what an earlier one starts with."""
-    if len({path.resolve() for path, _ in outputs}) < len(outputs):
+    if len({destination(path) for path, _ in outputs}) < len(outputs):
         raise UserError("Two outputs would be one file. Give each a name of its own.")
     for path, start in outputs:
-        if any(each and each.resolve() == path.resolve() for each in inputs):
+        if any(each and os.path.realpath(each) == os.path.realpath(path) for each in inputs):
             raise UserError(f"{path} is an input. Give the output another name.")
         require_file(path, methodcaller("startswith", start), "such an output", force)
     with claimed(*(path for path, _ in outputs)):

@@ -76,7 +76,10 @@ def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Input
             remedy = "Unpack it" if file.suffix in _UNPACK else "Save it as CSV or plain text"
             raise UserError(f"{path}: medsyn does not read {file.suffix} files. {remedy} first.")
         elif not (file.is_binary or file.head.strip()):
-            inputs.skipped["empty file(s)"] += 1
+            if file.suffix in _TEXT:  # a note that was blanked
+                inputs.sources.append(SourceFile(path, _PLAIN_TEXT))
+            else:
+                inputs.skipped["empty file(s)"] += 1
         elif source := _in_a_format(file, export):
             inputs.sources.append(
                 source._replace(origin=files[path], encoding=_guessed(file, source))

@@ -94,6 +94,8 @@ def _is_rewritten(old: Record, new: Record) -> bool:
         return True
     if new.reuse == Reuse.SURE or not _covers(new, old):
         return False
+    if old.is_migrated and new.number is not None and is_sure_id and not new.reuse:
+        return True
     if new.reuse:
         return is_same_patient and days == 0
     if is_sure_id and _are_two_versions(old, new):

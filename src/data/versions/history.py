@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from medsyn.data.versions.evidence import (
@@ -32,11 +33,11 @@ def settle(records: Sequence[Record]) -> dict[int, Fate]:
 def _separate(records: Sequence[Record]) -> Iterable[Sequence[Record]]:
     """Split records whose key is no id into those that can still be of one note."""
     groups, seen = defaultdict[object, list[Record]](list), Counter[object]()
-    are_dates_read = all(each.day or not each.date for each in records)
+    date_of = _comparable_date(records)
     for each in records:
         if each.kind == IdKind.NONE:
             # Equal rows of one file are so many notes. Another file may repeat each once.
-            day = each.day if are_dates_read else each.date
+            day = date_of(each)
             seen[like := (each.file, day, each.is_withdrawal)] += 1
             groups[day, seen[like]].append(each)
         elif len(records) > _MOST_VERSIONS:
@@ -44,6 +45,14 @@ def _separate(records: Sequence[Record]) -> Iterable[Sequence[Record]]:
         else:
             return [records]
     return groups.values()
+
+
+def _comparable_date(records: Sequence[Record]) -> Callable[[Record], int | None]:
+    """Records compare by their days if all were read, and else by their dates as written."""
+    if not all(each.date for each in records):
+        return lambda _: None
+    are_read = all(each.day and not each.is_migrated for each in records)
+    return attrgetter("day" if are_read else "date")
 
 
 def _on_one_scale(records: Sequence[Record]) -> list[Record]:
@@ -65,7 +74,7 @@ class _History:
         self.fates: dict[int, Fate] = {}
         self._records = records
         self._current: list[Record] = []
-        self._replaced: set[tuple[int, int | None]] = set()
+        self._replaced: dict[tuple[int, int | None], Record] = {}
         self._withdrawals: list[_Withdrawal] = []
         for record in _oldest_first([each for each in records if not each.is_read_again]):
             if record.is_withdrawal:
@@ -91,7 +100,7 @@ class _History:
             earlier = [old for old in earlier if old.text == new.text or _says_so(new, old)]
         self._drop(repeated, Fate.REPEATED)
         self._drop(earlier, Fate.REPLACED)
-        self._replaced.update((old.text, old.patient) for old in earlier)
+        self._replaced |= {(old.text, old.patient): old for old in earlier}
         self._current.append(new)
 
     def _is_outdated(self, new: Record, current: Record) -> bool:
@@ -100,12 +109,14 @@ class _History:
             return True
         if _is_repeat(current, new) or (new.number or 0) > (current.number or 0):
             return False
-        was_replaced = (new.text, new.patient) in self._replaced
+        replaced = self._replaced.get((new.text, new.patient))
         if status_order(current, new) < 0:
             is_later = stated_order(current, new) > 0
-            return was_replaced or new.status == Status.PRELIMINARY or not is_later
-        if not was_replaced or stated_order(current, new):
+            return replaced is not None or new.status == Status.PRELIMINARY or not is_later
+        if replaced is None or stated_order(current, new):
             return False
+        if replaced.is_migrated:  # nothing is known of its file, which this may be
+            return True
         # A note may be changed back, but not by files that also hold what replaced it.
         return not came_later(current, new) or any(
             each.whole == current.whole and each.run == new.run and _confirms(each, new)

@@ -84,6 +84,11 @@ class Record(NamedTuple):
     """Whether a file with just the same records was read before."""
 
     @property
+    def is_migrated(self) -> bool:
+        """Whether it was made from an index's shards, and so lacks its version and its file."""
+        return self.run == 0
+
+    @property
     def is_withdrawal(self) -> bool:
         return self.status == Status.WITHDRAWN
 

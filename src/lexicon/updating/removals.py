@@ -40,17 +40,13 @@ class Removal:
     width: int | None = None
     """Given only where leading zeros tell two patients apart."""
     notes: list[int] = field(default_factory=list)
-    """Hashes of their notes' ids and texts, to know those under another id, or under none."""
-    other_numbers: list[int] = field(default_factory=list)
-    """Hashes of the ids that those notes were then found under."""
+    """Hashes of their notes' ids and texts, to know those if they come without a patient."""
 
     def is_of(self, id_: _Id) -> bool:
         number, authority, width = id_
         is_same_authority = may_be_one_authority(authority, self.authority)
         is_same_width = not (width and self.width) or width == self.width
-        return (
-            number == self.number and is_same_authority and is_same_width
-        ) or number in self.other_numbers
+        return number == self.number and is_same_authority and is_same_width
 
 
 @dataclass
@@ -79,8 +75,8 @@ class Removals:
         if self.patients or (index / folder.REMOVED).exists():
             write_json(index / folder.REMOVED, {"format": REMOVALS_FORMAT, **asdict(self)})
 
-    def remove(self, typed: str, ledgers: Sequence[Ledger]) -> None:
-        """Add a patient whom one of `ledgers` knows. A mistyped id must not pass for a removal."""
+    def remove(self, typed: str, ledgers: Sequence[Ledger], force: bool) -> None:
+        """Add a patient whom one of `ledgers` knows, so that a mistyped id is no removal."""
         number, authority, width = id_ = _id_of(typed)
         is_padded = any(number in ledger.padded_patients() for ledger in ledgers)
         removal = Removal(number, authority, width if is_padded else None)
@@ -90,11 +86,14 @@ class Removals:
             raise UserError(_several(typed, authorities))
         removal.authority = authorities[0] if authorities else authority
         removal.notes = sorted({each.text for each in filed})
-        if not (filed or self._named(id_)):
-            raise UserError(f"No note of the index has the patient {typed!r}. Check the id.")
-        if filed and removal not in self.patients:
+        if not (filed or force or self._named(id_)):
+            raise UserError(
+                f"No note of the index has the patient {typed!r}. Check the id, or add --force to "
+                "keep out the notes that are yet to come."
+            )
+        if removal not in self.patients and (filed or not self._named(id_)):
             self.patients.append(removal)
-            self.is_pending = True
+            self.is_pending |= bool(filed)
 
     def restore(self, typed: str) -> None:
         if not (named := self._named(_id_of(typed))):
@@ -103,20 +102,11 @@ class Removals:
             raise UserError(_several(typed, authorities))
         self.patients = [each for each in self.patients if each not in named]
 
-    def follow_to_other_ids(self, ledger: Ledger) -> None:
-        """Where removed patients' notes now come under another kind of id, remove those ids too."""
-        by_text = {text: each for each in self.patients for text in each.notes}
-        for filed in ledger.filed() if by_text else ():
-            removal = by_text.get(filed.text)
-            if removal and filed.patient is not None and not removal.is_of(filed[:3]):
-                removal.other_numbers.append(filed.patient)
-
-    def test(self, ledger: Ledger) -> IsRemoved:
-        """The test of whether a note of `ledger` is a removed patient's."""
+    def matcher(self, ledger: Ledger) -> IsRemoved:
+        """Return a function that says whether a note of `ledger` is a removed patient's."""
         by_number = dict[int | None, list[Removal]]()
         for each in self.patients:
-            for number in (each.number, *each.other_numbers):
-                by_number.setdefault(number, []).append(each)
+            by_number.setdefault(each.number, []).append(each)
         texts = {text for each in self.patients for text in each.notes}
 
         def is_theirs(id_: _Id) -> bool:
