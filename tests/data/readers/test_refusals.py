@@ -68,6 +68,13 @@ def test_another_code_page_is_refused_until_it_is_named(tmp_path):
     assert "1 file(s) of CSV notes, as cp1251" in stats.describe()
 
 
+def test_polish_is_refused_unless_its_page_declares_the_encoding(tmp_path):
+    with pytest.raises(UserError, match="neither Unicode nor"):
+        read(tmp_path, "a.txt", "gorączka".encode("cp1250"))
+    page = '<html><meta charset="windows-1250"><p>gorączka</p>'.encode("cp1250")
+    assert read(tmp_path, "a.html", page)[0].text.strip() == "gorączka"
+
+
 def test_a_named_encoding_holds_for_bytes_that_are_also_utf_8(tmp_path):
     content = "id,text\n1,Рё\n".encode("cp1251")
     assert read(tmp_path, "a.csv", content, clean=False)[0].text == "и"

@@ -233,3 +233,107 @@ def test_cda_documents_that_share_ids_and_a_version_are_both_kept(tmp_path):
         return f"<ClinicalDocument>{ids}{body}</ClinicalDocument>"
 
     assert texts(tmp_path, cda("a"), cda("b"), cda("a"), suffix="xml") == ["a", "b"]
+
+
+@pytest.mark.parametrize("more", [(), ("version",)])
+def test_two_sites_that_use_the_same_ids_on_one_day_lose_no_note(more, tmp_path):
+    def site(number):
+        cells = [
+            (70 + n, 10 * number + n, "2024-03-01", f"site {number}", number) for n in range(3)
+        ]
+        return rows(*(each[: 4 + len(more)] for each in cells), header=(*HEADER, *more))
+
+    assert len(texts(tmp_path, site(1), site(2))) == 6
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "expected"),
+    [
+        ("line", "1", "2", ["a", "b"]),
+        ("note_type", "Progress", "Addendum", ["a", "b"]),
+        ("status", "Final", "Preliminary", ["a"]),
+        ("last_updated", "3/20/2024 10:00", "3/19/2024 11:00", ["a"]),
+        ("version", "signed", "first", ["a", "b"]),
+        ("date", "03/04/2024", "09/05/2024", ["a", "b"]),
+        ("date", "03/04/2024", "03/04/2024", ["b"]),
+    ],
+)
+def test_what_a_table_states_outweighs_the_order_of_files(
+    header, first, second, expected, tmp_path
+):
+    files = (
+        f"note_id,mrn,{header},text\n7,41,{cell},{text}"
+        for cell, text in ((first, "a"), (second, "b"))
+    )
+    assert texts(tmp_path, *files) == expected
+
+
+def test_a_row_without_an_id_is_known_whether_or_not_its_date_is_read(tmp_path):
+    early = "mrn,date,text\n41,03/04/2024,a\n41,05/04/2024,a\n"
+    assert texts(tmp_path, early, early + "41,13/04/2024,b\n") == ["a", "a", "b"]
+
+
+def test_versions_from_two_columns_are_not_compared(tmp_path):
+    notes = "NOTE_ID,NOTE_CSN_ID,NOTE_TEXT\n1,500123,deleted\n2,500124,signed\n"
+    assert texts(tmp_path, notes, "NOTE_ID,CONTACT_DATE_REAL,NOTE_STATUS_C\n1,66001,4\n") == [
+        "signed"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ([result("a", question="1"), result("c", "A", "2")], ["a\nc"]),
+        ([result("a", question="1"), result("b", "D", "2")], ["a"]),
+        ([result("b", "D", "2")], ["a\nb"]),
+        ([result("c", "B", "1")], ["a\nb", "c"]),
+        ([result("ADDENDUM: c", "C", "1")], ["ADDENDUM: c", "a\nb"]),
+    ],
+)
+def test_hl7_changes_to_parts_of_a_report(later, expected, tmp_path):
+    first = report(result("a", question="1"), result("b", question="2"))
+    assert texts(tmp_path, first, report(*later, minute=1), suffix="hl7") == expected
+
+
+def replacing(target):
+    return [{"code": "replaces", "target": {"reference": f"DocumentReference/{target}"}}]
+
+
+@pytest.mark.parametrize(
+    ("status", "later", "expected"),
+    [
+        ("current", {"id": "a", "relatesTo": replacing("a/_history/1")}, ["new"]),
+        (
+            "current",
+            {"id": "b", "relatesTo": replacing("a"), "status": "entered-in-error"},
+            ["old"],
+        ),
+        ("superseded", {"id": "b", "relatesTo": replacing("a"), "status": "entered-in-error"}, []),
+        (
+            "current",
+            {"id": "a", "content": [{"attachment": {"contentType": "application/pdf"}}]},
+            [],
+        ),
+        ("current", {"id": "a", "content": [{"attachment": {"url": "Binary/elsewhere"}}]}, ["old"]),
+        (
+            "current",
+            {"id": "a", "subject": {"reference": "Patient/8"}, "date": "2025-01-01"},
+            ["new", "old"],
+        ),
+        (
+            "current",
+            {
+                "resourceType": "Bundle",
+                "entry": [{"request": {"method": "DELETE", "url": "DocumentReference/a"}}],
+            },
+            [],
+        ),
+    ],
+)
+def test_what_a_later_fhir_resource_does_to_a_note(status, later, expected, tmp_path):
+    old = resource(
+        "DocumentReference", "a", "old", status=status, meta={"versionId": "1"}, date="2020-01-01"
+    )
+    new = resource("DocumentReference", "", "new", meta={"versionId": "2"}, **later)
+    other = resource("DocumentReference", "z", "other")
+    assert texts(tmp_path, old, new, other, suffix="ndjson") == [*expected, "other"]

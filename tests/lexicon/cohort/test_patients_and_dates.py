@@ -49,6 +49,8 @@ def reports(*patients):
             {"111": 2, "222": 1},
         ),
         ({"a.hl7": reports("111^^^A", "111^^^B", "111^^^A")}, {"111^^^A": 2, "111^^^B": 1}),
+        ({"a.hl7": reports("111^^^A", "111^^^A&1.2&ISO", "111^^^&1.2&ISO")}, {"111": 3}),
+        ({"a.hl7": reports("1^^^MRN&1.2", "1^^^MRN&1.3")}, {"1^^^MRN&1.2": 1, "1^^^MRN&1.3": 1}),
     ],
 )
 def test_two_people_stay_two_and_one_stays_one(patients, files, expected):

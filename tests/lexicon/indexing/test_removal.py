@@ -64,16 +64,32 @@ def test_no_later_build_update_or_kill_brings_a_word_back(command, index, capsys
     for later in (
         command(NOTES, "--update"),
         ["build", index.parent, "--out", index, *OWN_MODEL],
-        command(NOTES, *GIVEN_MODEL, "--column", "patient=MRN"),
-        command(
-            "NOTE_ID,MRN,NOTE_TEXT\nz9,977,zzyzxitis\n" + THEIRS[0].replace("Z77,977", ""),
-            "--update",
-            name="more.txt",
-        ),
+        command(NOTES.replace("PAT_ID,MRN", "PERSON_ID,X"), *GIVEN_MODEL),
+        command(NOTES.replace("Z77", ""), "--update", name="more.txt"),
     ):
         medsyn(*later)
         assert (gout(index), files_with("zzyzx", index)) == (4, set())
     assert "zzyzx" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("notes", [NOTES, NOTES.replace("NOTE_ID", "NR")], ids=["ids", "no ids"])
+def test_under_another_kind_of_id_a_removal_must_be_given_again(command, index, notes):
+    medsyn(*command(notes, *GIVEN_MODEL, *BY_PAT_ID, "--remove-patient", "Z77"))
+    assert "again with --remove-patient" in refusal(
+        *command(notes.replace("PAT_ID", "X"), "--update")
+    )
+    by_mrn = command(notes, *GIVEN_MODEL, "--column", "patient=MRN")
+    assert "again with --remove-patient" in refusal(*by_mrn)
+    medsyn(*by_mrn, "--remove-patient", 977)
+    medsyn(*by_mrn)
+    assert (gout(index), files_with("zzyzx", index)) == (4, set())
+
+
+def test_a_patient_can_be_kept_out_before_their_first_note(command, index):
+    medsyn(*command("\n".join(NOTES.splitlines()[:5]), *GIVEN_MODEL, *BY_PAT_ID))
+    medsyn(*command(None, "--update", "--remove-patient", "Z77", "--force"))
+    medsyn(*command(NOTES, "--update"))
+    assert gout(index) == 4
 
 
 def test_a_removal_that_was_killed_is_finished_by_the_next_update(command, index):
@@ -155,5 +171,6 @@ def test_the_removals_of_format_1_hold(command, index):
     recipe.write_text(json.dumps(json.loads(recipe.read_text()) | {"removed": [REMOVED_Z77]}))
     feed = message("ORU^R01", 5, order("A"), result("Gout."))
     assert "without --update" in refusal(*command(feed, "--update", name="feed.hl7"))
+    assert "--remove-patient" in refusal(*command(NOTES, *GIVEN_MODEL, "--column", "patient=MRN"))
     medsyn(*command(NOTES, *GIVEN_MODEL, *BY_PAT_ID))
     assert gout(index) == 4

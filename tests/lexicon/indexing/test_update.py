@@ -129,3 +129,28 @@ def test_a_removal_clears_what_a_failed_update_left(build, tmp_path):
     assert not any(b"zzyzxitis" in each.read_bytes() for each in shards.iterdir())
     build([], "--update")
     assert shards.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_correction_of_a_note_from_format_1_holds(build, tmp_path):
+    shutil.copytree(STORED / "index-2", tmp_path / "index")
+    draft = {"id": "n3", "patient": "p3", "text": "Has gout."}
+    assert build([draft | {"text": "Has acne."}], "--update")["gout"] == (2, 2)
+    assert build([draft], "--update")["gout"] == (2, 2)
+
+
+def test_a_text_file_that_was_emptied_leaves_the_index(tmp_path):
+    for last in ("Has gout.", ""):
+        files = {f"{n}.txt": f"Has gout, day {n}." for n in range(3)} | {"last.txt": last}
+        medsyn(
+            "build", write_files(tmp_path / "a", files), "--out", tmp_path / "i", "--update", *SMALL
+        )
+    assert counts(tmp_path / "i")["gout"] == (3, 3)
+
+
+def test_the_stored_ledger_and_removals_hold(build, tmp_path):
+    """The sample has had GOUT, then a correction of n1, then the removal of patient 04."""
+    index = shutil.copytree(STORED / "index-2", tmp_path / "index")
+    shutil.copytree(STORED / "shards-2/index", index, dirs_exist_ok=True)
+    shutil.copytree(STORED / "shards-2/build", next(index.glob("builds/*")), dirs_exist_ok=True)
+    updated = build(GOUT, "--update")
+    assert (updated["gout"], updated["acne"]) == ((2, 2), (1, 1))
