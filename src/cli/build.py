@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medsyn.cli.backbone import require_backbone
-from medsyn.cli.build_notes import Patients, take_notes
+from medsyn.cli.build_notes import NamedPatients, take_notes
 from medsyn.cli.build_summary import print_summary, undecided
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import category_key
@@ -87,7 +87,7 @@ def build(
         users_model = model or (kept_model if recipe.has_given_model else None)
 
         present, stats = Shards(Shelf(out / folder.SHARDS, pool), recipe.shards), files.new_stats()
-        patients = Patients(remove_patient, restore_patient)
+        patients = NamedPatients(remove_patient, restore_patient)
         shards, intake, ledger, recipe, removals = take_notes(
             out, present, files, recipe, patients, users_model, force, stats
         )

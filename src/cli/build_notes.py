@@ -29,7 +29,7 @@ from medsyn.support.progress import progress
 from medsyn.support.text import one_line
 
 
-class Patients(NamedTuple):
+class NamedPatients(NamedTuple):
     """The ids that the command names."""
 
     to_remove: Sequence[str]
@@ -49,7 +49,7 @@ def take_notes(
     present: Shards,
     files: DataFiles,
     recipe: Recipe,
-    patients: Patients,
+    patients: NamedPatients,
     model: Path | None,
     force: bool,
     stats: ReadStats,
@@ -71,9 +71,8 @@ def take_notes(
         require_format_1_ids(inputs)
     if present:
         require_same_column(inputs, recipe.patient_columns)
-    is_restated = len(patients.to_remove) >= len(removals.patients) or (
-        patients.to_remove and force
-    )
+    named = len(patients.to_remove)
+    is_restated = named >= len(removals.patients) or (named > 0 and force)
     if not (is_restated or id_sources(inputs).issubset(recipe.patient_columns)):
         require_removals_hold(inputs, recipe.patient_columns, removals, _open(stored))
     if patients.to_remove:
@@ -134,9 +133,8 @@ def _without_own_words(
         )
     if not removals.is_pending:
         return recipe
-    if folder.is_built(index) and words.are_in_model(
-        own := folder.current_build(index) / folder.MODEL
-    ):
+    own = folder.current_build(index) / folder.MODEL if folder.is_built(index) else None
+    if own and words.are_in_model(own):  # the user may have a copy, and give it again
         removals.models = sorted({*removals.models, vocabulary_hash(own)})
     if reviewed := words.in_decisions(index):
         print(

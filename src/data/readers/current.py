@@ -15,7 +15,6 @@ from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, too_long
 from medsyn.data.records import Admission, Note
 from medsyn.data.versions.ledger import Ledger, Origin
 from medsyn.data.versions.records import Fate, whole_hash
-from medsyn.data.versions.stated import Version
 from medsyn.support.errors import UserError
 from medsyn.support.hashing import stable_hash
 from medsyn.support.progress import progress
@@ -26,6 +25,7 @@ _SKIPPED = {
     Fate.REPLACED: "note(s) that a later version replaced",
     Fate.WITHDRAWN: "note(s) that were withdrawn, deleted or flagged as errors",
 }
+_UNDECIDED = "note(s) that share an id, where none is shown to replace another"
 _TEXT_FILES = Origin(0, 0, is_latest=True)
 
 
@@ -53,6 +53,10 @@ class Survey:
         if note.patient and authority_of(note.patient):
             self.with_authority.add(note.patient)
 
+    def add_unread_date(self, location: str, error: UserError) -> None:
+        self.unread_dates += 1
+        self.date_error = self.date_error or UserError(f"{location}: ", *error.args)
+
 
 class CurrentNotes:
     """Reads the files once to settle the versions, and again whenever it is asked for the notes.
@@ -64,23 +68,15 @@ class CurrentNotes:
         self, inputs: InputFiles, admissions: Mapping[str, Admission], ledger: Ledger | None = None
     ) -> None:
         self.inputs, self._admissions, self._earlier = inputs, admissions, ledger
-        self._survey = Survey()
         self._dates: dict[int, Dates] = {}
 
-    @cached_property
+    @property
     def ledger(self) -> Ledger:
-        ledger = Ledger() if self._earlier is None else self._earlier
-        read = progress(self._all(ReadStats(), self._survey), "Reading", "notes")
-        # The notes that are a file each are taken together, to see whether their names are reused.
-        for (origin, _), some in groupby(read, lambda each: _origin(each[0])):
-            ledger.add_file(origin, (_stated(document) for _, document in some))
-        ledger.settle()
-        return ledger
+        return self._first_reading[0]
 
     @property
     def survey(self) -> Survey:
-        len(self.ledger)  # which fills it
-        return self._survey
+        return self._first_reading[1]
 
     @property
     def are_all_withdrawn(self) -> bool:
@@ -98,7 +94,7 @@ class CurrentNotes:
         An update also gets the notes that its index should have already, in case it lacks one.
         Gold labels are given on one text, so a document with labels is never dropped as outdated.
         """
-        ledger, undecided = self.ledger, list[str]()
+        ledger, undecided = self.ledger, ""
         padded, position = ledger.padded_patients(), -1
         self.inputs.describe(stats)
         for position, (source, document) in enumerate(self._all(stats)):
@@ -111,10 +107,8 @@ class CurrentNotes:
             elif fate in _SKIPPED:
                 stats.skipped[_SKIPPED[fate]] += 1
             if fate == Fate.UNDECIDED:
-                stats.remarks[
-                    "note(s) that share an id, where none is shown to replace another"
-                ] += 1
-                undecided = undecided or [document.location]
+                stats.remarks[_UNDECIDED] += 1
+                undecided = undecided or document.location
         if position + 1 != len(ledger):
             raise UserError("The notes' files changed while they were read. Run the command again.")
         stats.warnings += self._warnings(undecided)
@@ -126,19 +120,31 @@ class CurrentNotes:
         whole = whole_hash(note, document.version)
         return replace(note, patient=patient, record_hash=whole)
 
-    def _warnings(self, undecided: list[str]) -> Iterator[str]:
-        for location in undecided:
+    def _warnings(self, undecided: str) -> Iterator[str]:
+        """`undecided` is the location of the first such note, if there is one."""
+        if undecided:
             yield (
-                f"notes with one id and different texts all count, as at {location}. If they are "
+                f"notes with one id and different texts all count, as at {undecided}. If they are "
                 "pieces or versions of one note, name the column that numbers them as the role "
                 "`line` or `version`, or give the files one by one, the oldest first."
             )
         if shared := self.patients.shared_numbers:
             yield f"{shared:,} patient number(s) come from several authorities, each a patient."
 
+    @cached_property
+    def _first_reading(self) -> tuple[Ledger, Survey]:
+        ledger, survey = Ledger() if self._earlier is None else self._earlier, Survey()
+        read = progress(self._all(ReadStats(), survey), "Reading", "notes")
+        # The notes that are a file each are taken together, to see whether their names are reused.
+        for (origin, _), some in groupby(read, lambda each: _origin(each[0])):
+            ledger.add_file(origin, ((document.note, document.version) for _, document in some))
+        ledger.settle()
+        return ledger, survey
+
     def _all(
         self, stats: ReadStats, survey: Survey | None = None
     ) -> Iterator[tuple[SourceFile, Document]]:
+        """Yield every record of every file, with its date read where it can be."""
         for number, source in enumerate(self.inputs.sources):
             for document in source.documents(stats) if source.documents else ():
                 note = self._completed(source, document)
@@ -147,9 +153,7 @@ class CurrentNotes:
                         note = replace(note, iso_date=self._dates_of(number).iso(note.date))
                 except UserError as error:
                     if survey:
-                        survey.unread_dates += 1
-                        located = UserError(f"{document.location}: ", *error.args)
-                        survey.date_error = survey.date_error or located
+                        survey.add_unread_date(document.location, error)
                 if survey:
                     survey.add(note)
                 yield source, document._replace(note=note)
@@ -177,7 +181,3 @@ class CurrentNotes:
 
 def _origin(source: SourceFile) -> tuple[Origin, object]:
     return (_TEXT_FILES, None) if source.note_id else (source.origin, source.path)
-
-
-def _stated(document: Document) -> tuple[Note, Version]:
-    return document.note, document.version

@@ -217,11 +217,9 @@ def _withdraws(withdrawal: Record, old: Record) -> bool:
 def _holds_for(withdrawal: _Withdrawal, new: Record) -> bool:
     """Whether a record that is read after a withdrawal is still what that withdrew."""
     notice, order = withdrawal.record, stated_order(withdrawal.record, new)
-    if (
-        order > 0
-        or not (new.has_text and may_share_patient(notice, new))
-        or has_fewer_parts(notice, new)
-    ):
+    if order > 0 or not new.has_text or not may_share_patient(notice, new):
+        return False
+    if has_fewer_parts(notice, new):
         return False
     if new.text in withdrawal.texts:
         return True

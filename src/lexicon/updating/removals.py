@@ -80,7 +80,9 @@ class Removals:
         number, authority, width = id_ = _id_of(typed)
         is_padded = any(number in ledger.padded_patients() for ledger in ledgers)
         removal = Removal(number, authority, width if is_padded else None)
-        filed = [each for ledger in ledgers for each in ledger.filed() if removal.is_of(each[:3])]
+        filed = [
+            each for ledger in ledgers for each in ledger.filed() if removal.is_of(each.patient_id)
+        ]
         authorities = fullest(each.authority for each in filed if each.authority)
         if len(authorities) > 1:
             raise UserError(_several(typed, authorities))
@@ -113,7 +115,7 @@ class Removals:
             return any(each.is_of(id_) for each in by_number.get(id_[0], ()))
 
         def is_removed(filed: Filed) -> bool:
-            return filed.text in texts if filed.patient is None else is_theirs(filed[:3])
+            return filed.text in texts if filed.patient is None else is_theirs(filed.patient_id)
 
         all_filed: Iterable[Filed] = ledger.filed() if self.patients else ()
         hashes = {each.whole for each in all_filed if is_removed(each)}

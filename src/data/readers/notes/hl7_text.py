@@ -43,22 +43,22 @@ def lines_of(segments: Sequence[Segment], stats: ReadStats) -> Iterator[Line]:
 
 def text_of(location: str, lines: Sequence[Line], title: str) -> str:
     """Each run of lines starts with its question, such as "Rule out:", unless that is `title`."""
-    paragraphs = []
-    for (_, heading), run in groupby(lines, key=lambda line: line[:2]):
+    pieces, was_headed = list[str](), False
+    for (_, heading), run in groupby(lines, key=lambda line: (line.code, line.heading)):
         text = "\n".join(_texts(location, list(run))).strip("\n")
-        is_known = heading.casefold() == title.casefold() or _SAYS_NOTHING.fullmatch(heading)
-        has_heading = (
-            heading and not is_known and not text.casefold().startswith(heading.casefold())
-        )
-        paragraphs.append(
-            (bool(has_heading), f"{heading}: {text}" if has_heading and text else text)
-        )
-    # Some senders give each line of a report a code of its own, so only a heading ends a paragraph.
-    pieces, was_headed = [], False
-    for is_headed, text in paragraphs:
-        pieces += ["\n\n" if is_headed or was_headed else "\n", text]
+        is_headed = _adds_something(heading, text, title)
+        # Some senders give each line a code of its own, so only a heading ends a paragraph.
+        pieces.append("\n\n" if is_headed or was_headed else "\n")
+        pieces.append(f"{heading}: {text}" if is_headed else text)
         was_headed = is_headed
     return "".join(pieces).strip()
+
+
+def _adds_something(heading: str, text: str, title: str) -> bool:
+    is_said = heading.casefold() == title.casefold() or text.casefold().startswith(
+        heading.casefold()
+    )
+    return bool(text) and not (is_said or _SAYS_NOTHING.fullmatch(heading))
 
 
 def _texts(location: str, lines: list[Line]) -> Iterator[str]:

@@ -1,0 +1,170 @@
+"""The steps that give each record of a ledger its fate, once a run's files have been added."""
+
+import sqlite3
+from collections.abc import Mapping
+from itertools import groupby
+from operator import attrgetter
+
+from medsyn.data.patients import may_be_one_authority
+from medsyn.data.versions import history
+from medsyn.data.versions.records import Fate, Record, Reuse
+from medsyn.data.versions.stated import IdKind, Order, Twin
+
+KEPT = f"fate <= {Fate.UNDECIDED}"
+_INDEXES = """
+    CREATE INDEX IF NOT EXISTS by_key ON records (key, text);
+    CREATE INDEX IF NOT EXISTS by_content ON records (content) WHERE content IS NOT NULL;
+"""
+_ROWS_THAT_SUGGEST, _ROWS_THAT_SHOW = 2, 10
+"""How many ids it takes to suggest, or to show, that a file has used them again."""
+
+
+class Settling:
+    """Works on a ledger's tables. The rows of the present run start at `first`."""
+
+    def __init__(self, database: sqlite3.Connection, first: int) -> None:
+        self._database, self._first = database, first
+
+    def run(self) -> None:
+        self._database.executescript(_INDEXES)
+        self._database.execute("BEGIN")
+        self._find_padded_patients()
+        self._find_reused_ids()
+        self._apply_replacements()
+        self._settle_shared_ids()
+        self._drop_twins()
+        self._drop_moved_files()
+        self._settle_files_read_again()
+        self._database.execute("COMMIT")
+
+    def _find_padded_patients(self) -> None:
+        self._change("""
+            INSERT OR IGNORE INTO padded SELECT patient FROM records
+            WHERE row >= :first AND patient IS NOT NULL
+            GROUP BY file, patient, authority HAVING min(width) < max(width)
+        """)
+
+    def _find_reused_ids(self) -> None:
+        """Mark the files whose ids are mostly not those of the same notes in earlier files."""
+        earlier = "SELECT 1 FROM records old WHERE old.key = new.key AND old.file < new.file"
+        shared = f"""
+            SELECT file, is_numbered, count(*), sum(has_same_text),
+                sum(NOT has_same_text AND NOT may_have_same_patient)
+            FROM (
+                SELECT file,
+                    EXISTS ({earlier} AND old.text = new.text) AS has_same_text,
+                    EXISTS ({earlier} AND ifnull(old.patient = new.patient, 1))
+                        AS may_have_same_patient
+                FROM records new
+                WHERE row >= ? AND kind != {IdKind.NONE} AND ordered_by = {Order.FILES}
+                    AND fate = {Fate.CURRENT} AND EXISTS ({earlier})
+            ) JOIN files USING (file) GROUP BY file
+        """
+        for file, *counts in list(self._rows(shared, self._first)):
+            self._rows("UPDATE files SET reuse = ? WHERE file = ?", _reuse(*counts), file)
+
+    def _apply_replacements(self) -> None:
+        """Drop the records that another names as replaced or withdrawn.
+
+        A replacement may move a note to another patient, unless the name fits one of its own.
+        """
+        named = self._rows("""
+            SELECT replacements.rowid, is_withdrawal, replacements.patient, replacements.authority,
+                row, records.patient, records.authority
+            FROM replacements JOIN records ON records.key = target
+            UNION ALL
+            SELECT replacements.rowid, is_withdrawal, replacements.patient, replacements.authority,
+                row, records.patient, records.authority
+            FROM replacements JOIN aliases ON name = target JOIN records USING (row)
+            ORDER BY 1
+        """)
+        for (_, is_withdrawal, patient, authority), some in groupby(named, lambda row: row[:4]):
+            near = [each[4:6] for each in some if may_be_one_authority(each[6], authority)]
+            own = [row for row, its_patient in near if its_patient == patient]
+            if not (own or (is_withdrawal and patient is not None)):
+                own = [row for row, _ in near]
+            self._give(dict.fromkeys(own, Fate.WITHDRAWN if is_withdrawal else Fate.REPLACED))
+
+    def _settle_shared_ids(self) -> None:
+        records = self._rows(
+            f"""
+            SELECT {", ".join(Record._fields)}
+            FROM (SELECT *, row < ?1 AS is_settled FROM records) JOIN files USING (file)
+            WHERE key IN (
+                SELECT key FROM records GROUP BY key HAVING count(*) > 1 AND max(row) >= ?1
+            ) ORDER BY key, row
+            """,
+            self._first,
+        )
+        for _, group in groupby(map(Record._make, records), attrgetter("key")):
+            self._give(history.settle(list(group)))
+
+    def _give(self, fates: Mapping[int, Fate]) -> None:
+        """Give rows their fates. None that was dropped comes back."""
+        self._database.executemany(
+            f"UPDATE records SET fate = ?2 WHERE row = ?1 AND ({KEPT} OR ?2 = {Fate.NOTICE})",
+            fates.items(),
+        )
+
+    def _drop_twins(self) -> None:
+        """A reference to a report's text is that report, and goes where it goes."""
+        self._change(f"""
+            UPDATE records SET fate = {Fate.TWIN}
+            WHERE content IS NOT NULL AND twin = {Twin.REFERENCE} AND {KEPT} AND EXISTS (
+                SELECT 1 FROM records report
+                WHERE report.content = records.content AND report.twin = {Twin.REPORT}
+                    AND report.patient = records.patient
+                    AND ifnull(report.authority = records.authority, 1)
+                    AND ifnull(report.day = records.day OR NOT (
+                        report.has_service_date AND records.has_service_date
+                    ), 1)
+            )
+        """)
+
+    def _drop_moved_files(self) -> None:
+        """A text file of an earlier run is the same as one of its name and text in this one."""
+        files = f"kind = {IdKind.FILE} AND {KEPT}"
+        self._change(f"""
+            UPDATE records SET fate = {Fate.REPEATED} WHERE row IN (
+                SELECT row FROM (
+                    SELECT row, whole, row_number() OVER (PARTITION BY whole ORDER BY row) AS nth
+                    FROM records WHERE row < :first AND {files}
+                ) JOIN (
+                    SELECT whole, count(*) AS given FROM records
+                    WHERE row >= :first AND {files}
+                        AND key NOT IN (SELECT key FROM records WHERE row < :first)
+                    GROUP BY whole
+                ) USING (whole) WHERE nth <= given
+            )
+        """)
+
+    def _settle_files_read_again(self) -> None:
+        """Such a file changes nothing. Each of its notes shares the fate that it had before."""
+        again = "file IN (SELECT file FROM files WHERE is_read_again)"
+        first_read = f"SELECT whole FROM records WHERE NOT {again}"
+        self._change(f"""
+            UPDATE records SET fate = CASE
+                WHEN whole IN ({first_read} AND {KEPT}) THEN {Fate.REPEATED}
+                WHEN whole IN ({first_read} AND fate = {Fate.WITHDRAWN}) THEN {Fate.WITHDRAWN}
+                WHEN whole IN ({first_read} AND fate = {Fate.TWIN}) THEN {Fate.TWIN}
+                ELSE {Fate.REPLACED}
+            END WHERE row >= :first AND {KEPT} AND {again}
+        """)
+
+    def _change(self, statement: str) -> None:
+        self._database.execute(statement, {"first": self._first})
+
+    def _rows(self, query: str, *values: object) -> sqlite3.Cursor:
+        return self._database.execute(query, values)
+
+
+def _reuse(is_numbered: bool, shared: int, same_text: int, unrelated: int) -> Reuse:
+    """From how many ids a file shares with earlier ones, and how many of those have the same text.
+
+    The `unrelated` ones have another text and another patient.
+    """
+    is_renumbered = is_numbered and 2 * same_text < shared
+    if is_renumbered and shared >= _ROWS_THAT_SHOW:
+        return Reuse.SURE
+    is_suggested = is_renumbered or 2 * unrelated > shared
+    return Reuse.LIKELY if is_suggested and shared >= _ROWS_THAT_SUGGEST else Reuse.NONE
