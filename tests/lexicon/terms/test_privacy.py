@@ -2,6 +2,8 @@ import random
 
 import pytest
 
+from helpers import training_notes, write_files
+from hospital import table
 from medsyn import Note
 from medsyn.lexicon.counting.terms import count_terms
 from medsyn.lexicon.indexing.terms import find_terms
@@ -82,21 +84,19 @@ def test_a_word_after_a_title_stays_if_other_notes_use_it_without():
     assert "apixaban" in words_of_terms("per pharmacist apixaban", "on apixaban", "no apixaban")
 
 
-def test_copied_text_counts_once_for_its_patient_in_any_order():
+def test_copied_text_counts_once_for_its_patient_in_any_order(tmp_path):
     history = "She had a left mastectomy long ago.\nNo chemo."
-    notes = [
-        Note(
-            "late",
-            "No fever. Better today. " + history.replace(" left ", "  left\n"),
-            "a",
-            date="01/13/2021",
-        ),
-        Note("early", f"No fever. Seen at home. {history}", "a", date="12/13/2020"),
-        Note("other", history, "b"),
-        *(Note(f"unknown{n}", history) for n in range(2)),
+    late = "No fever. Better today. " + history.replace(" left ", "  left\n")
+    rows = [
+        ("late", late, "a", "01/13/2021"),
+        ("early", f"No fever. Seen at home. {history}", "a", "12/13/2020"),
+        ("other", history, "b", ""),
+        *((f"unknown{n}", history, "", "") for n in range(2)),
     ]
     for seed in range(4):
-        random.Random(seed).shuffle(notes)
+        random.Random(seed).shuffle(rows)
+        content = table([("id", "text", "patient", "date"), *rows])
+        notes = training_notes(write_files(tmp_path, {"notes.csv": content}))
         found = count_terms(Shards.of(notes), ["mastectomy", "chemo", "fever"]).occurrences
         mastectomy, chemo, fever = ({notes[n].id for n in each.note_ids} for each in found)
         assert mastectomy == chemo == {"early", "other", "unknown0", "unknown1"}
