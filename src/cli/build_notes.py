@@ -88,6 +88,9 @@ def take_notes(
     is_watched = removals.is_pending or bool(model and removals.patients)
     read = _read(source, files, recipe, stats)
     intake = take_in(present, words.watch(read) if is_watched else read, ledger, is_removed)
+    if intake.refused:  # the reader has counted them as kept
+        stats.notes -= intake.refused
+        stats.patients = {each for each in stats.patients if not is_removed(each, 0)}
     if not intake.names:
         raise UserError("No note would be left. Delete the index instead.")
     shards = Shards(present.shelf, intake.names)

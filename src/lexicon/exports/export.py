@@ -49,14 +49,14 @@ def export(
     if index.path.resolve() in out.resolve().parents:
         raise UserError(f"{out} is inside the index. Give --out a file outside it.")
     require_file(out, lambda head: writer.is_own(head, _knows(index)), f"a {name} export", force)
-    left_out: dict[str, str] = {}
+    left_out: dict[str, list[Entry]] = {}
     public = _public_names(index) if keep_rare else set()
 
     def is_exportable(entry: Entry) -> bool:
         is_vouched_for = keep_rare and (entry.score is None or bag_of(entry.text) in public)
         rarity = None if is_vouched_for else why_too_rare(entry, min_patients)
         if reason := rarity or writer.reason_to_exclude(entry.text):
-            left_out[entry.text] = reason
+            left_out.setdefault(reason, []).append(entry)
         return not reason
 
     warnings: list[str] = []
@@ -101,11 +101,18 @@ def _counts_notes(index: Index) -> bool:
     return all(term.notes == term.patients for term in index.store.terms())
 
 
-def _by_reason(left_out: dict[str, str]) -> Iterator[str]:
-    for reason in dict.fromkeys(left_out.values()):
-        terms = [repr(term) for term in left_out if left_out[term] == reason]
-        more = f" and {len(terms) - _TERMS_NAMED:,} more" if len(terms) > _TERMS_NAMED else ""
-        yield f"left out {', '.join(terms[:_TERMS_NAMED])}{more}: {reason}"
+def _by_reason(left_out: dict[str, list[Entry]]) -> Iterator[str]:
+    """Only reviewed terms are named. Any other is a note's text, and may be a patient's name."""
+    for reason, entries in left_out.items():
+        named = list(dict.fromkeys(each.text for each in entries if each.score is None))[
+            :_TERMS_NAMED
+        ]
+        others = len({each.text for each in entries}) - len(named)
+        if not named:
+            yield f"left out {others:,} unreviewed term(s): {reason}"
+        else:
+            more = f" and {others:,} more" if others else ""
+            yield f"left out {', '.join(map(repr, named))}{more}: {reason}"
 
 
 def _filtered(

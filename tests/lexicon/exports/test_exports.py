@@ -176,6 +176,12 @@ def test_no_format_holds_a_rare_or_rejected_term(export, judge, name):
     assert "fewer than 5 patients" in warnings
 
 
+def test_a_warning_names_no_rare_term_that_nobody_has_reviewed(index, tmp_path):
+    flags = ["--format", "csv", "--unreviewed", 0.3, "--min-patients", 10_000]
+    said = refusal("export", index, *flags, "--out", tmp_path / "out.csv")
+    assert re.fullmatch(r"[^']*left out [\d,]+ unreviewed term\(s\): fewer than[^']*", said)
+
+
 def test_switches_add_rare_and_unreviewed_terms_but_never_rejected_ones(export):
     rows = rows_of(export("csv", "--min-patients", "0", "--unreviewed", "0.7")[0])
     status = {(row["concept"], row["term"]): row["status"] for row in rows}

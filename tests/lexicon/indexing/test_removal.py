@@ -69,7 +69,9 @@ def test_no_later_build_update_or_kill_brings_a_word_back(command, index, capsys
     ):
         medsyn(*later)
         assert (gout(index), files_with("zzyzx", index)) == (4, set())
-    assert "zzyzx" not in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "zzyzx" not in said
+    assert "7 notes" not in said.partition("removed 3")[2]
 
 
 @pytest.mark.parametrize("notes", [NOTES, NOTES.replace("NOTE_ID", "NR")], ids=["ids", "no ids"])
