@@ -12,7 +12,8 @@ from medsyn.data.versions.stated import IdKind, Order, Twin
 
 KEPT = f"fate <= {Fate.UNDECIDED}"
 _INDEXES = """
-    CREATE INDEX IF NOT EXISTS by_key ON records (key, text);
+    CREATE INDEX IF NOT EXISTS by_key_and_file ON records (key, file);
+    CREATE INDEX IF NOT EXISTS by_text ON records (key, text, file);
     CREATE INDEX IF NOT EXISTS by_content ON records (content) WHERE content IS NOT NULL;
 """
 _ROWS_THAT_SUGGEST, _ROWS_THAT_SHOW = 2, 10
