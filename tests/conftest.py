@@ -17,6 +17,7 @@ SLOW_FIXTURES = {"trained", "corpora", "browser"}
 SLOW_PATHS = (
     "tests/cli/test_experiments.py",
     "tests/cli/test_train.py",
+    "tests/data/versions/test_histories.py",
     "tests/eval/report/",
     "tests/jobs/",
     "tests/lexicon/indexing/",

@@ -44,7 +44,6 @@ def test_one_run_and_nightly_updates_hold_the_final_notes(name, tmp_path):
         assert held(after_updates(nights, folder.with_name("shards"))) == held(final), seed
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_index_and_the_cohort_are_those_of_the_final_notes(name, tmp_path):
     def counts(index):
