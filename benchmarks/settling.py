@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-COPIES, FEWER_COPIES, ROUNDS = 10, 3, 7
+COPIES, FEWER_COPIES, ROUNDS = 10, 3, 3
 TERMS = ["pulmonary embolism", "pneumonia", "diabetes", "chest pain", "asthma", "stroke"]
 SCRIPT = """
 import sys, time, medsyn.cli
