@@ -24,17 +24,17 @@ from medsyn.cli.notes import train_hybrid
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
+from medsyn.lexicon.building.build import judge_terms, write_build
+from medsyn.lexicon.building.entries import Entries
+from medsyn.lexicon.building.tabulate import Tabulated, tabulate
+from medsyn.lexicon.building.terms import FoundTerms, find_terms
 from medsyn.lexicon.fitting.fit import Course, fit_judge
-from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.build import judge_terms, write_build
-from medsyn.lexicon.indexing.entries import Entries
-from medsyn.lexicon.indexing.recipe import TRAINING_CHARACTERS, BuildOptions
-from medsyn.lexicon.indexing.tabulate import Tabulated, tabulate
-from medsyn.lexicon.indexing.terms import FoundTerms, find_terms
 from medsyn.lexicon.records import Candidate
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.storage.build_config import TRAINING_CHARACTERS, BuildOptions
+from medsyn.lexicon.storage.folder import workspace
 from medsyn.models.interface import Model
 from medsyn.support.storage import read_json, write_json
 from medsyn.terminology.sources import choose_vocabularies

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from medsyn.lexicon import folder
-from medsyn.lexicon.scoring import neighbours
 from medsyn.lexicon.scoring.candidates import distinct, near_pairs
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
-from medsyn.lexicon.scoring.lemmas import Lemmas
-from medsyn.lexicon.scoring.looks import look_at
-from medsyn.lexicon.scoring.table_file import load_table
+from medsyn.lexicon.scoring.stages import look_at
+from medsyn.lexicon.storage import folder
+from medsyn.lexicon.storage.table_file import load_table
+from medsyn.lexicon.table import neighbours
+from medsyn.lexicon.table.lemmas import Lemmas
 
 QUERIES = 10_000
 

@@ -18,15 +18,15 @@ from medsyn.cli.notes import train_hybrid
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.records import Note
+from medsyn.lexicon.building.build import build_index
 from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.fitting.planting import Plant, clipping, misspelling, planted
 from medsyn.lexicon.fitting.synsets import is_withheld, read_synsets, withheld_bags
-from medsyn.lexicon.folder import workspace
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.build import build_index
-from medsyn.lexicon.indexing.recipe import BuildOptions
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.storage.build_config import BuildOptions
+from medsyn.lexicon.storage.folder import workspace
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.terminology.defaults import default_vocabularies
 from medsyn.terminology.records import Entry, Name, Vocabulary

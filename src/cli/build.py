@@ -13,14 +13,14 @@ from medsyn.cli.build_summary import print_summary, undecided
 from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import category_key
 from medsyn.data.readers.term_list import read_term_list
-from medsyn.lexicon import folder
-from medsyn.lexicon.indexing.build import build_index
-from medsyn.lexicon.indexing.recipe import TRAINING_CHARACTERS, BuildOptions, Recipe
+from medsyn.lexicon.building.build import build_index
+from medsyn.lexicon.building.update import update_index
+from medsyn.lexicon.intake.migration import migrate
 from medsyn.lexicon.scoring.judge import SHIPPED, Judge
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.shelf import Shelf
-from medsyn.lexicon.updating.migration import migrate
-from medsyn.lexicon.updating.update import update_index
+from medsyn.lexicon.shards.shard_store import ShardStore
+from medsyn.lexicon.storage import folder
+from medsyn.lexicon.storage.build_config import TRAINING_CHARACTERS, BuildConfig, BuildOptions
 from medsyn.support.arrays import Flags
 from medsyn.support.errors import UserError
 from medsyn.support.workers import open_workers
@@ -61,7 +61,7 @@ def build(
     if device != "auto":
         _device(device)  # so that a wrong name is refused at once
     listed = read_term_list(terms, encoding) if terms else []
-    given = Recipe(
+    given = BuildConfig(
         vocabulary=list(map(_from_anywhere, vocabulary)),
         categories=list(map(category_key, category)),
         terms=[term for entry in listed for term in terms_in(entry)],
@@ -76,24 +76,27 @@ def build(
     )
     with folder.workspace(out, force) as unfinished, open_workers(workers, ray) as pool:
         migrate(out)
-        recipe = _following(_to_update(out) if is_update else _to_rebuild(out), given)
-        remembered = {"encoding": recipe.encoding, "date_order": recipe.date_order}
-        files = named.model_copy(update=remembered | {"remembered_columns": recipe.columns})
-        vocabularies = choose_vocabularies(recipe.vocabulary)
-        if not recipe.has_given_model and (backbone or remove_patient or not is_update):
-            require_backbone(recipe.backbone)
-        chosen_judge = Judge.load(Path(recipe.judge or SHIPPED))
+        config = _following(_to_update(out) if is_update else _to_rebuild(out), given)
+        remembered = {"encoding": config.encoding, "date_order": config.date_order}
+        files = named.model_copy(update=remembered | {"remembered_columns": config.columns})
+        vocabularies = choose_vocabularies(config.vocabulary)
+        if not config.has_given_model and (backbone or remove_patient or not is_update):
+            require_backbone(config.backbone)
+        chosen_judge = Judge.load(Path(config.judge or SHIPPED))
         kept_model = folder.current_build(out) / folder.MODEL if is_update else None
-        users_model = model or (kept_model if recipe.has_given_model else None)
+        users_model = model or (kept_model if config.has_given_model else None)
 
-        present, stats = Shards(Shelf(out / folder.SHARDS, pool), recipe.shards), files.new_stats()
-        patients = NamedPatients(remove_patient, restore_patient)
-        shards, intake, ledger, recipe, removals = take_notes(
-            out, present, files, recipe, patients, users_model, force, stats
+        present, stats = (
+            Shards(ShardStore(out / folder.SHARDS, pool), config.shards),
+            files.new_stats(),
         )
-        options = BuildOptions(vocabularies, chosen_judge, recipe, ledger)
+        patients = NamedPatients(remove_patient, restore_patient)
+        shards, intake, ledger, config, removals = take_notes(
+            out, present, files, config, patients, users_model, force, stats
+        )
+        options = BuildOptions(vocabularies, chosen_judge, config, ledger)
         before = undecided(out) if is_update else None
-        must_forget = removals.is_pending and not recipe.has_given_model
+        must_forget = removals.is_pending and not config.has_given_model
         is_kept = is_update and not (model or backbone or must_forget)
         # An update keeps the rows of lemmas that are gone, which a removal must not.
         built = update_index(out, shards, options) if is_kept and not removals.is_pending else None
@@ -101,7 +104,7 @@ def build(
         if not built:
             path = kept_model if is_kept else model
             trained_on = None if path else shards.even_sample(TRAINING_CHARACTERS)
-            encoder = _encoder(path or unfinished, shards, trained_on, recipe, _device(device))
+            encoder = _encoder(path or unfinished, shards, trained_on, config, _device(device))
             built = build_index(out, shards, encoder, options, is_kept)
         shards.discard_others()
         shutil.rmtree(unfinished, ignore_errors=True)
@@ -112,24 +115,24 @@ def build(
         print(f"{out} held no index to update, so this was a full build.")
 
 
-def _to_update(index: Path) -> Recipe:
+def _to_update(index: Path) -> BuildConfig:
     if not (folder.ledger_of(index) and (index / folder.SHARDS).is_dir()):
         raise UserError(
             f"{index} lacks the shards that an update needs. Run `medsyn build` on all the "
             "notes once, without --update."
         )
-    return Recipe.of(index)
+    return BuildConfig.of(index)
 
 
-def _to_rebuild(index: Path) -> Recipe:
+def _to_rebuild(index: Path) -> BuildConfig:
     """A full build keeps only the columns, by which the removed patients are known."""
     try:
-        earlier = Recipe.of(index)
+        earlier = BuildConfig.of(index)
     except folder.NewerFormatError:
         raise
     except UserError:  # there is none yet, or a damaged one
-        return Recipe()
-    return Recipe(columns=earlier.columns, patient_columns=earlier.patient_columns)
+        return BuildConfig()
+    return BuildConfig(columns=earlier.columns, patient_columns=earlier.patient_columns)
 
 
 def _device(name: str) -> str:
@@ -139,7 +142,7 @@ def _device(name: str) -> str:
 
 
 def _encoder(
-    path: Path, shards: Shards, trained_on: Flags | None, recipe: Recipe, device: str
+    path: Path, shards: Shards, trained_on: Flags | None, config: BuildConfig, device: str
 ) -> "Model":
     """The one at `path`, or else one that is trained there on some of the notes."""
     from medsyn.cli.notes import train_hybrid
@@ -148,17 +151,17 @@ def _encoder(
     if trained_on is None:
         encoder = load_model(path)
     else:
-        encoder = train_hybrid(shards.notes(trained_on), recipe.backbone, path, device)
+        encoder = train_hybrid(shards.notes(trained_on), config.backbone, path, device)
     encoder.use_device(device)
     return encoder
 
 
-def _following(earlier: Recipe, given: Recipe) -> Recipe:
+def _following(earlier: BuildConfig, given: BuildConfig) -> BuildConfig:
     """A flag that is left out keeps its earlier value."""
-    recipe = Recipe._make(new or old for new, old in zip(given, earlier, strict=True))
-    return recipe._replace(
+    config = BuildConfig._make(new or old for new, old in zip(given, earlier, strict=True))
+    return config._replace(
         columns={**earlier.columns, **given.columns},
-        has_given_model=recipe.has_given_model and not given.backbone,
+        has_given_model=config.has_given_model and not given.backbone,
     )
 
 

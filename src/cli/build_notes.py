@@ -11,19 +11,19 @@ from medsyn.data.files import DataFiles
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.records import Note
 from medsyn.data.versions.ledger import Ledger
-from medsyn.lexicon import folder
-from medsyn.lexicon.indexing.recipe import Recipe
-from medsyn.lexicon.shards.intake import Intake, take_in
-from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.updating.continuity import (
+from medsyn.lexicon.intake.continuity import (
     id_sources,
     require_format_1_ids,
     require_patients,
     require_removals_hold,
     require_same_column,
 )
-from medsyn.lexicon.updating.own_words import OwnWords, vocabulary_hash
-from medsyn.lexicon.updating.removals import Removals
+from medsyn.lexicon.intake.own_words import OwnWords, vocabulary_hash
+from medsyn.lexicon.intake.removals import Removals
+from medsyn.lexicon.shards.intake import Intake, take_in
+from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.storage import folder
+from medsyn.lexicon.storage.build_config import BuildConfig
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 from medsyn.support.text import one_line
@@ -40,7 +40,7 @@ class Taken(NamedTuple):
     shards: Shards
     intake: Intake
     ledger: Ledger
-    recipe: Recipe
+    config: BuildConfig
     removals: Removals
 
 
@@ -48,7 +48,7 @@ def take_notes(
     index: Path,
     present: Shards,
     files: DataFiles,
-    recipe: Recipe,
+    config: BuildConfig,
     patients: NamedPatients,
     model: Path | None,
     force: bool,
@@ -67,26 +67,26 @@ def take_notes(
     inputs, ledger, removals = source.current.inputs, source.current.ledger, Removals.of(index)
     for patient in patients.to_restore:
         removals.restore(patient.strip())
-    if recipe.has_format_1_notes:
+    if config.has_format_1_notes:
         require_format_1_ids(inputs)
     if present:
-        require_same_column(inputs, recipe.patient_columns)
+        require_same_column(inputs, config.patient_columns)
     named = len(patients.to_remove)
     is_restated = named >= len(removals.patients) or (named > 0 and force)
-    if not (is_restated or id_sources(inputs).issubset(recipe.patient_columns)):
-        require_removals_hold(inputs, recipe.patient_columns, removals, _open(stored))
+    if not (is_restated or id_sources(inputs).issubset(config.patient_columns)):
+        require_removals_hold(inputs, config.patient_columns, removals, _open(stored))
     if patients.to_remove:
         ledgers = [ledger] if present else [ledger, _open(stored)]
         for patient in patients.to_remove:
             removals.remove(patient.strip(), ledgers, force)
     if removals.patients or (present and not present.without_patient):
         require_patients(source.current)
-    recipe = recipe._replace(patient_columns=sorted({*recipe.patient_columns, *id_sources(inputs)}))
+    config = config._replace(patient_columns=sorted({*config.patient_columns, *id_sources(inputs)}))
 
     is_removed = removals.matcher(ledger)
     words = OwnWords(is_removed)
     is_watched = removals.is_pending or bool(model and removals.patients)
-    read = _read(source, files, recipe, stats)
+    read = _read(source, files, config, stats)
     intake = take_in(present, words.watch(read) if is_watched else read, ledger, is_removed)
     if intake.refused:  # the reader has counted them as kept
         stats.notes -= intake.refused
@@ -96,9 +96,9 @@ def take_notes(
     shards = Shards(present.shelf, intake.names)
     if is_watched:
         words.narrow(present, shards)
-        recipe = _without_own_words(index, words, recipe, removals, None if force else model)
+        config = _without_own_words(index, words, config, removals, None if force else model)
     removals.save(index)
-    return Taken(shards, intake, ledger, recipe, removals)
+    return Taken(shards, intake, ledger, config, removals)
 
 
 def _open(path: Path | None) -> Ledger:
@@ -112,21 +112,21 @@ def _open(path: Path | None) -> Ledger:
 
 
 def _read(
-    source: TrainingNotes, files: DataFiles, recipe: Recipe, stats: ReadStats
+    source: TrainingNotes, files: DataFiles, config: BuildConfig, stats: ReadStats
 ) -> Iterator[Note]:
-    if recipe.shards and not files.notes:
+    if config.shards and not files.notes:
         return
-    notes = source.notes(stats, clean=False, may_be_none=bool(recipe.shards))
+    notes = source.notes(stats, clean=False, may_be_none=bool(config.shards))
     for note in progress(notes, "Cleaning", "notes", source.count):
-        if not recipe.categories or category_key(note.category or "none") in recipe.categories:
+        if not config.categories or category_key(note.category or "none") in config.categories:
             yield note
         else:
             stats.skipped["note(s) of another category than the index's"] += 1
 
 
 def _without_own_words(
-    index: Path, words: OwnWords, recipe: Recipe, removals: Removals, model: Path | None
-) -> Recipe:
+    index: Path, words: OwnWords, config: BuildConfig, removals: Removals, model: Path | None
+) -> BuildConfig:
     """Deal with what the user gave the index, if it has words that only removed patients had."""
     if model and (vocabulary_hash(model) in removals.models or words.are_in_model(model)):
         raise UserError(
@@ -135,7 +135,7 @@ def _without_own_words(
             "has them from other text, add --force."
         )
     if not removals.is_pending:
-        return recipe
+        return config
     own = folder.current_build(index) / folder.MODEL if folder.is_built(index) else None
     if own and words.are_in_model(own):  # the user may have a copy, and give it again
         removals.models = sorted({*removals.models, vocabulary_hash(own)})
@@ -145,4 +145,4 @@ def _without_own_words(
             f"patient had, in {index / folder.REVIEW} and as terms of the index: "
             + "; ".join(map(one_line, reviewed))
         )
-    return recipe._replace(terms=[term for term in recipe.terms if not words.are_in(term)])
+    return config._replace(terms=[term for term in config.terms if not words.are_in(term)])

@@ -5,10 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 from medsyn.data.readers.documents import ReadStats
+from medsyn.lexicon.building.saving import Built
 from medsyn.lexicon.counting.surroundings import PAIRED_CHARACTERS
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.indexing.saving import Built
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.shards.cleaned import markup_counts
 from medsyn.lexicon.shards.intake import Intake

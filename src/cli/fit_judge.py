@@ -14,9 +14,9 @@ from medsyn.data.records import Note
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.fitting import fit
 from medsyn.lexicon.fitting.key import read_key
-from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.storage.folder import current_build
 from medsyn.models.interface import Model
 from medsyn.support.errors import UserError
 from medsyn.support.outputs import claimed, require_file

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from medsyn.lexicon.folder import vocabularies_of
+from medsyn.lexicon.storage.folder import vocabularies_of
 from medsyn.support.terminal import print_json, print_table
 from medsyn.terminology import fetching
 from medsyn.terminology.defaults import default_vocabularies

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from medsyn.lexicon.concepts import Decision, Group, Kind, Review, first_id, replay
-from medsyn.lexicon.folder import REVIEW, share
+from medsyn.lexicon.storage.folder import REVIEW, share
 from medsyn.support.errors import UserError
 from medsyn.support.storage import require_format
 

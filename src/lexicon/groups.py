@@ -6,7 +6,7 @@ from typing import get_args
 
 from medsyn.lexicon.format1.groups import mutual_neighbours
 from medsyn.lexicon.records import FoundGroup, Sense
-from medsyn.lexicon.store import Store
+from medsyn.lexicon.storage.store import Store
 from medsyn.models.match_flags import NOT_SYNONYM
 from medsyn.terminology.records import TermType
 

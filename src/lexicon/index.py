@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.lexicon import folder
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.records import LIKELY, Candidate, Link, Sense, Synonym, Term
-from medsyn.lexicon.store import Store
+from medsyn.lexicon.storage import folder
+from medsyn.lexicon.storage.store import Store
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.errors import UserError
@@ -27,7 +27,7 @@ from medsyn.text.term_keys import normalised, tidy_term
 
 if TYPE_CHECKING:
     from medsyn.lexicon.format1.oov import OovRanker
-    from medsyn.lexicon.scoring.unseen import UnseenJudge
+    from medsyn.lexicon.new_terms import UnseenJudge
 
 MAX_CONTEXT_CHARACTERS = 10_000
 _WORD_NOTES = 3
@@ -158,7 +158,7 @@ class Index:
             from medsyn.lexicon.format1.oov import OovRanker
 
             return OovRanker(self.build, self.store)
-        from medsyn.lexicon.scoring.unseen import UnseenJudge
+        from medsyn.lexicon.new_terms import UnseenJudge
 
         return UnseenJudge(self.build, self.store)
 

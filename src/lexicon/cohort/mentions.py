@@ -22,7 +22,7 @@ from medsyn.text.sentences import TITLES, Span
 from medsyn.text.term_keys import term_key
 
 if TYPE_CHECKING:
-    from medsyn.lexicon.scoring.sense_reader import SenseReader
+    from medsyn.lexicon.abbreviations.sense_reader import SenseReader
 
 _SPARE_SPACE = re.compile(r"^\s+|\s{2,}")
 
@@ -58,7 +58,7 @@ class Finder:
         self._senses = [_senses_to_tell_apart(index, key) if index else [] for key in uses]
         self._reader: SenseReader | None = None
         if index and any(self._senses):
-            from medsyn.lexicon.scoring import sense_reader  # slow to import
+            from medsyn.lexicon.abbreviations import sense_reader  # slow to import
 
             self._reader = sense_reader.SenseReader(index.build, list(filter(None, self._senses)))
         wanted = [[(id, each.text, each.sense) for id, each in some] for some in self._uses]

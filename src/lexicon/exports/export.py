@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from medsyn.lexicon import folder
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.exports.formats import FormatOptions, open_format
 from medsyn.lexicon.exports.selection import Concept, Entry, doubts, select, term_id
 from medsyn.lexicon.index import Index, open_index
+from medsyn.lexicon.storage import folder
 from medsyn.support.errors import UserError
 from medsyn.support.outputs import require_file
 from medsyn.support.storage import atomic_text

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format, FormatOptions
 from medsyn.lexicon.exports.selection import Concept
-from medsyn.lexicon.folder import VECTORS
 from medsyn.lexicon.index import Index
+from medsyn.lexicon.storage.folder import VECTORS
 from medsyn.support.errors import UserError
 
 

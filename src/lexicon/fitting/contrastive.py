@@ -8,8 +8,8 @@ import torch
 from torch.nn import functional
 
 from medsyn.lexicon.fitting.synsets import withheld_bags
-from medsyn.lexicon.scoring.adapter import TermEncoder, TermInput
-from medsyn.lexicon.scoring.projection import Projection, probe_of
+from medsyn.lexicon.table.encoder import TermEncoder, TermInput
+from medsyn.lexicon.table.projection import Projection, probe_of
 from medsyn.support.arrays import Vectors
 from medsyn.support.progress import progress
 from medsyn.terminology.synsets import Synset

@@ -14,12 +14,12 @@ from medsyn.lexicon.fitting.labels import Seed
 from medsyn.lexicon.fitting.lessons import Lesson, Material, Source, lessons
 from medsyn.lexicon.fitting.planting import choose_plants, planted, telegraphic
 from medsyn.lexicon.fitting.synsets import read_synsets, usual_short_forms, withheld_bags
-from medsyn.lexicon.scoring.adapter import TermEncoder
 from medsyn.lexicon.scoring.features.graph import Graph, edges_of
 from medsyn.lexicon.scoring.judge import Judge
-from medsyn.lexicon.scoring.lemmas import Rows
 from medsyn.lexicon.scoring.network import Columns, Network
-from medsyn.lexicon.scoring.projection import Projection
+from medsyn.lexicon.table.encoder import TermEncoder
+from medsyn.lexicon.table.lemmas import Rows
+from medsyn.lexicon.table.projection import Projection
 from medsyn.models.interface import Model
 from medsyn.support.arrays import Vectors
 from medsyn.support.errors import UserError

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medsyn.lexicon.abbreviations.meanings import looks_like_a_word
 from medsyn.lexicon.fitting.planting import Plant
-from medsyn.lexicon.indexing.reviewed import Decided
 from medsyn.lexicon.scoring.features.concepts import Concepts
-from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemmas, Rows
-from medsyn.lexicon.scoring.senses import looks_like_a_word
-from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.scoring.reviewed import Decided
+from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemmas, Rows
+from medsyn.lexicon.table.table import Table
 
 _CLOSE = 0.3  # the label of a term that a key calls neither right nor wrong
 _PERHAPS_SYNONYM = 0.7  # a cosine from which an unlabelled pair is not taken to be wrong

@@ -13,24 +13,24 @@ from numpy.typing import NDArray
 from scipy.sparse import diags_array
 
 from medsyn.data.records import Note
+from medsyn.lexicon.building.tabulate import tabulate
+from medsyn.lexicon.building.terms import find_terms
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.fitting import labels
 from medsyn.lexicon.fitting.labels import Neighbours, Seed
 from medsyn.lexicon.fitting.planting import Plant
-from medsyn.lexicon.indexing.reviewed import decided_pairs
-from medsyn.lexicon.indexing.tabulate import tabulate
-from medsyn.lexicon.indexing.terms import find_terms
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates
-from medsyn.lexicon.scoring.directions import Directions
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
-from medsyn.lexicon.scoring.fitted import Fitted
-from medsyn.lexicon.scoring.lemmas import Lemma, Lemmas, Rows
 from medsyn.lexicon.scoring.network import Columns
-from medsyn.lexicon.scoring.projection import Projection
-from medsyn.lexicon.scoring.spaces import Spaces
-from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.scoring.reviewed import decided_pairs
 from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.table.fitted import Fitted
+from medsyn.lexicon.table.lemmas import Lemma, Lemmas, Rows
+from medsyn.lexicon.table.projection import Projection
+from medsyn.lexicon.table.quantised import QuantisedVectors
+from medsyn.lexicon.table.spaces import Spaces
+from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.models.interface import Model
 from medsyn.support.arrays import Vectors
@@ -180,7 +180,7 @@ def _forgetting(table: Table, is_forgotten: NDArray[np.bool_]) -> Table:
     return replace(
         table,
         lemmas=Lemmas(rows),
-        spaces=Spaces(meaning, usage, *(Directions.of(kept @ each[:]) for each in contexts)),
+        spaces=Spaces(meaning, usage, *(QuantisedVectors.of(kept @ each[:]) for each in contexts)),
         counts=Cooccurrence(
             *(kept @ each for each in counts[:3]), *(kept @ each @ kept for each in counts[3:])
         ),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from medsyn.lexicon.records import FoundGroup, Sense, Term
-from medsyn.lexicon.store import Store
+from medsyn.lexicon.storage.store import Store
 from medsyn.models.match_flags import NOT_SYNONYM
 from medsyn.text.words import plain_phrase
 

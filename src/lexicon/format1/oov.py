@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
-from medsyn.lexicon import folder
 from medsyn.lexicon.format1.ranking import Ranker
 from medsyn.lexicon.records import Link, Sense, SenseLinks
-from medsyn.lexicon.scoring.adapter import TermInput, TermScorer, embed_terms
-from medsyn.lexicon.store import Store
+from medsyn.lexicon.storage import folder
+from medsyn.lexicon.storage.store import Store
+from medsyn.lexicon.table.encoder import TermInput, TermScorer, embed_terms
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
 from medsyn.models.store import load_model

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.records import Link, Sense
-from medsyn.lexicon.scoring.adapter import TermInput, TermScorer
+from medsyn.lexicon.table.encoder import TermInput, TermScorer
 from medsyn.models.match_flags import MatchFlags
 from medsyn.text.contrasts import contrast_features, opposed, opposite_words
 from medsyn.text.term_keys import term_key

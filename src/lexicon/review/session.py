@@ -7,12 +7,12 @@ from pydantic import validate_call
 
 from medsyn.lexicon.concepts import Group, Review, subject_of
 from medsyn.lexicon.decisions import Change, Decisions
-from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.groups import find_groups
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import FoundGroup, is_ambiguous
 from medsyn.lexicon.review.changes import ACTIONS, Changes
 from medsyn.lexicon.review.views import ConceptView, Json, describe_sense, shown
+from medsyn.lexicon.storage.folder import current_build
 from medsyn.lexicon.suggestions import suggest
 from medsyn.support.errors import UserError
 from medsyn.text.semantic_tags import without_tag

@@ -1,1 +1,1 @@
-"""Scores pairs of terms with a model. It imports torch, so lookups avoid it."""
+"""Scores pairs of lemmas: candidates, features, the judge, and the rules that follow it."""

@@ -8,8 +8,8 @@ from itertools import chain, islice
 import numpy as np
 
 from medsyn.lexicon.knowledge.alternatives import Alternatives
-from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
-from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
+from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.terms.bags import bag_hash, nearby
 from medsyn.support.arrays import firsts, ranges
 from medsyn.support.lookup import Lookup

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.table.table import Table
 from medsyn.models.match_flags import MatchFlags
 
 SOURCED = MatchFlags.VOCABULARY.value | MatchFlags.DEFINITION.value

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from medsyn.lexicon.scoring.network import Network
-from medsyn.lexicon.scoring.projection import Projection
+from medsyn.lexicon.table.projection import Projection
 from medsyn.support.arrays import Vectors
 from medsyn.support.errors import UserError
 from medsyn.support.storage import require_format, write_bytes
@@ -22,7 +22,7 @@ JUDGE_FORMAT = 1
 """Raise it when a feature changes its meaning. A feature may be added without that."""
 
 SHIPPED = Path(__file__).with_name("judge.safetensors")
-SECOND_LOOK = 0.6
+SECOND_STAGE_WEIGHT = 0.6
 """The weight of the second look's logit. Alone it trusts chains of likely pairs too much."""
 _RARE = 1.0
 """Taken off the logit for a term in one or two notes, which no key can vouch for."""
@@ -41,7 +41,9 @@ class Judge(NamedTuple):
         """(pairs,), from the features of both looks."""
         first, second = self.first.logits(features), self.second.logits(features)
         is_rare = (features["first_rare"] + features["second_rare"]) > 0
-        return np.asarray((1 - SECOND_LOOK) * first + SECOND_LOOK * second - _RARE * is_rare, "f4")
+        return np.asarray(
+            (1 - SECOND_STAGE_WEIGHT) * first + SECOND_STAGE_WEIGHT * second - _RARE * is_rare, "f4"
+        )
 
     def save(self, path: Path) -> None:
         arrays = {name: each.astype(np.float16) for name, each in self.projection._asdict().items()}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.records import LIKELY
-from medsyn.lexicon.scoring.lemmas import Rows
+from medsyn.lexicon.table.lemmas import Rows
 from medsyn.models.match_flags import NOT_SYNONYM, MatchFlags
 from medsyn.support.arrays import Vectors
 
@@ -43,7 +43,7 @@ _SIGNS = np.dtype(
 )
 
 
-class Verdicts(NamedTuple):
+class ScoredPairs(NamedTuple):
     """Judged pairs. Each array is (pairs, ...)."""
 
     pairs: Rows
@@ -59,11 +59,11 @@ class Verdicts(NamedTuple):
     def is_synonym(self) -> NDArray[np.bool_]:
         return np.asarray(self.flags & NOT_SYNONYM.value == 0)
 
-    def only(self, is_kept: NDArray[np.bool_]) -> "Verdicts":
-        return Verdicts._make(each[is_kept] for each in self)
+    def only(self, is_kept: NDArray[np.bool_]) -> "ScoredPairs":
+        return ScoredPairs._make(each[is_kept] for each in self)
 
-    def followed_by(self, more: "Verdicts") -> "Verdicts":
-        return Verdicts._make(np.concatenate([self[at], more[at]]) for at in range(len(self)))
+    def followed_by(self, more: "ScoredPairs") -> "ScoredPairs":
+        return ScoredPairs._make(np.concatenate([self[at], more[at]]) for at in range(len(self)))
 
 
 def signs_of(features: Mapping[str, Vectors]) -> Signs:
@@ -144,10 +144,10 @@ def _is_slip(features: Mapping[str, Vectors]) -> NDArray[np.bool_]:
     return np.asarray(are_words & is_close & (features["long_letters"] > _LONG_WORD))
 
 
-def verdicts_of(pairs: Rows, chances: Vectors, signs: Signs) -> Verdicts:
+def verdicts_of(pairs: Rows, chances: Vectors, signs: Signs) -> ScoredPairs:
     chances = np.minimum(np.maximum(chances, signs["least"]), signs["most"])
     flags = signs["why"] | signs["other_relation"] * (chances < signs["other_until"])
-    return Verdicts(pairs, chances, flags, signs["is_short_form"], signs["closeness"])
+    return ScoredPairs(pairs, chances, flags, signs["is_short_form"], signs["closeness"])
 
 
 def turned(flags: Bits) -> Bits:

@@ -18,7 +18,7 @@ from medsyn.data.patients import Patients
 from medsyn.data.records import Note
 from medsyn.lexicon.shards.cleaned import Catalogue, Sentences, Texts, in_batches
 from medsyn.lexicon.shards.copies import find_copies
-from medsyn.lexicon.shards.shelf import Shelf
+from medsyn.lexicon.shards.shard_store import ShardStore
 from medsyn.lexicon.shards.tokens import (
     LemmaTokens,
     Pieces,
@@ -38,7 +38,7 @@ _TOKENISED = (WordTokens, WordTypes, Pieces, LemmaTokens)
 class Shards:
     """Notes are numbered through the shards, in the order of `names`."""
 
-    def __init__(self, shelf: Shelf, names: Sequence[str]) -> None:
+    def __init__(self, shelf: ShardStore, names: Sequence[str]) -> None:
         self.shelf, self.names, self.workers = shelf, names, shelf.workers
         self.catalogues = [shelf.load(name, Catalogue) for name in names]
         self.first_notes = np.cumsum([0, *(len(each.ids) for each in self.catalogues)])
@@ -48,7 +48,7 @@ class Shards:
     @classmethod
     def of(cls, notes: Iterable[Note], workers: Workers | None = None) -> Self:
         """Notes that are clean already, in a temporary folder that goes with the result."""
-        shelf = Shelf(Path(mkdtemp()), workers or Workers())
+        shelf = ShardStore(Path(mkdtemp()), workers or Workers())
         weakref.finalize(shelf, shutil.rmtree, shelf.folder, ignore_errors=True)
         known = (replace(note, is_clean=True) for note in notes)
         return cls(shelf, shelf.clean(in_batches(known)))

@@ -110,7 +110,7 @@ def runs_on(neighbour: str) -> bool:
     return neighbour not in GRAMMAR and (neighbour[0].isalpha() or neighbour == "-")
 
 
-def is_something_else(sentence: str, start: int, end: int) -> bool:
+def is_not_an_abbreviation(sentence: str, start: int, end: int) -> bool:
     """Whether a short form is a title or a name, as in "Ms. A", or a piece, as in "O&P"."""
     before = sentence[max(0, start - _REACH) : start]
     written, after = sentence[start:end], sentence[end : end + 2]

@@ -14,7 +14,7 @@ from medsyn.data.versions.ledger import Ledger
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.shards.intake import take_in
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.shelf import Shelf
+from medsyn.lexicon.shards.shard_store import ShardStore
 from medsyn.support.workers import Workers
 
 SEEDS = range(12)
@@ -26,7 +26,7 @@ def held(notes):
 
 def after_updates(nights, folder):
     """The notes in the shards. The ledger goes through its file each night."""
-    shards, stored = Shards(Shelf(folder, Workers(1)), []), None
+    shards, stored = Shards(ShardStore(folder, Workers(1)), []), None
     for number, paths in enumerate(nights):
         source = TrainingNotes(DataFiles(notes=paths), [], ledger=stored and Ledger(stored))
         notes, ledger = source.notes(ReadStats(), False, may_be_none=True), source.current.ledger

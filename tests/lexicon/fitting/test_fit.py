@@ -10,9 +10,9 @@ from medsyn.lexicon.fitting import planting
 from medsyn.lexicon.fitting.contrastive import fit_matrix, training_groups
 from medsyn.lexicon.fitting.descent import Examples, fit_network
 from medsyn.lexicon.fitting.synsets import is_withheld
-from medsyn.lexicon.folder import current_build
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.scoring.judge import Judge
+from medsyn.lexicon.storage.folder import current_build
 from medsyn.support.arrays import unit
 from medsyn.terminology.records import Name
 from medsyn.terminology.synsets import Synset

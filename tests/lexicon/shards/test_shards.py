@@ -5,11 +5,11 @@ import pytest
 
 from helpers import read_jsonl
 from medsyn import Note, UserError
+from medsyn.lexicon.building.terms import find_terms
 from medsyn.lexicon.counting.words import Words
-from medsyn.lexicon.indexing.terms import find_terms
 from medsyn.lexicon.shards import cleaned
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.shelf import Shelf
+from medsyn.lexicon.shards.shard_store import ShardStore
 from medsyn.support.workers import Workers
 
 
@@ -47,7 +47,7 @@ def test_a_sample_takes_from_each_patient_before_it_takes_twice_from_one():
 @pytest.fixture
 def small_shelf(tmp_path, monkeypatch):
     monkeypatch.setattr(cleaned, "SHARD_CHARACTERS", 1)
-    return Shelf(tmp_path, Workers(1))
+    return ShardStore(tmp_path, Workers(1))
 
 
 def test_the_shards_that_were_finished_are_not_made_again(small_shelf, tmp_path):

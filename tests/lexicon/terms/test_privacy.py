@@ -5,8 +5,8 @@ import pytest
 from helpers import training_notes, write_files
 from hospital import table
 from medsyn import Note
+from medsyn.lexicon.building.terms import find_terms
 from medsyn.lexicon.counting.terms import count_terms
-from medsyn.lexicon.indexing.terms import find_terms
 from medsyn.lexicon.shards.notes import Shards
 
 

@@ -5,8 +5,8 @@ from itertools import count
 
 import numpy as np
 
-from medsyn.lexicon.scoring.lemmas import Rows
-from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.table.lemmas import Rows
+from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Vectors, incidence, overlaps
 
 

@@ -6,7 +6,7 @@ If A is B and B is C, then A may be C. If "RA" is surely "room air", it is less 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from medsyn.lexicon.scoring.lemmas import Lemmas, Rows
+from medsyn.lexicon.table.lemmas import Lemmas, Rows
 from medsyn.support.arrays import Vectors, entries, overlaps
 
 _LEAST_EDGE = 0.05

@@ -6,8 +6,8 @@ import numpy as np
 
 from medsyn.lexicon.scoring.features.concepts import Concepts
 from medsyn.lexicon.scoring.features.wording import Wording
-from medsyn.lexicon.scoring.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
-from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
+from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Vectors, entries, overlaps
 from medsyn.text.contrasts import contrast_features, opposed_pairs
 from medsyn.text.lemmas import is_slashed_list

@@ -13,8 +13,8 @@ import numpy as np
 from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
 
 from medsyn.lexicon.knowledge.records import Swap
-from medsyn.lexicon.scoring.lemmas import Rows
-from medsyn.lexicon.scoring.table import Table
+from medsyn.lexicon.table.lemmas import Rows
+from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Vectors
 from medsyn.text.abbreviations.alignment import alignment_cost
 from medsyn.text.abbreviations.short_forms import has_vowel

@@ -1,1 +1,0 @@
-"""The stages that build an index."""

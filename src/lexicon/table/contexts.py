@@ -1,0 +1,137 @@
+"""Turns the counts of where lemmas occur into vectors."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from medsyn.lexicon.counting.surroundings import Surroundings
+from medsyn.lexicon.table.fitted import Fitted
+from medsyn.lexicon.table.lemmas import Lemmas, Rows
+from medsyn.lexicon.table.quantised import QuantisedVectors
+from medsyn.lexicon.table.spaces import Spaces, in_blocks, word_vectors
+from medsyn.lexicon.terms.cooccurrence import Cooccurrence
+from medsyn.support.arrays import Vectors, incidence, unit
+
+_SLOT_DIM = 96
+_RIDGE = 30.0
+_WHITENING, _LEAST_VARIANCE = 0.25, 0.1
+
+
+@dataclass
+class Contexts:
+    """Makes the spaces of `rows`. Those must be all the lemmas, unless `fitted` is filled."""
+
+    lemmas: Lemmas
+    counts: Cooccurrence
+    around: Surroundings
+    rows: Rows
+    fitted: Fitted = field(default_factory=Fitted)
+
+    def spaces(self, meaning: QuantisedVectors, usage: QuantisedVectors) -> Spaces:
+        """The encoder's two spaces, which are given for all lemmas, and those from the notes."""
+        words = word_vectors(self.lemmas, usage)
+        contexts = self._slots(), self._sentences(words), self._topics(words)
+        del words
+        expected = self._expected(meaning, contexts)
+        is_all = len(self.rows) == len(self.lemmas)
+        own = (each if is_all else each.take(self.rows) for each in (meaning, usage))
+        return Spaces._make([*own, *contexts, expected])
+
+    def _slots(self) -> QuantisedVectors:
+        slots, once = self.counts.slots, self.fitted.once
+        used = once("slots", lambda: np.flatnonzero(np.bincount(slots.indices) > 1))
+        if not len(used):
+            return QuantisedVectors.of(np.zeros((len(self.rows), 1)))
+        axes = once("slot_axes", lambda: _slot_axes(slots[:, used], self.lemmas.frequent))
+        counts = slots[self.rows][:, used].sqrt()
+        return QuantisedVectors.made_by(lambda some: counts[some] @ axes, len(self.rows))
+
+    def _sentences(self, words: Vectors) -> QuantisedVectors:
+        sentences = self._in_sentences(words)
+        usual = self.fitted.once("sentence", lambda: sentences[self.lemmas.frequent].mean(axis=0))
+        sentences[self.lemmas.notes[self.rows] > 0] -= usual
+        return QuantisedVectors.of(sentences)
+
+    def _topics(self, words: Vectors) -> QuantisedVectors:
+        sums, notes, whole = self.around.in_notes(words, self.rows)
+        sums -= np.outer(notes, self.fitted.once("note", lambda: whole / self.around.notes))
+        return QuantisedVectors.of(sums)
+
+    def _in_sentences(self, words: Vectors) -> Vectors:
+        """Unit vectors of the other words in each lemma's sentences."""
+        lemmas, (sums, sentences, _) = self.lemmas, self.around.in_sentences(words, self.rows)
+        own = incidence((lemmas.rows_of(lemmas.rows[r].words) for r in self.rows), len(lemmas))
+        for some in in_blocks(np.arange(len(self.rows))):
+            sums[some] = unit(sums[some] - sentences[some, None] * (own[some] @ words))
+        return sums
+
+    def _nearby(self, meaning: QuantisedVectors, centre: Vectors) -> Vectors:
+        """The meaning of each lemma's sentences, of the words beside it, and of its lists."""
+        words = word_vectors(self.lemmas, meaning)
+        found = self._in_sentences(words)
+        for some in in_blocks(np.arange(len(self.rows))):
+            listed = self.counts.listed[rows := self.rows[some]].sqrt()
+            peers = meaning.summed(listed) - np.outer(listed.sum(axis=1), centre)
+            found[some] += unit(self.counts.adjacent[rows].sqrt() @ words) + unit(peers)
+        return found
+
+    def _expected(
+        self, meaning: QuantisedVectors, contexts: Sequence[QuantisedVectors]
+    ) -> QuantisedVectors:
+        """What each lemma would mean, going by its contexts alone.
+
+        A ridge regression over the frequent lemmas maps contexts to meanings (à la carte embedding,
+        Khodak et al. 2018). So "RA" comes close to "room air" in notes that never spell it out.
+        """
+        lemmas, once, blocks = self.lemmas, self.fitted.once, in_blocks(self.lemmas.frequent)
+        centre = once("centre", lambda: meaning.mean(lemmas.frequent))
+        whitening = once("whitening", lambda: _whitening(meaning, blocks, centre))
+        nearby = self._nearby(meaning, centre)
+        weights = np.zeros((len(lemmas), 1), dtype=np.float32)
+        weights[lemmas.frequent, 0] = np.log1p(lemmas.notes[lemmas.frequent])
+
+        def summed(term: Callable[[Rows], Vectors]) -> Vectors:
+            return np.asarray(sum(map(term, blocks)))
+
+        def given(some: Rows) -> Vectors:
+            return np.hstack([*(each[some] for each in contexts), nearby[some]])
+
+        def targets(some: Rows) -> Vectors:
+            """Whitened and turned back, for a dot product with a plain meaning to compare them."""
+            return np.asarray(unit((meaning[self.rows[some]] - centre) @ whitening) @ whitening.T)
+
+        def products(some: Rows) -> Vectors:
+            inputs = given(some) - usual
+            return np.asarray((inputs * weights[some]).T @ np.hstack([inputs, targets(some)]))
+
+        usual = once("usual", lambda: summed(lambda b: given(b).sum(0)) / len(lemmas.frequent))
+        gram, moments = np.hsplit(once("products", lambda: summed(products)), [len(usual)])
+        inverse = np.linalg.inv(gram + _RIDGE * np.eye(len(usual))).astype(np.float32)
+        # A lemma's own meaning is left out of its fit: that of "RA" would only mislead.
+        own = once("weights", lambda: weights)
+        own = np.pad(own, ((0, len(lemmas) - len(own)), (0, 0)))[self.rows]
+        for some in in_blocks(np.flatnonzero(lemmas.notes[self.rows])):
+            solved = (inputs := given(some) - usual) @ inverse
+            leverage = own[some] * np.einsum("rd,rd->r", solved, inputs)[:, None]
+            nearby[some] = unit(solved @ moments - leverage * targets(some))
+        return QuantisedVectors.of(nearby)
+
+
+def _whitening(meaning: QuantisedVectors, blocks: Sequence[Rows], centre: Vectors) -> Vectors:
+    """(features, features). It evens out the axes in part, or broad topics would decide alone."""
+    centred = (meaning[rows] - centre for rows in blocks)
+    variances, axes = np.linalg.eigh(sum(each.T @ each for each in centred))
+    return np.asarray(axes / (variances + _LEAST_VARIANCE * variances.mean() + 1e-3) ** _WHITENING)
+
+
+def _slot_axes(slots: csr_array, frequent: Rows) -> Vectors:
+    """(slots, fewer): TF-IDF's weights, and then an SVD of the frequent lemmas' rows."""
+    from sklearn.preprocessing import normalize  # which an update need not wait for
+    from sklearn.utils.extmath import randomized_svd
+
+    rarity = np.log(slots.shape[0] / np.bincount(slots.indices), dtype=np.float32)
+    weighted = normalize(slots[frequent].sqrt() @ diags_array(rarity))
+    _, _, axes = randomized_svd(weighted, _SLOT_DIM, n_iter=2, random_state=0)
+    return np.ascontiguousarray(rarity[:, None] * axes.T)
