@@ -1,0 +1,84 @@
+"""Turns the notes that a Python function is given into files to read, and words its errors."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from medsyn.data.files import DataFiles
+from medsyn.support.errors import HydraOnly, Setting, UserError, message_of
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+AnyPath: TypeAlias = str | PathLike[str]
+Notes: TypeAlias = "AnyPath | Sequence[AnyPath] | DataFrame"
+
+_ARGUMENTS_FOR_KEYS = {
+    r"^data\.columns\.(\w+)=(.*)": r'columns={"\1": "\2"}',
+    r"^data\.(encoding|date_order)=(.*)": r'\1="\2"',
+    r"^(data|model)\.": "",
+    r"^trainer\.accelerator": "device",
+}
+_ARGUMENTS_FOR_FLAGS = {"force": "force=True", "concept": "`concepts`", "category": "`categories`"}
+_FLAG = re.compile(r"(?<=[ (])--([a-z]+(?:-[a-z]+)*)")
+
+
+@contextmanager
+def open_notes(
+    notes: Notes,
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    categories: str | Sequence[str] = (),
+    date_order: str | None = None,
+) -> Iterator[DataFiles]:
+    """Yield the files of some notes, with the checked options for reading them.
+
+    `notes` is a path, several paths or a DataFrame. The files can be read until the block ends.
+    """
+    reading = {"encoding": encoding, "columns": dict(columns or {}), "date_order": date_order}
+    yield DataFiles.parse({"notes": _paths(notes), "categories": categories, **reading})
+
+
+def _paths(notes: Notes) -> list[Path]:
+    """Return one path or several as a list, or raise a UserError for anything else."""
+    try:
+        return [Path(notes)] if isinstance(notes, str | PathLike) else list(map(Path, notes))
+    except TypeError:
+        raise UserError("Give `notes` a path, a list of paths or a pandas DataFrame.") from None
+
+
+class ArgumentError(UserError):
+    """A UserError that prints with Python's arguments. A command still words it with its flags."""
+
+    def __str__(self) -> str:
+        return message_of(self, spell_with_arguments)
+
+
+@contextmanager
+def errors_for_python() -> Iterator[None]:
+    """Make each UserError raised in the block name Python arguments, not flags or Hydra keys.
+
+    It also works as a decorator. An error of a subclass, which a caller may catch, is left as is.
+    """
+    try:
+        yield
+    except UserError as error:
+        if type(error) is not UserError:
+            raise
+        raise ArgumentError(*error.args) from None
+
+
+def spell_with_arguments(part: str) -> str:
+    """Reword one part of a UserError's message to name Python arguments, not flags or keys."""
+    if isinstance(part, HydraOnly):
+        return ""
+    if isinstance(part, Setting):
+        for key, argument in _ARGUMENTS_FOR_KEYS.items():
+            part = re.sub(key, argument, part)
+        return part
+    return _FLAG.sub(
+        lambda flag: _ARGUMENTS_FOR_FLAGS.get(flag[1], f"`{flag[1].replace('-', '_')}`"), str(part)
+    )
