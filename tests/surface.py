@@ -17,12 +17,21 @@ from omegaconf import OmegaConf
 
 import medsyn
 from medsyn.cli import main
+from medsyn.models import api
 
 CONF = Path(str(resources.files("medsyn.conf")))
 DOCUMENTED = [
     "medsyn:Index.synonyms",
     "medsyn.cli:main",
-    "medsyn.models.api:check_model",
+    "medsyn.models.api:Loader.batches",
+    "medsyn.models.api:Model.load_state",
+    "medsyn.models.api:Model.save_state",
+    "medsyn.models.api:NeuralModel.build",
+    "medsyn.models.api:NeuralModel.inference",
+    "medsyn.models.api:NeuralModel.loader",
+    "medsyn.models.api:NeuralModel.prepare",
+    "medsyn.models.api:Settings.parse",
+    "medsyn.models.api:TrainingData.corpus",
     "medsyn.models.interface:Model.use_device",
     "medsyn.models.interface:Model.view",
     "medsyn.models.interface:Model.views",
@@ -34,6 +43,8 @@ DOCUMENTED = [
     "medsyn.models.neural:NeuralModel.loss",
     "medsyn.models.vectors:VectorModel.embed",
 ]
+# Users derive from these or receive them, and never call their constructors.
+BASE_CLASSES = {"UserError", *api.__all__} - {"View", "check_model"}
 
 
 def help_text(*command):
@@ -81,14 +92,21 @@ def configs():
                 yield option, {key for key in own if key.startswith(group) or key not in usual}
 
 
+def parameters_of(value):
+    """A function's parameters, or a class's fields, each with its position unless it has none."""
+    is_only_subclassed = isinstance(value, type) and value.__name__ in BASE_CLASSES
+    if not callable(value) or is_only_subclassed:
+        return list(getattr(value, "model_fields", []))
+    parameters = enumerate(inspect.signature(value).parameters.values())
+    return [p.name if p.kind is p.KEYWORD_ONLY else f"{at}:{p.name}" for at, p in parameters]
+
+
 def python_names():
-    """Each name's parameters or fields, in order."""
-    for name in [*(f"medsyn:{name}" for name in medsyn.__all__), *DOCUMENTED]:
+    """Each public name, with its parameters or fields."""
+    exported = [f"{module.__name__}:{name}" for module in (medsyn, api) for name in module.__all__]
+    for name in [*exported, *DOCUMENTED]:
         module, _, path = name.partition(":")
-        value = reduce(getattr, path.split("."), import_module(module))
-        has_parameters = callable(value) and value is not medsyn.UserError
-        parameters = inspect.signature(value).parameters if has_parameters else []
-        yield name, [f"{position}:{each}" for position, each in enumerate(parameters)]
+        yield name, parameters_of(reduce(getattr, path.split("."), import_module(module)))
 
 
 def surface():
