@@ -1,11 +1,20 @@
 """Which files hold the training notes and each evaluation split, and what to keep of them."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    GetPydanticSchema,
+    PositiveInt,
+    WrapValidator,
+    model_validator,
+)
 
+from medsyn.data.frames import Frame, is_frame, wrap_frame
 from medsyn.data.readers.current import CurrentNotes
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.formats import find_sources
@@ -40,6 +49,14 @@ def _as_paths(value: Any) -> Any:
     ]
 
 
+def _frame_or_path(value: Any, validate_path: Callable[[Any], Path]) -> Path | Frame:
+    """Wrap a DataFrame for the readers, and validate anything else as a path."""
+    return wrap_frame(value) if is_frame(value) else validate_path(value)
+
+
+_PathOrFrame = Annotated[
+    Path | Frame, GetPydanticSchema(lambda _, schema: schema(Path)), WrapValidator(_frame_or_path)
+]
 _Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_paths)]
 _Strings = Annotated[tuple[str, ...], BeforeValidator(_as_strings)]
 
@@ -54,7 +71,7 @@ class PartFiles(Settings):
 class DataFiles(ReadOptions):
     """The `data` settings, and the files that they name. conf/data/files.yaml explains each key."""
 
-    notes: _Paths = ()
+    notes: Annotated[tuple[_PathOrFrame, ...], BeforeValidator(_as_paths)] = ()
     admissions: _Paths = ()
     tune: dict[str, PartFiles] = {}  # noqa: RUF012 (pydantic copies defaults)
     test: dict[str, PartFiles] = {}  # noqa: RUF012
@@ -101,8 +118,9 @@ class DataFiles(ReadOptions):
     @cached_property
     def admission_tables(self) -> list[Path]:
         """The tables under `admissions`, or if that is not set, any that are among the notes."""
-        paths = self.admissions or tuple(path for path in self.notes if path.exists())
-        files = list_files(paths, "data.admissions")
+        among_notes = [path for path in self.notes if isinstance(path, Path) and path.exists()]
+        paths = self.admissions or among_notes
+        files = [f for f in list_files(paths, "data.admissions") if isinstance(f, Path)]
         tables = [f for f in files if f in self.admissions or is_named_as_admission_table(f)]
         if self.admissions and not tables:
             raise UserError(f"{paths[0]} holds no DIAGNOSES_ICD or CONDITION_OCCURRENCE table.")
@@ -119,7 +137,7 @@ class DataFiles(ReadOptions):
         """
         sources = [source for source in self.training_sources.sources if source.documents]
         return (
-            [(source.note_id, file_sha256(source.path)) for source in sources],
+            [(source.note_id, source.sha256()) for source in sources],
             [*map(file_sha256, [*self.admission_tables, *self.training_sources.patient_tables])],
         )
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from medsyn.data.frames import Frame
 from medsyn.data.readers.documents import Document, ReadStats, StandoffLabel
 from medsyn.data.readers.inputs import InputFiles, SourceFile
 from medsyn.data.readers.listing import list_files
@@ -60,17 +61,21 @@ _FORMATS = {
 }
 
 
-def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> InputFiles:
+def find_sources(paths: Sequence[Path | Frame], key: str, options: ReadOptions) -> InputFiles:
     """Recognise the format of every file under `paths`.
 
     An unrecognised file is an error if the user named it. Inside a folder, it is skipped and
     counted.
     """
     files, inputs, export = list_files(paths, key), InputFiles(), Export()
-    database_folders = {file.parent for file in files if is_named_as_admission_table(file)}
+    on_disk = {path for path in files if isinstance(path, Path)}
+    database_folders = {path.parent for path in on_disk if is_named_as_admission_table(path)}
     for path in progress(files, "Recognising", "files"):
+        if isinstance(path, Frame):
+            inputs.sources.append(_frame_source(path, options)._replace(origin=files[path]))
+            continue
         file, was_named = TextFile(path, options.encoding), path in paths
-        if not was_named and (reason := _reason_to_skip(file, database_folders, files)):
+        if not was_named and (reason := _reason_to_skip(file, database_folders, on_disk)):
             inputs.skipped[reason] += 1
         elif file.suffix in _UNPACK | _CONVERT:
             remedy = "Unpack it" if file.suffix in _UNPACK else "Save it as CSV or plain text"
@@ -86,7 +91,7 @@ def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Input
             )
         elif is_a_cohort(table := open_notes(file, options)):
             inputs.skipped["file(s) that `medsyn cohort` wrote"] += 1
-        elif source := _notes(file, table, options) or _withdrawals(file, table):
+        elif source := _notes(file, table, options) or _withdrawals(path, table):
             inputs.sources.append(
                 source._replace(origin=files[path], encoding=_guessed(file, source))
             )
@@ -108,7 +113,23 @@ def find_sources(paths: Sequence[Path], key: str, options: ReadOptions) -> Input
     return inputs
 
 
-def _drop_unused_tables(inputs: InputFiles, named: Sequence[Path], options: ReadOptions) -> None:
+def _frame_source(frame: Frame, options: ReadOptions) -> SourceFile:
+    """Make the source that reads a DataFrame's notes, or raise a `UserError` if it has none."""
+    path, table = Path(str(frame)), open_notes(frame, options)
+    if is_a_cohort(table):
+        raise UserError("The DataFrame holds mentions that medsyn found. Give the notes instead.")
+    if not table.names:
+        raise UserError("The DataFrame is empty. Give one with a row for each note.")
+    if "text" in table.columns:
+        return _table_source(path, frame.name, table, options)._replace(frame=frame)
+    if source := _withdrawals(path, table):
+        return source._replace(frame=frame)
+    raise _no_text_column(path, table)
+
+
+def _drop_unused_tables(
+    inputs: InputFiles, named: Sequence[Path | Frame], options: ReadOptions
+) -> None:
     """A table of patients that completes no other may be one of notes whose text is unknown."""
     if any(source.roles and "patient" not in source.roles for source in inputs.sources):
         return
@@ -163,18 +184,23 @@ def _notes(file: TextFile, table: Table, options: ReadOptions) -> SourceFile | N
         is_an_export = names_a_note(table.columns.get("id", ""))
         if not (is_an_export or (is_near_the_top and {"id", "patient"} & table.columns.keys())):
             return None
+    return _table_source(file.path, file.path.name, table, options)
+
+
+def _table_source(path: Path, name: str, table: Table, options: ReadOptions) -> SourceFile:
+    """Make the source that reads a table of notes, and refuse one with ambiguous columns."""
     for role in ("text", "patient", "id"):
-        require_one_column(file.path, table, options, role)
+        require_one_column(path, table, options, role)
     return SourceFile(
-        file.path,
+        path,
         f"{table.container} notes",
-        partial(note_rows.read, table, file.path.name),
+        partial(note_rows.read, table, name),
         table=table,
         date_order="mdy" if table.container == "RPDR" else options.date_order,
     )
 
 
-def _withdrawals(file: TextFile, table: Table) -> SourceFile | None:
+def _withdrawals(path: Path, table: Table) -> SourceFile | None:
     """A table that has the status of notes, and not their text."""
     is_of_notes = names_a_note(table.columns.get("id", "")) and "text" not in table.columns
     if not (is_of_notes and {"error", "status"} & table.columns.keys()):
@@ -183,7 +209,7 @@ def _withdrawals(file: TextFile, table: Table) -> SourceFile | None:
     is_epics = column_key(table.columns.get("status", "")).startswith("notestatus")
     if not (is_epics or len(table.names) == len(table.columns) or next(read(ReadStats()), None)):
         return None  # one of its other columns may be the text
-    return SourceFile(file.path, f"{table.container} statuses of notes", read, table=table)
+    return SourceFile(path, f"{table.container} statuses of notes", read, table=table)
 
 
 def _gives_patients(file: TextFile, table: Table, options: ReadOptions) -> bool:
@@ -218,14 +244,19 @@ def _is_tabbed(file: TextFile) -> bool:
     return len(tabs) > 1 and len(set(tabs)) == 1 and tabs[0] > 0
 
 
+def _no_text_column(path: Path, table: Table) -> UserError:
+    """Return the error for a table in which no column is known to hold the notes' text."""
+    return UserError(
+        f"{path}: no column of text is recognised. Name it with ",
+        Setting("data.columns.text=NAME"),
+        f". {listed(table.names)}",
+    )
+
+
 def _unrecognised(file: TextFile, options: ReadOptions) -> UserError:
     table = open_notes(file, options)
     if table.container != "CSV" or file.suffix == ".csv":
-        return UserError(
-            f"{file.path}: no column of text is recognised. Name it with ",
-            Setting("data.columns.text=NAME"),
-            f". {listed(table.names)}",
-        )
+        return _no_text_column(file.path, table)
     return UserError(
         f"{file.path}: the format is not recognised. Give a table or JSONL with a `text` column, "
         "a folder of .txt files, or another format in the manual."

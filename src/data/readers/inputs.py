@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from medsyn.data.dates import DateOrder
+from medsyn.data.frames import Frame
 from medsyn.data.readers.documents import Document, ReadStats, StandoffLabel
 from medsyn.data.readers.notes.note_rows import patients_of
 from medsyn.data.readers.notes.note_tables import require_one_column
@@ -16,6 +17,7 @@ from medsyn.data.readers.parsing.columns import column_key, listed
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.versions.ledger import Origin
 from medsyn.support.errors import Setting, UserError
+from medsyn.support.storage import file_sha256
 
 _LAYOUTS_SHOWN = 10
 
@@ -35,6 +37,12 @@ class SourceFile(NamedTuple):
     encoding: str | None = None
     date_order: DateOrder | None = None
     """For a file whose dates do not show their own."""
+    frame: Frame | None = None
+    """If the notes are a DataFrame's. `path` then only names it in messages."""
+
+    def sha256(self) -> str:
+        """Return the checksum of the content of the file or the DataFrame."""
+        return self.frame.sha256() if self.frame else file_sha256(self.path)
 
     @property
     def columns(self) -> Sequence[str]:

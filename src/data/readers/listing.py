@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from medsyn.data.frames import SUFFIX, Frame, load_frame
 from medsyn.data.versions.ledger import Origin
 from medsyn.support.errors import HydraOnly, Setting, UserError
 from medsyn.support.hashing import stable_hash
@@ -14,15 +15,22 @@ _OWN_FOLDERS = ([".medsyn-index"], ["index.json", "builds"], ["job.json", ".hydr
 """By these names, an index or a job's output is known. They hold copies of notes."""
 
 
-def list_files(paths: Sequence[Path], key: str) -> dict[Path, Origin]:
+def list_files(paths: Sequence[Path | Frame], key: str) -> dict[Path | Frame, Origin]:
     """List the files under `paths`, which the setting `key` named.
 
     All paths are checked before any file is read, so that a typing mistake fails at once.
     """
-    if len(set(map(_series, paths))) == 1 and list(paths) == sorted(paths):
+    if len(set(map(_series, paths))) == 1 and list(paths) == sorted(
+        paths, key=lambda p: Path(str(p))
+    ):
         paths = sorted(paths, key=_by_numbers)  # a shell puts night10 before night2
-    files: dict[Path, Origin] = {}
+    files: dict[Path | Frame, Origin] = {}
     for number, path in enumerate(paths):
+        if isinstance(path, Path) and path.suffix == SUFFIX and path.is_file():
+            path = load_frame(path)
+        if isinstance(path, Frame):
+            files[path] = Origin(number, _series(path))
+            continue
         if not path.exists():
             preset = HydraOnly(", or data.root for a preset")
             raise UserError(f"{path} does not exist. Correct ", Setting(key), preset, ".")
@@ -43,13 +51,13 @@ def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield from _files_under(path, visited)
 
 
-def _by_numbers(path: Path) -> list[str | int]:
+def _by_numbers(path: Path | Frame) -> list[str | int]:
     """Sorts night2 before night10. Splitting at numbers leaves them at the odd places."""
     parts = _NUMBER.split(str(path))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def _series(path: Path) -> int:
+def _series(path: Path | Frame) -> int:
     """The same for names that differ only in their numbers, unless those do not sort by time."""
     name = str(path)
-    return stable_hash(name if _YEAR_LAST.search(path.name) else _NUMBER.sub("0", name))
+    return stable_hash(name if _YEAR_LAST.search(Path(name).name) else _NUMBER.sub("0", name))

@@ -122,7 +122,8 @@ def read(table: Table, name: str, stats: ReadStats) -> Iterator[Document]:
             **record.model_dump(exclude={"codes", "patient", "mentions"}),
         )
         labels = [Label(location, item.spans, item.concept, item.type) for item in record.mentions]
-        yield Document(location, note, labels, bool(labels) and table.container == "JSONL", version)
+        is_exact = bool(labels) and table.container in ("JSONL", "DataFrame")
+        yield Document(location, note, labels, is_exact, version)
 
 
 def read_withdrawals(table: Table, stats: ReadStats) -> Iterator[Document]:

@@ -2,18 +2,19 @@
 
 from pathlib import Path
 
+from medsyn.data.frames import Frame
 from medsyn.data.readers.notes import rpdr
 from medsyn.data.readers.options import ReadOptions
 from medsyn.data.readers.parsing.columns import NOTES, Roles, column_key, match_columns, rivals
 from medsyn.data.readers.parsing.rows import Table
-from medsyn.data.readers.parsing.table import open_table
+from medsyn.data.readers.parsing.table import open_frame, open_table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import Setting, UserError
 
 _OF_A_COHORT = {"note", "concept", "term", "start", "end", "affirmed"}
 
 
-def open_notes(file: TextFile, options: ReadOptions) -> Table:
+def open_notes(file: TextFile | Frame, options: ReadOptions) -> Table:
     """The usual names still apply to a file that lacks a named column, such as a gold file."""
     named = _named(options)
     table = _open(file, {**NOTES, **{role: (name, *NOTES[role]) for role, name in named.items()}})
@@ -48,7 +49,9 @@ def is_a_cohort(table: Table) -> bool:
     return set(table.names) >= _OF_A_COHORT
 
 
-def _open(file: TextFile, roles: Roles) -> Table:
+def _open(file: TextFile | Frame, roles: Roles) -> Table:
+    if isinstance(file, Frame):
+        return open_frame(file, roles)
     return rpdr.open_reports(file, roles) or open_table(file, roles)
 
 

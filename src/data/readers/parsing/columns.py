@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
+from medsyn.support.errors import UserError
+
 # After the general names come those of Epic's Clarity and Caboodle, and of RPDR.
 _PATIENT = ("patient", "subject_id", "person_id", "patient_id", "mrn")
 _PATIENT_IN_NOTES = (*_PATIENT, "pat_id", "pat_mrn_id", "patient_durable_key", "empi")
@@ -131,6 +133,13 @@ def are_names(cells: Collection[str]) -> bool:
 def are_values(cells: Collection[str]) -> bool:
     """Whether a row holds a number or a date, and so is no header, whatever words it has."""
     return any(cell[:1].isdigit() for cell in cells)
+
+
+def column_places(names: list[str], columns: Mapping[str, str], location: str) -> dict[str, int]:
+    """Map each role to the position of its column, and refuse a name that two columns have."""
+    if repeated := [name for name in columns.values() if names.count(name) > 1]:
+        raise UserError(f"{location}: two columns are {repeated[0]}. Rename one.")
+    return {role: names.index(name) for role, name in columns.items()}
 
 
 def match_columns(names: Collection[str], roles: Roles) -> dict[str, str]:

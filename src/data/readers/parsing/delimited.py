@@ -7,7 +7,13 @@ from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from medsyn.data.readers.parsing.columns import Roles, are_names, are_values, match_columns
+from medsyn.data.readers.parsing.columns import (
+    Roles,
+    are_names,
+    are_values,
+    column_places,
+    match_columns,
+)
 from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
 from medsyn.data.readers.parsing.text_file import MAX_NOTE_CHARACTERS, TextFile, too_long
 from medsyn.support.errors import UserError
@@ -57,9 +63,7 @@ def open_delimited(file: TextFile, roles: Roles) -> Table:
 def _rows(
     file: TextFile, header: int, dialect: dict[str, Any], names: list[str], columns: dict[str, str]
 ) -> Iterator[Row]:
-    if repeated := [name for name in columns.values() if names.count(name) > 1]:
-        raise UserError(f"{file.path}, line {header}: two columns are {repeated[0]}. Rename one.")
-    indices = {role: names.index(name) for role, name in columns.items()}
+    indices = column_places(names, columns, f"{file.path}, line {header}")
     csv.field_size_limit(MAX_NOTE_CHARACTERS)
     with file.open(newline="") as text:
         below = (line for _, line in islice(file.numbered(text), header, None))

@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from medsyn.data.frames import Frame
 from medsyn.data.readers.parsing.cells import is_missing
-from medsyn.data.readers.parsing.columns import Roles, match_columns
+from medsyn.data.readers.parsing.columns import Roles, column_places, match_columns
 from medsyn.data.readers.parsing.delimited import open_delimited
 from medsyn.data.readers.parsing.excel import open_workbook
 from medsyn.data.readers.parsing.rows import Row, Table
@@ -40,6 +41,22 @@ def open_table(file: TextFile, roles: Roles) -> Table:
                 raise
         return Table("JSONL", names, match_columns(names, roles), lambda: _by_role(rows(), roles))
     return open_delimited(file, roles)
+
+
+def open_frame(frame: Frame, roles: Roles) -> Table:
+    """Open a DataFrame as a table, and match its columns to `roles`."""
+    names: list[str] = next(frame.rows(), [])
+    columns = match_columns(names, roles)
+
+    def rows() -> Iterator[Row]:
+        """Yield the location and the cells of each row of the DataFrame that is not blank."""
+        places = column_places(names, columns, str(frame))
+        for position, cells in enumerate(islice(frame.rows(), 1, None)):
+            if cells != names and any(str(cell).strip() for cell in cells):
+                location = f"{frame}, row {position + 1} (iloc[{position}])"
+                yield location, {role: cells[place] for role, place in places.items()}
+
+    return Table("DataFrame", names, columns, rows)
 
 
 def is_json(file: TextFile) -> bool:
