@@ -1,6 +1,5 @@
 """Models at a preset's size, and real sentences for them, for the benchmarks of speed."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,8 @@ from torch.optim import Optimizer
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.jobs.config import build
+from medsyn.jobs.quiet import silence_lightning
 from medsyn.models.neural import NeuralModel
-from medsyn.training.callbacks import silence_lightning_advice
 
 CASES = "text/cases.jsonl.gz"
 
@@ -42,8 +41,7 @@ def notes(path: Path, cache: Path) -> NotesDataModule:
 
 def optimiser_of(model: NeuralModel) -> Optimizer:
     """The one that `medsyn train` would use, without its schedule."""
-    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
-    silence_lightning_advice()
+    silence_lightning()
     model.trainer = Trainer(accelerator="cpu", barebones=True)
     return model.optimizer()
 

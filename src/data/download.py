@@ -1,6 +1,7 @@
 """Downloads a public corpus from its publisher, and checks every file that is used."""
 
 import logging
+import sys
 import zipfile
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -31,7 +32,8 @@ def _fetch(urls: list[str], sha256: dict[str, str], folder: Path) -> None:
         try:
             with TemporaryDirectory() as scratch:
                 archive = Path(scratch) / "corpus.zip"
-                pooch.HTTPDownloader(progressbar=True, timeout=_SECONDS)(url, str(archive), None)
+                download = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_SECONDS)
+                download(url, str(archive), None)
                 _unpack(archive, set(sha256), folder)
         except (OSError, zipfile.BadZipFile) as error:
             raise UserError(f"Could not download {url} ({error}). {_BY_HAND}") from None

@@ -7,6 +7,7 @@ from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning import Trainer
 
 from medsyn.jobs import launchers
+from medsyn.jobs.quiet import quiet_lightning
 from medsyn.support.errors import Setting, UserError
 
 
@@ -19,6 +20,7 @@ def trainer_on(device: str) -> dict[str, Any]:
     }
 
 
+@quiet_lightning()
 def device_of(trainer: dict[str, Any]) -> str:
     """Return a name such as "cpu" or "cuda:1", for the config's `trainer`."""
     if trainer["accelerator"] == "cpu" or launchers.is_without_gpu():

@@ -1,16 +1,15 @@
 """Lightning callbacks that set up each process, report progress and score the tuning split."""
 
 import logging
+import math
 import multiprocessing
 import signal
 import sys
 import time
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from lightning_fabric.utilities.warnings import PossibleUserWarning
 from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import TQDMProgressBar
 from pytorch_lightning.callbacks.progress.tqdm_progress import Tqdm
@@ -18,7 +17,9 @@ from pytorch_lightning.callbacks.progress.tqdm_progress import Tqdm
 from medsyn.data.corpus.loader import StepBatch
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.scoring import score_views, tuning_metrics
+from medsyn.jobs.quiet import silence_lightning
 from medsyn.models.interface import Model
+from medsyn.support.progress import ProgressLines
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ class ProcessSetup(Callback):
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         self._on_sigterm = signal.getsignal(signal.SIGTERM)
         if multiprocessing.parent_process():  # a spawned rank inherits none of this
-            silence_lightning_advice()
+            silence_lightning()
             logging.basicConfig(format="%(message)s", stream=sys.stdout)
             logging.getLogger("medsyn").setLevel("INFO" if trainer.is_global_zero else "ERROR")
 
@@ -46,31 +47,37 @@ class ProcessSetup(Callback):
             sys.exit(1)
 
 
-def silence_lightning_advice() -> None:
-    """Filter out Lightning's warnings for authors of training code, which users cannot act on."""
-    warnings.filterwarnings("ignore", category=PossibleUserWarning)
-    warnings.filterwarnings("ignore", "Be aware that when using `ckpt_path`")
-    warnings.filterwarnings("ignore", "You have overridden `transfer_batch_to_device`")
-    warnings.filterwarnings("ignore", ".*LeafSpec.* is deprecated")
-
-
 class TrainingProgress(TQDMProgressBar):
-    """A training bar that redraws rarely when the output is not a terminal."""
-
-    def __init__(self) -> None:
-        # A log file keeps every redraw, so it gets few.
-        super().__init__(refresh_rate=1 if sys.stdout.isatty() else 100)
+    """Shows a training's progress: as a bar on a terminal, and otherwise as occasional lines."""
 
     def on_train_start(self, *hook_arguments: Any) -> None:
+        """Log the training's length, and start a bar or, without a terminal, lines of progress."""
         steps, epoch = self.trainer.estimated_stepping_batches, self.trainer.num_training_batches
         log.info("Training for %s steps. One epoch has %s batches.", f"{steps:,}", f"{epoch:,}")
+        self._lines = None
+        if self.is_enabled and not (sys.stdout.isatty() and sys.stderr.isatty()):
+            self.disable()
+            total = int(steps) if 0 < steps < math.inf else None
+            self._lines = ProgressLines("Training", "steps", total, self.trainer.global_step)
         super().on_train_start(*hook_arguments)
+
+    def on_train_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, *hook_arguments: Any, **named: Any
+    ) -> None:
+        """Advance the bar, or print a line with the step and the latest metrics if one is due."""
+        super().on_train_batch_end(trainer, pl_module, *hook_arguments, **named)
+        if self._lines and self._lines.is_due():
+            metrics = self.get_metrics(trainer, pl_module).items()
+            self._lines.print(
+                trainer.global_step, *(f"{key} {value:.3f}" for key, value in metrics)
+            )
 
     def init_validation_tqdm(self) -> Tqdm:
         """Show no validation bar: validation is brief, and ranking has its own."""
         return Tqdm(disable=True)
 
     def get_metrics(self, trainer: Trainer, pl_module: LightningModule) -> dict[str, Any]:
+        """Return the metrics to show beside the progress, without the logger's version number."""
         metrics = super().get_metrics(trainer, pl_module)
         return {name: value for name, value in metrics.items() if name != "v_num"}
 

@@ -1,7 +1,6 @@
 """Trains one neural model with Lightning, resuming from its last checkpoint if there is one."""
 
 import logging
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,17 +17,12 @@ from medsyn.data.gold.part import GoldPart
 from medsyn.eval.record import LENGTH_OF_TRAINING
 from medsyn.jobs import ranks
 from medsyn.jobs.config import build, settings_of
+from medsyn.jobs.quiet import quiet_lightning
 from medsyn.models.neural import NeuralModel
 from medsyn.models.store import read_checkpoint
 from medsyn.support.errors import UserError
 from medsyn.support.storage import NewerFormatError
-from medsyn.training.callbacks import (
-    ProcessSetup,
-    Throughput,
-    TrainingProgress,
-    TuningCallback,
-    silence_lightning_advice,
-)
+from medsyn.training.callbacks import ProcessSetup, Throughput, TrainingProgress, TuningCallback
 from medsyn.training.checkpoints import OPTIMISATION, AtomicCheckpointIO, Checkpoints
 from medsyn.training.extras import Extras
 from medsyn.training.strategy import count_ranks, placement, spawning
@@ -61,8 +55,7 @@ class TrainingRun:
 
     def fit(self, model: NeuralModel, folder: Path, loggers: list[Logger]) -> None:
         """Train `model`, and leave it with the weights of the best tuning MRR, or else the last."""
-        with warnings.catch_warnings(), settings_of("trainer"):
-            silence_lightning_advice()
+        with quiet_lightning(), settings_of("trainer"):
             world_size = count_ranks(self.trainer_options)
         self._prepare(model)
         self.data.serve(model.loader, self.seed, world_size)
@@ -124,8 +117,7 @@ class TrainingRun:
         options["strategy"], plugins = placement(world_size, options["strategy"])
         callbacks = [*self._callbacks(model), *_listed(options.pop("callbacks", None))]
         plugins += _listed(options.pop("plugins", None))
-        with warnings.catch_warnings():
-            silence_lightning_advice()
+        with quiet_lightning():
             with settings_of("trainer"):
                 trainer = Trainer(
                     **options,
