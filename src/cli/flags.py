@@ -2,10 +2,11 @@
 
 import argparse
 import keyword
+from collections.abc import Callable
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from medsyn.lexicon.exports.formats import DIALECTS, EXPORT_FORMATS
 from medsyn.support.errors import HydraOnly, Setting
@@ -18,7 +19,19 @@ HYDRA_COMMANDS = {
 
 _Parser = argparse.ArgumentParser
 
-# Keys without a group come from checking the values of the flags themselves.
+# The help texts of the arguments that several commands have.
+_NOTES = "files or folders of notes, in any supported format"
+_INDEX = "an index: the --out folder of `medsyn build`"
+_BACKBONE = "the pretrained encoder, by Hugging Face name or folder (default: MiniLM)"
+_CATEGORY = "read only the notes of this category"
+_CONCEPT = "use only this reviewed concept"
+_DIALECT = "the dialect of the SQL query (default: postgres)"
+_REVIEWER = "the name to record with each decision (default: your login name)"
+_JSON = "print JSON in place of tables"
+_FORCE = "write even if --out holds something that this command did not write"
+
+# The flag for each Hydra key that an error may name. A key with no group, such as `encoding`, comes
+# from the check of a flag's own value.
 _FLAGS_FOR_KEYS = {
     "data.notes": "NOTES",
     "data.categories": "--category",
@@ -33,7 +46,10 @@ _FLAGS_FOR_KEYS = {
 
 
 def spell_with_flags(part: str) -> str:
-    """Word one part of a `UserError` for a command that takes flags and no Hydra keys."""
+    """Rewrite one part of an error message so that it names a flag in place of a Hydra key.
+
+    A part that applies only to the Hydra commands becomes empty.
+    """
     for key, flag in _FLAGS_FOR_KEYS.items():
         if isinstance(part, Setting) and part.startswith(key):
             return flag + part.removeprefix(key)
@@ -41,7 +57,10 @@ def spell_with_flags(part: str) -> str:
 
 
 def parser() -> _Parser:
-    """Build the parser. In its result, `run` names the subcommand's module and function."""
+    """Build the argument parser of `medsyn`, with all its subcommands.
+
+    Among the parsed options, `run` names the subcommand's module and function.
+    """
     root = _Parser(
         prog="medsyn",
         description="Learn from unlabelled clinical notes which phrases mean the same.",
@@ -51,254 +70,265 @@ def parser() -> _Parser:
     commands = root.add_subparsers(metavar="COMMAND", required=True)
 
     def add(name: str, summary: str) -> _Parser:
+        """Add a subcommand that runs the function of the same name, and return its parser."""
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(run=name.replace("-", "_") + "_" * keyword.iskeyword(name))
         return command
 
-    _build(add("build", "find the terms in some notes, and index their synonyms"))
-    _synonyms(add("synonyms", "list the likely synonyms of a term"))
-    _groups(add("groups", "list the most frequent groups of synonyms"))
-    _import(add("import", "take in a list of synonyms, or a vocabulary's class, as concepts"))
-    _gaps(add("gaps", "list what the notes say that the concepts lack"))
-    _review(add("review", "accept or reject synonyms on a local web page"))
-    _cohort(add("cohort", "find the mentions of concepts in notes, and the patients who have them"))
-    _export(add("export", "write the reviewed synonyms for a search engine, a database or a tool"))
-    _vocabularies(add("vocabularies", "list the vocabularies in use, or fetch an open one"))
-    _fit_judge(add("fit-judge", "fit the model that gives synonyms their probabilities"))
-    _inspect(add("inspect", "show what is read from some files, and what is skipped"))
-    _demo_notes(add("demo-notes", "write synthetic notes to try medsyn on"))
+    _build_flags(add("build", "find the terms in some notes, and index their synonyms"))
+    _synonyms_flags(add("synonyms", "list the likely synonyms of a term"))
+    _groups_flags(add("groups", "list the most frequent groups of synonyms"))
+    _import_flags(add("import", "take in a list of synonyms, or a vocabulary's class, as concepts"))
+    _gaps_flags(add("gaps", "list what the notes say that the concepts lack"))
+    _review_flags(add("review", "accept or reject synonyms on a local web page"))
+    _cohort_flags(add("cohort", "find the mentions of concepts in notes, and their patients"))
+    _export_flags(add("export", "write the reviewed synonyms for search, SQL or an NLP tool"))
+    _vocabularies_flags(add("vocabularies", "list the vocabularies in use, or fetch an open one"))
+    _fit_judge_flags(add("fit-judge", "fit the model that gives synonyms their probabilities"))
+    _inspect_flags(add("inspect", "show what is read from some files, and what is skipped"))
+    _demo_notes_flags(add("demo-notes", "write synthetic notes to try medsyn on"))
     for name, summary in HYDRA_COMMANDS.items():
         commands.add_parser(name, help=summary)
-    _report(add("report", "write the paper's tables, tests and figure for a sweep"))
-    _export_elmo(add("export-elmo", "write an ELMo for allennlp and bilm-tf"))
+    _report_flags(add("report", "write the paper's tables, tests and figure for a sweep"))
+    _export_elmo_flags(add("export-elmo", "write an ELMo for allennlp and bilm-tf"))
     return root
 
 
-def _build(command: _Parser) -> None:
-    flag, either = command.add_argument, command.add_mutually_exclusive_group().add_argument
-    flag("notes", metavar="NOTES", type=Path, nargs="*", help="files or folders")
-    flag("--out", metavar="INDEX", type=Path, required=True, help="a rebuild keeps its review")
-    either("--backbone", metavar="NAME|PATH|none", help="a pretrained encoder (default: MiniLM)")
-    either("--model", metavar="FOLDER", type=Path, help="use this model, and train none")
-    flag("--terms", metavar="FILE", type=Path, help="your own terms, to index beside those found")
-    flag("--judge", metavar="FILE", type=Path, help="from fit-judge, in place of the shipped one")
-    flag("--min-notes", metavar="N", type=_positive, help="of a term (default: 3; 1 for a variant)")
+def _adder(command: argparse._ActionsContainer) -> Callable[..., None]:
+    """Return a function that adds an argument to `command`, given as "--out FILE" and its help."""
+
+    def add_argument(usage: str, help: str, **options: Any) -> None:
+        """Add one argument to the parser, from its name and placeholder such as "--out FILE"."""
+        name, _, metavar = usage.partition(" ")
+        if metavar:
+            options["metavar"] = metavar
+        if options.get("action") == "append":
+            options["default"], help = [], f"{help}; repeatable"
+        command.add_argument(name, help=help, **options)
+
+    return add_argument
+
+
+def _build_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn build` to its parser."""
+    flag, either = _adder(command), _adder(command.add_mutually_exclusive_group())
+    flag("notes NOTES", _NOTES, type=Path, nargs="*")
+    flag("--out INDEX", "the index's folder; a rebuild keeps its review", type=Path, required=True)
+    either("--backbone NAME|PATH|none", _BACKBONE)
+    either("--model FOLDER", "use this model from `medsyn train`, and train none", type=Path)
+    flag("--terms FILE", "a list of your own terms, to index beside those found", type=Path)
+    flag("--judge FILE", "use this judge from `medsyn fit-judge`, not the shipped one", type=Path)
+    flag("--min-notes N", "keep the terms in N notes (default: 3; 1 for a variant)", type=_positive)
+    flag("--max-terms N", "keep N terms (default: 120000, or more for much text)", type=_positive)
+    flag("--update", "add new and changed notes to those of INDEX", action="store_true")
+    flag("--remove-patient ID", "take this patient out of INDEX and later builds", action="append")
+    flag("--restore-patient ID", "take a removed patient's notes in again", action="append")
+    _date_order_flag(command)
+    _worker_flags(command)
+    flag("--device NAME", "train on cpu, cuda or cuda:1 (default: any GPU)", default="auto")
+    _learning_flags(command)
+
+
+def _fit_judge_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn fit-judge` to its parser."""
+    flag = _adder(command)
+    flag("notes NOTES", _NOTES, type=Path, nargs="+")
+    flag("--out FILE", "where to write the judge, for `build --judge`", type=Path, required=True)
+    flag("--backbone NAME|PATH", _BACKBONE)
+    flag("--key FILE", "JSON lines of terms with all their synonyms in these notes", type=Path)
+    flag("--decisions INDEX", "also learn from this index's review", type=Path, action="append")
+    _learning_flags(command)
+
+
+def _synonyms_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn synonyms` to its parser."""
+    flag = _adder(command)
+    flag("index INDEX", _INDEX, type=Path)
+    flag("term TERM", "a word or phrase, in the notes or not", nargs="?")
+    flag("--terms FILE", "a list of terms to answer, in place of TERM", type=Path)
+    flag("--context SENTENCE", "a sentence with TERM, which picks an abbreviation's sense")
+    _listing_flags(command, top=10)
+
+
+def _groups_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn groups` to its parser."""
+    flag = _adder(command)
+    flag("index INDEX", _INDEX, type=Path)
     flag(
-        "--max-terms", metavar="N", type=_positive, help="(default: 120000, or more for much text)"
-    )
-    flag("--update", action="store_true", help="add new and changed notes to those of INDEX")
-    flag("--remove-patient", metavar="ID", action="append", default=[], help="for good")
-    flag("--restore-patient", metavar="ID", action="append", default=[], help="revoke a removal")
-    _date_order(command)
-    _parallel(command)
-    flag("--device", metavar="NAME", default="auto", help="cpu, cuda, cuda:1 (default: any GPU)")
-    _learning(command)
-
-
-def _fit_judge(command: _Parser) -> None:
-    flag = command.add_argument
-    flag("notes", metavar="NOTES", type=Path, nargs="+", help="files or folders")
-    flag("--out", metavar="FILE", type=Path, required=True, help="for build --judge")
-    flag("--backbone", metavar="NAME|PATH", help="a pretrained encoder (default: MiniLM)")
-    flag("--key", metavar="FILE", type=Path, help="terms with all their synonyms in these notes")
-    flag("--decisions", metavar="INDEX", type=Path, action="append", default=[], help="its review")
-    _learning(command)
-
-
-def _parallel(command: _Parser) -> None:
-    flag = command.add_argument
-    flag("--workers", metavar="N", type=_positive, help="shards at a time (default: all cores)")
-    flag("--ray", metavar="ADDRESS", help="work on the shards in this Ray cluster")
-
-
-def _learning(command: _Parser) -> None:
-    flag = command.add_argument
-    flag(
-        "--vocabulary",
-        metavar="FILE|NAME|none",
-        action="append",
-        default=[],
-        help="add a vocabulary to the default set; none drops that set",
-    )
-    flag("--category", metavar="NAME", action="append", default=[], help="keep only such notes")
-    _reading(command)
-    _force(command)
-
-
-def _synonyms(command: _Parser) -> None:
-    flag = command.add_argument
-    _index(command)
-    flag("term", metavar="TERM", nargs="?", help="a word or phrase, in the notes or not")
-    flag("--terms", metavar="FILE", type=Path, help="a file of terms, in place of TERM")
-    flag("--context", metavar="SENTENCE", help="picks the sense of an abbreviation")
-    _listing(command, top=10)
-
-
-def _groups(command: _Parser) -> None:
-    _index(command)
-    command.add_argument(
         "--type",
+        "list only terms of this type (default: all but `other`)",
         dest="types",
         type=str.lower,
         choices=get_args(TermType),
         action="append",
-        default=[],
-        help="repeatable (default: all but other)",
     )
-    _listing(command, top=30)
+    _listing_flags(command, top=30)
 
 
-def _import(command: _Parser) -> None:
-    flag = command.add_argument
-    _index(command)
-    flag("file", metavar="FILE", type=Path, nargs="?", help="a Solr file, a table or a vocabulary")
+def _import_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn import` to its parser."""
+    flag = _adder(command)
+    flag("index INDEX", _INDEX, type=Path)
+    flag("file FILE", "a Solr synonyms file, a table or a vocabulary", type=Path, nargs="?")
     flag(
-        "--under",
-        metavar="NAME|CODE",
+        "--under NAME|CODE",
+        "make one concept of a class and all below it, from FILE or the default vocabularies",
         action="append",
-        default=[],
-        help="a class of FILE, or of the default vocabularies, with all below it",
     )
-    flag("--reviewer", metavar="NAME", help="(default: your login name)")
-    flag("--encoding", metavar="NAME", help="of a file that is not UTF-8 or UTF-16")
+    flag("--reviewer NAME", _REVIEWER)
+    flag("--encoding NAME", "the encoding of FILE, if it is not UTF-8 or UTF-16")
 
 
-def _gaps(command: _Parser) -> None:
-    flag = command.add_argument
-    _index(command)
-    _concepts(command)
-    flag("--min-score", metavar="SCORE", type=_score, default=0.5, help="(default: 0.5)")
-    flag("--notes", metavar="NOTES", type=Path, nargs="+", default=[], help="to count new terms in")
-    _listing(command, top=30)
-    _reading(command)
+def _gaps_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn gaps` to its parser."""
+    flag = _adder(command)
+    flag("index INDEX", _INDEX, type=Path)
+    flag("--concept NAME", _CONCEPT, action="append")
+    flag("--min-score SCORE", "the lowest score to list (default: 0.5)", type=_score, default=0.5)
+    flag("--notes NOTES", "notes to search for new terms", type=Path, nargs="+", default=[])
+    _listing_flags(command, top=30)
+    _reading_flags(command)
 
 
-def _cohort(command: _Parser) -> None:
-    flag, either = command.add_argument, command.add_mutually_exclusive_group(required=True)
-    flag("notes", metavar="NOTES", type=Path, nargs="+", help="files or folders")
-    either.add_argument("--index", metavar="INDEX", type=Path, help="find its reviewed concepts")
-    either.add_argument("--terms", metavar="FILE", type=Path, help="each is a concept of its own")
-    _concepts(command)
-    flag("--out", metavar="FILE", type=Path, required=True, help="a row for each mention")
-    flag("--format", type=str.lower, choices=("csv", "note_nlp"), default="csv")
-    _dialect(command, "of the query beside note_nlp")
-    flag("--patients", metavar="FILE", type=Path, help="a row for each patient and concept")
-    flag("--gains", metavar="FILE", type=Path, help="what each term adds to its concept's name")
-    flag("--since", metavar="DATE", type=_date, help="the first day whose notes count")
-    flag("--until", metavar="DATE", type=_date, help="the last one")
-    _date_order(command)
-    flag("--min-mentions", metavar="N", type=_positive, default=1, help="affirmed, of a patient")
-    _parallel(command)
-    flag("--category", metavar="NAME", action="append", default=[], help="keep only such notes")
-    _reading(command)
-    _force(command)
-
-
-def _concepts(command: _Parser) -> None:
-    command.add_argument(
-        "--concept", metavar="NAME", action="append", default=[], help="only this one; repeatable"
-    )
-
-
-def _dialect(command: _Parser, of_what: str) -> None:
-    command.add_argument(
-        "--dialect", type=str.lower, choices=DIALECTS, default="postgres", help=of_what
-    )
-
-
-def _review(command: _Parser) -> None:
-    _index(command)
-    command.add_argument("--port", type=int, default=0, help="(default: any free one)")
-    command.add_argument("--reviewer", metavar="NAME", help="(default: your login name)")
-
-
-def _export(command: _Parser) -> None:
-    flag = command.add_argument
-    _index(command)
-    flag("--format", type=str.lower, choices=EXPORT_FORMATS, required=True)
-    flag("--out", metavar="FILE", type=Path, required=True)
-    flag("--unreviewed", metavar="SCORE", type=_score, help="add unreviewed terms from this score")
-    flag("--min-patients", metavar="N", type=int, default=5, help="of a term (default: 5)")
-    flag("--keep-symbols", action="store_true", help="for a search analyser that keeps HER2+ whole")
-    flag("--keep-rare", action="store_true", help="if reviewed, or in a public vocabulary")
-    _concepts(command)
-    _dialect(command, "of sql (default: postgres)")
-    flag("--table", metavar="NAME", default="note", help="that sql reads (default: OMOP's note)")
-    flag("--column", metavar="ROLE=NAME", action="append", default=[], help="id, patient or text")
-    _force(command)
-
-
-def _vocabularies(command: _Parser) -> None:
-    either = command.add_mutually_exclusive_group().add_argument
-    either("index", metavar="INDEX", type=Path, nargs="?", help="list those that it was built with")
-    either(
-        "--fetch",
-        metavar="NAME",
+def _cohort_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn cohort` to its parser."""
+    flag, either = _adder(command), _adder(command.add_mutually_exclusive_group(required=True))
+    flag("notes NOTES", _NOTES, type=Path, nargs="+")
+    either("--index INDEX", "find the reviewed concepts of this index", type=Path)
+    either("--terms FILE", "find the terms in this list, each as a concept of its own", type=Path)
+    flag("--concept NAME", _CONCEPT, action="append")
+    flag("--out FILE", "where to write a row for each mention", type=Path, required=True)
+    flag(
+        "--format",
+        "write medsyn's columns, or OMOP's NOTE_NLP with a query beside it (default: csv)",
         type=str.lower,
-        action="append",
-        default=[],
-        help="download an open vocabulary from its publisher",
+        choices=("csv", "note_nlp"),
+        default="csv",
     )
-    command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+    flag("--dialect", _DIALECT, type=str.lower, choices=DIALECTS, default="postgres")
+    flag("--patients FILE", "also write a row for each patient and concept", type=Path)
+    flag("--gains FILE", "also write what each term finds beyond its concept's name", type=Path)
+    flag("--since DATE", "skip the notes from before this day, such as 2024-01-01", type=_date)
+    flag("--until DATE", "skip the notes from after this day, such as 2024-03-31", type=_date)
+    _date_order_flag(command)
+    flag("--min-mentions N", "affirmed mentions to be in the cohort", type=_positive, default=1)
+    _worker_flags(command)
+    flag("--category NAME", _CATEGORY, action="append")
+    _reading_flags(command)
+    flag("--force", _FORCE, action="store_true")
 
 
-def _inspect(command: _Parser) -> None:
-    flag = command.add_argument
-    flag("paths", metavar="PATH", type=Path, nargs="+", help="files or folders")
-    flag("--type", dest="types", metavar="NAME", action="append", default=[], help="as data.types")
-    _date_order(command)
-    _reading(command)
+def _review_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn review` to its parser."""
+    flag = _adder(command)
+    flag("index INDEX", _INDEX, type=Path)
+    flag("--port", "the page's port on 127.0.0.1 (default: any free one)", type=int, default=0)
+    flag("--reviewer NAME", _REVIEWER)
 
 
-def _demo_notes(command: _Parser) -> None:
-    command.add_argument("--out", metavar="FILE.jsonl", type=Path, required=True)
-    _force(command)
+def _export_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn export` to its parser."""
+    flag = _adder(command)
+    flag("index INDEX", _INDEX, type=Path)
+    flag("--format", "the format to write", type=str.lower, choices=EXPORT_FORMATS, required=True)
+    flag("--out FILE", "where to write the export", type=Path, required=True)
+    flag("--unreviewed SCORE", "add the unreviewed synonyms from this score up", type=_score)
+    flag("--min-patients N", "drop the terms of fewer patients (default: 5)", type=int, default=5)
+    flag("--keep-symbols", "keep terms such as HER2+ in search formats", action="store_true")
+    flag("--keep-rare", "keep rare terms that are reviewed or public", action="store_true")
+    flag("--concept NAME", _CONCEPT, action="append")
+    flag("--dialect", _DIALECT, type=str.lower, choices=DIALECTS, default="postgres")
+    flag("--table NAME", "the table that the SQL reads (default: OMOP's note)", default="note")
+    flag("--column ROLE=NAME", "name the SQL table's id, patient or text column", action="append")
+    flag("--force", _FORCE, action="store_true")
 
 
-def _report(command: _Parser) -> None:
+def _vocabularies_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn vocabularies` to its parser."""
+    flag, either = _adder(command), _adder(command.add_mutually_exclusive_group())
+    either("index INDEX", "list the vocabularies that this index used", type=Path, nargs="?")
+    either("--fetch NAME", "download a vocabulary, such as mondo", type=str.lower, action="append")
+    flag("--json", _JSON, dest="as_json", action="store_true")
+
+
+def _inspect_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn inspect` to its parser."""
+    flag = _adder(command)
+    flag("paths PATH", "files or folders of notes, annotations or codes", type=Path, nargs="+")
+    flag("--type NAME", "count only the gold mentions of this type", dest="types", action="append")
+    _date_order_flag(command)
+    _reading_flags(command)
+
+
+def _demo_notes_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn demo-notes` to its parser."""
+    flag = _adder(command)
+    flag("--out FILE.jsonl", "where to write the notes", type=Path, required=True)
+    flag("--force", _FORCE, action="store_true")
+
+
+def _report_flags(command: _Parser) -> None:
+    """Add the argument of `medsyn report` to its parser."""
     command.add_argument("sweep", metavar="SWEEP", type=Path, help="the `out` folder of a sweep")
 
 
-def _export_elmo(command: _Parser) -> None:
-    command.add_argument("model", metavar="MODEL", type=Path, help="a model folder")
-    command.add_argument("--out", metavar="FOLDER", type=Path, required=True)
-    _force(command)
+def _export_elmo_flags(command: _Parser) -> None:
+    """Add the arguments of `medsyn export-elmo` to its parser."""
+    flag = _adder(command)
+    flag("model MODEL", "the model folder of an ELMo, from `medsyn train`", type=Path)
+    flag("--out FOLDER", "where to write options.json and weights.hdf5", type=Path, required=True)
+    flag("--force", _FORCE, action="store_true")
 
 
-def _force(command: _Parser) -> None:
-    command.add_argument("--force", action="store_true", help="even if --out holds something else")
+def _worker_flags(command: _Parser) -> None:
+    """Add --workers and --ray, which say where the shards of notes are processed."""
+    flag = _adder(command)
+    flag("--workers N", "use at most N cores for the notes (default: all)", type=_positive)
+    flag("--ray ADDRESS", "process the notes on the Ray cluster at this HOST:PORT")
 
 
-def _index(command: _Parser) -> None:
-    command.add_argument("index", metavar="INDEX", type=Path, help="the --out of `medsyn build`")
-
-
-def _reading(command: _Parser) -> None:
-    flag = command.add_argument
-    flag("--encoding", metavar="NAME", help="of all the files (default: Unicode or Windows-1252)")
-    flag("--column", metavar="ROLE=NAME", action="append", default=[], help="such as text=BODY")
-
-
-def _date_order(command: _Parser) -> None:
-    command.add_argument(
-        "--date-order", type=str.lower, choices=("dmy", "mdy"), help="of dates such as 01/02/2024"
+def _learning_flags(command: _Parser) -> None:
+    """Add the flags that `build` and `fit-judge` share: vocabularies, reading notes, --force."""
+    flag = _adder(command)
+    flag(
+        "--vocabulary FILE|NAME|none",
+        "add a vocabulary to the default set, or drop that set with `none`",
+        action="append",
     )
+    flag("--category NAME", _CATEGORY, action="append")
+    _reading_flags(command)
+    flag("--force", _FORCE, action="store_true")
 
 
-def _listing(command: _Parser, top: int) -> None:
-    command.add_argument(
-        "--top", metavar="N", type=_positive, default=top, help=f"(default: {top})"
-    )
-    command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+def _reading_flags(command: _Parser) -> None:
+    """Add --encoding and --column, which say how to read files of notes."""
+    flag = _adder(command)
+    flag("--encoding NAME", "the encoding of all the notes (default: Unicode or Windows-1252)")
+    flag("--column ROLE=NAME", "name a column of the notes, as in text=BODY", action="append")
+
+
+def _date_order_flag(command: _Parser) -> None:
+    """Add --date-order, which says whether the notes' dates have the day or the month first."""
+    flag = _adder(command)
+    flag("--date-order", "how to read dates like 1/2/2024", type=str.lower, choices=("dmy", "mdy"))
+
+
+def _listing_flags(command: _Parser, top: int) -> None:
+    """Add --top and --json, which set the length and the form of a printed list."""
+    flag = _adder(command)
+    flag("--top N", f"list at most N entries (default: {top})", type=_positive, default=top)
+    flag("--json", _JSON, dest="as_json", action="store_true")
 
 
 def _positive(text: str) -> int:
+    """Parse a flag's value as a whole number from 1, or reject it."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("should be a whole number from 1")
     return int(text)
 
 
 def _date(text: str) -> date:
+    """Parse a flag's value as an ISO date, or reject it."""
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -306,6 +336,7 @@ def _date(text: str) -> date:
 
 
 def _score(text: str) -> float:
+    """Parse a flag's value as a number from 0 to 1, or reject it."""
     if not text.replace(".", "", 1).isdecimal() or float(text) > 1:
         raise argparse.ArgumentTypeError("should be a score from 0 to 1, such as 0.8")
     return float(text)
