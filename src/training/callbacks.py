@@ -17,7 +17,6 @@ from pytorch_lightning.callbacks.progress.tqdm_progress import Tqdm
 from medsyn.data.corpus.loader import StepBatch
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.scoring import score_views, tuning_metrics
-from medsyn.jobs.quiet import silence_lightning
 from medsyn.models.interface import Model
 from medsyn.support.progress import ProgressLines
 
@@ -30,7 +29,6 @@ class ProcessSetup(Callback):
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         self._on_sigterm = signal.getsignal(signal.SIGTERM)
         if multiprocessing.parent_process():  # a spawned rank inherits none of this
-            silence_lightning()
             logging.basicConfig(format="%(message)s", stream=sys.stdout)
             logging.getLogger("medsyn").setLevel("INFO" if trainer.is_global_zero else "ERROR")
 
@@ -68,9 +66,8 @@ class TrainingProgress(TQDMProgressBar):
         super().on_train_batch_end(trainer, pl_module, *hook_arguments, **named)
         if self._lines and self._lines.is_due():
             metrics = self.get_metrics(trainer, pl_module).items()
-            self._lines.print(
-                trainer.global_step, *(f"{key} {value:.3f}" for key, value in metrics)
-            )
+            remarks = [f"{name} {value:.3f}" for name, value in metrics]
+            self._lines.print(trainer.global_step, *remarks)
 
     def init_validation_tqdm(self) -> Tqdm:
         """Show no validation bar: validation is brief, and ranking has its own."""

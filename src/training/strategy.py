@@ -11,6 +11,7 @@ from pytorch_lightning.strategies import DDPStrategy
 from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
 
 from medsyn.jobs import ranks
+from medsyn.jobs.quiet import silence_lightning
 from medsyn.support.errors import UserError
 
 # No buffer changes in training, so none need be sent for each step.
@@ -21,6 +22,15 @@ _OWN_ARGUMENTS = {
     "logger": "Choose from the group `logger`.",
     "use_distributed_sampler": "Its loaders divide the batches among the ranks.",
 }
+
+
+class _QuietDDP(DDPStrategy):
+    """DDP for spawned ranks, which inherit no log levels and no warning filters."""
+
+    def setup_environment(self) -> None:
+        """Hide Lightning's banners in this rank, and then join the process group."""
+        silence_lightning()
+        super().setup_environment()
 
 
 def count_ranks(options: dict[str, Any]) -> int:
@@ -64,7 +74,7 @@ def placement(world_size: int, named: str) -> tuple[DDPStrategy | str, list[Any]
     ddp: dict[str, Any] = _DDP | {"find_unused_parameters": named == _FINDS_UNUSED}
     if ranks.joined():
         return DDPStrategy(**ddp), [ranks.launcher()]
-    strategy = DDPStrategy(start_method="spawn", **ddp) if world_size > 1 else "auto"
+    strategy = _QuietDDP(start_method="spawn", **ddp) if world_size > 1 else "auto"
     return strategy, [LightningEnvironment()]
 
 

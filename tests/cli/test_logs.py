@@ -7,7 +7,7 @@ import pytest
 
 from helpers import COMMAND, SMALL_DEMO, train, training, write_jsonl
 
-NOISE = re.compile(r"\r|\x1b|[GT]PU available|Tip:|barebones|Trainer|Warning|distributed")
+NOISE = re.compile(r"\r|\x1b|[GT]PU available|Tip:|barebones|Trainer|\wWarning|distributed")
 
 
 @pytest.mark.slow
