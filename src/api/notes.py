@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from medsyn.data.files import DataFiles
@@ -23,31 +22,21 @@ _ARGUMENTS_FOR_KEYS = {
     r"^trainer\.accelerator": "device",
 }
 _ARGUMENTS_FOR_FLAGS = {"force": "force=True", "concept": "`concepts`", "category": "`categories`"}
-_FLAG = re.compile(r"(?<=[ (])--([a-z]+(?:-[a-z]+)*)")
+_FLAG = re.compile(r"(?<![^ (])--([a-z]+(?:-[a-z]+)*)")
 
 
-@contextmanager
-def open_notes(
+def note_files(
     notes: Notes,
     encoding: str | None = None,
     columns: Mapping[str, str] | None = None,
     categories: str | Sequence[str] = (),
     date_order: str | None = None,
-) -> Iterator[DataFiles]:
-    """Yield the files of some notes, with the checked options for reading them.
-
-    `notes` is a path, several paths or a DataFrame. The files can be read until the block ends.
-    """
-    reading = {"encoding": encoding, "columns": dict(columns or {}), "date_order": date_order}
-    yield DataFiles.parse({"notes": _paths(notes), "categories": categories, **reading})
-
-
-def _paths(notes: Notes) -> list[Path]:
-    """Return one path or several as a list, or raise a UserError for anything else."""
-    try:
-        return [Path(notes)] if isinstance(notes, str | PathLike) else list(map(Path, notes))
-    except TypeError:
-        raise UserError("Give `notes` a path, a list of paths or a pandas DataFrame.") from None
+) -> DataFiles:
+    """Return notes (a path, several paths or a DataFrame) with the checked options to read them."""
+    if isinstance(notes, Iterator):  # such as `Path.glob` gives, in no set order
+        notes = sorted(notes)
+    reading = {"encoding": encoding, "columns": columns or {}, "date_order": date_order}
+    return DataFiles.parse({"notes": notes, "categories": categories, **reading})
 
 
 class ArgumentError(UserError):

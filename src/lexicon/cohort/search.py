@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from medsyn.data.records import Note
 from medsyn.lexicon.cohort.mentions import Finder, Hit
+from medsyn.lexicon.shards.cleaned import in_batches
 from medsyn.lexicon.terms.examples import Example
 from medsyn.support.hashing import stable_hash
 from medsyn.support.records_file import UNREADABLE, load_record, save_record
@@ -20,27 +21,38 @@ SHARD_CHARACTERS = 1_000_000
 
 
 class _Found(NamedTuple):
+    """The mentions in one shard of notes, and how many were left out for their sense."""
+
     hits: list[list[Hit]]
     """For each note."""
     in_other_senses: int
 
 
 class Search:
-    """`folder` takes the hits of each full shard, so it holds patient text until it is deleted."""
+    """A search that keeps each full shard's mentions in `folder`, if there is one, to resume.
 
-    def __init__(self, finder: Finder, workers: Workers, folder: Path) -> None:
+    The folder holds patient text until it is deleted.
+    """
+
+    def __init__(self, finder: Finder, workers: Workers, folder: Path | None) -> None:
         self._finder, self._workers, self._folder = finder, workers, folder
         self._code = source_hash("text/**/*.py", "lexicon/**/*.py")
         self.in_other_senses = 0
         """How many mentions were left out for their sense."""
 
     def hits(self, notes: Iterable[Note]) -> Iterator[tuple[Note, list[Hit]]]:
+        """Yield each note with its mentions, in order, searching shards of notes on the workers.
+
+        A shard that an earlier run has saved is loaded instead, and a new full one is saved.
+        """
         waiting = deque[tuple[list[Note], Path | None, _Found | None]]()
 
         def unfinished() -> Iterator[list[Note]]:
-            for shard, is_full in _shards(notes):
-                path = self._path(shard) if is_full else None
-                waiting.append((shard, path, earlier := _load(path) if path else None))
+            """Queue each shard, and yield its notes to search: none if its result is saved."""
+            for shard in in_batches(notes, SHARD_CHARACTERS):
+                path = self._cache_path(shard)
+                earlier = _load(path) if path else None
+                waiting.append((shard, path, earlier))
                 yield [] if earlier else shard
 
         for new in self._workers.map(partial(_find, self._finder), unfinished(), in_python=True):
@@ -50,28 +62,28 @@ class Search:
             self.in_other_senses += (found := earlier or new).in_other_senses
             yield from zip(shard, found.hits, strict=True)
 
-    def _path(self, shard: Sequence[Note]) -> Path:
+    def _cache_path(self, shard: Sequence[Note]) -> Path | None:
+        """Return the file for a shard's mentions, named by its text, the concepts and the code.
+
+        Return None if nothing is saved, or for the last shard, which is not full.
+        """
+        if self._folder is None or sum(len(note.text) for note in shard) < SHARD_CHARACTERS:
+            return None
         texts = [stable_hash(note.text) for note in shard]
         return self._folder / f"{fingerprint([self._code, self._finder.task, texts])}.npz"
 
 
-def _shards(notes: Iterable[Note]) -> Iterator[tuple[list[Note], bool]]:
-    shard, characters = list[Note](), 0
-    for note in notes:
-        shard.append(note)
-        if (characters := characters + len(note.text)) >= SHARD_CHARACTERS:
-            yield shard, True
-            shard, characters = [], 0
-    yield shard, False
-
-
 def _find(finder: Finder, notes: Sequence[Note]) -> _Found:
+    """Find the mentions in one shard of notes, and count those left out for their sense."""
     before = finder.in_other_senses
     return _Found(list(map(finder.hits, notes)), finder.in_other_senses - before)
 
 
 def _load(path: Path) -> _Found | None:
+    """Load a shard's saved mentions, or return None if the file is missing or damaged."""
+
     def typed(hit: Hit) -> Hit:
+        """Restore the tuples and flags of a mention that was read back from JSON."""
         span, attributes = (hit.span[0], hit.span[1]), Attribute(hit.attributes)
         return hit._replace(span=span, attributes=attributes, example=Example(*hit.example))
 

@@ -25,6 +25,7 @@ class _Evidence:
     """Hashes of as many different mentions as the cohort asks for, if it asks for several."""
 
     def add(self, note: Note, hits: Sequence[Hit], wanted: int) -> None:
+        """Count one note's affirmed mentions toward a patient's totals, terms and dates."""
         self.mentions += len(hits)
         self.notes += 1
         self.terms.update(hit.term for hit in hits)
@@ -32,40 +33,54 @@ class _Evidence:
             self.first, self.last = min(day, self.first or day), max(day, self.last or day)
         self.has_unread_date |= bool(note.date and not day)
         if wanted > 1 and len(self.distinct) < wanted:
-            self.distinct = tuple({*self.distinct, *map(_in_its_sentence, hits)})
+            self.distinct = tuple({*self.distinct, *map(_sentence_hash, hits)})
 
     def has_mentions(self, wanted: int) -> bool:
-        """A sentence that was copied forward counts once."""
+        """Return whether the patient has enough distinct mentions to be in the cohort.
+
+        A sentence that was copied forward counts once.
+        """
         return wanted == 1 or len(self.distinct) >= wanted
 
     @property
     def dates(self) -> tuple[str | None, str | None]:
+        """Return the first and last date of the patient's mentions, or Nones if one was unread."""
         return (None, None) if self.has_unread_date else (self.first, self.last)
 
 
-def _in_its_sentence(hit: Hit) -> int:
-    before, term, after = hit.example
-    return hash(tuple(" ".join(part.casefold().split()) for part in (before, term, after)))
+def _sentence_hash(hit: Hit) -> int:
+    """Hash a mention with the sentence around it, ignoring letter case and white space."""
+    return hash(tuple(" ".join(part.casefold().split()) for part in hit.example))
+
+
+def _columns(
+    names: Sequence[str], counts: Sequence[str], details: Sequence[str] = ()
+) -> dict[str, type]:
+    """Return the type of each column of a table, in order: counts are integers, the rest text."""
+    return {each: int if each in counts else str for each in (*names, *counts, *details)}
 
 
 class Summary:
-    """Its memory grows with the patients who have a concept, and not with the notes."""
+    """Counts of a cohort's mentions. Its memory grows with the patients, and not with the notes."""
 
-    CONCEPTS = ("concept", "notes", "affirmed", "by its name alone", "patients")
-    TERMS = ("concept", "term", "notes", "affirmed", "notes added", "patients added")
-    PATIENTS = ("patient", "concept", "mentions", "notes", "first", "last", "terms")
+    CONCEPTS = _columns(("concept",), ("notes", "affirmed", "by its name alone", "patients"))
+    TERMS = _columns(("concept", "term"), ("notes", "affirmed", "notes added", "patients added"))
+    PATIENTS = _columns(("patient", "concept"), ("mentions", "notes"), ("first", "last", "terms"))
 
     def __init__(self, concepts: Sequence[Concept], min_mentions: int, patients: Patients) -> None:
-        self._concepts, self._min_mentions, self._ids = concepts, min_mentions, patients
+        """Start empty counts of notes and patients for each of the concepts."""
+        self.concepts, self._min_mentions, self._ids = concepts, min_mentions, patients
         self._first_terms = {each.id: each.first_term for each in concepts}
         # By a concept's id and a term, which is None for any of its terms.
-        self._notes, self._affirmed, self._added = (
-            Counter[tuple[str, str | None]]() for _ in "abc"
-        )
+        self._notes = Counter[tuple[str, str | None]]()
+        self._affirmed = Counter[tuple[str, str | None]]()
+        self._added = Counter[tuple[str, str | None]]()
+        self.mentions = 0
         self._patients = defaultdict[str, dict[str, _Evidence]](dict)
 
     def add(self, note: Note, hits: Sequence[Hit]) -> None:
-        """Count one note's mentions."""
+        """Count one note's mentions toward the totals by concept, by term and by patient."""
+        self.mentions += len(hits)
         affirmed = defaultdict[str, list[Hit]](list)
         for hit in hits:
             if hit.is_affirmed:
@@ -82,39 +97,36 @@ class Summary:
                 evidence.add(note, some, self._min_mentions)
 
     def by_concept(self) -> Iterator[list[object]]:
-        for each in sorted(self._concepts, key=lambda each: -self._affirmed[each.id, None]):
-            counts = [self._notes[each.id, None], self._affirmed[each.id, None]]
-            yield [
-                each.label,
-                *counts,
-                self._affirmed[each.id, each.first_term],
-                len(self._cohort(each)),
-            ]
+        """Yield a row of note and patient counts for each concept, the most affirmed first."""
+        for each in sorted(self.concepts, key=lambda each: -self._affirmed[each.id, None]):
+            notes, affirmed = self._notes[each.id, None], self._affirmed[each.id, None]
+            by_name = self._affirmed[each.id, each.first_term]
+            yield [each.label, notes, affirmed, by_name, len(self._cohort(each))]
 
     def by_term(self) -> Iterator[list[object]]:
-        """What a term adds are the affirmed notes and patients that its concept's name misses."""
-        for concept in self._concepts:
-            cohort = (each.terms for each in self._cohort(concept).values())
-            added = Counter(
-                term for terms in cohort if concept.first_term not in terms for term in terms
-            )
-            keys = ((concept.id, entry.text) for entry in concept.entries)
-            for key in sorted(keys, key=lambda key: -self._added[key]):
-                counts = (each[key] for each in (self._notes, self._affirmed, self._added))
-                yield [concept.label, key[1], *counts, added[key[1]]]
+        """Yield a row for each term, with its notes and what it adds to its concept's name.
+
+        A term adds the affirmed notes and the patients in which the name is not affirmed.
+        """
+        for concept in self.concepts:
+            added = Counter[str]()
+            for patient in self._cohort(concept).values():
+                if concept.first_term not in patient.terms:
+                    added.update(patient.terms)
+            terms = (entry.text for entry in concept.entries)
+            for term in sorted(terms, key=lambda term: -self._added[concept.id, term]):
+                notes = (n[concept.id, term] for n in (self._notes, self._affirmed, self._added))
+                yield [concept.label, term, *notes, added[term]]
 
     def by_patient(self) -> Iterator[list[object]]:
-        for concept in self._concepts:
+        """Yield a row for each patient in each concept's cohort, with counts, dates and terms."""
+        for concept in self.concepts:
             for patient, each in sorted(self._cohort(concept).items()):
-                counts = each.mentions, each.notes, *each.dates
-                yield [
-                    self._ids.label(patient),
-                    concept.label,
-                    *counts,
-                    "; ".join(sorted(each.terms)),
-                ]
+                label, terms = self._ids.label(patient), "; ".join(sorted(each.terms))
+                yield [label, concept.label, each.mentions, each.notes, *each.dates, terms]
 
     def _cohort(self, concept: Concept) -> dict[str, _Evidence]:
+        """Return the patients with enough affirmed mentions of a concept, with their evidence."""
         patients = self._patients[concept.id].items()
         return {
             patient: each for patient, each in patients if each.has_mentions(self._min_mentions)

@@ -1,6 +1,5 @@
-"""The files of a cohort's mentions: a table for people, and OMOP's NOTE_NLP."""
+"""The rows of a cohort's mentions: a table for people, and OMOP's NOTE_NLP."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from importlib.metadata import version
 from itertools import count
@@ -11,35 +10,39 @@ from medsyn.lexicon.exports.selection import Concept
 from medsyn.support.text import for_spreadsheet
 from medsyn.text.assertion.cues import Attribute
 
-_ATTRIBUTES = [str(each.name).lower() for each in Attribute]
-_FLAGS = [["true" if bits & each else "false" for each in Attribute] for bits in range(32)]
+_ATTRIBUTES = {str(each.name).lower(): each for each in Attribute}
+_WRITTEN = {True: "true", False: "false"}
 _SNIPPET = 250  # the width of NOTE_NLP's columns
 
+MENTION_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("note", "patient", "admission", "date", "concept", "term"), str),
+    **{"start": int, "end": int, "section": str, "sense": str},
+    **dict.fromkeys((*_ATTRIBUTES, "affirmed"), bool),
+    "sentence": str,
+}
 
-class Hits:
-    """A row for each mention, safe to open in a spreadsheet."""
 
-    headings: Sequence[str] = (
-        *("note", "patient", "admission", "date", "concept", "term", "start", "end", "section"),
-        *("sense", *_ATTRIBUTES, "affirmed", "sentence"),
-    )
+def mention_row(note: Note, patient: str | None, concept: Concept, hit: Hit) -> list[object]:
+    """Return a mention's values for `MENTION_COLUMNS`. `patient` is the id as it is to be shown."""
+    source = (note.id, patient, note.admission, note.date)
+    found = (concept.label, hit.term, *hit.span, hit.section or None, hit.sense)
+    attributes = [each in hit.attributes for each in _ATTRIBUTES.values()]
+    return [*source, *found, *attributes, hit.is_affirmed, hit.example.sentence]
+
+
+class MentionTable:
+    """The rows of hits.csv."""
+
+    headings = tuple(MENTION_COLUMNS)
 
     def row(self, note: Note, patient: str | None, concept: Concept, hit: Hit) -> list[object]:
-        """`patient` is the note's, as it is to be written."""
-        texts = (note.id, patient, note.admission, note.date, concept.label, hit.term)
-        return [
-            *(for_spreadsheet(text or "") for text in texts),
-            *hit.span,
-            hit.section,
-            for_spreadsheet(hit.sense or ""),
-            *_FLAGS[hit.attributes],
-            "true" if hit.is_affirmed else "false",
-            for_spreadsheet(hit.example.sentence),
-        ]
+        """Return a mention's cells for hits.csv, with booleans written as true or false."""
+        values = mention_row(note, patient, concept, hit)
+        return [_WRITTEN[each] if isinstance(each, bool) else each for each in values]
 
 
-class NoteNlp(Hits):
-    """The columns of OMOP CDM 5.4. A concept with no OMOP code gets 0, as the model asks."""
+class NoteNlpTable(MentionTable):
+    """The rows of NOTE_NLP in OMOP CDM 5.4."""
 
     headings = (
         *("note_nlp_id", "note_id", "section_concept_id", "snippet", "offset", "lexical_variant"),
@@ -48,23 +51,27 @@ class NoteNlp(Hits):
     )
 
     def __init__(self) -> None:
+        """Start numbering rows from 1, and note the time and version that all rows will give."""
         self._ids, self._now = count(1), datetime.now().replace(microsecond=0)
         self._system = f"medsyn {version('medsyn')}"
 
     def row(self, note: Note, patient: str | None, concept: Concept, hit: Hit) -> list[object]:
+        """Return a mention's cells for OMOP's NOTE_NLP table, under the next row number."""
         before, term, after = hit.example
-        omop = (code[5:] for code in concept.codes if code.startswith("OMOP:"))
-        source = (code[11:] for code in concept.codes if code.startswith("OMOPSOURCE:"))
-        modifiers = zip(_ATTRIBUTES, _FLAGS[hit.attributes], strict=True)
+        snippet = for_spreadsheet(before[-_SNIPPET // 2 :] + term + after)[:_SNIPPET]
+        flags = (f"{name}={_WRITTEN[each in hit.attributes]}" for name, each in _ATTRIBUTES.items())
         return [
-            *(next(self._ids), for_spreadsheet(note.id), 0),
-            for_spreadsheet(before[-_SNIPPET // 2 :] + term + after)[:_SNIPPET],
-            *(hit.span[0], for_spreadsheet(term)[:_SNIPPET], next(omop, 0), next(source, 0)),
-            self._system,
-            *(self._now.date(), self._now, "Y" if hit.is_affirmed else "N"),
+            *(next(self._ids), note.id, 0, snippet, hit.span[0], for_spreadsheet(term)[:_SNIPPET]),
+            *(_first_code(concept, "OMOP:"), _first_code(concept, "OMOPSOURCE:")),
+            *(self._system, self._now.date(), self._now, "Y" if hit.is_affirmed else "N"),
             "past" if Attribute.HISTORICAL in hit.attributes else "present",
-            ";".join([f"concept={concept.id}", *map("=".join, modifiers)]),
+            ";".join([f"concept={concept.id}", *flags]),
         ]
 
 
-TABLES = {"csv": Hits, "note_nlp": NoteNlp}
+def _first_code(concept: Concept, prefix: str) -> str:
+    """Return a concept's first code with a prefix, less the prefix, or else "0", as OMOP asks."""
+    return next((c.removeprefix(prefix) for c in concept.codes if c.startswith(prefix)), "0")
+
+
+TABLES = {"csv": MentionTable, "note_nlp": NoteNlpTable}

@@ -1,6 +1,6 @@
 """Selects the concepts to export or to find: reviewed ones, and unreviewed terms if asked for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -77,13 +77,19 @@ def term_id(text: str) -> str:
     return f"c{fingerprint(term_key(text))}"
 
 
-def listed_concepts(names: Iterable[str]) -> list[Concept]:
-    """Each entry of a list of terms as a concept of its own, under the name as it was given."""
-    concepts = []
-    for name in _distinct(names):
-        entries = [Entry(text, 0, 0) for text in _distinct(terms_in(name))]
-        concepts.append(Concept([], entries, term_id(name), given_name=name))
-    return concepts
+def listed_concepts(names: Iterable[str] | Mapping[str, Sequence[str]]) -> list[Concept]:
+    """Make a concept of each entry of a user's list, named as it was given.
+
+    A mapping also gives each name's other terms. Names that are spellings of one term are merged.
+    """
+    concepts: dict[str, Concept] = {}
+    for name in names:
+        empty = Concept([], [], term_id(name), given_name=name)
+        entries = concepts.setdefault(empty.id, empty).entries
+        others = names[name] if isinstance(names, Mapping) else []
+        entries += (Entry(text, 0, 0) for each in (name, *others) for text in terms_in(each))
+        entries[:] = _distinct(entries)
+    return list(concepts.values())
 
 
 def reviewed_concepts(index: Index, names: Sequence[str] = ()) -> list[Concept]:
@@ -100,11 +106,9 @@ def concept_of(
     entries = [_entry(index, group.head, group), *_reviewed_entries(index, group, groups)]
     if unreviewed is not None:
         entries += _unreviewed_entries(index, group, groups, unreviewed)
-    distinct = {term_key(entry.text): entry for entry in reversed(entries)}
-    entries = [entry for entry in entries if distinct[term_key(entry.text)] is entry]
     # Format 1 had one field, into which several codes could be typed.
     codes = {_as_known(index, each): None for code in group.codes for each in _several(code)}
-    entries.sort(key=lambda entry: entry.is_narrower)
+    entries = sorted(_distinct(entries), key=lambda entry: entry.is_narrower)
     return Concept(list(codes), entries, term_id(group.head), group)
 
 
@@ -136,11 +140,11 @@ def select(index: Index, unreviewed: float | None, names: Sequence[str]) -> Iter
                 yield Concept([], [_unreviewed(*each) for each in scored])
 
 
-def _distinct(texts: Iterable[str]) -> list[str]:
-    """The first spelling of each term."""
-    first: dict[str, str] = {}
-    for text in texts:
-        first.setdefault(term_key(text), text)
+def _distinct(entries: Iterable[Entry]) -> list[Entry]:
+    """Return the entries in order, without those whose term an earlier one already spells."""
+    first: dict[str, Entry] = {}
+    for entry in entries:
+        first.setdefault(term_key(entry.text), entry)
     return list(first.values())
 
 

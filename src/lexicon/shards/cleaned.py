@@ -61,12 +61,12 @@ class Cleaned(NamedTuple):
         return Cleaned(catalogue, Texts([self.texts.texts[row] for row in rows]), sentences)
 
 
-def in_batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
+def in_batches(notes: Iterable[Note], size: int | None = None) -> Iterator[list[Note]]:
     """The notes of each shard."""
     batch, characters = list[Note](), 0
     for note in notes:
         batch.append(note)
-        if (characters := characters + len(note.text)) >= SHARD_CHARACTERS:
+        if (characters := characters + len(note.text)) >= (size or SHARD_CHARACTERS):
             yield batch
             batch, characters = [], 0
     if batch:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import STORED, medsyn, refusal, write_files, write_jsonl
-from medsyn import Note
+from medsyn import Note, find_mentions, open_index
 from medsyn.lexicon.cohort import search
 from medsyn.lexicon.cohort.mentions import Finder
 from medsyn.lexicon.cohort.summary import Summary
@@ -177,3 +177,15 @@ def test_shards_on_two_workers_give_the_same_rows_also_after_a_kill(
     assert saved
     assert finished.isdisjoint(saved)
     assert not list(tmp_path.glob(".b.csv*"))
+
+
+def test_python_takes_an_index_open_or_by_its_path(index, judge, lexicon_notes, tmp_path):
+    judge("mitral stenosis", "MS")
+    judge("fever", "pyrexia")
+    out = tmp_path / "hits.csv"
+    medsyn("cohort", lexicon_notes, "--index", index, "--concept", "mitral stenosis", "--out", out)
+    for either in (str(index), open_index(index)):
+        frame = find_mentions(lexicon_notes, index=either, concepts="mitral stenosis").to_frame()
+        assert frame.astype(str)[["note", "start"]].values.tolist() == [
+            [row["note"], row["start"]] for row in rows_of(out)
+        ]

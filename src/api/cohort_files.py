@@ -1,0 +1,80 @@
+"""The files that a search for a cohort writes."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from operator import methodcaller
+from pathlib import Path
+from typing import Literal
+
+from medsyn.lexicon.cohort.summary import Summary
+from medsyn.lexicon.cohort.tables import TABLES
+from medsyn.support.destinations import destination
+from medsyn.support.errors import UserError
+from medsyn.support.outputs import claimed, require_file
+from medsyn.support.permissions import private
+from medsyn.support.settings import Settings
+from medsyn.support.storage import atomic_text
+from medsyn.support.text import spreadsheet_row
+
+Rows = Iterable[Sequence[object]]
+
+
+class CohortFiles(Settings):
+    """Where the mentions and the summary tables go. A file that is None is not written."""
+
+    out: Path | None
+    format: Literal["csv", "note_nlp"]
+    patients: Path | None
+    gains: Path | None
+
+    @property
+    def query(self) -> Path | None:
+        """Return the path of the SQL query that goes beside a NOTE_NLP file, if there is one."""
+        return self.out.with_suffix(".sql") if self.out and self.format == "note_nlp" else None
+
+    @property
+    def unfinished(self) -> Path | None:
+        """Return the hidden folder beside `out` from which a killed search resumes."""
+        return self.out and self.out.with_name(f".{self.out.name}.unfinished")
+
+    @contextmanager
+    def claim(self, inputs: Iterable[Path], force: bool) -> Iterator[None]:
+        """Lock the output files for the block, in which new files are for their owner alone.
+
+        Raise a UserError if an output is an input, is another output, or (unless forced) would
+        replace a file of another kind. Once the block succeeds, delete the shards kept to resume.
+        """
+        first_lines = [
+            (self.out, ",".join(TABLES[self.format].headings)),
+            (self.patients, ",".join(Summary.PATIENTS)),
+            (self.gains, ",".join(Summary.TERMS)),
+            (self.query, "-- medsyn"),
+        ]
+        outputs = [(path, start) for path, start in first_lines if path]
+        if len({destination(path) for path, _ in outputs}) < len(outputs):
+            raise UserError("Two outputs would be one file. Give each a name of its own.")
+        read = set(map(os.path.realpath, inputs))
+        for path, start in outputs:
+            if os.path.realpath(path) in read:
+                raise UserError(f"{path} is an input. Give the output another name.")
+            require_file(path, methodcaller("startswith", start), "such an output", force)
+        with private(), claimed(*(path for path, _ in outputs)):
+            yield
+            if self.unfinished:
+                shutil.rmtree(self.unfinished, ignore_errors=True)
+
+
+@contextmanager
+def csv_writer(path: Path | None, headings: Iterable[str]) -> Iterator[Callable[[Rows], None]]:
+    """Yield a function that appends rows to a new CSV file, or ignores them if there is no path.
+
+    The file appears once the block has succeeded. None of its cells is a formula.
+    """
+    if path is None:
+        yield lambda rows: None
+        return
+    with atomic_text(path) as file:
+        file.write(spreadsheet_row(headings))
+        yield lambda rows: file.writelines(map(spreadsheet_row, rows))
