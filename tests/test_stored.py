@@ -1,6 +1,8 @@
 """What an earlier release stored gives the scores, answers and exports that it gave then."""
 
 import json
+import re
+import shutil
 
 import numpy as np
 import pytest
@@ -11,6 +13,12 @@ from medsyn.models.store import load_model
 
 SCORES = json.loads((STORED / "scores.json").read_bytes())
 INDEXES = {path.stem: json.loads(path.read_bytes()) for path in sorted(STORED.glob("index-*.json"))}
+
+
+@pytest.fixture
+def copy_of(tmp_path):
+    """Opening a sample may migrate it, so only a copy is opened."""
+    return lambda name: shutil.copytree(STORED / name, tmp_path / name)
 
 
 @pytest.mark.parametrize("sample", SCORES["samples"])
@@ -37,9 +45,9 @@ def test_the_hybrid_ranks_real_abstracts_the_same(corpora, tmp_path):
         for case in expected["answers"]
     ],
 )
-def test_an_index_answers_the_same(index, case, capsys):
+def test_an_index_answers_the_same(index, case, copy_of, capsys):
     command, *arguments = case["command"]
-    medsyn(command, STORED / index, *arguments)
+    medsyn(command, copy_of(index), *arguments)
     printed = capsys.readouterr().out
     if "--json" not in arguments:
         assert printed == case["output"]
@@ -50,24 +58,27 @@ def test_an_index_answers_the_same(index, case, capsys):
 
 @pytest.mark.parametrize("index", INDEXES)
 @pytest.mark.parametrize("name", INDEXES["index-1"]["exports"])
-def test_an_index_exports_the_same(index, name, tmp_path):
+def test_an_index_exports_the_same(index, name, copy_of, tmp_path):
     flags = ["--format", name, "--min-patients", 1, "--unreviewed", 0.3]
-    medsyn("export", STORED / index, *flags, "--out", tmp_path / "out")
-    assert (tmp_path / "out").read_text(encoding="utf-8") == INDEXES[index]["exports"][name]
+    medsyn("export", copy_of(index), *flags, "--out", tmp_path / "out")
+    exported = (tmp_path / "out").read_text(encoding="utf-8")
+    if index == "index-1":  # whose release did not say where an export came from
+        exported = re.sub(r"^#( |comment: ['\"]?)medsyn index .*\n(#  .*\n)*", "", exported)
+    assert exported == INDEXES[index]["exports"][name]
 
 
-def test_an_index_without_types_says_to_rebuild():
-    assert "medsyn build" in refusal("groups", STORED / "index-1", "--type", "drug")
+def test_an_index_without_types_says_to_rebuild(copy_of):
+    assert "medsyn build" in refusal("groups", copy_of("index-1"), "--type", "drug")
 
 
-def test_review_decisions_are_whole():
-    [group] = Decisions(STORED / "index-1").groups().values()
+def test_review_decisions_are_whole(copy_of):
+    [group] = Decisions(copy_of("index-1")).groups().values()
     assert (group.synonyms, group.codes) == (["heart failure", "HF"], ["SCTID:84114007"])
     assert (group.terms("narrower"), group.terms("rejected")) == (["acute heart failure"], ["gout"])
 
 
-def test_a_review_of_format_2_is_whole():
-    review = Decisions(STORED / "review-2").review()
+def test_a_review_of_format_2_is_whole(copy_of):
+    review = Decisions(copy_of("review-2")).review()
     failure, gout = review.groups.values()
     assert (failure.synonyms, failure.codes) == (
         ["cardiac failure", "HF", "weak heart"],

@@ -10,19 +10,8 @@ from medsyn.support.storage import fingerprint
 from medsyn.text.term_keys import term_key
 
 Verdict = Literal["accepted", "rejected", "narrower"]
-Kind = (
-    Verdict
-    | Literal[
-        "coded",
-        "uncoded",
-        "code",  # in place of all others, as format 1 has it
-        "named",
-        "joined",  # the concept whose id is the value
-        "deleted",
-        "right",  # a sentence, by its hash
-        "wrong",
-    ]
-)
+Kind = Literal[Verdict, "coded", "uncoded", "named", "joined", "deleted", "right", "wrong"]
+"""The value of `joined` is the other concept's id; of `right` or `wrong`, a sentence's hash."""
 Subject = tuple[str, str]
 """What a decision is about: a term, a code, a sentence or the name, and which one."""
 
@@ -172,11 +161,6 @@ def replay(decisions: Iterable[Decision], first_names: Mapping[str, str]) -> Rev
             if (other := _joined_to(each.value, joined)) != concept and other not in deleted:
                 group.take_in(by_id.pop(other, Group(first_names[other])), each)
                 joined[other] = concept
-        elif each.kind == "code":
-            for code in group.codes:
-                group.vote(each._replace(kind="uncoded", value=code))
-            if each.value:
-                group.vote(each._replace(kind="coded"))
         else:
             group.vote(each)
     groups, twins = dict[str, Group](), []

@@ -1,7 +1,7 @@
 """review.sqlite: a log of every review decision, with its reviewer and time.
 
 An undone decision is marked, not deleted. Terms are stored as text, so decisions outlive the build
-that they were made on. A file of format 1 is read as it is, and migrated by the first write.
+that they were made on. An old file is migrated when it is first opened.
 """
 
 import sqlite3
@@ -10,27 +10,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from medsyn.lexicon.concepts import Decision, Group, Kind, Review, first_id, replay
+from medsyn.lexicon.concepts import Decision, Group, Kind, Review, Verdict, replay
+from medsyn.lexicon.review_migration import migrate
 from medsyn.lexicon.storage.folder import REVIEW, share
 from medsyn.support.errors import UserError
-from medsyn.support.storage import require_format
-
-REVIEW_FORMAT = 2
-
-_TABLE = """
-    CREATE TABLE new (
-        id INTEGER PRIMARY KEY, head TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL,
-        reviewer TEXT NOT NULL, time TEXT NOT NULL, concept TEXT NOT NULL, sense TEXT,
-        action TEXT NOT NULL, settles INTEGER NOT NULL,
-        undone TEXT  -- when
-    )
-"""
-_COLUMNS = {
-    1: "id, head, kind, value, reviewer, time, first_id(head), NULL, CAST(id AS TEXT), 0",
-    2: ", ".join(Decision._fields),
-}
 
 
 class Change(NamedTuple):
@@ -74,11 +59,8 @@ class Decisions:
         return action
 
     def version(self) -> str:
-        if not self._path.exists():
-            return ""
-        with self._open("BEGIN") as (database, version):
-            query = "SELECT count(*) || ' ' || count(undone) FROM decisions"
-            return str(database.execute(query).fetchone()[0]) if version else ""
+        counts = self._read("SELECT count(*) || ' ' || count(undone) FROM decisions")
+        return str(counts[0][0]) if counts else ""
 
     def standing(self, action: str) -> list[Decision]:
         return [each for each, is_undone in self._log() if each.action == action and not is_undone]
@@ -86,7 +68,7 @@ class Decisions:
     def wordings(self) -> set[str]:
         """Each name, term and long form in the log, also of the decisions that were undone."""
         log = [each for each, _ in self._log()]
-        terms = (each.value for each in log if each.subject[0] in ("term", "name"))
+        terms = (each.value for each in log if each.kind in (*get_args(Verdict), "named"))
         return {*terms, *(each.head for each in log), *(each.sense for each in log if each.sense)}
 
     def undo(self, action: str) -> None:
@@ -96,39 +78,44 @@ class Decisions:
 
     def _log(self) -> list[tuple[Decision, bool]]:
         """Each decision, oldest first, and whether it is undone."""
-        if not self._path.exists():
+        columns = ", ".join(Decision._fields)
+        rows = self._read(f"SELECT {columns}, undone FROM decisions ORDER BY id")
+        return [(Decision(*row), bool(undone)) for *row, undone in rows]
+
+    def _read(self, query: str) -> list[Any]:
+        """Return a query's rows from the review file, or none if there is no review yet.
+
+        An old file is migrated first. If it cannot be written, a copy in memory is.
+        """
+        if not (self._path.exists() and self._path.stat().st_size):
             return []
-        with self._open("BEGIN") as (database, version):
-            query = "SELECT {}, undone IS NOT NULL FROM decisions ORDER BY id"
-            rows = database.execute(query.format(_COLUMNS[version])) if version else ()
-            return [(Decision(*row), bool(is_undone)) for *row, is_undone in rows]
+        with self._connect() as database:
+            try:
+                migrate(database, self._path)
+            except sqlite3.OperationalError:
+                with closing(sqlite3.connect(":memory:")) as copy:
+                    copy.deserialize(database.serialize())
+                    migrate(copy, self._path)
+                    return copy.execute(query).fetchall()
+            return database.execute(query).fetchall()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._open("BEGIN IMMEDIATE") as (database, version):
-            if version < REVIEW_FORMAT:
-                database.execute(_TABLE)
-                if version:
-                    columns = _COLUMNS[version]
-                    database.execute(f"INSERT INTO new SELECT {columns}, undone FROM decisions")
-                    database.execute("DROP TABLE decisions")
-                else:
-                    share(self._path.parent, self._path)
-                database.execute("ALTER TABLE new RENAME TO decisions")
-                database.execute(f"PRAGMA user_version = {REVIEW_FORMAT}")
+        """Yield the review's database in a write transaction, after creating or migrating it."""
+        with self._connect() as database, database:
+            if not self._path.stat().st_size:
+                share(self._path.parent, self._path)
+            migrate(database, self._path)
+            database.execute("BEGIN IMMEDIATE")
             yield database
 
     @contextmanager
-    def _open(self, begin: str) -> Iterator[tuple[sqlite3.Connection, int]]:
-        """One transaction, and the file's format, which is 0 for a new file."""
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        """Yield a connection to the review file, and turn any database error into a UserError."""
         try:
-            with closing(sqlite3.connect(self._path)) as database, database:
-                database.create_function("first_id", 1, first_id, deterministic=True)
+            with closing(sqlite3.connect(self._path)) as database:
                 database.execute("PRAGMA synchronous = EXTRA")
-                database.execute(begin)
-                [version] = database.execute("PRAGMA user_version").fetchone()
-                require_format(version, REVIEW_FORMAT, self._path)
-                yield database, version
+                yield database
         except sqlite3.DatabaseError as error:
             raise UserError(
                 f"{self._path}: {error}. Check the disk, or restore the file from a backup."

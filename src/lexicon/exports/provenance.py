@@ -18,8 +18,3 @@ def provenance(index: Index, concepts: Sequence[Concept]) -> str:
     used = ", ".join(f"{each['name']} ({each['version']})" for each in vocabularies_of(index.path))
     reviewed = f"last reviewed {date}" if (date := review_date(concepts)) else "not reviewed"
     return one_line(f"medsyn index {index.build.name}; {reviewed}; vocabularies: {used or 'none'}")
-
-
-def provenance_if_judged(index: Index, concepts: Sequence[Concept]) -> list[str]:
-    """An index of the first release exports exactly as it did."""
-    return [provenance(index, concepts)] if index.store.is_judged else []

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from medsyn.lexicon.codes import sound_codes
 from medsyn.lexicon.concepts import Decision, Group
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.groups import ANY_TYPE, find_groups
@@ -106,8 +105,7 @@ def concept_of(
     entries = [_entry(index, group.head, group), *_reviewed_entries(index, group, groups)]
     if unreviewed is not None:
         entries += _unreviewed_entries(index, group, groups, unreviewed)
-    # Format 1 had one field, into which several codes could be typed.
-    codes = {_as_known(index, each): None for code in group.codes for each in _several(code)}
+    codes = dict.fromkeys(_as_known(index, code) for code in group.codes)
     entries = sorted(_distinct(entries), key=lambda entry: entry.is_narrower)
     return Concept(list(codes), entries, term_id(group.head), group)
 
@@ -156,10 +154,6 @@ def _chosen(groups: dict[str, Group], names: Sequence[str]) -> list[Group]:
             known = ", ".join(each.head for each in list(groups.values())[:30])
             raise UserError(f"No concept is named {name!r}. Give --concept one of: {known}.")
     return [groups[key] for key in dict.fromkeys(map(term_key, names)) or groups]
-
-
-def _several(code: str) -> list[str]:
-    return codes if len(codes := sound_codes(code)) > 1 else [code]
 
 
 def _as_known(index: Index, code: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
-from medsyn.lexicon.exports.provenance import provenance_if_judged
+from medsyn.lexicon.exports.provenance import provenance
 from medsyn.lexicon.exports.selection import Concept
 
 # Words, with nothing but separators between them.
@@ -24,7 +24,7 @@ class Solr(Format):
         return is_spelled_so and 2 * sum(map(is_known, terms)) > len(terms)
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
-        yield from (f"# {line}" for line in provenance_if_judged(self.index, concepts))
+        yield f"# {provenance(self.index, concepts)}"
         for concept in concepts:
             synonyms = _joined(concept.synonyms)
             if concept.narrower:  # one way only, and repeating the left side, which "=>" replaces

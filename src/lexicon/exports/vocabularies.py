@@ -7,7 +7,7 @@ import yaml
 
 from medsyn.lexicon.codes import SYSTEMS, code_parts
 from medsyn.lexicon.exports.formats import Format
-from medsyn.lexicon.exports.provenance import provenance_if_judged
+from medsyn.lexicon.exports.provenance import provenance
 from medsyn.lexicon.exports.selection import Concept, Entry, term_id
 from medsyn.support.storage import fingerprint
 from medsyn.support.text import as_csv, for_spreadsheet
@@ -31,7 +31,7 @@ class Skos(Format):
         return f"\n@prefix medsyn: <{_NAMESPACE}> .\n" in head
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
-        yield from (f"# {line}" for line in provenance_if_judged(self.index, concepts))
+        yield f"# {provenance(self.index, concepts)}"
         yield "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
         yield f"@prefix medsyn: <{_NAMESPACE}> ."
         named = {concept.id for concept in concepts}
@@ -70,9 +70,8 @@ class Sssom(Format):
             | {name: SYSTEMS[name].iri for name in sorted(systems)},
             "mapping_set_id": f"{_NAMESPACE}mappings:{fingerprint(rows)}",
             "license": "https://w3id.org/sssom/license/unspecified",
+            "comment": provenance(self.index, concepts),
         }
-        for line in provenance_if_judged(self.index, concepts):
-            header["comment"] = line
         yield from (f"#{line}" for line in yaml.safe_dump(header).splitlines())
         yield from (as_csv([row], delimiter="\t") for row in (_SSSOM_COLUMNS, *rows))
 

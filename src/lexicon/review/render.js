@@ -16,7 +16,6 @@ const DEEDS = {
   narrower: "marked “#” as narrower",
   coded: "added the code #",
   uncoded: "removed the code #",
-  code: "set the code to “#”",
   named: "named it “#”",
   joined: "joined another concept to it",
   deleted: "deleted the concept",

@@ -1,5 +1,6 @@
 import csv
 import re
+import shutil
 import stat
 
 import duckdb
@@ -114,8 +115,9 @@ def test_an_abbreviation_counts_only_in_its_concepts_sense(cohort, index, judge)
     assert found == [("1", "mitral stenosis")] * 2
 
 
-def test_an_index_of_the_first_release_gives_a_cohort_and_says_to_rebuild(cohort, capsys):
-    [row] = cohort([{"text": "Has acute heart failure."}], "--index", STORED / "index-1")
+def test_an_index_of_the_first_release_gives_a_cohort_and_says_to_rebuild(cohort, tmp_path, capsys):
+    index = shutil.copytree(STORED / "index-1", tmp_path / "index")
+    [row] = cohort([{"text": "Has acute heart failure."}], "--index", index)
     assert (row["concept"], row["term"]) == ("heart failure", "acute heart failure")
     assert "medsyn build" in capsys.readouterr().err
 

@@ -63,5 +63,6 @@ def test_a_typed_code_is_checked_against_the_vocabularies_of_the_index(
     vocabularies = ("--vocabulary", "none", "--vocabulary", athena)
     medsyn("build", lexicon_notes, "--out", index, "--backbone", "none", *vocabularies)
     assert {"OMOPSOURCE:1", "OMOP:2"} <= open_index(index).knowledge.codes
-    Decisions(index).record("dyspnea", "code", "OMOP:1; OMOP:2", "tester")
+    for code in ("OMOP:1", "OMOP:2"):
+        Decisions(index).record("dyspnea", "coded", code, "tester")
     assert concept_ids(index, "Dyspnea.") == ["2"]

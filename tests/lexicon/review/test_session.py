@@ -1,10 +1,8 @@
-import shutil
 import sqlite3
-from contextlib import closing
 
 import pytest
 
-from helpers import STORED, medsyn, refusal
+from helpers import medsyn, refusal
 from medsyn import UserError
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.review.session import Session
@@ -149,20 +147,6 @@ def test_an_undo_that_cannot_be_shown_is_refused_and_not_written(first, second):
         first.undo(deletion)
     second.undo(again)
     assert rows(first.undo(deletion))["SOB"]["verdict"] == "accepted"
-
-
-def test_a_review_of_format_1_migrates_whole_at_its_first_write(tmp_path):
-    def log():
-        with closing(sqlite3.connect(tmp_path / "review.sqlite")) as database:
-            query = "SELECT id, head, kind, value, reviewer, time, undone FROM decisions"
-            return database.execute(query).fetchall(), *database.execute("PRAGMA user_version")
-
-    shutil.copy(STORED / "index-1/review.sqlite", tmp_path)
-    [before] = Decisions(tmp_path).groups().values()
-    old, version = log()
-    Decisions(tmp_path).record("gout", "accepted", "podagra", "me")
-    assert Decisions(tmp_path).groups()["heart failure"] == before
-    assert (version, log()[0][:-1], log()[1]) == ((1,), old, (2,))
 
 
 def test_a_review_from_a_newer_release_is_left_alone(index):
