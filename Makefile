@@ -6,7 +6,7 @@ MEDSYN_CORPORA ?= ../shared/corpora
 # One thread a process, so that seeded results do not depend on the number of cores.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install demo check test lint bench pins
+.PHONY: install demo check test lint docs bench pins
 
 install: $(VENV)/.installed
 
@@ -26,7 +26,7 @@ demo: install
 check: lint
 	$(PYTEST) -m 'not slow' $(PYTEST_FLAGS)
 
-test: lint
+test: lint docs
 	$(PYTEST) $(PYTEST_FLAGS)
 
 lint: install
@@ -34,6 +34,11 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Strict: a broken link or anchor fails it. The variable hides the theme's notice about MkDocs 2.
+docs: install
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+	@echo 'The manual is in site/index.html'
 
 bench: $(PEERS)/.installed
 	$(PEERS)/bin/python benchmarks/speed.py $(MEDSYN_CORPORA) $(BENCH_FLAGS)
