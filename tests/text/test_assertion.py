@@ -126,7 +126,7 @@ def test_sections_with_a_colon_on_a_line_of_their_own_and_with_fields_inside():
         Sections(text).at(text.index(word))
         for word in ("a1", "b3", "c4", "c5", "d6", "e7", "f9", "g1")
     ]
-    assert found == [
+    assert [(each.name, sum(each.attributes)) for each in found] == [
         ("", 0),
         ("past medical history", 8),
         *[("family history", 24)] * 2,

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 
 class Attribute(IntFlag):
+    """What a note may say of a mention besides that the patient has it now, as bit flags."""
+
     NEGATED = 1
     UNCERTAIN = 2
     HYPOTHETICAL = 4
@@ -17,7 +19,11 @@ class Attribute(IntFlag):
     OTHER_PERSON = 16
 
 
-NEGATED, UNCERTAIN, HYPOTHETICAL, HISTORICAL, OTHER_PERSON = map(int, Attribute)
+Attributes = frozenset[Attribute]
+"""The rules work on sets. `a >= NEGATED` asks whether the set `a` has that attribute."""
+
+NEGATED, UNCERTAIN, HYPOTHETICAL, HISTORICAL, OTHER_PERSON = (frozenset([a]) for a in Attribute)
+NONE: Attributes = frozenset()
 ANY = NEGATED | UNCERTAIN | HYPOTHETICAL | HISTORICAL | OTHER_PERSON
 DOUBTED = NEGATED | UNCERTAIN
 
@@ -25,23 +31,24 @@ WORD = re.compile(r"[^\W_]+(?:'[a-z]{1,2}\b)?|[^ ]")
 
 
 class Cue(NamedTuple):
-    """What a phrase does. Each field is a set of attributes, as bits."""
+    """What a cue phrase does to the mentions around it. Each field is a set of attributes."""
 
-    ahead: int = 0
+    ahead: Attributes = NONE
     """Given to what follows."""
-    over_clause: int = 0
+    over_clause: Attributes = NONE
     """Of those, the ones that govern a whole clause: "I doubt that she has"."""
-    over_item: int = 0
+    over_item: Attributes = NONE
     """Of those, the ones that stop at a comma: "possible gout, hypertension"."""
-    back: int = 0
+    back: Attributes = NONE
     """Given to the phrase or the list before it."""
-    beside: int = 0
+    beside: Attributes = NONE
     """Given to the words just before it: "DVT prophylaxis"."""
-    ends: int = 0
-    ends_item: int = 0
+    ends: Attributes = NONE
+    """Ended for the rest of the sentence: "no fever but a cough"."""
+    pauses: Attributes = NONE
     """Ended until a list's next item: "no pain with meals, or nausea"."""
-    is_verb: int = 0
-    """Ended, unless they govern a clause."""
+    verb_ends: Attributes = NONE
+    """Ended by this subject or verb, unless their cue governs a whole clause."""
 
 
 _RELATIVES = (
@@ -233,38 +240,36 @@ _LISTS: list[tuple[Cue, str]] = [
     ),
     (Cue(ends=HISTORICAL), "today, currently, current, recently, new, found to, now has"),
     (Cue(ends=OTHER_PERSON), "personal, himself, herself, patient's"),
-    (Cue(ends=OTHER_PERSON, is_verb=DOUBTED), "patient, pt"),
-    (Cue(is_verb=DOUBTED | HISTORICAL | HYPOTHETICAL), "he, she, they, we, there, it, will"),
+    (Cue(ends=OTHER_PERSON, verb_ends=DOUBTED), "patient, pt"),
+    (Cue(verb_ends=DOUBTED | HISTORICAL | HYPOTHETICAL), "he, she, they, we, there, it, will"),
     (Cue(ends=DOUBTED | HYPOTHETICAL), "and has|had"),
-    (Cue(is_verb=DOUBTED), "is, are, was, were, has, had, shows, showed, revealed, remains"),
+    (Cue(verb_ends=DOUBTED), "is, are, was, were, has, had, shows, showed, revealed, remains"),
     (
-        Cue(ends_item=DOUBTED),
+        Cue(pauses=DOUBTED),
         """due|secondary|related to, after, before, during, following, from, for, with, on, his,
         her, their,
         change|changes|increase|decrease|improvement|worsening|difference|reduction in|of,
         relief|progression|control|cause|source|etiology|treatment|complications of, response to""",
     ),
-    (Cue(ends_item=HYPOTHETICAL), "his, her, due|secondary to"),
-    (Cue(ends_item=UNCERTAIN), "as well as"),
+    (Cue(pauses=HYPOTHETICAL), "his, her, due|secondary to"),
+    (Cue(pauses=UNCERTAIN), "as well as"),
 ]
 
 
-def _trie() -> dict[str, Any]:
-    """By words, with a phrase's cue under the empty one. A phrase in several lists does all."""
-    cues: dict[tuple[str, ...], Cue] = {}
+def _build_trie() -> dict[str, Any]:
+    """Build the word-by-word trie of all cue phrases, with each phrase's `Cue` under the key "".
+
+    A phrase that is in several lists gets the effects of them all.
+    """
+    root: dict[str, Any] = {"\n": {"": Cue(ends=ANY - HISTORICAL)}}
     for cue, phrases in _LISTS:
         for phrase in phrases.split(","):
             for words in product(*(each.split("|") for each in phrase.split())):
-                key = tuple(WORD.findall(" ".join(words)))
-                known = cues.get(key)
-                cues[key] = Cue(*(a | b for a, b in zip(known, cue, strict=True))) if known else cue
-    root: dict[str, Any] = {"\n": {"": Cue(ends=ANY - HISTORICAL)}}
-    for key, cue in cues.items():
-        node = root
-        for word in key:
-            node = node.setdefault(word, {})
-        node[""] = cue
+                node = root
+                for word in WORD.findall(" ".join(words)):
+                    node = node.setdefault(word, {})
+                node[""] = Cue(*map(frozenset.union, node[""], cue)) if "" in node else cue
     return root
 
 
-CUES = _trie()
+CUES = _build_trie()

@@ -1,4 +1,4 @@
-"""Denials in the style of a form: "Fever: No", "(-)cough", an empty box."""
+"""Finds denials in the style of a form: "Fever: No", "(-)cough", an empty box."""
 
 import re
 
@@ -24,7 +24,10 @@ _LONGEST_PREFIX = 12
 
 
 def is_answered_no(text: str, start: int, end: int) -> bool | None:
-    """For the mention at these offsets of a sentence in small letters. None if it is no field."""
+    """Return whether a form's field denies a mention: True for "fever: no", False for "fever: yes".
+
+    It is None if the mention is no such field. `text` is its sentence in lower case.
+    """
     if _PREFIX.search(text, max(0, start - _LONGEST_PREFIX), start):
         return True
     answer = _ANSWER.match(text, end)

@@ -1,4 +1,4 @@
-"""Which line breaks end a statement. This goes by the words, and not by their case."""
+"""Decides which line breaks end a statement, by the words and not by their case."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,11 @@ _REACH, _LONGEST = 20, 2000
 
 
 def rejoined(text: str, sentences: list[tuple[Span, str]]) -> list[tuple[Span, str]]:
-    """Joins a sentence that stops short, as at "no history of", and a field with its answer."""
+    """Return the sentences with each unfinished one joined to the next.
+
+    One is unfinished if its line stops at a phrase such as "no history of", or if it is a form's
+    question and the next is its short answer.
+    """
     whole = sentences[:1]
     for (start, end), sentence in sentences[1:]:
         (first, _), earlier = whole[-1]
@@ -26,7 +30,7 @@ def rejoined(text: str, sentences: list[tuple[Span, str]]) -> list[tuple[Span, s
 
 
 def statement_ends(written: str) -> Iterator[int]:
-    """The offsets of the line breaks after short lines that are whole, as in "no fever"."""
+    """Yield the end offset of each short line that is a whole statement, such as "no fever"."""
     for line in _LINE.finditer(written.rstrip()):
         if line[0].strip() and not (_OPEN_END.search(line[0]) or _FIELD_END.search(line[0])):
             yield line.start() + len(line[0].rstrip())

@@ -1,10 +1,10 @@
-"""The sections of a note, by their headings."""
+"""Divides a note into sections by their headings."""
 
 import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from medsyn.text.assertion.cues import HISTORICAL, KIN, OTHER_PERSON
+from medsyn.text.assertion.cues import HISTORICAL, KIN, NONE, OTHER_PERSON, Attributes
 
 _SPELLINGS = {
     "chief complaint": r"chief complaints?|cc|presenting complaint|reason for (?:visit|admission)",
@@ -53,22 +53,31 @@ _SHORTEST_ALONE, _LONGEST_FIELD = 4, 60
 
 
 class Section(NamedTuple):
+    """A section of a note: its name, and the attributes that it gives to the mentions in it."""
+
     name: str = ""
     """A usual section's own name, or else its heading in small letters."""
-    attributes: int = 0
+    attributes: Attributes = NONE
     """Those that it gives to every mention."""
 
 
 class Sections:
+    """The sections of one note, which can be looked up by character offset."""
+
     def __init__(self, text: str) -> None:
+        """Find a note's headings, and record where each section starts and what it implies.
+
+        A history section makes its mentions historical, or a relative's. If its text starts on the
+        heading's line, that holds only to the end of the paragraph.
+        """
         self._starts, self._sections = [0], [Section()]
         self._expires = len(text)
         paragraph_ends = [*(each.end() for each in _EMPTY_LINE.finditer(text)), len(text)]
         for heading in _HEADING.finditer(text):
             start = heading.start(heading.lastgroup or 0)
-            self._expire(start)
-            if name := self._opened_by(heading, start):
-                self._add(start, Section(name, _ATTRIBUTES.get(name, 0)))
+            self._end_attributes_before(start)
+            if name := self._section_name(heading, start):
+                self._start_section(start, Section(name, _ATTRIBUTES.get(name, NONE)))
                 # Notes often go on without a heading after a line of history.
                 is_inline = text[heading.end() : heading.end() + 9].partition("\n")[0].strip()
                 word = _WORD.search(text, heading.end())
@@ -76,13 +85,17 @@ class Sections:
                 is_brief = is_inline or (name == "family history" and not is_spaced)
                 after = bisect_right(paragraph_ends, word.start()) if word and is_brief else -1
                 self._expires = paragraph_ends[after]
-        self._expire(len(text) - 1)
+        self._end_attributes_before(len(text) - 1)
 
     def at(self, offset: int) -> Section:
+        """Return the section that contains a character offset of the note."""
         return self._sections[bisect_right(self._starts, offset) - 1]
 
-    def _opened_by(self, heading: re.Match[str], start: int) -> str | None:
-        """None for a field inside a section, such as "Mother:" or "Lungs:"."""
+    def _section_name(self, heading: re.Match[str], start: int) -> str | None:
+        """Return the name of the section that a possible heading opens, or None if it opens none.
+
+        A field inside a section, such as "Mother:" or "Lungs:", opens none.
+        """
         written = heading["inline"] or heading["alone"]
         if known := _KNOWN.fullmatch(title := written.lower()):
             is_too_short = heading["alone"] and len(title) < _SHORTEST_ALONE and title != "pmh"
@@ -103,10 +116,15 @@ class Sections:
         is_free = not is_short if current.attributes else current.name not in _SPELLINGS
         return title if is_free and heading["inline"] and written.isupper() else None
 
-    def _expire(self, offset: int) -> None:
-        if self._expires <= offset and self._sections[-1].attributes:
-            self._add(self._expires, self._sections[-1]._replace(attributes=0))
+    def _end_attributes_before(self, offset: int) -> None:
+        """End the current section's attributes, such as historical, if they lapse by an offset.
 
-    def _add(self, start: int, section: Section) -> None:
+        The section goes on from where they lapse, under the same name.
+        """
+        if self._expires <= offset and self._sections[-1].attributes:
+            self._start_section(self._expires, self._sections[-1]._replace(attributes=NONE))
+
+    def _start_section(self, start: int, section: Section) -> None:
+        """Record that a section starts at a character offset."""
         self._starts.append(start)
         self._sections.append(section)
