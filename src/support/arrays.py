@@ -15,24 +15,38 @@ _ENTRIES_AT_ONCE = 2**19
 
 
 def unit(vectors: NDArray[np.floating]) -> Vectors:
-    """Rows of length 1, or 0 for one that has next to none."""
+    """Scale each row to length 1. A row of next to no length becomes zeros."""
     lengths = np.sqrt(np.einsum("rd,rd->r", vectors, vectors))[:, None]
     return np.asarray(vectors / np.where(lengths > 1e-3, lengths, np.inf), np.float32)
 
 
 def ranges(starts: Integers, lengths: Integers) -> NDArray[np.int64]:
-    """The numbers of each range, one range after another."""
+    """Concatenate the ranges of integers that have the given starts and lengths.
+
+    >>> ranges(np.array([10, 3]), np.array([2, 3])).tolist()
+    [10, 11, 3, 4, 5]
+    """
     before = np.cumsum(lengths, dtype=np.int64) - lengths
     return np.asarray(np.repeat(starts - before, lengths) + np.arange(lengths.sum()), np.int64)
 
 
 def owners(lengths: Integers | Sequence[int]) -> NDArray[np.int32]:
-    """For each item of some groups, the number of its group."""
+    """Given the sizes of consecutive groups, return for each item the index of its group.
+
+    >>> owners([2, 0, 3]).tolist()
+    [0, 0, 2, 2, 2]
+    """
     return np.repeat(np.arange(len(lengths), dtype=np.int32), np.asarray(lengths, np.int64))
 
 
 def firsts(*columns: NDArray[Any]) -> NDArray[np.int64]:
-    """Where each run of equal rows starts."""
+    """Return the index at which each run of equal values starts.
+
+    With several columns, a run ends where any of them changes.
+
+    >>> firsts(np.array([7, 7, 2, 7])).tolist()
+    [0, 2, 3]
+    """
     is_new = np.zeros(len(columns[0]), dtype=bool)
     is_new[:1] = True
     for column in columns:
@@ -41,13 +55,20 @@ def firsts(*columns: NDArray[Any]) -> NDArray[np.int64]:
 
 
 def places_within(groups: NDArray[Any]) -> NDArray[np.int64]:
-    """Each item's place in its run of equal ones, from 0."""
+    """Return each item's position within its run of equal values, counting from 0.
+
+    >>> places_within(np.array([7, 7, 7, 2, 2])).tolist()
+    [0, 1, 2, 0, 1]
+    """
     starts = firsts(groups)
     return np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))
 
 
 def stable_order(keys: Integers) -> NDArray[np.int64]:
-    """A stable `argsort`. Sorting each key with its place in one number is five times as quick."""
+    """Return the indices that sort some integers, with ties in their first order: a stable argsort.
+
+    Packing each key and its index into one number, and sorting those, is five times as quick.
+    """
     bits = len(keys).bit_length()
     if keys.min(initial=0) < 0 or int(keys.max(initial=0)).bit_length() + bits > 63:
         return np.argsort(keys, kind="stable")
@@ -57,24 +78,39 @@ def stable_order(keys: Integers) -> NDArray[np.int64]:
 
 
 def counted(rows: Integers, columns: Integers, shape: tuple[int, int]) -> csr_array:
-    """How often each pair of a row and a column is given."""
+    """Build a sparse matrix that counts how often each (row, column) pair is given.
+
+    >>> counted(np.array([0, 0, 1]), np.array([1, 1, 0]), (2, 2)).toarray().tolist()
+    [[0.0, 2.0], [1.0, 0.0]]
+    """
     pairs = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
     return csr_array((np.ones(len(rows), dtype=np.float32), pairs), shape=shape)
 
 
 def incidence(rows: Iterable[Sequence[int]], width: int) -> csr_array:
-    """A matrix that counts the given columns of each row."""
+    """Build a sparse matrix from each row's list of columns, counting how often each is listed.
+
+    >>> incidence([[0, 2], [1, 1]], 3).toarray().tolist()
+    [[1.0, 0.0, 1.0], [0.0, 2.0, 0.0]]
+    """
     rows = list(rows)
     columns = np.array([column for row in rows for column in row], dtype=np.int32)
     return counted(owners(list(map(len, rows))), columns, (len(rows), width))
 
 
 def entries(matrix: csr_array, rows: Integers, columns: Integers) -> NDArray[np.float32]:
-    """(pairs,), by bisecting all the rows at once. SciPy would walk along each."""
+    """Return a sparse matrix's value at each (row, column) pair, which is 0 where it has none.
+
+    All the rows are bisected at once, where SciPy would walk along each.
+
+    >>> entries(csr_array([[0, 5], [3, 0]]), np.array([0, 1]), np.array([1, 1])).tolist()
+    [5.0, 0.0]
+    """
     found = np.zeros(len(rows), dtype=np.float32)
     matrix.sort_indices()
     low, size = matrix.indptr[rows], matrix.indptr[rows + 1] - matrix.indptr[rows]
-    low, size, columns = low[filled := np.flatnonzero(size)], size[filled], columns[filled]
+    filled = np.flatnonzero(size)
+    low, size, columns = low[filled], size[filled], columns[filled]
     for _ in range(int(size.max(initial=1) - 1).bit_length()):
         half = size >> 1
         low += half * (matrix.indices[low + half] <= columns)
@@ -86,19 +122,24 @@ def entries(matrix: csr_array, rows: Integers, columns: Integers) -> NDArray[np.
 def overlaps(
     left: csr_array, first: Integers, right: csr_array, second: Integers
 ) -> NDArray[np.float32]:
-    """(pairs,), the dot products of sparse rows. The shorter row is looked up in the longer."""
+    """Return the dot product of each pair of sparse rows, `left[first[i]]` and `right[second[i]]`.
+
+    For rows of 0 and 1, that is the number of columns that they share. The shorter row is looked up
+    in the longer.
+    """
     found = np.zeros(len(first), dtype=np.float32)
     sides = [(left, first), (right, second)]
     sizes = [matrix.indptr[rows + 1] - matrix.indptr[rows] for matrix, rows in sides]
     for side, is_shorter in enumerate([sizes[0] <= sizes[1], sizes[0] > sizes[1]]):
         (short, rows), (long, others), size = sides[side], sides[1 - side], sizes[side]
-        for some in _blocks(np.flatnonzero(is_shorter & (size > 0)), size):
+        for some in _split_by_size(np.flatnonzero(is_shorter & (size > 0)), size):
             at, pair = ranges(short.indptr[rows[some]], size[some]), owners(size[some])
             products = short.data[at] * entries(long, others[some][pair], short.indices[at])
             found[some] = np.bincount(pair, products)
     return found
 
 
-def _blocks(pairs: Integers, sizes: Integers) -> Iterator[Integers]:
+def _split_by_size(pairs: Integers, sizes: Integers) -> Iterator[Integers]:
+    """Split a list of indices into consecutive blocks of bounded total size, to limit memory."""
     block_of = sizes[pairs].cumsum() // _ENTRIES_AT_ONCE
     return filter(len, np.split(pairs, np.flatnonzero(np.diff(block_of)) + 1))

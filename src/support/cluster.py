@@ -17,25 +17,32 @@ _RETRIES = 5
 
 
 class Cluster(Workers):
-    """Only this process reads and writes files, so the nodes need no shared disk."""
+    """Workers on a Ray cluster. Only this process touches files, so no shared disk is needed."""
 
-    def __init__(self, here: int | None) -> None:
+    def __init__(self, local_count: int | None) -> None:
+        """Use as many workers as the connected Ray cluster has CPUs, and at least two."""
         super().__init__(max(2, int(ray.cluster_resources().get("CPU", 0))))
-        self._here = here
+        self._local_count = local_count
 
     @property
     def local(self) -> Workers:
-        return Workers(self._here)
+        """Return workers on this machine alone, for steps not worth sending to the cluster."""
+        return Workers(self._local_count)
 
     @contextmanager
-    def _pool(
+    def _open_pool(
         self, step: Callable[[Item], Result], in_python: bool
     ) -> Iterator[Submit[Item, Result]]:
+        """Yield a function that submits an item to run through `step` as a Ray task.
+
+        A task's own exception is raised as it is, and a failure of Ray as a UserError.
+        """
         # As bytes, since Ray would hand arrays over read-only.
-        shared, task = ray.put(pickle.dumps(step)), ray.remote(max_retries=_RETRIES)(_run)
+        shared, task = ray.put(pickle.dumps(step)), ray.remote(max_retries=_RETRIES)(_run_pickled)
 
         def submit(item: Item) -> Callable[[], Result]:
-            sent: Future[bytes] = task.remote(_code(), shared, pickle.dumps(item)).future()
+            """Start a Ray task for one item, and return a function that waits for its result."""
+            sent: Future[bytes] = task.remote(_code_hash(), shared, pickle.dumps(item)).future()
             return lambda: pickle.loads(sent.result())
 
         try:
@@ -50,8 +57,11 @@ class Cluster(Workers):
 
 
 @contextmanager
-def connected(address: str, here: int | None) -> Iterator[Cluster]:
-    """`here` is the number of threads for the steps that stay on this machine."""
+def connected(address: str, local_count: int | None) -> Iterator[Cluster]:
+    """Connect to the Ray cluster at an address, and yield its workers until the block ends.
+
+    `local_count` is the number of workers for the steps that stay on this machine.
+    """
     if address == "local":  # Ray would start a head, which asks the cloud's metadata address
         raise UserError("--ray takes a running cluster's address. Without it, all cores are used.")
     try:
@@ -59,16 +69,21 @@ def connected(address: str, here: int | None) -> Iterator[Cluster]:
     except (ConnectionError, ValueError):
         raise UserError(f"No Ray cluster answers at {address}. Check `ray status`.") from None
     try:
-        yield Cluster(here)
+        yield Cluster(local_count)
     finally:
         ray.shutdown()
 
 
-def _run(code: str, step: bytes, item: bytes) -> bytes:
-    if code != _code():
+def _run_pickled(code: str, step: bytes, item: bytes) -> bytes:
+    """On a Ray node, run a pickled step on a pickled item, and return the pickled result.
+
+    Raise a UserError if the node has another version of medsyn than the sender.
+    """
+    if code != _code_hash():
         raise UserError("A Ray node has another version of medsyn. Install the same on all.")
     return pickle.dumps(pickle.loads(step)(pickle.loads(item)))
 
 
-def _code() -> str:
+def _code_hash() -> str:
+    """Return a hash of the source files that Ray tasks run, to compare the nodes' versions."""
     return source_hash("data/**/*.py", "lexicon/**/*.py", "support/*.py", "text/**/*.py")

@@ -1,4 +1,4 @@
-"""When garbage is collected, in work that makes millions of small objects without cycles."""
+"""Tunes garbage collection for work that makes millions of small objects without cycles."""
 
 import ctypes
 import gc
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
+    """Make Python's garbage collector run only rarely during the block, to save time."""
     usual = gc.get_threshold()
     gc.set_threshold(1_000_000)
     try:

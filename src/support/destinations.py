@@ -36,6 +36,7 @@ def destination(path: Path) -> Path:
 
 
 def sibling(path: Path, role: Literal["partial", "previous", "lock", "claim", "turn"]) -> Path:
+    """Return the path of a hidden working file beside `path`, such as ".NAME.partial"."""
     return path.with_name(f".{path.name}.{role}")
 
 

@@ -1,4 +1,8 @@
-"""The one exception that the command line shows without a traceback."""
+"""The one exception that the command line shows without a traceback.
+
+`Setting` and `HydraOnly` mark the parts of its message that differ between the commands that take
+Hydra keys and those that take flags.
+"""
 
 import os
 import sys
@@ -9,11 +13,23 @@ from contextlib import contextmanager
 class UserError(Exception):
     """A mistake in a file or a setting. The message says where it is and how to fix it.
 
-    The arguments are the parts of the message. `Setting` and `HydraOnly` mark the parts that
-    differ between the commands that take Hydra keys and those that take flags.
+    medsyn's functions raise it for whatever a user can put right, and its commands print the
+    message without a traceback. `str(error)` gives the message.
+
+    Args:
+        *args: The parts of the message, which are joined without a separator.
+
+    Examples:
+        >>> import medsyn
+        >>> try:
+        ...     medsyn.open_index("no-such-folder")
+        ... except medsyn.UserError as error:
+        ...     print("no-such-folder" in str(error))
+        True
     """
 
     def __str__(self) -> str:
+        """Return the message, which is the arguments joined without a separator."""
         return "".join(map(str, self.args))
 
 
@@ -36,7 +52,10 @@ def blame(location: str) -> Iterator[None]:
 
 @contextmanager
 def exit_on_user_error(spell: Callable[[str], str] = str) -> Iterator[None]:
-    """End the command with one message and a non-zero status."""
+    """Exit with one message and a non-zero status if the block raises a UserError or OSError.
+
+    A broken pipe exits without a message.
+    """
     try:
         yield
     except BrokenPipeError:  # the reader, such as `head`, has had enough

@@ -1,4 +1,4 @@
-"""What a command may write: what no other is writing, and unless forced, only its own kind."""
+"""Checks that no other command is writing an output, and that it replaces only its own kind."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,14 +15,14 @@ _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep", ".
 
 @contextmanager
 def claimed(*outputs: Path, shown: Path | None = None) -> Iterator[None]:
-    """Keep other commands from some files during the block, or refuse at once if one has any.
+    """Lock some output files for the block, or raise a UserError if another command has one.
 
     It also removes what a killed command left of them. `shown` replaces a file in the message.
     """
     with ExitStack() as held:
         for out in outputs:
             target = destination(out)
-            held.enter_context(_folder_if_used(target.parent))
+            held.enter_context(_make_folder_if_used(target.parent))
             try:
                 held.enter_context(passing_lock(sibling(target, "claim"), wait=False))
             except Timeout:
@@ -37,7 +37,10 @@ def claimed(*outputs: Path, shown: Path | None = None) -> Iterator[None]:
 
 
 def require_file(out: Path, is_own: Callable[[str], bool], kind: str, force: bool) -> None:
-    """`is_own` is given the start of the file that is there."""
+    """Raise a UserError if writing `out` would replace a file of another kind, unless forced.
+
+    `is_own` is given the start of the file that is there, and says whether it is of this kind.
+    """
     if destination(out).exists() and out.stat().st_size and not force:
         with out.open(encoding="utf-8-sig", errors="replace") as file:
             if not is_own(file.read(_HEAD_CHARACTERS)):
@@ -47,14 +50,17 @@ def require_file(out: Path, is_own: Callable[[str], bool], kind: str, force: boo
 
 
 def names_in(folder: Path) -> Collection[str]:
-    """What a folder holds, if it exists, less what operating systems and unfinished writes add."""
+    """Return the names in a folder, less litter such as .DS_Store and unfinished writes.
+
+    A folder that does not exist has none.
+    """
     names = {path.name for path in folder.iterdir()} if folder.exists() else set()
     return {name for name in names - _LITTER if not WORKING_FILE.fullmatch(name)}
 
 
 @contextmanager
-def _folder_if_used(folder: Path) -> Iterator[None]:
-    """Make a folder, and take it away again if the block leaves it empty."""
+def _make_folder_if_used(folder: Path) -> Iterator[None]:
+    """Make a folder and its parents, and remove the new ones if the block leaves them empty."""
     new = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -11,7 +11,7 @@ _OWNER_ONLY = 0o077
 
 @contextmanager
 def private() -> Iterator[None]:
-    """Within the block, this process and its children create files for their owner alone."""
+    """Set the umask for the block, so that new files and folders are for their owner alone."""
     usual = os.umask(_OWNER_ONLY)
     try:
         yield
@@ -20,13 +20,19 @@ def private() -> Iterator[None]:
 
 
 def share_new_files_like(file: Path) -> None:
-    """Within `private`, give new files the permissions of `file`, if that exists."""
+    """Loosen the umask so that new files are shared as widely as `file` is, if that exists.
+
+    It is for use within `private`, which restores the umask.
+    """
     if file.exists():
-        os.umask(_OWNER_ONLY & ~_searchable(file.stat().st_mode))
+        os.umask(_OWNER_ONLY & ~_with_execute_bits(file.stat().st_mode))
 
 
 def follow_umask(folder: Path) -> None:
-    """safetensors writes for the owner alone, which would keep a model from its team."""
+    """Make the .safetensors files under a folder readable by whoever the umask allows.
+
+    safetensors writes for the owner alone, which would keep a model from its team.
+    """
     mask = os.umask(_OWNER_ONLY)
     os.umask(mask)
     for each in folder.rglob("*.safetensors"):
@@ -35,31 +41,34 @@ def follow_umask(folder: Path) -> None:
 
 
 def share_like(path: Path, file: Path) -> None:
-    """Give `path`, and all that it holds, the group and permissions of `file`, if that exists."""
+    """Give `path`, and all that it holds, the group and permissions of `file`, if that exists.
+
+    The owner can always read and write them.
+    """
     if file.exists():
-        like = file.stat()
         for each in [path, *path.rglob("*")]:
-            _grant(each, like.st_gid, stat.S_IMODE(like.st_mode) | stat.S_IRUSR | stat.S_IWUSR)
+            copy_permissions(each, file, also=stat.S_IRUSR | stat.S_IWUSR)
 
 
-def keep_permissions(new: Path, old: Path) -> None:
-    """Give a file the group and the very mode of the one that it replaces, if there is one."""
-    if old.exists():
-        like = old.stat()
-        _grant(new, like.st_gid, stat.S_IMODE(like.st_mode))
+def copy_permissions(path: Path, like: Path, also: int = 0) -> None:
+    """Give `path` the group and mode of the file `like`, plus the permission bits in `also`.
 
-
-def _grant(path: Path, group: int, mode: int) -> None:
+    If the group cannot be changed, the group gets no rights. A folder can be entered by whoever may
+    read it.
+    """
+    status = like.stat()
+    group, mode = status.st_gid, stat.S_IMODE(status.st_mode) | also
     if path.stat().st_gid != group:
         try:
             os.chown(path, -1, group)
         except PermissionError:  # its rights must not pass to another group
             mode &= ~stat.S_IRWXG
+    if path.is_dir():
+        mode = _with_execute_bits(mode) | (path.stat().st_mode & stat.S_ISGID)
     with suppress(PermissionError):  # on a file system without permissions
-        path.chmod(
-            _searchable(mode) | path.stat().st_mode & stat.S_ISGID if path.is_dir() else mode
-        )
+        path.chmod(mode)
 
 
-def _searchable(mode: int) -> int:
+def _with_execute_bits(mode: int) -> int:
+    """Add execute permission to a file mode for each of owner, group and others that may read."""
     return mode | (mode & 0o444) >> 2

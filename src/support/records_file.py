@@ -30,6 +30,7 @@ _JSON = ".json"
 
 
 def save_record(path: Path, record: NamedTuple) -> None:
+    """Write a named tuple atomically to an .npz file: arrays as they are, other fields as JSON."""
     arrays: dict[str, Any] = {}
     for name, value in record._asdict().items():
         if isinstance(value, np.ndarray):
@@ -51,7 +52,10 @@ def save_array(path: Path, array: NDArray[Any]) -> None:
 
 
 def load_record(path: Path, kind: type[Record]) -> Record:
-    """Tuples come back as lists. `kind` may have fewer fields than were saved."""
+    """Read a named tuple of the type `kind` from an .npz file that `save_record` wrote.
+
+    Tuples come back as lists. `kind` may have fewer fields than were saved.
+    """
     with np.load(path) as file:
         return kind._make(
             file[name] if name in file else json.loads(file[name + _JSON].tobytes())

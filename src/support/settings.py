@@ -14,7 +14,10 @@ class Settings(BaseModel):
 
     @classmethod
     def parse(cls, values: dict[str, Any], group: str = "") -> Self:
-        """Check `values`, naming a bad one as the user would type it: `group.key`."""
+        """Build the settings from a dict, or raise a UserError that names the first bad key.
+
+        The key is named as the user would type it: `group.key`.
+        """
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -23,7 +26,10 @@ class Settings(BaseModel):
 
 
 def first_problem(error: ValidationError, group: str = "") -> str:
-    """Describe the first error as `key: problem`, without the value, which may be patient text."""
+    """Describe pydantic's first validation error as `key: problem`.
+
+    The value is left out, since it may be patient text.
+    """
     problem = error.errors()[0]
     key = ".".join(str(part) for part in (group, *problem["loc"]) if part != "")
     message = problem["msg"].removeprefix("Value error, ")

@@ -1,9 +1,11 @@
 """Atomic writes, hashes and format versions. A reader sees a whole file or folder, or none."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,13 +17,16 @@ from filelock import FileLock
 
 from medsyn.support.destinations import destination, passing_lock, sibling
 from medsyn.support.errors import UserError
-from medsyn.support.full_disk import naming_full_disk
-from medsyn.support.permissions import follow_umask, keep_permissions
+from medsyn.support.permissions import copy_permissions, follow_umask
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FROM_SQLITE = {sqlite3.SQLITE_FULL: errno.ENOSPC, sqlite3.SQLITE_IOERR: errno.EIO}
+_PRIMARY_CODE = 0xFF  # the low byte of SQLite's extended result code
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` once the block has succeeded.
+    """Yield a temporary path to write to, which replaces `path` once the block has succeeded.
 
     Several writers take turns, as jobs that share a cache may. To refuse the second, a command
     first takes `outputs.claimed`.
@@ -29,12 +34,13 @@ def atomic_file(path: Path) -> Iterator[Path]:
     target = destination(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = sibling(target, "partial")
-    with naming_full_disk(path), passing_lock(sibling(target, "turn"), wait=True):
+    with _naming_full_disk(path), passing_lock(sibling(target, "turn"), wait=True):
         partial.unlink(missing_ok=True)  # left by a killed process
         try:
             yield partial
-            _flush(partial)
-            keep_permissions(partial, target)
+            _sync_to_disk(partial)
+            if target.exists():
+                copy_permissions(partial, target)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
@@ -49,7 +55,7 @@ def atomic_text(path: Path) -> Iterator[TextIO]:
     folder = destination(path).parent
     folder.mkdir(parents=True, exist_ok=True)
     with (
-        naming_full_disk(path),
+        _naming_full_disk(path),
         TemporaryFile("w+", encoding="utf-8", newline="", dir=folder) as nameless,
     ):
         yield nameless
@@ -66,10 +72,10 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     shutil.rmtree(partial, ignore_errors=True)  # left by a killed process
     partial.mkdir(parents=True)
     try:
-        with naming_full_disk(path):
+        with _naming_full_disk(path):
             yield partial
             for file in files_in(partial):
-                _flush(file)
+                _sync_to_disk(file)
         follow_umask(partial)
         # A rename cannot replace a full folder, so the old one steps aside until the new is in.
         if target.exists():
@@ -82,7 +88,10 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 
 def build_once(path: Path, build: Callable[[Path], object]) -> Path:
-    """Fill the folder `path` with `build`, unless this or another process already has."""
+    """Fill the folder `path` atomically by calling `build`, unless it exists, and return the path.
+
+    A lock keeps two processes from both building it.
+    """
     if not path.exists():
         with lock(path):
             if not path.exists():
@@ -106,17 +115,20 @@ def link_or_copy(source: str, target: str) -> None:
 
 
 def write_bytes(path: Path, content: bytes | memoryview) -> None:
+    """Write bytes to a file atomically."""
     with atomic_file(path) as partial:
         partial.write_bytes(content)
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Write a value to a file atomically, as indented JSON."""
     with atomic_text(path) as file:
         json.dump(value, file, ensure_ascii=False, indent=2, allow_nan=False)
         file.write("\n")
 
 
 def read_json(path: Path) -> Any:
+    """Return the parsed content of a JSON file."""
     return json.loads(path.read_bytes())
 
 
@@ -126,24 +138,48 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def file_sha256(path: Path) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache
 def source_hash(*patterns: str) -> str:
-    """Hash the files of medsyn's own code that match, so that a cache does not outlive them."""
+    """Hash those of medsyn's own source files that match some glob patterns.
+
+    A cache that is keyed by the hash does not outlive the code that made it.
+    """
     package = Path(__file__).resolve().parents[1]
     files = (file for pattern in patterns for file in package.glob(pattern))
     return fingerprint(list(map(file_sha256, sorted(files))))
 
 
 def fingerprint(value: Any) -> str:
-    """A short, stable hash of JSON-like data, for naming what was built from it."""
+    """Return a short, stable hash of JSON-like data, for naming what was built from it."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _flush(path: Path) -> None:
+@contextmanager
+def _naming_full_disk(path: Path) -> Iterator[None]:
+    """If the block fails because the disk is full, raise an `OSError` that names `path`.
+
+    A write to an open file fails without the file's name, and SQLite has codes of its own. Other
+    libraries hide the system's error, so callers have them serialise to bytes, and write those.
+    """
+    try:
+        yield
+    except OSError as error:
+        if error.filename or error.errno not in _NO_ROOM:
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    except sqlite3.OperationalError as error:
+        if not (number := _FROM_SQLITE.get(error.sqlite_errorcode & _PRIMARY_CODE)):
+            raise
+        raise OSError(number, "It could not be written in full", str(path)) from None
+
+
+def _sync_to_disk(path: Path) -> None:
+    """Make the system write a file's content to the disk now, with fsync."""
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 
@@ -153,7 +189,10 @@ class NewerFormatError(UserError):
 
 
 def require_format(found: int, supported: int, path: Path, wording: str = "") -> None:
-    """Refuse a format above `supported`. `wording` replaces "has format N, from" in the error."""
+    """Raise a NewerFormatError if a file's format version is above the one that is supported.
+
+    `wording` replaces "has format N, from" in the message.
+    """
     if found > supported:
         wording = wording or f"has format {found}, from"
         raise NewerFormatError(f"{path} {wording} a newer medsyn. Upgrade medsyn.")

@@ -12,7 +12,10 @@ _BOTH_LINE_ENDS = "\r\n"  # the csv module quotes only the line ends that it wri
 
 
 def one_line(text: str) -> str:
-    """Collapse white space, and blank out control characters that a terminal would obey."""
+    """Return a text on one line, with single spaces and without control characters.
+
+    A terminal would obey those.
+    """
     return " ".join("".join(char if char.isprintable() else " " for char in text).split())
 
 
@@ -25,16 +28,17 @@ def for_spreadsheet(text: str) -> str:
 
 
 def spreadsheet_row(cells: Iterable[object], line_end: str = "\n") -> str:
-    """Format one row of CSV in which no cell is a formula."""
+    """Format one row of CSV, escaping any cell that a spreadsheet would run as a formula."""
     return as_csv([[for_spreadsheet(c) if isinstance(c, str) else c for c in cells]], line_end)
 
 
 def as_csv(rows: Iterable[Iterable[object]], line_end: str = "", delimiter: str = ",") -> str:
-    """Format rows as CSV or TSV, quoted as needed. Without `line_end`, give a single row."""
-    return "".join(_line(row, delimiter) + line_end for row in rows)
+    """Format rows as CSV or TSV text, quoted as needed, with `line_end` after each row."""
+    return "".join(_csv_row(row, delimiter) + line_end for row in rows)
 
 
-def _line(cells: Iterable[object], delimiter: str) -> str:
+def _csv_row(cells: Iterable[object], delimiter: str) -> str:
+    """Format some cells as one row of CSV or TSV, quoted as needed and without a line end."""
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator=_BOTH_LINE_ENDS).writerow(cells)
     return text.getvalue().removesuffix(_BOTH_LINE_ENDS)

@@ -27,10 +27,10 @@ _step: Callable[[Any], Any]
 
 
 class Workers:
-    """The cores of this machine: `count` of them, or all that a container or scheduler allows.
+    """Runs steps in parallel on `count` cores, or on all that a container or scheduler allows.
 
-    A step is a picklable function of its item alone. It reads and writes no file, so that it can
-    as well run on another machine, or a second time.
+    A step is a picklable function of its item alone. It reads and writes no file, so that it can as
+    well run on another machine, or a second time.
     """
 
     def __init__(self, count: int | None = None) -> None:
@@ -38,7 +38,10 @@ class Workers:
 
     @property
     def local(self) -> "Workers":
-        """For a step whose data would take longer to send than to work on."""
+        """Return workers that run on this machine, which these already do.
+
+        They are for a step whose data would take longer to send to a cluster than to work on.
+        """
         return self
 
     def map(
@@ -49,18 +52,26 @@ class Workers:
         total: int | None = None,
         in_python: bool = False,
     ) -> Iterator[Result]:
-        """A step that spends its time `in_python` gets processes, and one in NumPy threads."""
-        results = self._results(step, iter(items), in_python)
+        """Apply `step` to each item in parallel, and return an iterator over the results, in order.
+
+        A step that spends its time `in_python` gets processes, and one in NumPy threads. With a
+        `label`, a progress bar is shown.
+        """
+        results = self._map_in_order(step, iter(items), in_python)
         return iter(progress(results, label, "parts", total)) if label else results
 
-    def _results(
+    def _map_in_order(
         self, step: Callable[[Item], Result], items: Iterator[Item], in_python: bool
     ) -> Iterator[Result]:
+        """Yield the result of `step` for each item in order, with only a few under way at once.
+
+        With a single item or a single core, no pool is started.
+        """
         first = list(islice(items, 2))
         if len(first) < 2 or self.count < 2:
             yield from map(step, chain(first, items))
             return
-        with self._pool(step, in_python) as submit:
+        with self._open_pool(step, in_python) as submit:
             waiting = deque(map(submit, first))
             del first
             for item in items:
@@ -71,16 +82,23 @@ class Workers:
                 yield waiting.popleft()()
 
     @contextmanager
-    def _pool(
+    def _open_pool(
         self, step: Callable[[Item], Result], in_python: bool
     ) -> Iterator[Submit[Item, Result]]:
+        """Start a pool of threads or processes, and yield a function that submits one item.
+
+        That function returns another, which waits for the result. A killed process gives a
+        UserError.
+        """
         if not in_python:
             with ThreadPoolExecutor(self.count) as threads:
                 yield lambda item: threads.submit(step, item).result
             return
         try:
-            with ProcessPoolExecutor(self.count, get_context("spawn"), _start, (step,)) as pool:
-                yield lambda item: pool.submit(_run, item).result
+            with ProcessPoolExecutor(
+                self.count, get_context("spawn"), _start_worker, (step,)
+            ) as pool:
+                yield lambda item: pool.submit(_run_step, item).result
         except BrokenExecutor:
             raise UserError(
                 "A worker was killed, perhaps for lack of memory. Run the command again, or "
@@ -90,7 +108,7 @@ class Workers:
 
 @contextmanager
 def open_workers(count: int | None, ray: str | None) -> Iterator[Workers]:
-    """This machine's cores, or those of the Ray cluster at an address."""
+    """Yield workers on this machine's cores, or on the Ray cluster at the address `ray`."""
     if not ray:
         yield Workers(count)
     elif find_spec("ray"):
@@ -102,19 +120,24 @@ def open_workers(count: int | None, ray: str | None) -> Iterator[Workers]:
         raise UserError("--ray needs an extra: pip install 'medsyn[ray]'.")
 
 
-def _start(step: Callable[[Any], Any]) -> None:
+def _start_worker(step: Callable[[Any], Any]) -> None:
+    """Set up a worker process: keep its step, ignore Ctrl-C, and make it exit with its parent."""
     global _step
     _step = step
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
     Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _run(item: Any) -> Any:
+def _run_step(item: Any) -> Any:
+    """In a worker process, apply the step that the process was started for to one item."""
     return _step(item)
 
 
 def _end_with_parent() -> None:
-    """A pool's workers would wait for ever for a parent that was killed."""
+    """Wait for the parent process to end, and then exit this worker.
+
+    A pool's workers would otherwise wait for ever for a parent that was killed.
+    """
     if parent := parent_process():
         parent.join()
         os._exit(1)

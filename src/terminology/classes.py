@@ -1,4 +1,4 @@
-"""A concept of some vocabularies with everything below it, such as all statins."""
+"""Finds a concept of some vocabularies with everything below it, such as all statins."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
+from medsyn.terminology.hierarchy import descendants
 from medsyn.terminology.records import Name, Parent, Vocabulary
 from medsyn.text.lemmas import lemma_words
 from medsyn.text.semantic_tags import without_tag
@@ -17,6 +18,8 @@ _ENTRIES_KEPT = 400_000
 
 
 class Class(NamedTuple):
+    """A concept's own names, and those of all the concepts below it."""
+
     names: list[Name]
     """The one that was asked for comes first."""
     members: list[list[Name]]
@@ -24,68 +27,72 @@ class Class(NamedTuple):
 
 
 def find_class(vocabularies: Sequence[Vocabulary], wanted: str) -> Class:
-    """`wanted` is a code or a name. A drug also gets the brands that another vocabulary lists."""
-    vocabularies = list(map(_kept_if_small, vocabularies))
+    """Find a concept by its code or name, and return its names and those of all concepts below it.
+
+    A drug also gets the brands that another vocabulary lists. Raise a UserError if no vocabulary
+    has the concept, or if too many are below it.
+    """
+    vocabularies = list(map(_cache_if_small, vocabularies))
     words, code = lemma_words(without_tag(wanted)), wanted.casefold()
     stem = max(words, key=len, default="")[:3]  # spares most names the reduction to lemmas
     roots = {
         name.concept
-        for name in _names(vocabularies)
+        for name in _exact_names(vocabularies)
         if code in (name.concept.casefold(), name.concept.casefold().partition(":")[2])
         or code == name.code.casefold()
         or (stem in name.text.casefold() and lemma_words(name.text) == words)
     }
     if not roots:
         raise UserError(f"No vocabulary has the name or code {wanted!r}. Give a FILE that has it.")
-    below = _below(vocabularies, roots, wanted)
-    found = _names_of(vocabularies, roots | below)
+    below = descendants(_parent_links(vocabularies, roots), roots) - roots
+    if len(below) > MAX_MEMBERS:
+        raise UserError(f"Over {MAX_MEMBERS:,} concepts are below {wanted!r}. Name a narrower one.")
+    found = _names_by_concept(vocabularies, roots | below)
     drugs = {name.text.casefold() for c in below for name in found[c][:1] if name.type == "drug"}
-    labels = (name for name in (_names(vocabularies) if drugs else ()) if name.scope == "label")
+    labels = (
+        name for name in (_exact_names(vocabularies) if drugs else ()) if name.scope == "label"
+    )
     same = {name.concept for name in labels if name.text.casefold() in drugs} - found.keys()
-    found |= _names_of(vocabularies, same)
+    found |= _names_by_concept(vocabularies, same)
     members = [found[concept] for concept in sorted(below | same) if found[concept]]
     names = [name for concept in sorted(roots) for name in found[concept]]
     asked = [name._replace(scope="label") for name in names if lemma_words(name.text) == words]
     return Class(asked[:1] + names, members)
 
 
-def _kept_if_small(vocabulary: Vocabulary) -> Vocabulary:
-    """It is gone through several times."""
+def _cache_if_small(vocabulary: Vocabulary) -> Vocabulary:
+    """Return the vocabulary with its entries held in memory, unless it has too many.
+
+    They are read several times.
+    """
     first = list(islice(vocabulary.entries(), _ENTRIES_KEPT))
     return replace(vocabulary, entries=first.__iter__) if len(first) < _ENTRIES_KEPT else vocabulary
 
 
-def _names(vocabularies: Sequence[Vocabulary]) -> Iterator[Name]:
+def _exact_names(vocabularies: Sequence[Vocabulary]) -> Iterator[Name]:
+    """Yield every name in some vocabularies, except those that are only close to their concept."""
     for vocabulary in vocabularies:
         for entry in progress(vocabulary.entries(), f"Reading {vocabulary.name}", "entries"):
             if isinstance(entry, Name) and entry.scope != "close":
                 yield entry
 
 
-def _names_of(
+def _names_by_concept(
     vocabularies: Sequence[Vocabulary], concepts: Collection[str]
 ) -> dict[str, list[Name]]:
+    """Map each given concept to its exact names in the vocabularies, with its label first."""
     found = defaultdict[str, list[Name]](list)
-    for name in _names(vocabularies) if concepts else ():
+    for name in _exact_names(vocabularies) if concepts else ():
         if name.concept in concepts:
             found[name.concept].insert(0 if name.scope == "label" else MAX_MEMBERS, name)
     return found
 
 
-def _below(vocabularies: Sequence[Vocabulary], roots: set[str], wanted: str) -> set[str]:
-    children = defaultdict[str, list[str]](list)
+def _parent_links(vocabularies: Sequence[Vocabulary], roots: set[str]) -> Iterator[Parent]:
+    """Yield the vocabularies' (concept, parent) links that may lead down from the root concepts."""
     for vocabulary in vocabularies:
         entries = chain(vocabulary.entries(), vocabulary.classes())
         for entry in progress(entries, f"Reading {vocabulary.name}", "entries"):
             # OMOP lists every ancestor, so the rows of the roots themselves are enough.
             if isinstance(entry, Parent) and (entry.parent in roots or "OMOP:" not in entry.parent):
-                children[entry.parent].append(entry.concept)
-    found, waiting = set[str](), list(roots)
-    while waiting:
-        waiting += (new := set(children[waiting.pop()]) - found - roots)
-        found |= new
-        if len(found) > MAX_MEMBERS:
-            raise UserError(
-                f"Over {MAX_MEMBERS:,} concepts are below {wanted!r}. Name a narrower one."
-            )
-    return found
+                yield entry

@@ -23,15 +23,18 @@ _SECONDS = (10, 60)  # to connect, which a firewall may never let happen, and th
 
 
 def fetched_path(name: str) -> Path:
+    """Return the path in the user's cache at which a downloaded ontology is kept."""
     cache = Path(os.environ.get("MEDSYN_CACHE") or "~/.cache/medsyn").expanduser()
     return cache / "vocabularies" / f"{name}.obo"
 
 
 def fetched_vocabularies() -> list[Vocabulary]:
+    """Open every ontology that has already been downloaded to the cache."""
     return [open_fetched(name) for name in LICENCES if fetched_path(name).is_file()]
 
 
 def open_fetched(name: str) -> Vocabulary:
+    """Open a downloaded ontology by its name. Raise a UserError if it has not been downloaded."""
     path = fetched_path(name)
     if not path.is_file():
         raise UserError(f"{name} has not been fetched. Run `medsyn vocabularies --fetch {name}`.")
@@ -39,7 +42,10 @@ def open_fetched(name: str) -> Vocabulary:
 
 
 def fetch(name: str) -> Vocabulary:
-    """Download the current release. An earlier copy stays until the new one has been read."""
+    """Download an ontology's current release to the cache, and return it as a vocabulary.
+
+    An earlier copy stays until the new one has been read. Any failure raises a UserError.
+    """
     import pooch  # slow to import
 
     if name not in LICENCES:

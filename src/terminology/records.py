@@ -10,6 +10,8 @@ Scope = Literal["label", "exact", "brand", "close"]
 
 
 class Name(NamedTuple):
+    """One name of a concept in a vocabulary."""
+
     concept: str
     """Its concept's id, which is a CURIE wherever the source has a sound one."""
     text: str
@@ -21,11 +23,16 @@ class Name(NamedTuple):
 
     @property
     def code(self) -> str:
-        """The code that users are shown, and that a reviewed concept carries."""
+        """Return the concept's code as users see it, with OMOPSOURCE: for a non-standard OMOP one.
+
+        A reviewed concept carries this code.
+        """
         return self.concept if self.is_standard else as_source_code(self.concept)
 
 
 class Abbreviation(NamedTuple):
+    """A short form with one of its long forms."""
+
     short: str
     long: str
     share: float | None = None
@@ -44,6 +51,8 @@ Entry = Name | Abbreviation | Parent
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """A source of names, abbreviations and parent links, which are read on demand."""
+
     name: str
     version: str
     licence: str
@@ -54,5 +63,5 @@ class Vocabulary:
 
 
 def as_source_code(code: str) -> str:
-    """OMOP:N as OMOPSOURCE:N, which no output takes for a standard concept."""
+    """Rewrite the code OMOP:N as OMOPSOURCE:N, which no output takes for a standard concept."""
     return code.replace("OMOP:", "OMOPSOURCE:")

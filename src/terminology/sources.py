@@ -12,7 +12,11 @@ from medsyn.terminology.records import Vocabulary
 
 
 def choose_vocabularies(flags: Sequence[str]) -> list[Vocabulary]:
-    """The default set, unless a flag is `none`, and then each file, folder or fetched name."""
+    """Open the vocabularies that the values of `--vocabulary` select.
+
+    They are the default set, unless a value is `none`, and then each file, folder or downloaded
+    ontology that is named, once.
+    """
     named = [flag for flag in flags if flag.lower() != "none"]
     chosen: dict[Path, Vocabulary] = {}
     for flag in named:

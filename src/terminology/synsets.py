@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from medsyn.terminology.records import Name, Parent, Vocabulary
@@ -23,11 +24,15 @@ def synsets_of(
     keep: Callable[[Name], bool],
     key: Callable[[str], str] = bag_of,
 ) -> list[Synset]:
-    """Names with one `key` count once: by default, whatever their inflection and word order."""
+    """Group the vocabularies' exact names by concept, as sets of synonyms to train on.
+
+    Only names that pass `keep` are taken. Names with one `key` count once: by default, whatever
+    their inflection and word order.
+    """
     names: dict[str, dict[str, Name]] = defaultdict(dict)
     parents: dict[str, str] = {}
     for vocabulary in vocabularies:
-        for entry, _ in zip(vocabulary.entries(), range(_MAX_NAMES), strict=False):
+        for entry in islice(vocabulary.entries(), _MAX_NAMES):
             if isinstance(entry, Parent):
                 parents.setdefault(entry.concept, entry.parent)
             elif isinstance(entry, Name) and entry.scope != "close" and keep(entry):

@@ -1,1 +1,1 @@
-"""String analysis: sentences, words, abbreviations, contrasts and negation."""
+"""Analysis of plain strings: sentences, words, abbreviations, contrasts and negation."""

@@ -82,16 +82,27 @@ or labelling letters; negation."""
 
 
 def contrast_features(phrases: Sequence[Phrase]) -> ContrastFeatures:
-    return np.array(list(map(_features, phrases)), dtype=np.int64).reshape(-1, 5)
+    """Encode what each phrase says of side, direction, organ, number and negation, as integers.
+
+    The result is (phrases, 5), for `opposed` and `opposed_pairs` to compare.
+    """
+    return np.array(list(map(_phrase_features, phrases)), dtype=np.int64).reshape(-1, 5)
 
 
 def opposed(query: Phrase, candidates: ContrastFeatures) -> NDArray[np.bool_]:
-    """(candidates,), whether each is in contrast to `query`."""
+    """Return for each candidate whether it contradicts the query, as "left" does "right".
+
+    They may differ in side, direction, organ, number or negation.
+    """
     return opposed_pairs(contrast_features([query]), candidates)
 
 
 def opposed_pairs(phrases: ContrastFeatures, others: ContrastFeatures) -> NDArray[np.bool_]:
-    """(pairs,), whether each phrase is in contrast to the other in its row."""
+    """Return for each pair of encoded phrases whether the two contradict each other.
+
+    They do if they take opposite poles, as left and right do, if they name different organs or
+    numbers, or if only one is negated.
+    """
     first, second, organs, numbers, is_negated = phrases.T
     firsts, seconds, other_organs, other_numbers, are_negated = others.T
     found: NDArray[np.bool_] = (
@@ -104,7 +115,7 @@ def opposed_pairs(phrases: ContrastFeatures, others: ContrastFeatures) -> NDArra
 
 
 def are_opposite(one: Phrase, other: Phrase) -> bool:
-    """Whether two words have one stem and opposed prefixes, as "intubated" and "extubated" do.
+    """Return whether two words have one stem and opposed prefixes, as "intubated" and "extubated".
 
     Spelling alone cannot settle it: "irradiation" is radiation. So this is evidence, and no rule.
     """
@@ -126,43 +137,45 @@ def opposite_words(phrase: Phrase) -> set[str]:
 
 
 def as_number(word: str) -> str:
-    """Roman numerals in digits. Other words stay as they are."""
+    """Return a Roman numeral from "i" to "xiii" in digits, and any other word as it is."""
     return _ROMAN.get(word, word)
 
 
-def _features(phrase: Phrase) -> tuple[int, int, int, int, int]:
+def _phrase_features(phrase: Phrase) -> tuple[int, int, int, int, int]:
+    """Encode one phrase as five integers, by which contradictions are found.
+
+    They are the bits of the first poles that it takes (left, high, ...), of the second poles
+    (right, low, ...) and of its organs, a hash of its numbers and labelling letters, and whether it
+    is negated.
+    """
     first = second = organs = 0
     is_list = not _JOINS.isdisjoint(phrase)
     for word in phrase:
         # In "left-to-right" the earlier pole counts, and in "left and right" neither.
         free = -1 if is_list else ~(first | second)
-        seconds, firsts = divmod(_poles_of(word), 1 << len(_AXES))
+        seconds, firsts = divmod(_pole_bits(word), 1 << len(_AXES))
         first, second = first | firsts & free, second | seconds & free
-        organs |= _organs_of(word)
+        organs |= _organ_bits(word)
     numbers = {number for word in phrase for number in re.findall(r"\d+", as_number(word))}
-    numbers |= _LETTERS.intersection(phrase[1:][-1:]) | _LETTERS.intersection(phrase[1:]) - {
-        "a",
-        "e",
-    }
-    is_negated = not _NEGATIONS.isdisjoint(phrase) or any(map(_has_negating_prefix, phrase))
-    return (
-        first & ~second,
-        second & ~first,
-        organs,
-        zlib.crc32(" ".join(sorted(numbers)).encode()),
-        is_negated,
-    )
+    numbers |= _LETTERS.intersection(phrase[1:]) - {"a", "e"}  # which are also words
+    numbers |= _LETTERS.intersection(phrase[1:][-1:])  # but not at the end
+    numbers_hash = zlib.crc32(" ".join(sorted(numbers)).encode())
+    is_negated = not _NEGATIONS.isdisjoint(phrase) or any(map(_starts_with_non, phrase))
+    return first & ~second, second & ~first, organs, numbers_hash, is_negated
 
 
-def _has_negating_prefix(word: str) -> bool:
+def _starts_with_non(word: str) -> bool:
+    """Return whether a word is negated by the prefix "non", which "none" and "nonsense" are not."""
     return word.startswith("non") and word not in _NOT_NEGATED
 
 
 @lru_cache(maxsize=2**18)
-def _poles_of(word: str) -> int:
+def _pole_bits(word: str) -> int:
+    """Return a bit mask of the poles that a word names, such as left, right, high or low."""
     return sum(1 << bit for bit, pole in enumerate(_POLES) if pole.fullmatch(word))
 
 
 @lru_cache(maxsize=2**18)
-def _organs_of(word: str) -> int:
+def _organ_bits(word: str) -> int:
+    """Return a bit mask of the organs that a word refers to, as "renal" does to the kidney."""
     return sum(1 << bit for bit, organ in enumerate(_ORGANS) if organ.fullmatch(word))

@@ -1,4 +1,4 @@
-"""Where a note names a person, a date, an address or a record, going by the words around."""
+"""Finds where a note names a person, a date, an address or a record, by the words around."""
 
 import re
 from collections.abc import Iterator
@@ -90,7 +90,10 @@ _NO_NAME = GRAMMAR | KIN | {"patient", "pt", "none", "same", "self"}
 
 
 def named_spans(text: str) -> Iterator[Span]:
-    """The names that a title, a role, a relative, a degree or a street marks."""
+    """Yield the character spans of people's names and street addresses in a text.
+
+    They are known by a title, a role, a relative, a degree, an age or a word for a street.
+    """
     for match in _NAMED.finditer(text):
         start, end = match.span(match.lastindex or 0)
         if text[start:end].casefold() not in _NO_NAME:
@@ -98,10 +101,10 @@ def named_spans(text: str) -> Iterator[Span]:
 
 
 def numbered_spans(text: str) -> Iterator[Span]:
-    """Dates with a month's name, postcodes, and addresses on the internet."""
+    """Return the spans of dates with a month's name, postcodes, record numbers, URLs and emails."""
     return (match.span() for match in (_OR_EMAIL if "@" in text else _NUMBERED).finditer(text))
 
 
 def has_a_number(term: str) -> bool:
-    """Whether it holds a year, or as many digits as a record's or a telephone's number."""
+    """Return whether a term holds a year, or five or more digits as a record's number does."""
     return _MANY_DIGITS.search(term) is not None

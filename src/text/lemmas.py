@@ -47,53 +47,65 @@ _FILLERS = frozenset(["at", "for", "in", "of", "on", "the", "to", "with", "de", 
 
 
 def lemma_words(text: str) -> Phrase:
-    """The words of a term in the singular and in American spelling, without case or accents."""
-    return tuple(chain.from_iterable(map(_chunk_words, text.split())))
+    """Return a term's words in the singular and in American spelling, without case or accents."""
+    return tuple(chain.from_iterable(map(_chunk_lemmas, text.split())))
 
 
 def lemma_key(words: Phrase) -> str:
-    """What "a-fib", "A fib" and "afib" have in common. Adjacent numerals stay apart."""
+    """Join a lemma's words into one key without spaces, which "a-fib", "A fib" and "afib" share.
+
+    Adjacent numerals stay apart.
+    """
     if (joined := "".join(words)).isalpha() and _ROMAN.isdisjoint(words):
         return joined
     return re.sub(r"(?<!\d) | (?!\d)", "", _ROMAN_RANGE.sub(r"\1-", " ".join(words)))
 
 
 def short_key(text: str) -> str:
-    """The key of a short form, which keeps a final "s" in any letter case."""
+    """Return the lookup key of an abbreviation: in lower case, and with any final "s" kept."""
     if len(text) <= _LONGEST_ACRONYM and text.isascii() and text.isalpha():
         return text.lower()
     return lemma_key(lemma_words(text.upper()))
 
 
 def content_words(words: Phrase) -> Phrase:
-    """The words that stay when a phrase is turned round, as "cancer of the lung" can be."""
+    """Return the words less fillers such as "of" and "the", with Roman numerals in digits.
+
+    "cancer of the lung" then has the words of "lung cancer". If all are fillers, they all stay.
+    """
     return tuple(map(as_number, filterfalse(_FILLERS.__contains__, words))) or words
 
 
 def bag_of(text: str) -> str:
-    """A key that ignores word order, so that "Calculi, Kidney" finds "kidney calculi"."""
+    """Return a term's lemmatised content words, sorted and joined, as a key that ignores order.
+
+    By this key, the term's bag, "Calculi, Kidney" finds "kidney calculi".
+    """
     return " ".join(sorted(content_words(lemma_words(text))))
 
 
 def is_slashed_list(text: str) -> bool:
-    """Whether a slash joins whole words in it, as in "wheeze/crackles"."""
+    """Return whether a slash joins whole words in a text, as in "wheeze/crackles" but not "s/p"."""
     return bool(_LIST_SLASH.search(text))
 
 
 def is_filler(word: str) -> bool:
+    """Return whether a word is a preposition or article that a term can lose, such as "of"."""
     return word in _FILLERS
 
 
 @lru_cache(maxsize=2**16)
-def _chunk_words(chunk: str) -> Phrase:
+def _chunk_lemmas(chunk: str) -> Phrase:
+    """Split a run of characters without spaces into words, and return the lemma of each."""
     if chunk.isascii() and chunk.isalnum():
-        return (_lemma(chunk),)
+        return (_lemmatise(chunk),)
     bare = _IGNORED.sub("", unicodedata.normalize("NFKD", _LIST_SLASH.sub(" ", chunk)))
-    return tuple(map(_lemma, _WORD.findall(unicodedata.normalize("NFC", bare))))
+    return tuple(map(_lemmatise, _WORD.findall(unicodedata.normalize("NFC", bare))))
 
 
 @lru_cache(maxsize=2**17)
-def _lemma(written: str) -> str:
+def _lemmatise(written: str) -> str:
+    """Return one word in lower case, in the singular and in American spelling."""
     word = written.casefold()
     if len(word) <= _LONGEST_ACRONYM and written[:2].isupper():  # "AIDS" is no plural, "DTRs" is
         return word[:-1] if written[-1] == "s" else word

@@ -1,4 +1,4 @@
-"""Phrases that a text explains in brackets, as in "dyspnea (shortness of breath)"."""
+"""Finds phrases that a text explains in brackets, as in "dyspnea (shortness of breath)"."""
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -10,18 +10,22 @@ _WORDS_INSIDE = 5
 
 
 def find_parentheticals(sentence: Sequence[str]) -> Iterator[tuple[Phrase, Phrase]]:
-    """The words before a bracket, and those inside it. Many such pairs are merely related."""
+    """Yield (words before, words inside) for each short phrase in brackets in a sentence.
+
+    They may be synonyms, but many such pairs are merely related.
+    """
     for bracket, word in enumerate(sentence):
         if word != "(":
             continue
-        inside = list(takewhile(_is_wording, sentence[bracket + 1 :]))
+        inside = list(takewhile(_is_word_or_hyphen, sentence[bracket + 1 :]))
         after = bracket + 1 + len(inside)
         if ")" not in sentence[after : after + 1]:
             continue
-        before = plain_words(takewhile(_is_wording, reversed(sentence[:bracket])))
+        before = plain_words(takewhile(_is_word_or_hyphen, reversed(sentence[:bracket])))
         if before and 0 < len(words := plain_words(inside)) <= _WORDS_INSIDE:
             yield before[:_WORDS_BEFORE][::-1], words
 
 
-def _is_wording(word: str) -> bool:
+def _is_word_or_hyphen(word: str) -> bool:
+    """Return whether a token starts with a letter or is a hyphen."""
     return word[0].isalpha() or word == "-"

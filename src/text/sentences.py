@@ -1,7 +1,7 @@
-"""Where the sentences of a clinical note end.
+"""Finds where the sentences of a clinical note end.
 
-Notes are hard-wrapped, full of lists and headings, and often in lower case. So a line break
-alone ends nothing, and a full stop needs no capital after it.
+Notes are hard-wrapped, full of lists and headings, and often in lower case. So a line break alone
+ends nothing, and a full stop needs no capital after it.
 """
 
 import re
@@ -30,25 +30,35 @@ _VISIBLE = re.compile(r"\S")
 
 
 def sentence_spans(text: str) -> Iterator[Span]:
-    """Cut `text` into consecutive spans that together cover it."""
+    """Yield the character span of each sentence. The spans are consecutive and cover the text."""
     start = 0
     for gap in _CANDIDATE.finditer(text):
-        if gap.end() < len(text) and (_line_ends(text, gap) or _stop_ends(text, gap, start)):
+        if gap.end() < len(text) and (_ends_at_line(text, gap) or _ends_at_stop(text, gap, start)):
             yield start, gap.end()
             start = gap.end()
     yield start, len(text)
 
 
 def bounded_spans(text: str) -> Iterator[Span]:
-    """`sentence_spans`, with a very long sentence cut at spaces, so that work on one is bounded."""
+    """Yield the span of each sentence, cutting one of over 2,000 characters into parts at spaces.
+
+    That bounds the work on any one span.
+    """
     for start, end in sentence_spans(text):
         while end - start > _LONGEST_SENTENCE:
             cut = text.rfind(" ", start + _LONGEST_SENTENCE // 2, start + _LONGEST_SENTENCE)
-            yield start, (start := cut if cut > 0 else start + _LONGEST_SENTENCE)
+            cut = cut if cut > 0 else start + _LONGEST_SENTENCE
+            yield start, cut
+            start = cut
         yield start, end
 
 
-def _line_ends(text: str, gap: re.Match[str]) -> bool:
+def _ends_at_line(text: str, gap: re.Match[str]) -> bool:
+    """Return whether the line breaks in a gap between words end a sentence.
+
+    They do at an empty line, before a list's item or a heading, and between a short line and a
+    capital.
+    """
     line_breaks = gap[0].count("\n")
     if line_breaks != 1:
         return line_breaks > 1
@@ -61,7 +71,12 @@ def _line_ends(text: str, gap: re.Match[str]) -> bool:
     return is_short and gap[0][0] == "\n" and text[gap.end()].isupper()
 
 
-def _stop_ends(text: str, gap: re.Match[str], sentence_start: int) -> bool:
+def _ends_at_stop(text: str, gap: re.Match[str], sentence_start: int) -> bool:
+    """Return whether the ".", "!" or "?" before a gap ends a sentence.
+
+    A full stop does not after a title or a list's number, inside a decimal, or after an
+    abbreviation that no capital follows.
+    """
     stop = gap.start()
     if text[stop] != "." or gap["closer"]:
         return text[stop] != "\n"
@@ -69,9 +84,8 @@ def _stop_ends(text: str, gap: re.Match[str], sentence_start: int) -> bool:
     assert last is not None
     word, following = last[0][::-1], text[gap.end()]
     if word.isdigit():
-        numbers_a_list = len(word) <= 2 and not _VISIBLE.search(
-            text, sentence_start, stop - len(word)
-        )
+        is_first_word = not _VISIBLE.search(text, sentence_start, stop - len(word))
+        numbers_a_list = len(word) <= 2 and is_first_word
         splits_a_decimal = following.isdigit() and not _LIST_ITEM.match(text, gap.end())
         return not numbers_a_list and not splits_a_decimal
     if word in _LEADING:

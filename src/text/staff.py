@@ -1,4 +1,4 @@
-"""The words beside a title or a signature that may be a member of staff's name, in any case.
+"""Finds the words beside a title or a signature that may be a staff name, in any letter case.
 
 Without capitals, "nurse okafor" looks like "nurse triage". So these are only candidates, which the
 rest of the notes must bear out.
@@ -38,7 +38,9 @@ _OF_THE_JOB = frozenset(
 
 
 def staff_words(folded: str) -> Iterator[str]:
-    """Yield the candidates in a case-folded text.
+    """Yield the words after a job title or in a signature that may be names of staff.
+
+    The text must be case-folded.
 
     A signature's field holds a name even if it starts with a common one. After a bare title, a
     common word is mostly a verb, and what follows is its object.
@@ -53,11 +55,18 @@ def staff_words(folded: str) -> Iterator[str]:
 
 
 def _may_be_a_name(word: str) -> bool:
+    """Return whether a word could be a surname: it is rare, and is no job title.
+
+    It must have four letters or more, and no ending such as "-ing" or "-ology".
+    """
     if len(word) < _SHORTEST or word in _OF_THE_JOB or word.endswith(_ENDINGS):
         return False
     return frequency(word) < _COMMON
 
 
 def _may_be_a_verb(word: str) -> bool:
-    """Whether it is a known word that is a commoner one with an "s", as in "RN confirms"."""
+    """Return whether a word looks like a verb with a final "s", as in "RN confirms".
+
+    It does if it is a known word, and is commoner without the "s".
+    """
     return word.endswith("s") and frequency(word[:-1]) > frequency(word) > 0

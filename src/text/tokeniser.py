@@ -32,22 +32,27 @@ _WORD = re.compile(
 
 
 class Sentence(NamedTuple):
+    """A sentence's words, and the character span of each in its note."""
+
     words: tuple[str, ...]
     spans: tuple[Span, ...]
 
 
 def tokenise(text: str) -> Iterator[Sentence]:
-    """The sentences of `text`, none of them empty."""
+    """Yield the sentences of a text, each as its words and their character spans.
+
+    None is empty, and a very long one is cut into equal parts.
+    """
     masked = mask_redactions(text)
     for start, end in sentence_spans(masked):
         matches = list(_WORD.finditer(masked, start, end))
         for first, last in pairwise([0, *part_ends(0, len(matches))]):
             part = matches[first:last]
-            yield Sentence(tuple(map(_word, part)), tuple(match.span() for match in part))
+            yield Sentence(tuple(map(_matched_word, part)), tuple(match.span() for match in part))
 
 
 def sentence_chunks(text: str) -> Iterator[list[str]]:
-    """Each sentence split at white space only, for callers that need no offsets.
+    """Return each sentence of a text split at white space only, for callers that need no offsets.
 
     `chunk_words` and `part_ends` then give what `tokenise` does, since no word spans two chunks.
     """
@@ -56,11 +61,16 @@ def sentence_chunks(text: str) -> Iterator[list[str]]:
 
 
 def chunk_words(chunk: str) -> Iterable[str]:
-    return [chunk] if chunk.isalpha() else map(_word, _WORD.finditer(chunk))
+    """Split a run of characters without spaces into its words, numbers and punctuation."""
+    return [chunk] if chunk.isalpha() else map(_matched_word, _WORD.finditer(chunk))
 
 
 def part_ends(start: int, length: int) -> list[int]:
-    """Where a sentence of `length` words from `start` is cut, so that no part is too long."""
+    """Return the end positions of the equal parts into which a sentence is cut to fit the limit.
+
+    The sentence has `length` words from position `start`, and a part has at most
+    `MAX_SENTENCE_WORDS`.
+    """
     parts = -(-length // MAX_SENTENCE_WORDS)
     if parts == 1:
         return [start + length]
@@ -68,9 +78,13 @@ def part_ends(start: int, length: int) -> list[int]:
 
 
 def mask_redactions(text: str) -> str:
-    """At equal length, so that offsets hold; a mark's dots and line breaks then end no sentence."""
+    """Replace each of MIMIC's de-identification marks, "[**...**]", by as many underscores.
+
+    Offsets then still hold, and a mark's dots and line breaks end no sentence.
+    """
     return _MIMIC_MARK.sub(lambda mark: "_" * len(mark[0]), text)
 
 
-def _word(match: re.Match[str]) -> str:
+def _matched_word(match: re.Match[str]) -> str:
+    """Return a matched token's text, with any run of three or more underscores as `REDACTED`."""
     return REDACTED if match[0].startswith(REDACTED) else match[0]

@@ -1,8 +1,11 @@
+import doctest
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from medsyn.support import arrays
 from medsyn.support.arrays import entries, overlaps, stable_order
 from medsyn.support.lookup import Lookup
 
@@ -28,3 +31,9 @@ def test_an_order_is_stable_however_large_the_keys(keys):
 def test_a_lookup_finds_its_own_keys_and_no_others(seed, size, shift):
     asked = np.random.default_rng(seed).permutation(np.arange(-4000, 4000)) << shift
     assert Lookup(asked[:size])(asked).tolist() == [*range(size), *[-1] * (len(asked) - size)]
+
+
+def test_the_examples_in_the_docstrings_hold():
+    failed, tried = doctest.testmod(arrays)
+    assert tried
+    assert not failed

@@ -16,12 +16,15 @@ _SHARE_KNOWN = 0.1
 
 
 def id_sources(inputs: InputFiles) -> set[str]:
-    """Where the patients' ids come from: the names of columns, and of formats that have none."""
+    """Return where the inputs' patient ids come from: a column's name, or a format such as FHIR."""
     return {name for source in inputs.sources if (name := _id_source(source, inputs))}
 
 
 def require_format_1_ids(inputs: InputFiles) -> None:
-    """Shards of format 1 knew these kinds of notes by other ids, so an update would double them."""
+    """Raise a UserError if an index with shards of format 1 gave other ids to notes like these.
+
+    An update would then hold each of them twice.
+    """
     for source in inputs.sources:
         if source.format in _MESSAGES or names_an_order(source.roles.get("id", "")):
             raise UserError(
@@ -31,6 +34,10 @@ def require_format_1_ids(inputs: InputFiles) -> None:
 
 
 def require_patients(notes: CurrentNotes) -> None:
+    """Raise a UserError if there are notes, and none of them names its patient.
+
+    It is called for an index whose own notes do.
+    """
     if notes.survey.have_text and not notes.survey.name_patients:
         raise UserError(
             "The index's notes name their patients, and these do not. Name the column with "
@@ -39,7 +46,10 @@ def require_patients(notes: CurrentNotes) -> None:
 
 
 def require_same_column(inputs: InputFiles, earlier: Collection[str]) -> None:
-    """With a table's other column of ids, each patient would become two."""
+    """Raise a UserError if a table has the index's column of patient ids, but another is used.
+
+    Each patient would then become two.
+    """
     for table in inputs.tables:
         taken = table.columns.get("patient")
         known = [name for name in table.names if column_key(name) in earlier]
@@ -53,14 +63,17 @@ def require_same_column(inputs: InputFiles, earlier: Collection[str]) -> None:
 def require_removals_hold(
     inputs: InputFiles, earlier: Collection[str], removals: Removals, ledger: Ledger
 ) -> None:
-    """Under another kind of id, a removed patient would not be known, and so would return.
+    """Raise a UserError if new notes may use another kind of patient id than the removals do.
+
+    A removed patient would then not be known, and so would return. That is suspected when ids come
+    from a new column or format, and the index knows under a tenth of them.
 
     `earlier` has the `id_sources` that the index has had, and `ledger` is its last build's.
     """
     for name in sorted(id_sources(inputs).difference(earlier)):
         sources = [each for each in inputs.sources if _id_source(each, inputs) == name]
-        numbers = _numbers(CurrentNotes(replace(inputs, sources=sources), {}).ledger)
-        known = _numbers(ledger) | {each.number for each in removals.patients}
+        numbers = _patient_hashes(CurrentNotes(replace(inputs, sources=sources), {}).ledger)
+        known = _patient_hashes(ledger) | {each.number for each in removals.patients}
         if len(numbers & known) < _SHARE_KNOWN * len(numbers):
             raise UserError(
                 f"The index has {len(removals.patients):,} removal(s), and knows few of the ids in "
@@ -70,11 +83,16 @@ def require_removals_hold(
             )
 
 
-def _numbers(ledger: Ledger) -> set[int]:
+def _patient_hashes(ledger: Ledger) -> set[int]:
+    """Return the hashed ids of all the patients who have a note in a ledger."""
     return {each.patient for each in ledger.filed() if each.patient}
 
 
 def _id_source(source: SourceFile, inputs: InputFiles) -> str | None:
+    """Return the name of the column, or of the format, that gives one input file's patient ids.
+
+    It is None if the file gives none.
+    """
     if not source.table:
         return source.format if source.format in _MESSAGES else None
     tables = (source.table, *inputs.patient_tables.values())

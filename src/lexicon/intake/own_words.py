@@ -1,4 +1,4 @@
-"""The words that only removed patients had, and what outside the shards may still hold them."""
+"""Finds the words that only removed patients' notes had, in models and in review decisions."""
 
 import json
 import re
@@ -19,48 +19,59 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 
 
 class OwnWords:
-    """Gathers the words of removed patients' notes, and then takes away those of all the others."""
+    """The words that occur in removed patients' notes and in nobody else's."""
 
     def __init__(self, is_removed: IsRemoved) -> None:
         self._is_removed, self._words = is_removed, set[str]()
 
     def watch(self, notes: Iterable[Note]) -> Iterator[Note]:
-        """Pass on notes that are being read."""
+        """Yield the notes unchanged, while collecting the words of those of removed patients."""
         for note in notes:
             if self._is_removed(note.patient, record_hash(note)):
                 self._words |= _words_of(clean(note.text).text)
             yield note
 
     def narrow(self, earlier: Shards, remaining: Shards) -> None:
-        """Add the words of the shards as they were, and keep those that `remaining` lacks."""
+        """Reduce the collected words to those that only removed patients' notes have.
+
+        First add the words of their notes in the `earlier` shards, and then drop every word that
+        the `remaining` shards have.
+        """
         for name, each in zip(earlier.names, earlier.catalogues, strict=True):
-            if any(theirs := list(map(self._is_removed, each.patients, each.hashes.tolist()))):
+            if any(is_removed := list(map(self._is_removed, each.patients, each.hashes.tolist()))):
                 [texts] = earlier.shelf.load(name, Texts)
-                self._words |= _words_of(" ".join(compress(texts, theirs)))
+                self._words |= _words_of(" ".join(compress(texts, is_removed)))
         for name in remaining.names:
             if self._words:
                 self._words -= _words_of(" ".join(remaining.shelf.load(name, Texts).texts))
 
     def are_in(self, text: str) -> bool:
+        """Return whether a text has a word that only removed patients' notes had."""
         return not self._words.isdisjoint(_words_of(text))
 
     def are_in_model(self, model: Path) -> bool:
-        """Whether a model's vocabulary has one. A pretrained encoder's is not from the notes."""
-        lists = (each for path in _vocabularies(model) for each in read_json(path).values())
+        """Return whether a model's vocabulary has a word that only removed patients' notes had.
+
+        A pretrained encoder's vocabulary is not from the notes, and is not checked.
+        """
+        lists = (each for path in _vocabulary_files(model) for each in read_json(path).values())
         return any(self.are_in(json.dumps(each, ensure_ascii=False)) for each in lists)
 
     def in_decisions(self, index: Path) -> list[str]:
-        """The terms and names of concepts in the review's log that have one."""
+        """Return the reviewed terms and concept names with a word of only removed patients."""
         return sorted(filter(self.are_in, Decisions(index).wordings()))
 
 
 def vocabulary_hash(model: Path) -> str:
-    return fingerprint(list(map(file_sha256, _vocabularies(model))))
+    """Return one hash of all the vocabulary files in a model's folder."""
+    return fingerprint(list(map(file_sha256, _vocabulary_files(model))))
 
 
-def _vocabularies(model: Path) -> list[Path]:
+def _vocabulary_files(model: Path) -> list[Path]:
+    """List the vocabulary.json files under a model's folder, in sorted order."""
     return sorted(model.rglob("vocabulary.json"))
 
 
 def _words_of(text: str) -> set[str]:
+    """Return the set of a text's case-folded words of two or more letters."""
     return set(_WORD.findall(text.casefold()))

@@ -17,7 +17,11 @@ Alternatives = Mapping[str, set[Phrase]]
 
 
 def find_alternatives(words: Counter[str], knowledge: Knowledge) -> Alternatives:
-    """The alternatives among `words`, which has the number of notes of each."""
+    """Map each word of the notes to the words or phrases that might replace it in a variant term.
+
+    They are near spellings, words with the same start, words that the vocabularies swap for it, and
+    its listed long or short forms. `words` has each word's number of notes.
+    """
     found: dict[str, set[Phrase]] = defaultdict(set)
     swapped = (pair for pair, swap in knowledge.swaps.items() if swap.same > swap.different / 2)
     for pairs in (_one_edit_apart(words), _same_start(words), swapped):
@@ -33,7 +37,10 @@ def find_alternatives(words: Counter[str], knowledge: Knowledge) -> Alternatives
 
 
 def _one_edit_apart(words: Counter[str]) -> Iterator[tuple[str, str]]:
-    """Words that are equal once each may lose a letter (Garbe's symmetric deletion)."""
+    """Yield pairs of words that are about one typo apart.
+
+    They are equal once each may lose a letter (Garbe's symmetric deletion).
+    """
     by_deletion: dict[str, list[str]] = defaultdict(list)
     for word, _ in words.most_common():
         if _SHORTEST_MISSPELT <= len(word) <= _LONGEST_WORD and word.isalpha():
@@ -43,7 +50,7 @@ def _one_edit_apart(words: Counter[str]) -> Iterator[tuple[str, str]]:
 
 
 def _same_start(words: Counter[str]) -> Iterator[tuple[str, str]]:
-    """A word with the commonest of those that go on from it, or from its stem."""
+    """Pair each word with the commonest other words that start with it, or with its stem."""
     ordered = sorted(filter(str.isalpha, words))
     for word in ordered:
         stem = word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)]

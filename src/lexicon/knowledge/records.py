@@ -32,7 +32,7 @@ class Listing(NamedTuple):
 
 
 class Swap(NamedTuple):
-    """What happens to a vocabulary's names when one word takes the place of another.
+    """How often a vocabulary's name keeps, or changes, its concept when one word replaces another.
 
     "Renal" for "kidney" mostly keeps the concept, and "left" for "right" never does.
     """
@@ -46,7 +46,10 @@ Swaps = Mapping[tuple[str, str], Swap]
 
 
 class Knowledge:
-    """Concepts, abbreviations and word swaps, with lookups by a term's bag of words."""
+    """The concepts, abbreviations and word swaps that the vocabularies have for some notes.
+
+    They are looked up by a term's bag: its content words, sorted and joined by spaces.
+    """
 
     def __init__(
         self,
@@ -60,7 +63,7 @@ class Knowledge:
 
     @cached_property
     def named(self) -> dict[str, dict[int, Scope]]:
-        """For each bag, the indices of the concepts that it names, and how."""
+        """Map each name, as its sorted words, to its concepts' indices and its scope in each."""
         named: dict[str, dict[int, Scope]] = defaultdict(dict)
         for index, concept in enumerate(self.concepts):
             for (_, scope), bag in zip(concept.names, self._bags[index], strict=True):
@@ -71,27 +74,34 @@ class Knowledge:
 
     @cached_property
     def codes(self) -> set[str]:
+        """Return the set of the codes of all the concepts."""
         return {concept.code for concept in self.concepts}
 
     @cached_property
     def words(self) -> set[str]:
+        """Return the set of all content words in the concepts' names."""
         return set(" ".join(self.named).split())
 
     @cached_property
     def long_forms(self) -> dict[str, dict[str, Listing]]:
-        """For each short form's key, its senses by their bags."""
+        """Map each abbreviation's key to its listed senses, keyed by the long form's sorted words.
+
+        If several vocabularies list a sense, a site's own wins, and then the one with the largest
+        share.
+        """
         long_forms: dict[str, dict[str, Listing]] = defaultdict(dict)
         keyed = zip(self.listings, self._keys, strict=True)
-        for listing, (short, long) in sorted(keyed, key=lambda each: self._trust(each[0])):
+        for listing, (short, long) in sorted(keyed, key=lambda each: self._priority(each[0])):
             long_forms[short][long] = listing
         return dict(long_forms)
 
     def concepts_named(self, bag: str) -> list[Concept]:
-        """The concepts of which `bag` is an exact name."""
+        """Return the concepts that have a term, given as its sorted words, as an exact name."""
         scopes = self.named.get(bag, {})
         return [self.concepts[index] for index, scope in scopes.items() if scope != "close"]
 
     def save(self, path: Path) -> None:
+        """Write the concepts, abbreviations and word swaps to a gzipped JSON file."""
         swaps = [(*words, *swap) for words, swap in self.swaps.items()]
         lists = {"concepts": self.concepts, "listings": self.listings, "swaps": swaps}
         content = {**lists, "local": self.local, "bags": self._bags, "keys": self._keys}
@@ -99,6 +109,7 @@ class Knowledge:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read the concepts, abbreviations and word swaps from a file that `save` wrote."""
         content = json.loads(gzip.decompress(path.read_bytes()))
         loaded = cls(
             [Concept(*row) for row in content["concepts"]],
@@ -109,14 +120,17 @@ class Knowledge:
         loaded._bags, loaded._keys = content["bags"], content["keys"]
         return loaded
 
-    def _trust(self, listing: Listing) -> tuple[bool, float]:
+    def _priority(self, listing: Listing) -> tuple[bool, float]:
+        """Return a sort key that ranks an abbreviation's senses: a site's own, then by share."""
         return listing.vocabulary in self.local, listing.share or 0
 
     # These two are stored, since working them out would double a query's time.
     @cached_property
     def _bags(self) -> list[list[str]]:
+        """Return for each concept the sorted content words of each of its names, as keys."""
         return [[bag_of(text) for text, _ in concept.names] for concept in self.concepts]
 
     @cached_property
     def _keys(self) -> list[tuple[str, str]]:
+        """Return each listed abbreviation's short-form key and its long form's sorted words."""
         return [(short_key(each.short), bag_of(each.long)) for each in self.listings]

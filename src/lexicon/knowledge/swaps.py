@@ -17,15 +17,24 @@ _MAX_FILLERS = 30  # a frame such as "... syndrome" takes any word, and so says 
 
 
 class SwapCounter:
-    """Collects names as frames with one slot each. Only the notes' `words` count as fillers."""
+    """Counts the pairs of names in a vocabulary that differ in one word.
+
+    A name less one word is a frame, and that word is its filler. Only the notes' `words` count as
+    fillers.
+    """
 
     def __init__(self, words: Iterable[str]) -> None:
+        """Number the notes' words, whose swaps are to be counted, and start with no names."""
         self._words = sorted({"", *words})
         self._ids = {word: index for index, word in enumerate(self._words)}
         self._fillers, self._frames, self._concepts = array("i"), array("q"), array("q")
 
     def add(self, words: Phrase, bag: int, concept: int) -> None:
-        """Add a name with its bag's hash, salted for its vocabulary, and its concept's hash."""
+        """Record a vocabulary's name once whole and once for each word left out, with its concept.
+
+        Names that differ in one word then share a record's hash. `bag` is the hash of the words,
+        salted for the vocabulary, and `concept` is the concept's hash.
+        """
         if len(words) <= _MAX_WORDS and len(self._fillers) < _MAX_SLOTS:
             for word in ("", *words) if len(words) > 1 else ("",):
                 if word in self._ids:
@@ -34,6 +43,7 @@ class SwapCounter:
                     self._concepts.append(concept)
 
     def finish(self) -> Swaps:
+        """Count for each word pair how often swapping them keeps or changes a name's concept."""
         frames = np.asarray(self._frames)
         in_frame = self._incidence(frames)
         in_frame = in_frame[:, in_frame.sum(axis=0) <= _MAX_FILLERS]
@@ -48,7 +58,7 @@ class SwapCounter:
         }
 
     def _incidence(self, keys: NDArray[np.int64]) -> csr_array:
-        """(words, distinct keys), of 0 and 1."""
+        """Build a sparse 0/1 matrix of which words occurred with which of the distinct keys."""
         distinct, columns = np.unique(keys, return_inverse=True)
         entries = np.ones(len(keys), dtype=np.int32), (np.asarray(self._fillers), columns)
         return csr_array(entries, shape=(len(self._words), len(distinct))).sign()

@@ -26,14 +26,22 @@ _NO_SENSE = re.compile(
 
 
 def read_abbreviations(table: Table) -> Iterator[Abbreviation]:
+    """Yield each pair of a short and a long form in a table, with its share of uses if given.
+
+    Placeholders for a long form, such as "unsure sense", are skipped.
+    """
     for location, row in table.rows():
         shorts, longs = (required_names(location, row, role) for role in ("short", "long"))
         for short, long in product(shorts, longs):
             if not _NO_SENSE.fullmatch(long):
-                yield Abbreviation(short, long, _share(location, row.get("share")))
+                yield Abbreviation(short, long, _parse_share(location, row.get("share")))
 
 
-def _share(location: str, cell: object) -> float | None:
+def _parse_share(location: str, cell: object) -> float | None:
+    """Parse a cell such as "0.25" or "25%" as a fraction, or return None if it is empty.
+
+    Anything that is not from 0 to 1 raises a UserError.
+    """
     if is_missing(cell):
         return None
     text = str(cell).strip().replace(",", ".")

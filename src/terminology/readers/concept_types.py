@@ -12,17 +12,22 @@ _TYPES: tuple[TermType, ...] = get_args(TermType)
 
 
 class ConceptTypes:
-    """Of a concept's several types, the earliest in `TermType` wins."""
+    """A compact map from concept numbers to types. Of several, the first in `TermType` wins."""
 
     def __init__(self) -> None:
         self._packed = array("q")
         self._is_sorted = True
 
     def add(self, number: int, kind: TermType) -> None:
+        """Record that the concept with this number has a type, such as finding or drug."""
         self._packed.append(number * len(_TYPES) + _TYPES.index(kind))
         self._is_sorted = False
 
     def get(self, number: int) -> TermType | None:
+        """Return the type recorded for a concept's number, or None if there is none.
+
+        Of several, the earliest in `TermType` wins.
+        """
         if not self._is_sorted:
             np.frombuffer(self._packed, dtype=np.int64).sort()
             self._is_sorted = True

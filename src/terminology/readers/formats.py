@@ -17,7 +17,10 @@ _RELEASE_FOLDERS = (".", "META", "rrf")
 
 
 def main_file(path: Path) -> VocabularyFile:
-    """The file that stands for the vocabulary at `path`, which may be a release's folder."""
+    """Return a vocabulary's main file, given that file, its release's folder or OMOP's synonyms.
+
+    Raise a UserError if there is no such file, or if it is an archive or a workbook.
+    """
     if path.is_dir():
         folders = [path / name for name in _RELEASE_FOLDERS if (path / name).is_dir()]
         found = [file for at in folders for stem in _RELEASE_FILES if (file := find_file(at, stem))]
@@ -37,7 +40,10 @@ def main_file(path: Path) -> VocabularyFile:
 
 
 def open_vocabulary(path: Path) -> Vocabulary:
-    """Refuses a faulty file now. Of RRF and OMOP, only the first rows are checked."""
+    """Open a vocabulary's file or folder in whichever format it has: OMOP, RRF, OBO or a table.
+
+    A faulty file raises a UserError now. Of RRF and OMOP, only the first rows are checked.
+    """
     file = main_file(path)
     if omop.is_concept_table(file):
         named = VocabularyFile(path)
@@ -46,11 +52,15 @@ def open_vocabulary(path: Path) -> Vocabulary:
     if is_text and is_rrf(file):
         return open_rrf(file)
     if is_text and is_obo(file):
-        return _checked(file, open_obo(file))
+        return _require_entries(file, open_obo(file))
     return _open_table(file)
 
 
 def _open_table(file: VocabularyFile) -> Vocabulary:
+    """Open a table as a vocabulary of abbreviations or of names, whichever its columns show.
+
+    Raise a UserError if they show both or neither, or if it has no rows.
+    """
     table = open_table(file, abbreviation_table.COLUMNS)
     names = open_table(file, name_table.COLUMNS)
     has_abbreviations = {"short", "long"} <= table.columns.keys()
@@ -58,7 +68,7 @@ def _open_table(file: VocabularyFile) -> Vocabulary:
         raise UserError(f"{file.path} has both abbreviations and synonyms. Split it in two.")
     if has_abbreviations:
         read = partial(abbreviation_table.read_abbreviations, table)
-        return _checked(file, file.vocabulary(read))
+        return _require_entries(file, file.vocabulary(read))
     if len({"id", "name", "synonym"} & names.columns.keys()) < 2:
         raise UserError(
             f"{file.path}, line 1: not OBO, MRCONSO.RRF, RXNCONSO.RRF or OMOP's CONCEPT, and not a "
@@ -66,15 +76,17 @@ def _open_table(file: VocabularyFile) -> Vocabulary:
             "`short,long`."
         )
     if next(names.rows(), None) is None:
-        raise _empty(file)
+        raise _no_terms_error(file)
     return name_table.open_name_table(file, names)
 
 
-def _checked(file: VocabularyFile, vocabulary: Vocabulary) -> Vocabulary:
+def _require_entries(file: VocabularyFile, vocabulary: Vocabulary) -> Vocabulary:
+    """Read a vocabulary through to check it, and return it. Raise a UserError if it is empty."""
     if not deque(vocabulary.entries(), maxlen=1):
-        raise _empty(file)
+        raise _no_terms_error(file)
     return vocabulary
 
 
-def _empty(file: VocabularyFile) -> UserError:
+def _no_terms_error(file: VocabularyFile) -> UserError:
+    """Return the UserError which says that a vocabulary's file holds no terms."""
     return UserError(f"{file.path} holds no terms. Copy it again, or leave it out.")

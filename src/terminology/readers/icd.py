@@ -16,12 +16,18 @@ _UNSPECIFIED = re.compile(r"(, unspecified( organism| site| type)?|,? NOS)$")
 
 
 def are_icd10cm(codes: Collection[str]) -> bool:
-    """WHO's ICD-10 has codes of the same shape, but none with three characters after the dot."""
+    """Return whether some codes are ICD-10-CM's: all have its shape, and one is long enough.
+
+    WHO's ICD-10 has codes of the same shape, but none with three characters after the dot.
+    """
     return all(map(_CODE.fullmatch, codes)) and any(len(code) > 6 for code in codes)
 
 
 def icd_names(code: str, text: str, scope: Scope) -> Iterator[Name]:
-    """The text as it is, and as a note would have it: "Anemia" for "Anemia, unspecified"."""
+    """Yield an ICD code's title as a name, and also without its asides and "unspecified", if any.
+
+    "Anemia, unspecified" thus also gives "Anemia", as a note would have it.
+    """
     # From V on come external causes and reasons for contact.
     kind: TermType = "finding" if code < "V" else "other"
     yield Name(PREFIX + code, text, scope, kind)
@@ -33,7 +39,7 @@ def icd_names(code: str, text: str, scope: Scope) -> Iterator[Name]:
 
 
 def icd_parents(codes: Collection[str]) -> Iterator[Parent]:
-    """Each code is under the longest other code that it begins with."""
+    """Yield a link from each ICD code to its parent: the longest other code that it begins with."""
     for code in codes:
         for end in range(len(code) - 1, 2, -1):
             if code[:end] in codes:
@@ -42,7 +48,10 @@ def icd_parents(codes: Collection[str]) -> Iterator[Parent]:
 
 
 def read_tabular_list(path: Path) -> Iterator[Entry]:
-    """Only for the installed file: the parser for untrusted XML is several times slower."""
+    """Yield the names, inclusion terms and parent links in ICD-10-CM's tabular list in XML.
+
+    It is only for the installed file: the parser for untrusted XML is several times slower.
+    """
     for diagnosis in ElementTree.parse(path).iter("diag"):
         code = diagnosis.findtext("name", "")
         yield from icd_names(code, diagnosis.findtext("desc", "").strip(), "label")

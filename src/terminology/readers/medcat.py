@@ -9,7 +9,10 @@ STATUS: Roles = {"name_status": ("name_status",)}
 
 
 def preferred_names(table: Table, name_role: str) -> dict[str, str]:
-    """For each id, its first name with the status P. That may stand below the id's other rows."""
+    """Map each id in a MedCAT table to its first name with the status P, for preferred.
+
+    That name may stand below the id's other rows. A table without the columns gives nothing.
+    """
     preferred: dict[str, str] = {}
     for _, row in table.rows() if {"id", "name_status"} <= table.columns.keys() else ():
         names = names_in(optional(row, name_role))

@@ -11,18 +11,21 @@ _TOPIC = re.compile(r"F0[124]|[IMN]0\d")
 
 
 def tree_type(numbers: Collection[str]) -> TermType | None:
-    """Diseases and mental disorders are findings."""
+    """Return "finding" if any MeSH tree number is a disease's or a mental disorder's, or None."""
     return "finding" if any(number.startswith(("C", "F03")) for number in numbers) else None
 
 
 def entry_scope(scope: Scope, numbers: Collection[str]) -> Scope:
-    """A heading on behaviour or society is a topic: "Siblings" has "Brother" and "Sister"."""
+    """Return a name's scope, lowered from exact to close if its MeSH heading is only a topic.
+
+    Headings on behaviour or society are topics: "Siblings" has "Brother" and "Sister".
+    """
     is_topic = any(map(_TOPIC.match, numbers)) and not tree_type(numbers)
     return "close" if is_topic and scope == "exact" else scope
 
 
 def tree_codes(trees: Mapping[str, Collection[str]]) -> dict[str, str]:
-    """A code for each heading, for sources whose descriptor ids are wrong.
+    """Map each MeSH heading to a code made from a tree number, for sources whose ids are wrong.
 
     It is the first tree number that the heading alone has, or failing that the heading itself.
     """
@@ -37,6 +40,7 @@ def tree_codes(trees: Mapping[str, Collection[str]]) -> dict[str, str]:
 
 
 def tree_parents(trees: Mapping[str, Collection[str]]) -> Iterator[Parent]:
+    """Yield a link from each concept to those one level above it, going by MeSH's tree numbers."""
     owners = {number: concept for concept, numbers in trees.items() for number in numbers}
     for concept, numbers in trees.items():
         above = {n.rpartition(".")[0] for n in numbers if _TREE_NUMBER.fullmatch(n)}

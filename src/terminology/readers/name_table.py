@@ -41,12 +41,14 @@ _SCOPES: dict[str, Scope] = {
 }
 _TYPES: dict[str, TermType] = {kind: kind for kind in get_args(TermType)}
 _MESH_ID = re.compile(r"D\d{6}(\d{3})?")
-_MESH_SUPPLEMENT_ID = re.compile(r"C\d{6}(\d{3})?")  # a UMLS id has seven digits
+_ANY_MESH_ID = re.compile(r"[CD]\d{6}(\d{3})?")  # C is a supplement's; a UMLS id has seven digits
 
 _Value = TypeVar("_Value")
 
 
 class _Row(NamedTuple):
+    """One name from the table, with what its row says of its concept."""
+
     id: str
     text: str
     scope: Scope
@@ -56,10 +58,13 @@ class _Row(NamedTuple):
 
 
 def open_name_table(file: VocabularyFile, table: Table) -> Vocabulary:
-    """Reads the table once, to check it and to learn what its ids are."""
+    """Open a table of concepts' names, or of terms and their synonyms, as a vocabulary.
+
+    It is read once now, to check it and to learn whether its ids are ICD's, MeSH's or its own.
+    """
     headings: dict[str, dict[str, str]] = defaultdict(dict)  # for each id and tree, its label
     has_brands = False
-    for row in _rows(table):
+    for row in _read_rows(table):
         labels = headings[row.id]
         if row.scope == "label" or row.tree not in labels:
             labels[row.tree] = row.text
@@ -67,21 +72,23 @@ def open_name_table(file: VocabularyFile, table: Table) -> Vocabulary:
     if are_icd10cm(headings):
         return file.vocabulary(lambda: _icd_entries(table, dict.fromkeys(headings)))
 
-    concepts = _concepts(file, headings)
+    concepts = _concept_codes(file, headings)
     trees: dict[str, set[str]] = defaultdict(set)
     for (_, tree), concept in concepts.items():
         trees[concept].update(_tree_numbers(tree))
 
     def entries() -> Iterator[Entry]:
-        for row in _rows(table):
+        """Yield each name in the table, and then the parent links that its tree numbers imply."""
+        for row in _read_rows(table):
             concept = concepts[row.id, row.tree]
             kind = row.type or tree_type(trees[concept]) or ("drug" if has_brands else None)
             yield Name(concept, row.text, entry_scope(row.scope, trees[concept]), kind)
         yield from tree_parents(trees)
 
     def classes() -> Iterator[Parent]:
+        """Yield the links from concepts to parents that the table's parent column states."""
         ids = {id: concept for (id, _), concept in concepts.items()}
-        for row in _rows(table):
+        for row in _read_rows(table):
             above = filter(None, map(str.strip, re.split("[|;]", row.parents)))
             yield from (Parent(concepts[row.id, row.tree], ids.get(each, each)) for each in above)
 
@@ -89,42 +96,48 @@ def open_name_table(file: VocabularyFile, table: Table) -> Vocabulary:
 
 
 def _icd_entries(table: Table, codes: Mapping[str, None]) -> Iterator[Entry]:
-    for row in _rows(table):
+    """Yield the names in a table whose ids are ICD-10-CM codes, and then their parent links."""
+    for row in _read_rows(table):
         for name in icd_names(row.id, row.text, row.scope):
             yield name._replace(type=row.type) if row.type else name
     yield from icd_parents(codes)
 
 
-def _concepts(
+def _concept_codes(
     file: VocabularyFile, headings: Mapping[str, Mapping[str, str]]
 ) -> dict[tuple[str, str], str]:
-    """The concept of each id and tree."""
+    """Map each (id, tree numbers) pair of a table to the code of its concept.
+
+    That is the id, with "MESH:" before one of MeSH's. If ids join headings with different tree
+    numbers, it warns and makes the codes from tree numbers instead.
+    """
     labels = {(id, tree): label for id in headings for tree, label in headings[id].items()}
-    lumps = [id for id, under in headings.items() if len({under[t] for t in under if t}) > 1]
-    if lumps:
+    mixed_ids = [id for id, under in headings.items() if len({under[t] for t in under if t}) > 1]
+    if mixed_ids:
         log.warning(
             "%s: ids such as %s join headings with different tree numbers, so its concepts go by "
             "tree number instead.",
-            *(file.path, lumps[0]),
+            file.path,
+            mixed_ids[0],
         )
         codes = tree_codes({label: _tree_numbers(tree) for (_, tree), label in labels.items()})
         return {key: codes[label] for key, label in labels.items()}
     is_mesh = any(map(_MESH_ID.fullmatch, headings))
-    return {
-        (id, tree): f"MESH:{id}"
-        if is_mesh and (_MESH_ID.fullmatch(id) or _MESH_SUPPLEMENT_ID.fullmatch(id))
-        else id
-        for id, tree in labels
-    }
+    prefixed = {id: f"MESH:{id}" for id in headings if is_mesh and _ANY_MESH_ID.fullmatch(id)}
+    return {(id, tree): prefixed.get(id, id) for id, tree in labels}
 
 
 @cache
 def _tree_numbers(cell: str) -> list[str]:
+    """Split a table's cell into the MeSH tree numbers that it lists."""
     return re.findall(r"[^\s,;|]+", cell)
 
 
-def _rows(table: Table) -> Iterator[_Row]:
-    """A row of the table may hold a name and its synonyms. The scope is then the synonyms'."""
+def _read_rows(table: Table) -> Iterator[_Row]:
+    """Yield a record for each name and synonym in a table, with its concept's id, scope and type.
+
+    If a row holds both a name and its synonyms, the scope that it states is the synonyms'.
+    """
     name_role = "name" if "name" in table.columns else "synonym"
     has_synonyms = "synonym" in table.columns and name_role == "name"
     has_lists = table.columns.get("synonym", "").lower().endswith(("synonyms", "aliases", "ants"))
@@ -139,8 +152,8 @@ def _rows(table: Table) -> Iterator[_Row]:
                 require_unrounded_ids(location, row)
         else:
             id = spellings.setdefault(names[0].casefold(), names[0])
-        scope = _one_of(location, "scope", row.get("scope"), _SCOPES)
-        kind = _one_of(location, "type", row.get("type"), _TYPES)
+        scope = _choice(location, "scope", row.get("scope"), _SCOPES)
+        kind = _choice(location, "type", row.get("type"), _TYPES)
         place = optional(row, "tree"), optional(row, "parent")
         is_label = id not in labelled and names[0] == preferred.get(id, names[0])
         if is_label:
@@ -156,7 +169,11 @@ def _rows(table: Table) -> Iterator[_Row]:
                 yield from (_Row(id, t, scope or "exact", kind, *place) for t in names_in(item))
 
 
-def _one_of(location: str, role: str, cell: object, known: Mapping[str, _Value]) -> _Value | None:
+def _choice(location: str, role: str, cell: object, known: Mapping[str, _Value]) -> _Value | None:
+    """Return what a cell's text means among some allowed values, or None if the cell is empty.
+
+    Any other text raises a UserError that lists them.
+    """
     if cell is None:
         return None
     value = known.get(str(cell).strip().lower())

@@ -1,12 +1,12 @@
 """Ontologies in the OBO flat file format, versions 1.2 and 1.4."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from medsyn.support.errors import UserError
+from medsyn.terminology.hierarchy import descendants
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.records import Abbreviation, Entry, Name, Parent, TermType, Vocabulary
 
@@ -32,6 +32,8 @@ _TRAILER = re.compile(r"(\s+\{[^{}=]+=.*\})?(\s+!.*)?$")  # qualifiers, then a c
 
 @dataclass
 class _Term:
+    """One [Term] stanza of an OBO file, with the number of its first line."""
+
     line: int
     id: str = ""
     label: str = ""
@@ -42,23 +44,28 @@ class _Term:
 
 
 def is_obo(file: VocabularyFile) -> bool:
+    """Return whether the start of a file looks like an ontology in the OBO format."""
     return re.search(r"^(format-version:|\[Term\]\s*$)", file.head, re.MULTILINE) is not None
 
 
 def open_obo(file: VocabularyFile) -> Vocabulary:
+    """Open an OBO file as a vocabulary, with the version and licence that its header states."""
     header = file.head.partition("\n[")[0]
 
-    def stated(pattern: str) -> str:
+    def search(pattern: str) -> str:
+        """Return the first group of a pattern's match in the OBO file's header, or "" if none."""
         return match[1] if (match := re.search(pattern, header, re.MULTILINE)) else ""
 
-    version = stated(r"^data-version:.*?(\d{4}-\d\d-\d\d)") or stated(r"^data-version:\s*(\S+)")
-    licence = stated(r'^property_value:\s*\S*license\s+"?([^\s"]+)')
-    return file.vocabulary(partial(_entries, file), version, licence)
+    version = search(r"^data-version:.*?(\d{4}-\d\d-\d\d)") or search(r"^data-version:\s*(\S+)")
+    licence = search(r'^property_value:\s*\S*license\s+"?([^\s"]+)')
+    return file.vocabulary(partial(_read_entries, file), version, licence)
 
 
-def _entries(file: VocabularyFile) -> Iterator[Entry]:
-    terms = [term for term in _terms(file) if not term.is_obsolete]
-    not_findings = _descendants(terms, _HP_ROOT) - _descendants(terms, _HP_ABNORMALITY)
+def _read_entries(file: VocabularyFile) -> Iterator[Entry]:
+    """Yield the labels, synonyms, abbreviations and parent links of an OBO file's current terms."""
+    terms = [term for term in _parse_terms(file) if not term.is_obsolete]
+    links = [(term.id, parent) for term in terms for parent in term.parents]
+    not_findings = descendants(links, {_HP_ROOT}) - descendants(links, {_HP_ABNORMALITY})
     for term in terms:
         if not term.id:
             raise UserError(f"{file.path}, line {term.line}: this term has no id. Give it one.")
@@ -75,7 +82,8 @@ def _entries(file: VocabularyFile) -> Iterator[Entry]:
             yield Parent(term.id, parent)
 
 
-def _terms(file: VocabularyFile) -> list[_Term]:
+def _parse_terms(file: VocabularyFile) -> list[_Term]:
+    """Parse all the [Term] stanzas of an OBO file. Raise a UserError at a malformed synonym."""
     terms: list[_Term] = []
     term = None
     with file.open() as lines:
@@ -85,7 +93,7 @@ def _terms(file: VocabularyFile) -> list[_Term]:
             if tag.startswith("["):
                 term = _Term(number) if tag.startswith("[Term]") else None
                 terms += [term] if term else []
-            elif term and tag in _TAGS and not _add(term, tag, value.strip()):
+            elif term and tag in _TAGS and not _set_field(term, tag, value.strip()):
                 raise UserError(
                     f"{file.path}, line {number}: not a valid synonym. Write it like "
                     'synonym: "Breathlessness" EXACT [].'
@@ -93,8 +101,8 @@ def _terms(file: VocabularyFile) -> list[_Term]:
     return terms
 
 
-def _add(term: _Term, tag: str, value: str) -> bool:
-    """Return whether the value is well formed."""
+def _set_field(term: _Term, tag: str, value: str) -> bool:
+    """Store one `tag: value` line of an OBO stanza in its term, and return whether it is valid."""
     if tag in _SYNONYM_TAGS:
         if (match := _SYNONYM.match(value)) is None:
             return False
@@ -118,18 +126,7 @@ def _add(term: _Term, tag: str, value: str) -> bool:
 
 
 def _unescape(text: str) -> str:
+    """Return an OBO value with its backslash escapes decoded and its outer spaces removed."""
     if "\\" in text:
         text = re.sub(r"\\(.)", lambda match: " " if match[1] in "ntW" else match[1], text)
     return text.strip()
-
-
-def _descendants(terms: list[_Term], root: str) -> set[str]:
-    """With `root` itself."""
-    children = defaultdict(list)
-    for term in terms:
-        for parent in term.parents:
-            children[parent].append(term.id)
-    found, level = {root}, {root}
-    while level := {child for parent in level for child in children[parent]} - found:
-        found |= level
-    return found

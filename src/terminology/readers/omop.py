@@ -1,4 +1,4 @@
-"""The CONCEPT and CONCEPT_SYNONYM tables of OMOP's standardised vocabularies."""
+"""Reads the CONCEPT and CONCEPT_SYNONYM tables of OMOP's standardised vocabularies."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -6,10 +6,10 @@ from functools import partial
 from itertools import islice
 
 from medsyn.data.readers.parsing.cells import is_missing, tidy_identifier
-from medsyn.data.readers.parsing.columns import Roles
-from medsyn.data.readers.parsing.rows import Table
+from medsyn.data.readers.parsing.columns import Roles, match_columns
+from medsyn.data.readers.parsing.rows import Row, Table
+from medsyn.data.readers.parsing.table import open_table
 from medsyn.support.errors import UserError
-from medsyn.terminology.readers.athena import open_omop_table
 from medsyn.terminology.readers.cells import optional
 from medsyn.terminology.readers.concept_types import ConceptTypes
 from medsyn.terminology.readers.files import VocabularyFile, find_file
@@ -40,15 +40,18 @@ _ROWS_CHECKED = 1000
 
 
 def is_concept_table(file: VocabularyFile) -> bool:
-    columns = open_omop_table(file, _CONCEPT).columns.keys()
+    """Return whether a file has the columns of OMOP's CONCEPT table."""
+    columns = _open_table(file, _CONCEPT).columns.keys()
     return {"id", "name"} < columns - {"standard"}
 
 
 def is_synonym_table(file: VocabularyFile) -> bool:
-    return {"id", "name"} <= open_omop_table(file, _SYNONYM).columns.keys()
+    """Return whether a file has the columns of OMOP's CONCEPT_SYNONYM table."""
+    return {"id", "name"} <= _open_table(file, _SYNONYM).columns.keys()
 
 
 def concept_table_beside(synonyms: VocabularyFile) -> VocabularyFile:
+    """Return OMOP's CONCEPT file in the folder of a synonym file, or raise a UserError if none."""
     if concepts := find_file(synonyms.path.parent, "CONCEPT"):
         return concepts
     raise UserError(
@@ -58,28 +61,34 @@ def concept_table_beside(synonyms: VocabularyFile) -> VocabularyFile:
 
 
 def open_omop(file: VocabularyFile, synonym_file: VocabularyFile | None = None) -> Vocabulary:
-    """Checks only the first rows of each table, since a download has millions."""
-    concepts, synonyms = open_omop_table(file, _CONCEPT), None
+    """Open OMOP's CONCEPT table, with its CONCEPT_SYNONYM table if there is one, as a vocabulary.
+
+    Only the first rows of each are checked, since a download has millions.
+    """
+    concepts, synonyms = _open_table(file, _CONCEPT), None
     list(islice(_valid_concepts(concepts), _ROWS_CHECKED))
     if synonym_file := synonym_file or find_file(file.path.parent, "CONCEPT_SYNONYM"):
-        synonyms = open_omop_table(synonym_file, _SYNONYM)
+        synonyms = _open_table(synonym_file, _SYNONYM)
         if missing := [_SYNONYM[role][0] for role in _SYNONYM if role not in synonyms.columns]:
             raise UserError(
                 f"{synonym_file.path}, line 1: there is no column {missing[0]}. Export the whole "
                 "CONCEPT_SYNONYM table, with its header."
             )
         list(islice(_english_synonyms(synonyms), _ROWS_CHECKED))
-    vocabulary = file.vocabulary(partial(_names, concepts, synonyms), licence="each source's terms")
-    return replace(vocabulary, classes=partial(_ancestors, file))
+    entries = partial(_read_names, concepts, synonyms)
+    vocabulary = file.vocabulary(entries, licence="each source's terms")
+    return replace(vocabulary, classes=partial(_read_ancestors, file))
 
 
-def _ancestors(concepts: VocabularyFile) -> Iterator[Parent]:
+def _read_ancestors(concepts: VocabularyFile) -> Iterator[Parent]:
+    """Yield the (descendant, ancestor) links in the CONCEPT_ANCESTOR table beside CONCEPT."""
     file = find_file(concepts.path.parent, "CONCEPT_ANCESTOR")
-    for location, row in open_omop_table(file, _ANCESTOR).rows() if file else ():
-        yield Parent(*(f"OMOP:{_number(location, row, role)}" for role in _ANCESTOR))
+    for location, row in _open_table(file, _ANCESTOR).rows() if file else ():
+        yield Parent(*(f"OMOP:{_parse_id(location, row, role)}" for role in _ANCESTOR))
 
 
-def _names(concepts: Table, synonyms: Table | None) -> Iterator[Name]:
+def _read_names(concepts: Table, synonyms: Table | None) -> Iterator[Name]:
+    """Yield the name of each valid OMOP concept, and then those concepts' English synonyms."""
     standard, others = ConceptTypes(), ConceptTypes()
     for number, text, kind, is_standard in _valid_concepts(concepts):
         (standard if is_standard else others).add(number, kind)
@@ -92,9 +101,12 @@ def _names(concepts: Table, synonyms: Table | None) -> Iterator[Name]:
 
 
 def _valid_concepts(table: Table) -> Iterator[tuple[int, str, TermType, bool]]:
-    """With whether each is standard. A table that does not say is taken to hold only those."""
+    """Yield (id, name, type, whether it is standard) for each valid row of OMOP's CONCEPT table.
+
+    A table that does not say which are standard is taken to hold only those.
+    """
     for location, row in table.rows():
-        number = _number(location, row, "id")
+        number = _parse_id(location, row, "id")
         if is_missing(row.get("invalid")) and (text := optional(row, "name")):
             kind = _DOMAINS.get(optional(row, "domain").lower(), "other")
             is_standard = optional(row, "standard").lower() in ("s", "standard")
@@ -102,12 +114,14 @@ def _valid_concepts(table: Table) -> Iterator[tuple[int, str, TermType, bool]]:
 
 
 def _english_synonyms(table: Table) -> Iterator[tuple[int, str]]:
+    """Yield (concept id, text) for each English row of OMOP's CONCEPT_SYNONYM table."""
     for location, row in table.rows():
-        if _number(location, row, "language") == _ENGLISH and (text := optional(row, "name")):
-            yield _number(location, row, "id"), text
+        if _parse_id(location, row, "language") == _ENGLISH and (text := optional(row, "name")):
+            yield _parse_id(location, row, "id"), text
 
 
-def _number(location: str, row: Mapping[str, object], role: str) -> int:
+def _parse_id(location: str, row: Mapping[str, object], role: str) -> int:
+    """Parse a row's cell as an OMOP concept id, an integer. Raise a UserError if it is not one."""
     text = str(row.get(role))
     if not text.isdecimal():
         text = tidy_identifier(text) or ""
@@ -117,3 +131,33 @@ def _number(location: str, row: Mapping[str, object], role: str) -> int:
             "or the database wrote it."
         )
     return int(text)
+
+
+def _open_table(file: VocabularyFile, roles: Roles) -> Table:
+    """Open an OMOP table: as Athena's unquoted TSV if its header is such, or else as any table.
+
+    Many of Athena's names open or close with a quote mark, so a reader of CSV would join rows.
+    """
+    names = file.head.partition("\n")[0].strip().split("\t")
+    if len(names) < 2 or not all(map(str.isidentifier, names)):
+        return open_table(file, roles)
+    columns = match_columns(names, roles)
+    return Table("TSV", names, columns, partial(_tab_rows, file, names, columns))
+
+
+def _tab_rows(file: VocabularyFile, names: list[str], columns: dict[str, str]) -> Iterator[Row]:
+    """Yield the location and wanted cells of each row of Athena's TSV, where a quote is only text.
+
+    A row with the wrong number of cells raises a UserError.
+    """
+    indices = {role: names.index(name) for role, name in columns.items()}
+    for location, line in file.lines():
+        cells = line.split("\t")
+        if cells[0] == names[0]:  # the header, which joined files repeat
+            continue
+        if len(cells) != len(names):
+            raise UserError(
+                f"{location}: the row has {len(cells)} cells and the header {len(names)}. Remove "
+                "any tab or line break inside a name, or copy the file again from the download."
+            )
+        yield location, {role: cells[index] for role, index in indices.items()}

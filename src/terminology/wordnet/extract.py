@@ -24,10 +24,13 @@ _FEW_SENSES = 2
 
 
 def extract(folder: Path) -> Iterator[tuple[str, str, Scope, TermType, str]]:
-    """The table's rows. A word that mostly means something else is only `close`."""
-    senses = {row[0]: row[-int(row[2]) :] for row in _rows(folder / "index.noun")}
+    """Yield (id, name, scope, type, parents) for each medical noun in WordNet's database files.
+
+    A word that mostly means something else has the scope `close`.
+    """
+    senses = {row[0]: row[-int(row[2]) :] for row in _read_rows(folder / "index.noun")}
     words, below = {}, {}
-    for offset, _, _, count, *rest in _rows(folder / "data.noun"):
+    for offset, _, _, count, *rest in _read_rows(folder / "data.noun"):
         words[offset], pointers = rest[: 2 * int(count, 16) : 2], rest[2 * int(count, 16) + 1 :]
         targets = zip(pointers[::4], pointers[1::4], strict=True)
         below[offset] = [target for symbol, target in targets if symbol == "~"]  # hyponyms
@@ -56,7 +59,8 @@ def extract(folder: Path) -> Iterator[tuple[str, str, Scope, TermType, str]]:
             yield f"WN30:{offset}", word.replace("_", " "), scope, kind, parents
 
 
-def _rows(path: Path) -> Iterator[list[str]]:
+def _read_rows(path: Path) -> Iterator[list[str]]:
+    """Return the fields of each line of a WordNet database file, without its licence or glosses."""
     lines = path.read_text(encoding="utf-8").splitlines()
     return (line.partition(" | ")[0].split() for line in lines if not line.startswith(" "))
 

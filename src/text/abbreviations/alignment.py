@@ -17,20 +17,28 @@ _LONGEST_LINK = 3
 
 @lru_cache(maxsize=2**16)
 def alignment_cost(letters: str, phrase: Phrase) -> float:
-    """The cost of aligning a short form with a long form: 0 for initials, inf for no match."""
+    """Score how badly an abbreviation's letters fit a phrase that it might stand for.
+
+    The cost is 0 for plain initials, grows with each inner letter or skipped word, and is infinite
+    if they do not fit.
+    """
     if len(letters) + 2 > sum(map(len, phrase)) or letters in phrase:
         return math.inf
     is_reordered = initials_of(phrase) == "".join(sorted(letters))
-    return min(_in_order(letters, phrase), _REORDERED if is_reordered else math.inf)
+    return min(_in_order_cost(letters, phrase), _REORDERED if is_reordered else math.inf)
 
 
 def initials_of(phrase: Phrase) -> str:
-    """A phrase's initials in alphabetical order, without those of linking words."""
+    """Return a phrase's initials in alphabetical order, less those of words of up to 3 letters."""
     return "".join(sorted(w[0] for w in phrase if len(w) > _LONGEST_LINK or w.isdigit()))
 
 
-def _in_order(letters: str, phrase: Phrase) -> float:
-    """The cheapest alignment in which each word gives its initial and later letters, or none."""
+def _in_order_cost(letters: str, phrase: Phrase) -> float:
+    """Return the cost of the cheapest way to spell an abbreviation from a phrase's words, in order.
+
+    Each word gives its initial and perhaps later letters, or is skipped. The cost is infinite if
+    there is no way.
+    """
     if letters[0] != phrase[0][0]:
         return math.inf
     costs = {0: 0.0}  # by how many letters the words so far have given
@@ -46,7 +54,10 @@ def _in_order(letters: str, phrase: Phrase) -> float:
 
 
 def _letter_costs(letters: str, word: str) -> Iterator[float]:
-    """The cost of taking one, two, ... of `letters` from `word`, starting at its initial."""
+    """Yield the cost of taking an abbreviation's next one, two, ... letters from a single word.
+
+    The first must be the word's initial, which is free.
+    """
     position, price = -1, 0.0
     for letter in letters if word.startswith(letters[:1]) else "":
         found = word.find(letter, position + 1)

@@ -1,6 +1,7 @@
 """Finds where a text defines an abbreviation, as in "congestive heart failure (CHF)"."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import takewhile
 
 from medsyn.text.abbreviations.alignment import alignment_cost
@@ -19,12 +20,15 @@ Definition = tuple[str, Phrase]
 
 
 def definitions_in(sentences: Iterable[Sequence[str]]) -> dict[str, Phrase]:
-    """The long form of each short form that a note defines. Its first definition counts."""
+    """Map each abbreviation that a note defines in brackets to the first long form given for it."""
     return dict(reversed([found for each in sentences for found in find_definitions(each)]))
 
 
 def find_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
-    """Definitions of the form "long form (LF)" (Schwartz & Hearst 2003) or "LF (long form)"."""
+    """Yield (letters, long form) for each abbreviation that a sentence defines with brackets.
+
+    The patterns are "long form (LF)" (Schwartz & Hearst 2003) and "LF (long form)".
+    """
     for bracket, word in enumerate(sentence):
         if word not in "([" or not bracket:
             continue
@@ -32,28 +36,33 @@ def find_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
             takewhile(lambda w: w not in ")];,([", sentence[bracket + 1 : bracket + _REACH])
         )
         if is_definable(inside):
-            before = takewhile(lambda w: w not in _CLAUSE_ENDS, _before(sentence, bracket))
+            before = takewhile(lambda w: w not in _CLAUSE_ENDS, _words_before(sentence, bracket))
             letters, words = letters_of(inside), plain_words(before)[::-1]
             choices = [words[-length:] for length in range(1, len(letters) + 4)]
             max_cost = _MAX_COST
         elif is_definable(sentence[bracket - 1 : bracket]):
             letters, choices = letters_of(sentence[bracket - 1 : bracket]), [plain_words(inside)]
             # Far more often a remark, as in "MR (moderate)", so it has to fit well.
-            max_cost = _MAX_COST_REVERSED if len(letters) + len(choices[0]) > 3 else -1
+            if len(letters) + len(choices[0]) <= 3:
+                continue
+            max_cost = _MAX_COST_REVERSED
         else:
             continue
-        best = min(choices, key=lambda phrase: alignment_cost(letters, phrase))
+        best = min(choices, key=partial(alignment_cost, letters))
         if alignment_cost(letters, best) <= max_cost:
             yield letters, best
 
 
-def _before(words: Sequence[str], index: int) -> Sequence[str]:
-    """The nearest first."""
+def _words_before(words: Sequence[str], index: int) -> Sequence[str]:
+    """Return up to 40 words that come before a position, the nearest first."""
     return words[max(0, index - _REACH) : index][::-1]
 
 
 def find_all_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
-    """Also those with a quoted short form, and those joined by "or", "=" or ":" either way round.
+    """Yield (letters, long form) for each abbreviation that a sentence defines, in any pattern.
+
+    Besides brackets, the two may be joined by "or", "=" or ":", either way round, and quote marks
+    are ignored.
 
     "MS: mild stenosis" is far more often a heading, so these have to be close to plain initials.
     """
@@ -61,12 +70,13 @@ def find_all_definitions(sentence: Sequence[str]) -> Iterator[Definition]:
     yield from find_definitions(words)
     for index, word in enumerate(words):
         if word.lower() in _JOINS:
-            before = _before(words, index - (words[index - 1] == ",")) if index else []
+            follows_comma = index > 0 and words[index - 1] == ","
+            before = _words_before(words, index - 1 if follows_comma else index)
             after = words[index + 1 : index + _REACH]
             for short, others, step in ((before[:1], after, 1), (after[:1], before, -1)):
-                if is_definable(short) and len(letters := letters_of(short)) > 2 - (word != ":"):
+                if is_definable(short) and (len(letters := letters_of(short)) > 2 or word != ":"):
                     near = plain_words(takewhile(lambda w: w not in _CLAUSE_ENDS | {","}, others))
                     choices = [near[:length][::step] for length in range(2, len(letters) + 3)]
-                    best = min(choices, key=lambda phrase: alignment_cost(letters, phrase))
+                    best = min(choices, key=partial(alignment_cost, letters))
                     if len(best) > 1 and alignment_cost(letters, best) <= _MAX_COST_UNBRACKETED:
                         yield letters, best

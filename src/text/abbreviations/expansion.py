@@ -29,22 +29,23 @@ def expand(
     is_ordinary: Callable[[str], bool],
     guess: Callable[[ShortForm], Phrase | None],
 ) -> Phrase:
-    """The plain words of `text`, which starts at `position` of `sentence`, spelled out.
+    """Return a mention's normalised words, with each abbreviation replaced by its long form.
 
-    A long form that the note has `defined` wins. For the rest, `guess` may supply one.
+    `text` starts at word `position` of `sentence`. A long form that the note has `defined` wins.
+    For the rest, `guess` may supply one.
     """
-    pieces = list(_pieces(text))
+    pieces = list(_split_pieces(text))
     letters = letters_of([word for piece in pieces for word in piece])
     # "COLD" may be defined, and "cold" still mean cold.
     if letters in defined and not (text.islower() and is_ordinary(letters)):
         return defined[letters]
-    case_tells = not is_in_capitals(sentence)
+    is_mixed_case = not is_in_capitals(sentence)
     follows_number = position > 0 and sentence[position - 1][0].isdigit()
     words: list[str] = []
     for piece in pieces:
         in_capitals, letters = has_capitals("".join(piece)), letters_of(piece)
         long_form = defined.get(letters) if in_capitals else None
-        in_capitals &= case_tells
+        in_capitals &= is_mixed_case
         is_unit = follows_number and not in_capitals
         if not long_form and is_expandable(letters, in_capitals) and not is_unit:
             long_form = guess(ShortForm(letters, in_capitals, len(pieces) > 1))
@@ -52,8 +53,8 @@ def expand(
     return tuple(words)
 
 
-def _pieces(text: str) -> Iterator[list[str]]:
-    """Single words, except that a short form such as "A-T" or "HIV-1" stays together."""
+def _split_pieces(text: str) -> Iterator[list[str]]:
+    """Split a text into one-word lists, but keep an abbreviation such as "HIV-1" together."""
     for chunk in text.split():
         words = list(signed_words(chunk))
         if has_capitals(chunk) and not re.search("[a-z]{3}", chunk):

@@ -12,11 +12,12 @@ _MAX_COST = 3.5
 
 
 class LongForms:
-    """Searches `phrases`, and those that are `defined` for each short form."""
+    """Finds the long forms of an abbreviation among known phrases and the notes' definitions."""
 
     def __init__(
         self, phrases: Iterable[Phrase], defined: Mapping[str, Mapping[Phrase, float]]
     ) -> None:
+        """Index the phrases by their first letter and by their initials, for the search."""
         self._defined = defined
         lines: dict[str, list[str]] = defaultdict(list)
         self._by_initials: dict[str, list[Phrase]] = defaultdict(list)
@@ -26,7 +27,10 @@ class LongForms:
         self._lines = {letter: "\n".join(each) for letter, each in lines.items()}
 
     def costs(self, letters: str) -> dict[Phrase, float]:
-        """Each possible long form, with the cost of its alignment."""
+        """Map each phrase that an abbreviation could stand for to the cost of aligning the two.
+
+        A phrase that a note defines it as is included whatever its cost.
+        """
         # One scan for the letters in order spares most phrases the slower `alignment_cost`.
         in_order = "".join(f"[^{re.escape(letter)}\n]*+{re.escape(letter)}" for letter in letters)
         lines = re.findall(f"^{in_order}.*", self._lines.get(letters[0], ""), re.MULTILINE)

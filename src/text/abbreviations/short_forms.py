@@ -17,7 +17,10 @@ _LATIN_NON_NUMERAL = re.compile(r"(?!(?:ii+|iv|vi+|ix|xi+)$)[a-z][a-z\d]+")
 
 
 def letters_of(short: Sequence[str]) -> str:
-    """A short form's normalised letters: "at" for each of "A-T", "AT" and "ATs"."""
+    """Return an abbreviation's letters in lower case, without punctuation or a plural "s".
+
+    "A-T", "AT" and "ATs" all give "at".
+    """
     written = "".join(short)
     is_plural = written.endswith("s") and len(written) > 2 and written[-2].isupper()
     letters = "".join(plain_words(short))
@@ -25,16 +28,17 @@ def letters_of(short: Sequence[str]) -> str:
 
 
 def has_capitals(word: str) -> bool:
-    """Whether a word has a capital after its first letter, as "CHF" and "HbA1c" do."""
+    """Return whether a word has a capital after its first letter, as "CHF" and "HbA1c" do."""
     return any(map(str.isupper, word[1:]))
 
 
 def has_vowel(letters: str) -> bool:
+    """Return whether some lower-case letters include a, e, i, o, u or y."""
     return not set(letters).isdisjoint("aeiouy")
 
 
 def is_in_capitals(sentence: Sequence[str]) -> bool:
-    """Whether a sentence is typed in capitals, which then mark no abbreviation.
+    """Return whether a sentence is typed all in capitals, which then mark no abbreviation.
 
     A list such as "CHF, COPD" does not count.
     """
@@ -45,7 +49,10 @@ def is_in_capitals(sentence: Sequence[str]) -> bool:
 
 
 def is_definable(words: Sequence[str]) -> bool:
-    """Whether these words, in or before a bracket, can be the short form of a definition."""
+    """Return whether some words in or before a bracket look like an abbreviation being defined.
+
+    They must have a capital after the first letter, and 2 to 8 letters in all.
+    """
     return (
         0 < len(words) <= 5
         and has_capitals("".join(words))
@@ -55,14 +62,12 @@ def is_definable(words: Sequence[str]) -> bool:
 
 
 def is_expandable(letters: str, in_capitals: bool) -> bool:
-    """Whether to look for a long form of a word in a mention. Its context then decides."""
+    """Return whether a word is short enough to be an abbreviation, and is no Roman numeral.
+
+    A long form is then looked for, and the word's context decides.
+    """
     longest = _MAX_LETTERS if in_capitals else _MAX_LOWER_CASE_LETTERS
     return len(letters) <= longest and bool(_LATIN_NON_NUMERAL.fullmatch(letters))
-
-
-def is_acronym(term: str) -> bool:
-    """Whether a term of the notes is short and has capitals, and so may have several senses."""
-    return len(term) <= _MAX_LETTERS and has_capitals(term)
 
 
 def is_typed_short_form(query: str) -> bool:
@@ -73,7 +78,10 @@ def is_typed_short_form(query: str) -> bool:
 
 
 def is_obvious_short_form(text: str) -> bool:
-    """Whether a mention is one short word with two capitals or no vowel, for error analysis."""
+    """Return whether a mention is one short word with two capitals or no vowel.
+
+    The error analysis counts such a mention as an abbreviation.
+    """
     if len(text) > _LONGEST_OBVIOUS or len(text.split()) > 1:
         return False
     return sum(map(str.isupper, text)) >= 2 or bool(re.fullmatch(r"(?i)[b-df-hj-np-tv-xz]+", text))

@@ -1,16 +1,16 @@
-"""Characters that look like others, or like nothing, and so split or respell a word."""
+"""Repairs characters that look like others, or like nothing, and so split or respell a word."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import ftfy
 from ftfy.fixes import fix_c1_controls
 from rapidfuzz.distance import Levenshtein
 
-from medsyn.text.cleaning.edits import Edit, Rewrite, replacing
+from medsyn.text.cleaning.edits import Edit, Rewrite, substitute
 
 # A whole note, or a part of a long one that ends after a word. Aligning takes quadratic time.
 _PASSAGE = re.compile(r".{1,20000}(?:\Z|[ \n])|.{20000}", re.DOTALL)
@@ -20,24 +20,29 @@ _DECOMPOSED = re.compile(r"\w[\u0300-\u036f]{1,8}")
 _LINE_ENDS = "\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
 
 
-def garbled(text: str) -> Iterator[Edit]:
-    """UTF-8 that was once read in a code of one byte a character, as ftfy repairs it.
+def repair_encoding(text: str) -> Iterator[Edit]:
+    """Yield the edits that repair mojibake: UTF-8 that was once read in a one-byte encoding.
 
-    ftfy also respells stray controls. Those are left to `odd`, since one of them ends a line.
+    ftfy does the repair. It also respells stray controls, but those are left to `replace_odd`,
+    since one of them ends a line.
     """
     for passage in _PASSAGE.finditer("" if text.isascii() else text):
         if (fixed := ftfy.fix_encoding(passage[0])) != passage[0]:
-            for start, end, new in _between_shared_ascii(passage[0], fixed):
+            for start, end, new in _differences(passage[0], fixed):
                 if new != fix_c1_controls(passage[0][start:end]):
                     yield Edit(passage.start() + start, passage.start() + end, new)
 
 
 def ungarbled(text: str) -> str:
-    return text if text.isascii() else Rewrite(text, garbled(text)).text
+    """Return a text with its mojibake repaired, so that "Ã©" becomes "é"."""
+    return text if text.isascii() else Rewrite(text, repair_encoding(text)).text
 
 
-def _between_shared_ascii(old: str, new: str) -> Iterator[Edit]:
-    """Align two texts by their ASCII alone, since the "°" of "Â°" is but half of a character."""
+def _differences(old: str, new: str) -> Iterator[Edit]:
+    """Yield the edits that turn a garbled text into its repaired form, one for each differing run.
+
+    The two are aligned by their ASCII alone, since the "°" of "Â°" is but half of a character.
+    """
     unlike = _NOT_ASCII.sub("\x80", old), _NOT_ASCII.sub("\x81", new)
     blocks = Levenshtein.editops(*unlike).as_matching_blocks()
     shared = [(0, 0, 0), *((block.a, block.b, block.size) for block in blocks)]
@@ -46,7 +51,12 @@ def _between_shared_ascii(old: str, new: str) -> Iterator[Edit]:
 
 
 @lru_cache(maxsize=2**12)
-def _plain(found: str) -> str:
+def _plain_character(found: str) -> str:
+    """Return the plain replacement for an unusual character, or the character if it needs none.
+
+    Line ends become a line feed, odd spaces and controls a space, odd hyphens "-", and ligatures
+    their letters. Invisible characters are dropped.
+    """
     first = found[0]
     if first in _LINE_ENDS:
         return "\n"
@@ -61,5 +71,5 @@ def _plain(found: str) -> str:
     return kinds.get(unicodedata.category(first), first)
 
 
-odd = replacing(_ODD, lambda match: _plain(match[0]))
-decomposed = replacing(_DECOMPOSED, lambda match: unicodedata.normalize("NFC", match[0]))
+replace_odd = partial(substitute, _ODD, lambda match: _plain_character(match[0]))
+compose_accents = partial(substitute, _DECOMPOSED, lambda m: unicodedata.normalize("NFC", m[0]))

@@ -1,8 +1,9 @@
-"""What de-identification tools and templates write in place of a name, a date or a number."""
+"""Replaces the marks that de-identification tools and templates leave by one placeholder."""
 
 import re
+from functools import partial
 
-from medsyn.text.cleaning.edits import replacing
+from medsyn.text.cleaning.edits import substitute
 from medsyn.text.tokeniser import REDACTED
 
 _KINDS = (
@@ -29,4 +30,4 @@ _MARK = re.compile(
     re.VERBOSE,
 )
 
-marks = replacing(_MARK, lambda match: REDACTED)
+replace_marks = partial(substitute, _MARK, lambda match: REDACTED)

@@ -1,4 +1,4 @@
-"""RTF, through striprtf. It gives no offsets, so each run of text goes in with a marker."""
+"""Strips RTF with striprtf. That gives no offsets, so each run of text goes in with a marker."""
 
 import re
 from collections.abc import Iterator
@@ -23,28 +23,36 @@ _FIRST_MARKER, _MARKERS = 0xF0000, 0xFFFE  # a plane for private use
 _MARKER = re.compile("([\U000f0000-\U000ffffd])")
 
 
-def markup(text: str) -> Iterator[Edit]:
-    """Converts each RTF document in a note. Text before, between and after them stays."""
+def strip_markup(text: str) -> Iterator[Edit]:
+    """Yield the edits that turn each RTF document in a note into plain text. Other text stays."""
     end = 0
     while opening := _START.search(text, end):
-        start, end = opening.start(), _end_of(text, opening.start())
-        for first, last, new in _edits(text[start:end]):
+        start, end = opening.start(), _document_end(text, opening.start())
+        for first, last, new in _convert_document(text[start:end]):
             yield Edit(start + first, start + last, new)
 
 
-def _end_of(text: str, start: int) -> int:
+def _document_end(text: str, start: int) -> int:
+    """Return the offset just after an RTF document's closing brace, or the text's end if none."""
     depth = 0
     for brace in _BRACE.finditer(text, start):
-        if not (depth := depth + (brace[0] == "{") - (brace[0] == "}")):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if not depth:
             return brace.end()
     return len(text)
 
 
-def _edits(document: str) -> Iterator[Edit]:
+def _convert_document(document: str) -> Iterator[Edit]:
+    """Yield the edits that turn one RTF document into plain text, less any hidden text."""
     starts: list[int] = []
     is_hidden = [False]  # in each open group; striprtf keeps hidden and struck-out text
 
-    def marked(token: re.Match[str]) -> str:
+    def mark_token(token: re.Match[str]) -> str:
+        """Return an RTF token as striprtf should see it: a run of text gets a numbered marker.
+
+        The marker leads back to the run's offset. Hidden text is dropped, and so the tokens that
+        switch hiding on and off are tracked.
+        """
         if token[0] == "{":
             is_hidden.append(is_hidden[-1])
         elif token[0] == "}":
@@ -59,7 +67,7 @@ def _edits(document: str) -> Iterator[Edit]:
         # RTF ignores the line break, which keeps striprtf's patterns for fonts and links short.
         return f"\n{token[0]}" if token["font"] else token[0]
 
-    source = _TOKEN.sub(marked, _MARKER.sub(" ", document))
+    source = _TOKEN.sub(mark_token, _MARKER.sub(" ", document))
     if not font_table_group(source).rstrip("} \r\n").endswith(";"):
         source = source.replace("\\fonttbl", "\\*\\fonts")
     try:
@@ -72,9 +80,5 @@ def _edits(document: str) -> Iterator[Edit]:
         pieces.append((starts[run] if run < len(starts) else len(document), piece))
     for (start, piece), (end, _) in pairwise([*pieces, (len(document), "")]):
         kept = Prefix.similarity(document[start:end], piece)
-        yield Edit(start + kept, end, _tidy(piece[kept:]))
-
-
-def _tidy(converted: str) -> str:
-    """striprtf joins a table's cells by a bare bar."""
-    return converted.replace("|", " | ")
+        # striprtf joins a table's cells by a bare bar.
+        yield Edit(start + kept, end, piece[kept:].replace("|", " | "))

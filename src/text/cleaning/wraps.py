@@ -1,8 +1,9 @@
-"""Words that a line's end or a row's end has cut in two."""
+"""Rejoins words that a line's end or a row's end has cut in two."""
 
 import re
+from functools import partial
 
-from medsyn.text.cleaning.edits import replacing
+from medsyn.text.cleaning.edits import substitute
 from medsyn.text.frequency import frequency
 from medsyn.text.function_words import GRAMMAR
 
@@ -12,11 +13,14 @@ _SUSPENDED = ("and", "or", "to", "y", "o")  # "pre- and postoperative"
 _RARER_BY, _COMMON = 1.5, 3  # on the Zipf scale
 
 
-def _unwrapped(match: re.Match[str]) -> str:
-    first, second = (
-        last_word(match.string[max(0, match.start() - 40) : match.start()]),
-        match["rest"],
-    )
+def _replace_line_end_hyphen(match: re.Match[str]) -> str:
+    """Return what should replace a hyphen and the line break after it.
+
+    That is nothing inside one word ("fibril-lation"), a bare hyphen in a compound
+    ("cross-sectional"), and otherwise the match as it is.
+    """
+    first = last_word(match.string[max(0, match.start() - 40) : match.start()])
+    second = match["rest"]
     # A capital starts something new, and the hyphen before it is a sign, as in "HER2-".
     is_capitals = first.isupper() and second.isupper()
     if not (second.islower() or is_capitals) or (first.isupper() and second in GRAMMAR):
@@ -28,20 +32,24 @@ def _unwrapped(match: re.Match[str]) -> str:
     return match[0] if is_capitals else "-"
 
 
-hyphenated = replacing(_HYPHENATED, _unwrapped)
+join_hyphenated = partial(substitute, _HYPHENATED, _replace_line_end_hyphen)
 
 
 def first_word(text: str) -> str:
-    """The letters that `text` starts with."""
+    """Return the run of letters that a text starts with, which may be empty."""
     return next(_FIRST_LETTERS.finditer(text))[0]
 
 
 def last_word(text: str) -> str:
+    """Return the run of letters that a text ends with, which may be empty."""
     return first_word(text[-40:][::-1])[::-1]
 
 
 def is_one_word(first: str, second: str, rarer_by: float = _RARER_BY) -> bool:
-    """Whether they are halves, as of "fibril|lation", and not two words, as "cross|sectional"."""
+    """Return whether two pieces are halves of one word, going by how common each spelling is.
+
+    "fibril" and "lation" are, and "cross" and "sectional" are not.
+    """
     whole, rarer = frequency(first + second), min(frequency(first), frequency(second))
     if whole:
         return whole >= rarer - rarer_by

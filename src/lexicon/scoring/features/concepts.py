@@ -14,12 +14,14 @@ class Concepts:
     """Compares lemmas by their concepts, and by those concepts' parents."""
 
     def __init__(self, table: Table) -> None:
+        """Build sparse matrices of each lemma's concepts, parents, vocabularies and long forms."""
         used = np.unique(table.exact.indices)  # few, in the excerpt for a query
         concepts = [table.knowledge.concepts[index] for index in used.tolist()]
         codes = sorted({code for each in concepts for code in (each.code, *each.parents)})
         sources = sorted({each.vocabulary for each in concepts})
         code_ids = {code: index for index, code in enumerate(codes)}
-        self._exact, self._loose = exact, _ = table.exact[:, used], table.loose
+        self._exact = exact = table.exact[:, used]
+        self._loose = table.loose
         self._codes = exact @ incidence(([code_ids[c.code]] for c in concepts), len(codes))
         parents = ([code_ids[code] for code in each.parents] for each in concepts)
         self._parents = exact @ incidence(parents, len(codes))
@@ -34,7 +36,11 @@ class Concepts:
         self._is_drug = exact @ np.array([each.type == "drug" for each in concepts], np.float32) > 0
 
     def features(self, pairs: Rows) -> dict[str, Vectors]:
-        """Each is (pairs,)."""
+        """Compute the 0/1 features that say how the vocabularies relate each pair of lemmas.
+
+        The two may name the same concept, different ones, siblings, a parent and its child, or
+        drugs. Each feature is (pairs,).
+        """
         first, second = pairs.T
         same = overlaps(self._exact, first, self._exact, second)
         in_both = overlaps(self._sources, first, self._sources, second)

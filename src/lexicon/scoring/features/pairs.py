@@ -22,21 +22,21 @@ Features = dict[str, Vectors]
 
 
 class PairFeatures:
-    """Describes pairs of a table's rows to the judge."""
+    """Computes the features from which the judge scores pairs of a table's lemmas."""
 
     def __init__(self, table: Table) -> None:
+        """Precompute the features of each single lemma, such as its frequency and length."""
         self._table, self._wording, self._concepts = table, Wording(table), Concepts(table)
         rows, spaces, every = table.lemmas.rows, table.spaces, np.arange(len(table.lemmas))
         self._contrasts = contrast_features([lemma.words for lemma in rows])
         self._occurrences, notes = table.lemmas.occurrences, table.lemmas.notes
         self._beside_words = table.counts.adjacent @ table.lemmas.is_word + 1
-        self._own = {
+        rarest = [_rarest_word_notes(table.lemmas, lemma) for lemma in rows]
+        self._per_lemma = {
             "notes": np.log1p(notes).clip(max=6),
             "unseen": notes == 0,
             "once": notes == 1,
-            "rarest_word": np.log1p([_rarest_word(table.lemmas, each) for each in rows]).clip(
-                max=4
-            ),
+            "rarest_word": np.log1p(rarest).clip(max=4),
             "rare": (notes > 0) & (notes < FREQUENT_NOTES),
             "named_word": np.array([key in table.knowledge.words for key in table.lemmas.keys]),
             "unithood": np.array([lemma.unithood for lemma in rows]),
@@ -48,14 +48,18 @@ class PairFeatures:
         }
 
     def __call__(self, pairs: Rows) -> Features:
+        """Compute all the judge's first-stage features for some pairs of lemmas, as arrays by name.
+
+        They come from the two lemmas' spelling, concepts, vectors and co-occurrence, from each
+        lemma alone, and from the style and size of the notes.
+        """
         first, second = pairs.T
         found = self._wording.features(pairs)
-        parts = np.stack([found.pop(name) for name in ("short_row", "long_row")], 1).astype(
-            np.int64
-        )
-        found |= self._concepts.features(pairs) | self._vectors(pairs) | self._in_notes(pairs)
-        found |= self._of_parts(parts, pairs, found["short_words"] == 0)
-        for name, values in self._own.items():
+        parts = np.stack([found.pop("short_row"), found.pop("long_row")], 1).astype(np.int64)
+        found |= self._concepts.features(pairs) | self._vector_features(pairs)
+        found |= self._cooccurrence_features(pairs)
+        found |= self._part_features(parts, pairs, found["short_words"] == 0)
+        for name, values in self._per_lemma.items():
             found |= {f"first_{name}": values[first], f"second_{name}": values[second]}
         opposed = opposed_pairs(self._contrasts[first], self._contrasts[second])
         found["contrast"] = opposed.astype(np.float32)
@@ -70,7 +74,12 @@ class PairFeatures:
         found["other_encoder"] = np.full(len(pairs), not self._table.has_own_encoder)
         return {name: np.asarray(values, np.float32) for name, values in found.items()}
 
-    def _vectors(self, pairs: Rows) -> Features:
+    def _vector_features(self, pairs: Rows) -> Features:
+        """Compute the cosines between each pair's lemmas in every embedding space.
+
+        Further features say how the pair's cosine compares with those of each lemma's nearest
+        neighbours.
+        """
         spaces, (first, second) = self._table.spaces, pairs.T
         found = {name: each.cosines(first, each, second) for name, each in spaces._asdict().items()}
         # A rare lemma has few contexts, so those of the other are also set against its words.
@@ -88,7 +97,11 @@ class PairFeatures:
             found[f"{side}_above_neighbours"] = 2 * (joined - closest[some, 1])
         return found
 
-    def _in_notes(self, pairs: Rows) -> Features:
+    def _cooccurrence_features(self, pairs: Rows) -> Features:
+        """Compute features of how often each pair's lemmas occur together.
+
+        That is in one note or sentence, in a list, in each other's brackets, or side by side.
+        """
         counts, (first, second) = self._table.counts, pairs.T
         found = {}
         for name, matrix in (("notes", counts.notes), ("sentences", counts.sentences)):
@@ -104,27 +117,31 @@ class PairFeatures:
             found[f"share_{name}"] = (times / rarer).clip(max=1)
         return found
 
-    def _of_parts(self, parts: Rows, pairs: Rows, is_nested: Vectors) -> Features:
-        """Of the differing words. If one lemma only adds words, they are set against the other."""
+    def _part_features(self, parts: Rows, pairs: Rows, is_nested: Vectors) -> Features:
+        """Compute similarity features for just the words in which each pair's two lemmas differ.
+
+        If one lemma only adds words, those are set against the other lemma. The features are 0
+        where a differing part is no lemma of the table.
+        """
         short, long = np.where(is_nested, pairs[:, 0], parts[:, 0]), parts[:, 1]
         known = (short >= 0) & (long >= 0) & (short != long)
-        both, spaces = np.stack([short[known], long[known]], axis=1), self._table.spaces
-        concepts, adjacent = self._concepts.features(both), self._table.counts.adjacent
-        beside, compared = self._beside_words, ((n, getattr(spaces, n)) for n in _PART_SPACES)
+        short, long, spaces = short[known], long[known], self._table.spaces
+        concepts = self._concepts.features(np.stack([short, long], axis=1))
+        adjacent = entries(self._table.counts.adjacent, short, long)
+        compared = {name: getattr(spaces, name) for name in _PART_SPACES}
         some = {
             "known": 1,
-            **{name: each.cosines(short[known], each, long[known]) for name, each in compared},
-            "expected_fit": _FIT
-            * spaces.expected.cosines(short[known], spaces.meaning, long[known]),
-            "listed": np.log1p(entries(self._table.counts.listed, *both.T)).clip(max=3),
-            "share_of_adjacent": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 0]]),
-            "share_of_adjacent_long": np.sqrt(entries(adjacent, *both.T) / beside[both[:, 1]]),
+            **{name: each.cosines(short, each, long) for name, each in compared.items()},
+            "expected_fit": _FIT * spaces.expected.cosines(short, spaces.meaning, long),
+            "listed": np.log1p(entries(self._table.counts.listed, short, long)).clip(max=3),
+            "share_of_adjacent": np.sqrt(adjacent / self._beside_words[short]),
+            "share_of_adjacent_long": np.sqrt(adjacent / self._beside_words[long]),
             "same_concept": concepts["same_concept"],
             "different_concepts": concepts["different_concepts"],
-            "short_notes": self._own["notes"][both[:, 0]],
-            "long_notes": self._own["notes"][both[:, 1]],
-            "long_unithood": self._own["unithood"][both[:, 1]],
-            "short_capitals": self._own["capitals"][both[:, 0]],
+            "short_notes": self._per_lemma["notes"][short],
+            "long_notes": self._per_lemma["notes"][long],
+            "long_unithood": self._per_lemma["unithood"][long],
+            "short_capitals": self._per_lemma["capitals"][short],
         }
         found = {f"part_{name}": np.zeros(len(pairs), dtype=np.float32) for name in some}
         for column, values in zip(found.values(), some.values(), strict=True):
@@ -132,6 +149,9 @@ class PairFeatures:
         return found
 
 
-def _rarest_word(lemmas: Lemmas, lemma: Lemma) -> int:
-    """The notes of its rarest word. At 0, it is about something that these notes never mention."""
+def _rarest_word_notes(lemmas: Lemmas, lemma: Lemma) -> int:
+    """Return the number of notes that have a lemma's rarest word.
+
+    At 0, the lemma is about something that these notes never mention.
+    """
     return min((lemmas.rows[row].notes for row in lemmas.rows_of(lemma.words)), default=0)
