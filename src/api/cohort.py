@@ -19,7 +19,12 @@ from medsyn.lexicon.cohort.summary import Summary
 from medsyn.lexicon.cohort.tables import MENTION_COLUMNS, TABLES, mention_row
 from medsyn.lexicon.cohort.window import Window
 from medsyn.lexicon.exports.formats import DIALECTS
-from medsyn.lexicon.exports.selection import Concept, doubts, listed_concepts, reviewed_concepts
+from medsyn.lexicon.exports.selection import (
+    Concept,
+    listed_concepts,
+    review_warnings,
+    reviewed_concepts,
+)
 from medsyn.lexicon.index import Index, open_index
 from medsyn.support.errors import UserError, message_of
 from medsyn.support.settings import Settings
@@ -230,7 +235,7 @@ def find_mentions(
 
             with atomic_text(files.query) as file:
                 file.write(affirmed_query(wanted, opened, dialect, counts.min_mentions))
-    warnings = list(doubts(wanted))
+    warnings = list(review_warnings(wanted))
     # Its other caveats are about scores, which a cohort does not use.
     if opened and "medsyn build" in (opened.store.caveat or ""):
         warnings.append(str(opened.store.caveat))

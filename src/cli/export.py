@@ -2,32 +2,19 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from medsyn.data.readers.options import parse_columns
-from medsyn.lexicon.exports.export import Selection
 from medsyn.lexicon.exports.export import export as write_export
-from medsyn.lexicon.exports.formats import FormatOptions
+from medsyn.lexicon.exports.formats import ExportOptions
 from medsyn.support.outputs import claimed
 
 
-def export(
-    index: Path,
-    format: str,
-    out: Path,
-    unreviewed: float | None,
-    min_patients: int,
-    keep_symbols: bool,
-    keep_rare: bool,
-    concept: list[str],
-    dialect: str,
-    table: str,
-    column: list[str],
-    force: bool,
-) -> None:
-    selection = Selection(concept, unreviewed, min_patients, keep_rare)
-    options = FormatOptions(keep_symbols, dialect, table, parse_columns(column))
+def export(index: Path, out: Path, column: list[str], **flags: Any) -> None:
+    """Write an index's concepts to a file in another tool's format, and print what was written."""
+    options = ExportOptions(columns=parse_columns(column), **flags)
     with claimed(out):
-        concepts, warnings = write_export(index, format, out, selection, options, force)
+        concepts, warnings = write_export(index, out, options)
     for warning in warnings:
         print(f"Warning: {warning}.", file=sys.stderr)
     entries = [entry for concept in concepts for entry in concept.entries]

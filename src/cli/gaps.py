@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from medsyn.cli.reading import note_files
+from medsyn.api.notes import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
+from medsyn.data.readers.options import parse_columns
 from medsyn.lexicon.exports.selection import Concept, reviewed_concepts
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.lists.gaps import find_gaps
@@ -30,10 +31,11 @@ def gaps(
     encoding: str | None,
     column: list[str],
 ) -> None:
+    """Print the synonyms in the notes that the concepts lack, and their terms that no note has."""
     opened = open_index(index)
     concepts = reviewed_concepts(opened, concept)
     missing = find_gaps(opened, [each.group for each in concepts if each.group], min_score)
-    absent = _absent(concepts, notes, encoding, column)
+    absent = _terms_not_found(concepts, notes, encoding, column)
     if as_json:
         rows = [{"gap": "missing", "concept": name, **asdict(each)} for name, each in missing]
         print_json(rows + [{"gap": gap, "concept": name, "term": t} for gap, name, t in absent])
@@ -46,21 +48,25 @@ def gaps(
     if not missing:
         print(f"Found no further synonym from a score of {min_score}.")
     for kind, title in _TITLES.items():
-        print_first_rows(
-            title, _HEADINGS[:2], [[name, t] for gap, name, t in absent if gap == kind], top
-        )
+        rows_of_kind = [[name, term] for gap, name, term in absent if gap == kind]
+        print_first_rows(title, _HEADINGS[:2], rows_of_kind, top)
 
 
-def _absent(
+def _terms_not_found(
     concepts: list[Concept], notes: list[Path], encoding: str | None, column: list[str]
 ) -> list[tuple[str, str, str]]:
-    """An index lacks most rare phrases, so only the notes can show that one never occurs."""
+    """Return the concepts' terms that are in no note, as (kind of gap, concept, term).
+
+    An index lacks most rare phrases, so such a term is "uncounted". If notes are given, they are
+    searched, which alone can show that it is "unused".
+    """
     without = [
         (each.label, entry) for each in concepts for entry in each.entries if not entry.notes
     ]
     if not (notes and without):
         return [("unused" if e.is_counted else "uncounted", name, e.text) for name, e in without]
-    files, keys = note_files(notes, encoding, column, []), [*{term_key(e.text) for _, e in without}]
+    files = note_files(notes, encoding, parse_columns(column))
+    keys = list({term_key(entry.text) for _, entry in without})
     matcher, unused, source = Matcher(keys), set(keys), TrainingNotes(files, [])
     for note in progress(source.notes(files.new_stats()), "Searching", "notes", source.count):
         for sentence in matcher.sentences(as_matched(note.text)):

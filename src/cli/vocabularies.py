@@ -12,6 +12,7 @@ _FIELDS = ("name", "version", "licence")
 
 
 def vocabularies(index: Path | None, fetch: list[str], as_json: bool) -> None:
+    """Print the available vocabularies or those of an index, or download the named ones."""
     if index:
         title, rows = f"Vocabularies of {index}", vocabularies_of(index)
     elif fetch:
@@ -32,5 +33,6 @@ def vocabularies(index: Path | None, fetch: list[str], as_json: bool) -> None:
 
 
 def _row(vocabulary: Vocabulary, is_default: bool) -> dict[str, str]:
+    """Return a vocabulary's row in the listing: name, version, licence, and when it is used."""
     used = "by default" if is_default else f"with --vocabulary {vocabulary.name}"
     return {field: getattr(vocabulary, field) for field in _FIELDS} | {"used": used}

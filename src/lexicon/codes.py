@@ -11,16 +11,19 @@ from medsyn.support.errors import UserError
 
 
 class System(NamedTuple):
+    """A terminology's code system. `form` is a regular expression for its codes."""
+
     form: str
     example: str
     iri: str
     """What a code is appended to."""
     fhir: str
-    is_sound: Callable[[str], bool] = bool
+    has_right_check_digit: Callable[[str], bool] = bool
     """Tests a check digit."""
 
 
 def _obo(name: str, form: str, example: str) -> System:
+    """Describe the code system of an OBO ontology, with its IRI and FHIR URL made from its name."""
     base = "http://purl.obolibrary.org/obo/"
     return System(form, example, f"{base}{name}_", f"{base}{name.lower()}.owl")
 
@@ -109,14 +112,17 @@ _WRITTEN = re.compile(r"([A-Za-z][\w -]*?)\s*(?::|\s)\s*([A-Za-z0-9.-]+)")
 
 
 def code_parts(code: str) -> tuple[str, str] | None:
-    """Split "SNOMED CT: 84114007" or "icd-10 I50" into system and code. None if it is unclear."""
+    """Split "SNOMED CT: 84114007" or "icd-10 I50" into system and code, or return None."""
     with suppress(UserError):
         return _parts(code)
     return None
 
 
 def checked_codes(text: str) -> list[str]:
-    """The codes that a user typed, each as SYSTEM:CODE. One without a system has the last one's."""
+    """Parse the codes that a user typed into a list of SYSTEM:CODE, or raise a UserError.
+
+    Each code's form and check digit are tested. One without a system has the last one's.
+    """
     codes, prefix = list[str](), ""
     for item in filter(None, map(str.strip, re.split("[,;|]", text))):
         if written := _WRITTEN.fullmatch(item):
@@ -124,28 +130,34 @@ def checked_codes(text: str) -> list[str]:
         name, local = _parts(item if written or ":" in item else prefix + item)
         if not re.fullmatch((system := SYSTEMS[name]).form, local):
             raise UserError(f"{local!r} is no code of {name}, which look like {system.example}.")
-        if not system.is_sound(local):
+        if not system.has_right_check_digit(local):
             raise UserError(f"The check digit of {name}:{local} is wrong. Look for a typing error.")
         codes.append(f"{name}:{local}")
     return list(dict.fromkeys(codes))
 
 
-def sound_codes(text: str) -> list[str]:
-    """As `checked_codes`, but empty for what it would refuse."""
+def valid_codes(text: str) -> list[str]:
+    """Parse text into a list of SYSTEM:CODE, or return an empty list if any code is invalid."""
     with suppress(UserError):
         return checked_codes(text)
     return []
 
 
 def codes_of_id(concept: str) -> list[str]:
-    """The checked codes of an id that names a known system. Any other id only groups names."""
+    """Return the codes in a table's concept id, or none if the id merely groups names.
+
+    An id that starts with a known system must be a valid code, or a UserError is raised.
+    """
     prefix, colon, _ = concept.partition(":")
     is_code = colon and _system_named(prefix) in (*SYSTEMS, *_ICD9_KINDS)
-    return checked_codes(concept) if is_code else sound_codes(concept)
+    return checked_codes(concept) if is_code else valid_codes(concept)
 
 
 def fhir_coding(name: str, local: str) -> tuple[str, str]:
-    """A code's system and value in FHIR, whose MeSH has no tree numbers."""
+    """Return a code's system URL and value as FHIR writes them.
+
+    FHIR's MeSH has no tree numbers, so those get a system of our own.
+    """
     if name == "MESH" and re.fullmatch(_TREE_NUMBER, local):
         return "urn:medsyn:mesh-tree", local
     system = SYSTEMS[name].fhir
@@ -153,6 +165,10 @@ def fhir_coding(name: str, local: str) -> tuple[str, str]:
 
 
 def _parts(code: str) -> tuple[str, str]:
+    """Split a code into its system's usual name and its value, adding an ICD code's missing dot.
+
+    Raise a UserError if the system is unknown, or if the dot could stand in two places.
+    """
     written = _WRITTEN.fullmatch(code.strip())
     if not written or (name := _system_named(written[1])) not in (*SYSTEMS, *_ICD9_KINDS):
         raise UserError(f"Write {code!r} as SYSTEM:CODE, with one of {', '.join(SYSTEMS)}.")
@@ -168,5 +184,6 @@ def _parts(code: str) -> tuple[str, str]:
 
 
 def _system_named(written: str) -> str:
+    """Return the usual name of a code system, such as SCTID for "snomed ct"."""
     name = re.sub(r"[\s_-]", "", written.upper())
     return _ALIASES.get(name, name)

@@ -1,4 +1,4 @@
-"""The state of a review: what its log of decisions comes to, concept by concept."""
+"""The state of a review: the concepts that result from its log of decisions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -40,6 +40,7 @@ class Decision(NamedTuple):
 
     @property
     def subject(self) -> Subject:
+        """Return what the decision is about: which term, code or sentence, or the name."""
         return subject_of(self.kind, self.value)
 
 
@@ -57,42 +58,51 @@ class Group:
 
     @cached_property
     def verdicts(self) -> dict[str, Decision]:
-        """By the term's key."""
+        """Return the latest decision on each term but the concept's name, by the term's key."""
         head = term_key(self.head)
         return {key: each for key, each in self.latest("term").items() if key != head}
 
     @property
     def synonyms(self) -> list[str]:
+        """Return the concept's name and the terms that were accepted as its synonyms."""
         return [self.head, *self.terms("accepted")]
 
     @cached_property
     def members(self) -> list[str]:
+        """Return all terms of the concept: its name, its synonyms and its narrower terms."""
         return [*self.synonyms, *self.terms("narrower")]
 
     @property
     def codes(self) -> list[str]:
+        """Return the terminology codes that reviewers gave the concept and have not removed."""
         return [code for code, each in self.latest("code").items() if each.kind == "coded"]
 
     @property
     def disputes(self) -> dict[Subject, list[Decision]]:
-        """The subjects on which reviewers differ, with their decisions in order."""
+        """Return each subject on which reviewers disagree, with their decisions in order."""
         own = ("term", term_key(self.head))
         votes = ((subject, sorted(each.values())) for subject, each in self.votes.items())
-        return {subject: some for subject, some in votes if subject != own and _differ(some)}
+        return {subject: some for subject, some in votes if subject != own and _disagree(some)}
 
     def terms(self, verdict: Verdict) -> list[str]:
+        """Return the concept's terms that have a given verdict: accepted, rejected or narrower."""
         return [each.value for each in self.verdicts.values() if each.kind == verdict]
 
     def latest(self, about: str) -> dict[str, Decision]:
+        """Return the latest decision on each subject of one sort: term, code, hit or name."""
         votes = self.votes.items()
         return {key: max(each.values()) for (kind, key), each in votes if kind == about and each}
 
     def sense_of(self, text: str) -> str | None:
-        """The long form that a reviewer chose for a term."""
+        """Return the long form that a reviewer last chose for a term in this concept, if any."""
         votes = sorted(self.votes.get(("term", term_key(text)), {}).values(), reverse=True)
         return next((each.sense for each in votes if each.sense), None)
 
     def vote(self, decision: Decision) -> None:
+        """Apply a decision to the concept, in place of its reviewer's earlier one on the subject.
+
+        One that settles a dispute replaces everyone's. A `named` one renames the concept.
+        """
         for derived in ("verdicts", "members"):
             vars(self).pop(derived, None)
         if decision.settles:
@@ -101,8 +111,11 @@ class Group:
         if decision.kind == "named":
             self.head = decision.value
 
-    def take_in(self, other: "Group", joining: Decision) -> None:
-        """Where one reviewer kept a term in either concept, that outweighs their rejection."""
+    def merge(self, other: "Group", joining: Decision) -> None:
+        """Add another concept's decisions and history to this one, and its name as a synonym.
+
+        Where one reviewer kept a term in either concept, that outweighs their rejection.
+        """
         theirs = (each for votes in other.votes.values() for each in votes.values())
         for each in sorted(each for each in theirs if each.kind != "named"):
             own = self.votes[each.subject]
@@ -114,70 +127,85 @@ class Group:
 
 
 class Review(NamedTuple):
+    """All concepts of a review, with those that were joined to another or deleted."""
+
     groups: dict[str, Group]
     """By their names' keys, oldest first."""
     joined: dict[str, str]
     """For the id of a concept that was joined to another, the other's."""
     deleted: dict[str, Decision]
-    twins: list[str]
+    shared_names: list[str]
     """The names that two concepts have, which are then shown as one."""
 
     def by_id(self, concept: str) -> Group | None:
+        """Return the concept with an id, or the one it was joined to, or None if there is none."""
         concept = _joined_to(concept, self.joined)
         return next((each for each in self.groups.values() if each.id == concept), None)
 
     def named(self, text: str) -> Group:
-        """The concept of this name, or a new one that nothing has been decided on."""
+        """Return the concept of this name, or else a new, unsaved one with an unused id."""
         if known := self.groups.get(term_key(text)):
             return known
         taken = {each.id for each in self.groups.values()} | {*self.joined, *self.deleted}
-        concept = first_id(text)
+        concept = id_from_name(text)
         while concept in taken:
-            concept = first_id(concept)
+            concept = id_from_name(concept)
         return Group(text, id=concept)
 
 
 def subject_of(kind: str, value: str) -> Subject:
+    """Return what a decision of some kind and value is about, as ("term", "chf") or ("name", "").
+
+    Two decisions with the same subject can replace or contradict each other.
+    """
     about = _ABOUT[kind]
-    return about, term_key(value) if about == "term" else "" if about == "name" else value
+    if about == "name":
+        return about, ""
+    return about, term_key(value) if about == "term" else value
 
 
-def first_id(name: str) -> str:
-    """From the name, so that two reviewers who start one concept at once get the same."""
+def id_from_name(name: str) -> str:
+    """Hash a concept's name to its id, so that two reviewers who start it get the same one."""
     return fingerprint(term_key(name))
 
 
 def replay(decisions: Iterable[Decision], first_names: Mapping[str, str]) -> Review:
-    """`first_names` has what each id was called at first, also if that decision is undone."""
+    """Apply a log of decisions in order, and return the concepts that result.
+
+    `first_names` has what each id was called at first, also if that decision is undone.
+    """
     by_id, joined, deleted = dict[str, Group](), dict[str, str](), dict[str, Decision]()
     for each in decisions:
         if (concept := _joined_to(each.concept, joined)) not in by_id:
             by_id[concept] = Group(first_names[concept], each.time, concept)
             by_id[concept].vote(each._replace(id=0, kind="named", value=first_names[concept]))
-        (group := by_id[concept]).history.append(each)
+        group = by_id[concept]
+        group.history.append(each)
         if each.kind == "deleted":
             deleted[by_id.pop(concept).id] = each
         elif each.kind == "joined":
             if (other := _joined_to(each.value, joined)) != concept and other not in deleted:
-                group.take_in(by_id.pop(other, Group(first_names[other])), each)
+                group.merge(by_id.pop(other, Group(first_names[other])), each)
                 joined[other] = concept
         else:
             group.vote(each)
-    groups, twins = dict[str, Group](), []
+    groups, shared_names = dict[str, Group](), []
     for group in by_id.values():  # two reviewers may give one name at the same moment
         if (first := groups.setdefault(term_key(group.head), group)) is not group:
-            first.take_in(group, group.history[-1])
+            first.merge(group, group.history[-1])
             joined[group.id] = first.id
-            twins.append(group.head)
-    return Review(groups, joined, deleted, twins)
+            shared_names.append(group.head)
+    return Review(groups, joined, deleted, shared_names)
 
 
 def _joined_to(concept: str, joined: dict[str, str]) -> str:
+    """Follow a concept's id through any joins, and return the id of the concept it is now in."""
     while concept in joined:
         concept = joined[concept]
     return concept
 
 
-def _differ(votes: list[Decision]) -> bool:
+def _disagree(votes: list[Decision]) -> bool:
+    """Return whether decisions on one subject differ in their verdict, value or chosen sense."""
     senses = {each.sense for each in votes if each.sense and each.kind != "rejected"}
     return len({(each.kind, term_key(each.value)) for each in votes}) > 1 or len(senses) > 1

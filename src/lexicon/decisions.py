@@ -35,12 +35,16 @@ class Decisions:
         self._path = index / REVIEW
 
     def review(self, without: str | None = None) -> Review:
-        """`without` is an action, to see what undoing it would leave."""
+        """Return the review's present state, from all decisions that are not undone.
+
+        `without` is an action to leave out too, to see what undoing it would leave.
+        """
         log = self._log()
-        standing = (each for each, is_undone in log if not is_undone and each.action != without)
-        return replay(standing, {each.concept: each.head for each, _ in reversed(log)})
+        in_force = (each for each, is_undone in log if not is_undone and each.action != without)
+        return replay(in_force, {each.concept: each.head for each, _ in reversed(log)})
 
     def groups(self) -> dict[str, Group]:
+        """Return the review's present concepts, by the keys of their names."""
         return self.review().groups
 
     def record(self, head: str, kind: Kind, value: str, reviewer: str) -> None:
@@ -48,7 +52,7 @@ class Decisions:
         self.write([Change(self.review().named(head), kind, value)], reviewer)
 
     def write(self, changes: Iterable[Change], reviewer: str) -> str:
-        """Append all of them or none, and return their action. They are then synced to disk."""
+        """Append decisions to the log on disk, all or none, and return their shared action id."""
         action, now = uuid.uuid4().hex, _now()
         rows = (
             (group.head, kind, value, reviewer, now, group.id, sense, action, settles)
@@ -59,25 +63,28 @@ class Decisions:
         return action
 
     def version(self) -> str:
+        """Return a string that changes whenever a decision is written or undone."""
         counts = self._read("SELECT count(*) || ' ' || count(undone) FROM decisions")
         return str(counts[0][0]) if counts else ""
 
-    def standing(self, action: str) -> list[Decision]:
+    def of_action(self, action: str) -> list[Decision]:
+        """Return the decisions that one action wrote, unless they have been undone."""
         return [each for each, is_undone in self._log() if each.action == action and not is_undone]
 
     def wordings(self) -> set[str]:
-        """Each name, term and long form in the log, also of the decisions that were undone."""
+        """Return each name, term and long form in the log, also those of undone decisions."""
         log = [each for each, _ in self._log()]
         terms = (each.value for each in log if each.kind in (*get_args(Verdict), "named"))
         return {*terms, *(each.head for each in log), *(each.sense for each in log if each.sense)}
 
     def undo(self, action: str) -> None:
+        """Mark the decisions of one action as undone. They stay in the log."""
         with self._writing() as database:
             query = "UPDATE decisions SET undone = ? WHERE action = ? AND undone IS NULL"
             database.execute(query, (_now(), action))
 
     def _log(self) -> list[tuple[Decision, bool]]:
-        """Each decision, oldest first, and whether it is undone."""
+        """Read every decision, oldest first, each with whether it has been undone."""
         columns = ", ".join(Decision._fields)
         rows = self._read(f"SELECT {columns}, undone FROM decisions ORDER BY id")
         return [(Decision(*row), bool(undone)) for *row, undone in rows]
@@ -123,4 +130,5 @@ class Decisions:
 
 
 def _now() -> str:
+    """Return the present time in UTC, as ISO text."""
     return datetime.now(UTC).isoformat()

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from medsyn.lexicon.codes import sound_codes
-from medsyn.lexicon.concepts import Decision, first_id
+from medsyn.lexicon.codes import valid_codes
+from medsyn.lexicon.concepts import Decision, id_from_name
 from medsyn.support.storage import require_format
 
 REVIEW_FORMAT = 2
@@ -64,7 +64,8 @@ def _old_rows(database: sqlite3.Connection) -> list[_Row]:
     names = [column[0] for column in cursor.description]
     rows = [dict(zip(names, values, strict=True)) for values in cursor]
     return [
-        {"concept": first_id(row["head"]), "sense": None, "action": row["id"], "settles": 0} | row
+        {"concept": id_from_name(row["head"]), "sense": None, "action": row["id"], "settles": 0}
+        | row
         for row in rows
     ]
 
@@ -94,5 +95,5 @@ def _with_a_row_for_each_code(rows: Iterable[_Row]) -> Iterator[_Row]:
 
 def _split_codes(text: str) -> list[str]:
     """Split a field that holds several valid codes. Keep any other text whole, unless empty."""
-    codes = sound_codes(text)
+    codes = valid_codes(text)
     return codes if len(codes) > 1 else [text] if text else []

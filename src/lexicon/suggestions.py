@@ -1,4 +1,4 @@
-"""What is left to judge in a group: the candidates of its head and of each accepted term."""
+"""The candidates that await review in a concept: those of its name and each accepted term."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Candidate
 from medsyn.text.term_keys import term_key
 
-_SECOND_HAND = 0.9  # a synonym's synonym is less sure
+_INDIRECT_WEIGHT = 0.9  # a synonym's synonym is less sure
 
 
 class Suggestion(NamedTuple):
@@ -23,7 +23,11 @@ class Suggestion(NamedTuple):
 
 
 def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggestion]:
-    """The undecided candidates, best first. Only a head that the index lacks needs the model."""
+    """Return the undecided candidates of a concept's name and accepted terms, best first.
+
+    Those of an accepted term score a little lower. The model is asked only about a name that the
+    index lacks, and only if `ask_model` is set.
+    """
     members = set(map(term_key, group.synonyms))
     best: dict[str, Suggestion] = {}
     for text in group.synonyms:
@@ -32,11 +36,13 @@ def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggesti
             continue
         rankings = index.candidates(text)
         chosen = [r for r in rankings if r and r[0].query_sense == (group.sense_of(text) or "")]
-        for ranking in (rankings := chosen or _closest_senses(rankings, members)):
+        rankings = chosen or _closest_senses(rankings, members)
+        for ranking in rankings:
             for candidate in ranking:
                 term = candidate.sense.term
                 if via:
-                    candidate = candidate._replace(score=round(candidate.score * _SECOND_HAND, 3))
+                    lowered = round(candidate.score * _INDIRECT_WEIGHT, 3)
+                    candidate = candidate._replace(score=lowered)
                 if term.key not in best or _outranks(candidate, best[term.key].candidate):
                     is_new = group.started is not None and term.added > group.started
                     best[term.key] = Suggestion(candidate, via, is_new, len(rankings) > 1)
@@ -45,19 +51,33 @@ def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggesti
     return sorted(undecided, key=lambda each: -each.candidate.score)
 
 
+def likely_synonyms(
+    index: Index, group: Group, min_score: float, ask_model: bool
+) -> list[Candidate]:
+    """Return a concept's undecided synonyms that reach a score and come from no ambiguous sense."""
+    sure = (each.candidate for each in suggest(index, group, ask_model) if not each.is_ambiguous)
+    return [each for each in sure if each.why.is_synonym and each.score >= min_score]
+
+
 def _closest_senses(rankings: list[list[Candidate]], members: set[str]) -> list[list[Candidate]]:
-    """Of an abbreviation's senses, the one closest to the group's other terms, if any is."""
+    """Keep the rankings of an abbreviation's senses that score the concept's terms highest.
+
+    All are kept if none has any of those terms.
+    """
     closeness = [
         max((each.score for each in ranking if each.sense.term.key in members), default=0)
         for ranking in rankings
     ]
-    return [
-        each for each, close in zip(rankings, closeness, strict=True) if close == max(closeness)
-    ]
+    best = max(closeness, default=0)
+    return [each for each, close in zip(rankings, closeness, strict=True) if close == best]
 
 
 def _outranks(new: Candidate, old: Candidate) -> bool:
-    """What is narrower than one of the synonyms, or opposed to it, is so for them all."""
-    if new.why.is_synonym != old.why.is_synonym:
-        return old.why.is_synonym and new.score > old.score
+    """Return whether a new candidate for a term replaces the old one, by scoring higher.
+
+    A synonym never replaces a non-synonym: what is narrower than one of a concept's synonyms, or
+    opposed to it, is so for them all.
+    """
+    if new.why.is_synonym and not old.why.is_synonym:
+        return False
     return new.score > old.score

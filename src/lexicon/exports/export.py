@@ -1,14 +1,13 @@
 """Writes an export, leaving out rare terms and those that the format would corrupt."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from medsyn.lexicon.decisions import Decisions
-from medsyn.lexicon.exports.formats import FormatOptions, open_format
-from medsyn.lexicon.exports.selection import Concept, Entry, doubts, select, term_id
+from medsyn.lexicon.exports.formats import ExportOptions, open_format
+from medsyn.lexicon.exports.selection import Concept, Entry, review_warnings, select, term_id
 from medsyn.lexicon.index import Index, open_index
 from medsyn.lexicon.storage import folder
 from medsyn.support.errors import UserError
@@ -21,24 +20,16 @@ MIN_PATIENTS = 5
 _TERMS_NAMED = 20
 
 
-class Selection(NamedTuple):
-    """Which terms go into an export."""
+def export(path: Path, out: Path, options: ExportOptions) -> tuple[list[Concept], list[str]]:
+    """Write an index's concepts to a file in an export format, and return them with any warnings.
 
-    concepts: Sequence[str] = ()
-    unreviewed: float | None = None
-    min_patients: int = MIN_PATIENTS
-    keep_rare: bool = False
-
-
-def export(
-    path: Path, name: str, out: Path, selection: Selection, options: FormatOptions, force: bool
-) -> tuple[list[Concept], list[str]]:
-    """Write the selected concepts to `out` in the format `name`. Returns them and any warnings."""
-    index, (names, unreviewed, min_patients, keep_rare) = open_index(path), selection
-    writer = open_format(name, index, options)
+    Terms that too few patients have, or that the format would corrupt, are left out.
+    """
+    index, min_patients, keep_rare = open_index(path), options.min_patients, options.keep_rare
+    writer = open_format(index, options)
     chosen = [
         each
-        for each in select(index, unreviewed, names)
+        for each in select(index, options.unreviewed, options.concept)
         if len(each.entries) > 1 or each.codes or writer.takes_a_name_alone
     ]
     if not chosen:
@@ -48,21 +39,30 @@ def export(
         )
     if index.path.resolve() in out.resolve().parents:
         raise UserError(f"{out} is inside the index. Give --out a file outside it.")
-    require_file(out, lambda head: writer.is_own(head, _knows(index)), f"a {name} export", force)
+    kind = f"a {options.format} export"
+    require_file(out, lambda head: writer.is_own(head, _term_test(index)), kind, options.force)
     left_out: dict[str, list[Entry]] = {}
     public = _public_names(index) if keep_rare else set()
 
     def is_exportable(entry: Entry) -> bool:
-        is_vouched_for = keep_rare and (entry.score is None or bag_of(entry.text) in public)
-        rarity = None if is_vouched_for else why_too_rare(entry, min_patients)
+        """Return whether a term is common enough and fits the format, and if not, note why."""
+        is_exempt = keep_rare and (entry.score is None or bag_of(entry.text) in public)
+        rarity = None if is_exempt else why_too_rare(entry, min_patients)
         if reason := rarity or writer.reason_to_exclude(entry.text):
             left_out.setdefault(reason, []).append(entry)
         return not reason
 
     warnings: list[str] = []
-    concepts = list(filter(writer.has_use_for, _filtered(chosen, is_exportable, warnings)))
-    warnings = [*_by_reason(left_out), *warnings, *doubts(concepts), *writer.warnings(concepts)]
-    if min_patients > 1 and _counts_notes(index):
+    concepts = list(
+        filter(writer.has_use_for, _without_excluded_terms(chosen, is_exportable, warnings))
+    )
+    warnings = [
+        *_left_out_warnings(left_out),
+        *warnings,
+        *review_warnings(concepts),
+        *writer.warnings(concepts),
+    ]
+    if min_patients > 1 and _has_notes_without_patient(index):
         warnings.append("some notes name no patient, so for those --min-patients counts notes")
     if not concepts:
         raise UserError("; ".join(["No group has enough terms to export", *warnings]) + ".")
@@ -72,6 +72,7 @@ def export(
 
 
 def why_too_rare(entry: Entry, min_patients: int = MIN_PATIENTS) -> str | None:
+    """Say why a term is too rare to export, or return None if enough patients have it."""
     if entry.patients >= min_patients:
         return None
     if not entry.is_counted:
@@ -81,32 +82,42 @@ def why_too_rare(entry: Entry, min_patients: int = MIN_PATIENTS) -> str | None:
     return f"fewer than {min_patients} patients (--min-patients, --keep-rare)"
 
 
-def _knows(index: Index) -> Callable[[str], bool]:
+def _term_test(index: Index) -> Callable[[str], bool]:
+    """Return a function that says whether a text is a term of the index or of its review."""
     groups = Decisions(index.path).groups()
     reviewed = {*groups, *(key for group in groups.values() for key in group.verdicts)}
     return lambda text: term_key(text) in reviewed or index.store.find(text) is not None
 
 
 def _public_names(index: Index) -> set[str]:
-    """The bags of the names and abbreviations of all vocabularies but a site's own short lists."""
+    """Return the names and abbreviations in the index's public vocabularies, as bags of words.
+
+    A site's own short lists do not count as public.
+    """
     known = index.knowledge
     names = [text for c in known.concepts if c.vocabulary not in known.local for text, _ in c.names]
     listings = (each for each in known.listings if each.vocabulary not in known.local)
     return set(map(bag_of, [*names, *(text for each in listings for text in each[:2])]))
 
 
-def _counts_notes(index: Index) -> bool:
+def _has_notes_without_patient(index: Index) -> bool:
+    """Return whether some of the index's notes name no patient.
+
+    If the index does not say, that is assumed when every term has as many patients as notes.
+    """
     if (count := folder.notes_without_patient(index.path)) is not None:
         return count > 0
     return all(term.notes == term.patients for term in index.store.terms())
 
 
-def _by_reason(left_out: dict[str, list[Entry]]) -> Iterator[str]:
-    """Only reviewed terms are named. Any other is a note's text, and may be a patient's name."""
+def _left_out_warnings(left_out: dict[str, list[Entry]]) -> Iterator[str]:
+    """Yield a warning for each reason why terms were left out of an export.
+
+    Only reviewed terms are named. Any other is a note's text, and may be a patient's name.
+    """
     for reason, entries in left_out.items():
-        named = list(dict.fromkeys(each.text for each in entries if each.score is None))[
-            :_TERMS_NAMED
-        ]
+        reviewed = dict.fromkeys(each.text for each in entries if each.score is None)
+        named = list(reviewed)[:_TERMS_NAMED]
         others = len({each.text for each in entries}) - len(named)
         if not named:
             yield f"left out {others:,} unreviewed term(s): {reason}"
@@ -115,12 +126,13 @@ def _by_reason(left_out: dict[str, list[Entry]]) -> Iterator[str]:
             yield f"left out {', '.join(map(repr, named))}{more}: {reason}"
 
 
-def _filtered(
+def _without_excluded_terms(
     concepts: list[Concept], is_exportable: Callable[[Entry], bool], warnings: list[str]
 ) -> Iterator[Concept]:
-    """Drop the terms that cannot be exported, and give each remaining concept a unique id.
+    """Yield the concepts without the terms that cannot be exported, each with a unique id.
 
-    The id and label come from the first remaining synonym, so that a dropped term does not leak.
+    The id and label come from the first remaining synonym, so that a dropped term does not leak. A
+    concept with no synonym left is dropped, with a warning if narrower terms remain.
     """
     uses: Counter[str] = Counter()
     for concept in concepts:
@@ -130,7 +142,7 @@ def _filtered(
                 f"left out all of {concept.label!r}: only narrower terms remain (--keep-rare)"
             )
         elif entries:
-            first_id = term_id(entries[0].text)
-            uses[first_id] += 1
-            suffix = f"-{uses[first_id]}" if uses[first_id] > 1 else ""
-            yield replace(concept, entries=entries, id=first_id + suffix)
+            id_from_name = term_id(entries[0].text)
+            uses[id_from_name] += 1
+            suffix = f"-{uses[id_from_name]}" if uses[id_from_name] > 1 else ""
+            yield replace(concept, entries=entries, id=id_from_name + suffix)

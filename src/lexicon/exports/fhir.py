@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import starmap
 from typing import Any
 
@@ -10,7 +10,7 @@ from medsyn.lexicon.codes import fhir_coding
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.provenance import provenance, review_date
 from medsyn.lexicon.exports.selection import Concept, term_id
-from medsyn.lexicon.exports.vocabularies import linked_codes, unlinked_codes
+from medsyn.lexicon.exports.vocabularies import linked_codes, unlinked_code_warnings
 
 _LEXICON = "urn:medsyn:lexicon"
 _SYNONYM = {"system": "http://snomed.info/sct", "code": "900000000000013009", "display": "Synonym"}
@@ -18,14 +18,13 @@ _Json = dict[str, Any]
 
 
 class Fhir(Format):
-    """Valid in R4B and R5. A narrower term is a child of its concept."""
+    """A FHIR Bundle that is valid in R4B and R5. A narrower term is a child of its concept."""
 
+    signature = f'"fullUrl": "{_LEXICON}"'
     takes_a_name_alone = True
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return f'"fullUrl": "{_LEXICON}"' in head
-
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield a FHIR Bundle as JSON: a CodeSystem of the concepts and a ValueSet for each."""
         shared = {"status": "draft", "description": provenance(self.index, concepts)}
         shared |= {"date": date} if (date := review_date(concepts)) else {}
         system = {
@@ -39,11 +38,15 @@ class Fhir(Format):
         yield json.dumps(bundle, indent=2, ensure_ascii=False)
 
     def warnings(self, concepts: list[Concept]) -> list[str]:
-        return unlinked_codes(concepts)
+        """Return a warning for each code that is left out because its system is unclear."""
+        return unlinked_code_warnings(concepts)
 
 
 def _definition(concept: Concept) -> _Json:
-    """FHIR allows no empty list."""
+    """Return a concept's entry in the FHIR CodeSystem, with its synonyms and narrower terms.
+
+    An empty list is left out, since FHIR allows none.
+    """
     lists = {
         "designation": [{"use": _SYNONYM, "value": text} for text in concept.synonyms[1:]],
         "concept": [{"code": f"{concept.id}.{term_id(t)}", "display": t} for t in concept.narrower],
@@ -52,6 +55,7 @@ def _definition(concept: Concept) -> _Json:
 
 
 def _value_set(concept: Concept) -> _Json:
+    """Return the FHIR ValueSet of a concept, its narrower terms and its terminology codes."""
     codes = defaultdict[str, list[_Json]](list)
     for system, code in starmap(fhir_coding, linked_codes(concept)):
         codes[system].append({"code": code})

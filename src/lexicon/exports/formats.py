@@ -3,8 +3,9 @@
 `medsyn --help` lists the formats, so this module imports none of them until one is opened.
 """
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
@@ -38,11 +39,19 @@ DIALECTS = {
 
 
 @dataclass(frozen=True)
-class FormatOptions:
+class ExportOptions:
+    """The flags of `medsyn export`: which terms go into the file, and how it is written."""
+
+    format: str
+    concept: Sequence[str]
+    unreviewed: float | None
+    min_patients: int
+    keep_rare: bool
     keep_symbols: bool
     dialect: str
     table: str
     columns: Mapping[str, str]
+    force: bool
 
 
 class Format(ABC):
@@ -50,32 +59,37 @@ class Format(ABC):
 
     takes_a_name_alone = False
     """Whether a concept with one term and no code is of any use in it."""
+    signature: str
+    """A regular expression that is found in the start of an export in this format."""
 
-    def __init__(self, index: "Index", options: FormatOptions) -> None:
+    def __init__(self, index: "Index", options: ExportOptions) -> None:
         self.index, self.store, self.options = index, index.store, options
 
     @abstractmethod
     def lines(self, concepts: "list[Concept]") -> Iterator[str]:
-        """Yield the file's lines, without line ends."""
+        """Yield the lines of the export file for some concepts, without line ends."""
 
-    @abstractmethod
     def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        """Whether a file that starts so is an export in this format, which may then be replaced."""
+        """Return whether the start of a file looks like our export in this format.
+
+        Such a file may be replaced. `is_known` says whether a text is one of the index's terms.
+        """
+        return re.search(self.signature, head) is not None
 
     def reason_to_exclude(self, term: str) -> str | None:
         """Say why this format would corrupt `term`, or return None if it can hold it."""
         return None
 
     def has_use_for(self, concept: "Concept") -> bool:
-        """Whether it writes anything for what is left of a concept."""
+        """Return whether the format writes anything for a concept. By default, it does."""
         return True
 
     def warnings(self, concepts: "list[Concept]") -> list[str]:
-        """Return what the user should know about the file as a whole."""
+        """Return warnings about exporting these concepts in this format. By default, none."""
         return []
 
 
-def open_format(name: str, index: "Index", options: FormatOptions) -> Format:
-    """Import and construct the format that `name` selects."""
-    format_class: type[Format] = resolve_name(f"{__package__}.{EXPORT_FORMATS[name]}")
+def open_format(index: "Index", options: ExportOptions) -> Format:
+    """Import and construct the writer of the export format that the options name."""
+    format_class: type[Format] = resolve_name(f"{__package__}.{EXPORT_FORMATS[options.format]}")
     return format_class(index, options)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
@@ -14,6 +14,7 @@ class _Matcher(Format):
     """A rule-based matcher gives each match one label, so a term in two concepts is a problem."""
 
     def warnings(self, concepts: list[Concept]) -> list[str]:
+        """Return a warning for each term in several concepts, since a match gets one label."""
         labels: dict[str, list[str]] = defaultdict(list)
         for concept in concepts:
             for entry in concept.entries:
@@ -28,10 +29,10 @@ class _Matcher(Format):
 class Spacy(_Matcher):
     """EntityRuler phrase patterns. They are case-sensitive, so each usual casing is listed."""
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return re.match(r'{"label": ".*", "pattern": ".*", "id": ".*"}\n', head[:2000]) is not None
+    signature = r'^(?=.{,1999}\n){"label": ".*", "pattern": ".*", "id": ".*"}\n'
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield a JSON line with an EntityRuler pattern for each usual casing of each term."""
         for concept in concepts:
             rule_id = concept.code or concept.id
             for entry in concept.entries:
@@ -46,10 +47,10 @@ class Spacy(_Matcher):
 class Medspacy(_Matcher):
     """TargetMatcher rules, with one regular expression for each term."""
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return head.startswith('{\n  "target_rules": [') and '"narrower": ' in head
+    signature = r'(?s)^{\n  "target_rules": \[.*"narrower": '
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield a JSON document with a medspaCy target rule for each term of each concept."""
         rules = [
             {
                 "literal": entry.text,
@@ -64,7 +65,7 @@ class Medspacy(_Matcher):
 
 
 def _recased(term: str, wanted: str) -> str:
-    """Return `wanted`, but keep the capitals of a word such as "AS", which is not "as"."""
+    """Return `wanted`, a term in another letter case, with words such as "AS" kept in capitals."""
     pairs = zip(wanted.split(), term_key(term).split(), strict=True)
     return " ".join(key if key.isupper() else word for word, key in pairs)
 

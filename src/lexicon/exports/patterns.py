@@ -1,7 +1,7 @@
 """Terms as regular expressions that match what `medsyn cohort` does: whole words, in any case."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
@@ -21,26 +21,26 @@ _NO_LETTER = rf"[^\w{OTHER_LETTERS}]"
 class Regex(Format):
     """One expression for all the terms, in the syntax that Python, PCRE, Java and RE2 share."""
 
+    signature = r"^\(\?i\)\(\?:.*\n?\Z"
     takes_a_name_alone = True
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return head.startswith("(?i)(?:") and head.count("\n") <= 1
-
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield one regular expression that matches any term of the concepts as whole words."""
         terms = (entry.text for concept in concepts for entry in concept.entries)
         yield f"(?i)(?:{'|'.join(map(_whole_words, longest_first(terms)))})"
 
 
 def _whole_words(term: str) -> str:
+    """Return a pattern that matches a term as whole words, with any white space between."""
     words = (f"(?-i:{escaped(w)})" if keeps_case(w) else in_any_case(w) for w in words_of(term))
     return _edge(term[0], "^") + SPACE.join(words) + _edge(term[-1], "$")
 
 
 def _edge(char: str, end_of_text: str) -> str:
-    """What must lie beside a term's first or last character.
+    """Return the pattern for a word boundary beside a term's first or last character.
 
-    To RE2, "é" is no letter that could end a word, and it has no look-around. So beside such a
-    letter, the neighbour is matched too.
+    A symbol needs none. To RE2, "é" is no letter that could end a word, and it has no look-around.
+    So beside such a letter, the neighbour is matched too.
     """
     if not char.isalnum():
         return ""
@@ -48,7 +48,10 @@ def _edge(char: str, end_of_text: str) -> str:
 
 
 def in_any_case(word: str) -> str:
-    """For use under (?i), which folds only ASCII in Java and in PostgreSQL's C locale."""
+    """Return a pattern for a word that lists both cases of each letter outside ASCII.
+
+    It is for use under (?i), which folds only ASCII in Java and in PostgreSQL's C locale.
+    """
     return "".join(
         f"(?:{char}|{char.upper()})" if has_case(char) and not char.isascii() else escaped(char)
         for char in word
@@ -56,22 +59,26 @@ def in_any_case(word: str) -> str:
 
 
 def has_case(char: str) -> bool:
+    """Return whether a character is a small letter whose capital is one character."""
     return char.islower() and len(char.upper()) == 1
 
 
 def longest_first(terms: Iterable[str]) -> list[str]:
+    """Return the distinct terms, sorted from the longest to the shortest."""
     return sorted(dict.fromkeys(terms), key=len, reverse=True)
 
 
 def words_of(term: str) -> list[str]:
-    """In small letters, but for a word such as "AS", which is not "as"."""
+    """Split a term into words in small letters, but keep the capitals of one such as "AS"."""
     pairs = zip(term.lower().replace("\u2019", "'").split(), term_key(term).split(), strict=True)
     return [key if keeps_case(key) else word for word, key in pairs]
 
 
 def keeps_case(word: str) -> bool:
+    """Return whether a word must match in capitals: it is upper case, and not one letter."""
     return word.isupper() and len(word) > 1
 
 
 def escaped(text: str) -> str:
+    """Escape text for a regular expression, and let an apostrophe match a curly one too."""
     return _SPECIAL.sub(r"\\\g<0>", text).replace("'", "['\u2019]")

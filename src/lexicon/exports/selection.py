@@ -9,7 +9,7 @@ from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.groups import ANY_TYPE, find_groups
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Sense, is_ambiguous
-from medsyn.lexicon.suggestions import suggest
+from medsyn.lexicon.suggestions import likely_synonyms
 from medsyn.support.errors import UserError
 from medsyn.support.storage import fingerprint
 from medsyn.terminology.records import as_source_code
@@ -49,25 +49,27 @@ class Concept:
 
     @property
     def code(self) -> str:
-        """For a format with room for one."""
+        """Return the concept's first terminology code, or "", for formats with room for one."""
         return next(iter(self.codes), "")
 
     @property
     def label(self) -> str:
-        """What outputs call it."""
+        """Return the concept's name in outputs: as the user gave it, or else its first term."""
         return self.given_name or self.first_term
 
     @property
     def first_term(self) -> str:
-        """Its name as it is looked for."""
+        """Return the concept's first term, which is its name as it is looked for in notes."""
         return self.entries[0].text
 
     @property
     def synonyms(self) -> list[str]:
+        """Return the text of each of the concept's terms that is not narrower, its name first."""
         return [entry.text for entry in self.entries if not entry.is_narrower]
 
     @property
     def narrower(self) -> list[str]:
+        """Return the text of each term that is narrower than the concept."""
         return [entry.text for entry in self.entries if entry.is_narrower]
 
 
@@ -92,26 +94,30 @@ def listed_concepts(names: Iterable[str] | Mapping[str, Sequence[str]]) -> list[
 
 
 def reviewed_concepts(index: Index, names: Sequence[str] = ()) -> list[Concept]:
-    """The concepts of the review, or those of them that are named."""
+    """Return an index's reviewed concepts, or the named ones. Raise a UserError if none exist."""
     groups = Decisions(index.path).groups()
     if not groups:
         raise UserError(f"{index.path} has no concept yet. Run `medsyn review` or `medsyn import`.")
-    return [concept_of(index, group, groups) for group in _chosen(groups, names)]
+    return [concept_of(index, group, groups) for group in _groups_named(groups, names)]
 
 
 def concept_of(
     index: Index, group: Group, groups: dict[str, Group], unreviewed: float | None = None
 ) -> Concept:
+    """Turn a concept of the review into one to export or find, with its counted terms and codes.
+
+    With `unreviewed`, it also gets the suggested synonyms from that score up.
+    """
     entries = [_entry(index, group.head, group), *_reviewed_entries(index, group, groups)]
     if unreviewed is not None:
         entries += _unreviewed_entries(index, group, groups, unreviewed)
-    codes = dict.fromkeys(_as_known(index, code) for code in group.codes)
+    codes = dict.fromkeys(_with_omop_kind(index, code) for code in group.codes)
     entries = sorted(_distinct(entries), key=lambda entry: entry.is_narrower)
     return Concept(list(codes), entries, term_id(group.head), group)
 
 
-def doubts(concepts: Iterable[Concept]) -> Iterator[str]:
-    """What a review has left open."""
+def review_warnings(concepts: Iterable[Concept]) -> Iterator[str]:
+    """Yield a warning for each concept with disputes, and each term with no chosen sense."""
     for concept in concepts:
         if concept.group and (disputes := concept.group.disputes):
             yield (
@@ -127,15 +133,21 @@ def doubts(concepts: Iterable[Concept]) -> Iterator[str]:
 
 
 def select(index: Index, unreviewed: float | None, names: Sequence[str]) -> Iterator[Concept]:
-    """Yield the reviewed groups. With `unreviewed`, add unreviewed terms from that score up."""
+    """Yield the concepts to export: the reviewed ones, or those of them that are named.
+
+    With `unreviewed`, add suggested terms from that score up, and unless concepts are named, also
+    the groups of synonyms that nobody has reviewed.
+    """
     groups = Decisions(index.path).groups()
-    yield from (concept_of(index, each, groups, unreviewed) for each in _chosen(groups, names))
+    yield from (
+        concept_of(index, each, groups, unreviewed) for each in _groups_named(groups, names)
+    )
     if unreviewed is not None and not names:
         reviewed = {term_key(text) for group in groups.values() for text in group.synonyms}
         for head, members in find_groups(index.store, unreviewed, ANY_TYPE):
-            scored = [each for each in ((head, 1.0), *members) if each[0].is_usual]
+            scored = [(sense, score) for sense, score in ((head, 1.0), *members) if sense.is_usual]
             if len(scored) > 1 and reviewed.isdisjoint(sense.term.key for sense, _ in scored):
-                yield Concept([], [_unreviewed(*each) for each in scored])
+                yield Concept([], [_unreviewed_entry(*each) for each in scored])
 
 
 def _distinct(entries: Iterable[Entry]) -> list[Entry]:
@@ -146,8 +158,11 @@ def _distinct(entries: Iterable[Entry]) -> list[Entry]:
     return list(first.values())
 
 
-def _chosen(groups: dict[str, Group], names: Sequence[str]) -> list[Group]:
-    """A name may be given as its list had it, with the tag that an import drops."""
+def _groups_named(groups: dict[str, Group], names: Sequence[str]) -> list[Group]:
+    """Return the review's concepts with the given names, or all of them if none is given.
+
+    An unknown name is a UserError. A name may have the semantic tag that an import drops.
+    """
     names = [name if term_key(name) in groups else without_tag(name) for name in names]
     for name in names:
         if term_key(name) not in groups:
@@ -156,14 +171,17 @@ def _chosen(groups: dict[str, Group], names: Sequence[str]) -> list[Group]:
     return [groups[key] for key in dict.fromkeys(map(term_key, names)) or groups]
 
 
-def _as_known(index: Index, code: str) -> str:
-    """A typed OMOP code becomes a source code if the index knows that it is not standard."""
+def _with_omop_kind(index: Index, code: str) -> str:
+    """Turn an OMOP code that the index knows as non-standard into an OMOPSOURCE one.
+
+    Any other code is returned as it is.
+    """
     source = as_source_code(code)
     return source if source != code and source in index.knowledge.codes else code
 
 
 def _entry(index: Index, text: str, group: Group) -> Entry:
-    """An abbreviation is counted in the sense that it has in `group`."""
+    """Return a term's entry, with its notes and patients in the sense that the concept means."""
     senses = index.senses_in(group, text)
     if not senses:
         return Entry(text, 0, 0, is_counted=False)
@@ -173,7 +191,8 @@ def _entry(index: Index, text: str, group: Group) -> Entry:
     return Entry(text, senses[0].term.notes, senses[0].term.patients, is_open=is_open)
 
 
-def _unreviewed(sense: Sense, score: float) -> Entry:
+def _unreviewed_entry(sense: Sense, score: float) -> Entry:
+    """Return the entry of a term that nobody has reviewed, with its counts and score."""
     return Entry(sense.text, sense.notes, sense.patients, score=score)
 
 
@@ -184,30 +203,29 @@ def _reviewed_entries(index: Index, group: Group, groups: dict[str, Group]) -> I
     """
     seen = {term_key(group.head), *group.verdicts}
 
-    def below(key: str) -> Iterator[Entry]:
+    def terms_below(key: str) -> Iterator[Entry]:
+        """Yield the unseen terms of the concept with this name, and of those narrower than it."""
         for own, decision in groups[key].verdicts.items() if key in groups else ():
             if decision.kind != "rejected" and own not in seen:
                 seen.add(own)
                 yield _entry(index, decision.value, groups[key])
-                yield from below(own) if decision.kind == "narrower" else ()
+                yield from terms_below(own) if decision.kind == "narrower" else ()
 
     for key, decision in group.verdicts.items():
         if decision.kind != "rejected":
             is_narrower = decision.kind == "narrower"
-            for entry in (
-                _entry(index, decision.value, group),
-                *(below(key) if is_narrower else ()),
-            ):
+            inherited = terms_below(key) if is_narrower else ()
+            for entry in (_entry(index, decision.value, group), *inherited):
                 yield entry._replace(is_narrower=is_narrower, decision=decision)
 
 
 def _unreviewed_entries(
     index: Index, group: Group, groups: dict[str, Group], min_score: float
 ) -> Iterator[Entry]:
-    """Yield the suggested synonyms from `min_score` up.
+    """Yield the entries of a concept's unreviewed synonyms from `min_score` up.
 
-    It skips the terms of any group that marked one of this group's terms as rejected or narrower.
-    A search knows no senses, so only a reviewer may add a term that often has another.
+    It skips the terms of any group that marked one of this group's terms as rejected or narrower. A
+    search knows no senses, so only a reviewer may add a term that often has another.
     """
     members = set(map(term_key, group.synonyms))
     barred = {
@@ -216,8 +234,6 @@ def _unreviewed_entries(
         if not members.isdisjoint(map(term_key, other.terms("rejected") + other.terms("narrower")))
         for text in other.synonyms
     }
-    for candidate, _, _, is_open in suggest(index, group, ask_model=False):
-        term, is_sure = candidate.sense.term, candidate.why.is_synonym and not is_open
-        is_sure = is_sure and candidate.sense.is_usual and candidate.score >= min_score
-        if is_sure and term.key not in barred:
-            yield _unreviewed(candidate.sense, candidate.score)
+    for candidate in likely_synonyms(index, group, min_score, ask_model=False):
+        if candidate.sense.is_usual and candidate.sense.term.key not in barred:
+            yield _unreviewed_entry(candidate.sense, candidate.score)

@@ -15,7 +15,10 @@ class Solr(Format):
     """One comma-separated rule for each concept."""
 
     def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        """Without our comment, it must be spelled like ours, and mostly of our terms."""
+        """Return whether the start of a file looks like a Solr synonyms file that we exported.
+
+        Without our comment, it must be spelled like ours, and mostly of the index's terms.
+        """
         if head.startswith("# medsyn index "):
             return True
         rules = [re.split(r"(?<!\\), | => ", line) for line in head.split("\n")[:-1]]
@@ -24,6 +27,7 @@ class Solr(Format):
         return is_spelled_so and 2 * sum(map(is_known, terms)) > len(terms)
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield a comment that names the build, and then a Solr synonym rule for each concept."""
         yield f"# {provenance(self.index, concepts)}"
         for concept in concepts:
             synonyms = _joined(concept.synonyms)
@@ -33,9 +37,11 @@ class Solr(Format):
                 yield synonyms
 
     def has_use_for(self, concept: Concept) -> bool:
+        """Return whether a concept has at least two terms, as a synonym rule needs."""
         return len(concept.entries) > 1
 
     def reason_to_exclude(self, term: str) -> str | None:
+        """Say why a term is left out if the analyser would drop its symbols, or return None."""
         if self.options.keep_symbols or _SURVIVES_ANALYSIS.fullmatch(term):
             return None
         return (
@@ -45,4 +51,5 @@ class Solr(Format):
 
 
 def _joined(terms: list[str]) -> str:
+    """Join terms with commas, escaping the characters that are special in a Solr rule."""
     return ", ".join(re.sub(r"[\\,#=|]", r"\\\g<0>", term) for term in terms)

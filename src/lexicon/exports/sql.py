@@ -4,13 +4,13 @@ sqlglot writes every literal and name, so that a term stays text in each dialect
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import groupby
 
 from sqlglot import ParseError, TokenError, exp, parse_one
 
-from medsyn.lexicon.exports.formats import DIALECTS, Format, FormatOptions
+from medsyn.lexicon.exports.formats import DIALECTS, ExportOptions, Format
 from medsyn.lexicon.exports.patterns import (
     OTHER_LETTERS,
     OTHER_SPACES,
@@ -56,11 +56,13 @@ _AFFIRMED = """
 
 
 class Sql(Format):
-    """A row for each concept and each note that has one of its terms, affirmed or not."""
+    """A query that gives each concept's notes: those with one of its terms, affirmed or not."""
 
+    signature = "^-- medsyn index "
     takes_a_name_alone = True
 
-    def __init__(self, index: Index, options: FormatOptions) -> None:
+    def __init__(self, index: Index, options: ExportOptions) -> None:
+        """Parse the options' dialect, table and columns, and raise a UserError for a bad one."""
         super().__init__(index, options)
         self._dialect = DIALECTS[options.dialect]
         if unknown := options.columns.keys() - _OMOP.keys():
@@ -73,15 +75,14 @@ class Sql(Format):
         except (ParseError, TokenError):
             raise UserError(f"{options.table!r} is no table's name. Correct --table.") from None
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return head.startswith("-- medsyn index ")
-
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield two comments and a SQL query for the notes that have each concept's terms."""
         yield f"-- {provenance(self.index, concepts)}"
         yield "-- Every note that mentions a concept, also to deny it. `medsyn cohort` tells which."
         yield "\nUNION ALL\n".join(map(self._select, concepts)) + ";"
 
     def _select(self, concept: Concept) -> str:
+        """Return the SELECT statement that finds the notes with any term of one concept."""
         name = exp.alias_(_text(concept.label, self._dialect), "concept")
         query = exp.select(name, self._columns["id"], self._columns["patient"]).from_(self._table)
         terms = longest_first(entry.text for entry in concept.entries)
@@ -97,13 +98,18 @@ class Sql(Format):
         return query.where(exp.or_(*tests, copy=False)).sql(self._dialect, pretty=True)
 
     def _matches(self, terms: list[str]) -> Iterator[exp.Condition]:
-        """Terms of one shape share an expression. PostgreSQL cannot switch case inside one."""
+        """Yield SQL conditions that match the terms as whole words, by regular expression.
+
+        Terms with the same needs of case and word boundaries share an expression, since PostgreSQL
+        cannot switch case inside one.
+        """
         edge = _EDGES[self._dialect]
         for (is_cased, left, right), alike in groupby(sorted(terms, key=_shape), key=_shape):
             patterns = [SPACE.join(_pattern(w, is_cased) for w in words_of(t)) for t in alike]
+            before, after = f"(^|{edge})" if left else "", f"($|{edge})" if right else ""
             for start in range(0, len(patterns), _TERMS_AT_ONCE):
                 either = "|".join(patterns[start : start + _TERMS_AT_ONCE])
-                whole = f"(^|{edge})" * left + f"({either})" + f"($|{edge})" * right
+                whole = f"{before}({either}){after}"
                 pattern = exp.Literal.string(whole if is_cased else f"(?i){whole}")
                 yield exp.RegexpLike(this=self._columns["text"].copy(), expression=pattern)
 
@@ -111,7 +117,7 @@ class Sql(Format):
 def affirmed_query(
     concepts: Sequence[Concept], index: Index | None, dialect: str, min_mentions: int
 ) -> str:
-    """The patients with enough affirmed mentions in NOTE_NLP, for each concept."""
+    """Return SQL that lists each concept's patients with enough affirmed mentions in NOTE_NLP."""
     dialect = DIALECTS[dialect]
     rows = (
         exp.select(
@@ -122,22 +128,30 @@ def affirmed_query(
     )
     query = parse_one(f"{_AFFIRMED} HAVING COUNT(*) >= {min_mentions}").sql(dialect, pretty=True)
     query = re.sub(r"SELECT\s+1\b", lambda _: "\n  UNION ALL ".join(rows), query)
-    return (
-        f"-- {provenance(index, concepts) if index else 'medsyn, from a list of terms'}\n{query};\n"
-    )
+    source = provenance(index, concepts) if index else "medsyn, from a list of terms"
+    return f"-- {source}\n{query};\n"
 
 
 def _column(name: str) -> exp.Column:
-    """A name in quotes or brackets keeps its letter case."""
+    """Parse a column's name for SQL. One in quotes or brackets keeps its letter case."""
     quoted = re.fullmatch(r'"(.+)"|`(.+)`|\[(.+)\]', name)
     return exp.column(quoted[quoted.lastindex or 0], quoted=True) if quoted else exp.column(name)
 
 
 def _shape(term: str) -> tuple[bool, bool, bool]:
+    """Return three flags that decide how a term's pattern is built.
+
+    They say whether it has a case-sensitive word, whether it starts with a letter or digit, and
+    whether it ends with one.
+    """
     return any(map(keeps_case, words_of(term))), term[0].isalnum(), term[-1].isalnum()
 
 
 def _pattern(word: str, is_cased: bool) -> str:
+    """Return a regular expression for a word: in any letter case, unless it is one such as "AS".
+
+    If the whole expression `is_cased`, each letter lists both its cases.
+    """
     if keeps_case(word):
         return escaped(word)
     if not is_cased:
@@ -146,25 +160,33 @@ def _pattern(word: str, is_cased: bool) -> str:
 
 
 def _like(term: str) -> exp.Condition:
-    """Under a binary collation, so each letter lists its cases."""
+    """Return SQL Server's LIKE condition for a term as whole words.
 
-    def one(char: str) -> str:
+    The collation is binary, so each letter lists its cases.
+    """
+
+    def in_either_case(char: str) -> str:
+        """Return the LIKE pattern for one character: a letter in both cases, a wildcard escaped."""
         if char in "%_['":
             return "['\u2019]" if char == "'" else f"[{char}]"
         return f"[{char}{char.upper()}]" if has_case(char) else char
 
-    words = (word if keeps_case(word) else "".join(map(one, word)) for word in words_of(term))
-    left, right = (f"[^0-9A-Za-z{OTHER_LETTERS}]" * term[at].isalnum() for at in (0, -1))
+    words = (w if keeps_case(w) else "".join(map(in_either_case, w)) for w in words_of(term))
+    left, right = (f"[^0-9A-Za-z{OTHER_LETTERS}]" if term[at].isalnum() else "" for at in (0, -1))
     pattern = _text(f"%{left}{' '.join(words)}{right}%", "tsql")
     return exp.Like(this=exp.column("line", "t"), expression=pattern)
 
 
 def _binary(line: exp.Expr) -> exp.Expr:
-    """Under other collations, REPLACE may ignore a control character."""
+    """Give each cast in a SQL Server expression a binary collation, and return the expression.
+
+    Under other collations, REPLACE may ignore a control character.
+    """
     for cast in list(line.find_all(exp.Cast)):
         cast.replace(exp.Collate(this=cast.copy(), expression=exp.var("Latin1_General_BIN2")))
     return line
 
 
 def _text(text: str, dialect: str) -> exp.Expr:
+    """Return a SQL string literal, which for SQL Server is a Unicode one (N'...')."""
     return exp.National(this=text) if dialect == "tsql" else exp.Literal.string(text)

@@ -1,6 +1,6 @@
 """A table for people: one row for each term of each concept."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from medsyn.lexicon.exports.formats import Format
 from medsyn.lexicon.exports.selection import Concept
@@ -15,18 +15,17 @@ HEADINGS = [
 class Csv(Format):
     """A CSV file that is safe to open in a spreadsheet."""
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return head.startswith(as_csv([HEADINGS]) + "\n")
+    signature = f"^{as_csv([HEADINGS])}\n"
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield a CSV header, and a row for each of the concepts' terms, with counts and review."""
         yield "\ufeff" + as_csv([HEADINGS])  # without the mark, Excel garbles accents
         for concept in concepts:
-            for text, notes, patients, is_narrower, decision, score, *_ in concept.entries:
-                cells = [
-                    *(concept.id, concept.label, "; ".join(concept.codes), text),
-                    "narrower" if is_narrower else "synonym",
-                    *(("reviewed", "") if score is None else ("unreviewed", score)),
-                    *(notes, patients),
-                    *((decision.reviewer, decision.time) if decision else ("", "")),
-                ]
-                yield spreadsheet_row(cells, line_end="")
+            named = [concept.id, concept.label, "; ".join(concept.codes)]
+            for entry in concept.entries:
+                relation = "narrower" if entry.is_narrower else "synonym"
+                status = "reviewed" if entry.score is None else "unreviewed"
+                cells = [entry.text, relation, status, entry.score, entry.notes, entry.patients]
+                decision = entry.decision
+                review = [decision.reviewer, decision.time] if decision else ["", ""]
+                yield spreadsheet_row([*named, *cells, *review], line_end="")

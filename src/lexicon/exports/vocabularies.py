@@ -1,7 +1,7 @@
 """The terminology formats: SKOS in Turtle, and SSSOM."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import yaml
 
@@ -13,6 +13,8 @@ from medsyn.support.storage import fingerprint
 from medsyn.support.text import as_csv, for_spreadsheet
 
 _NAMESPACE = "urn:medsyn:"
+_REVIEWED = "semapv:ManualMappingCuration"
+_UNREVIEWED = "semapv:SemanticSimilarityThresholdMatching"
 # pandas' defaults, less those that start like a formula.
 _READ_AS_MISSING = {
     *("NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A"),
@@ -27,10 +29,10 @@ _SSSOM_COLUMNS = (
 class Skos(Format):
     """SKOS concepts in Turtle. Each narrower term becomes a concept of its own."""
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return f"\n@prefix medsyn: <{_NAMESPACE}> .\n" in head
+    signature = rf"\n@prefix medsyn: <{_NAMESPACE}> \.\n"
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield SKOS in Turtle: each concept with its labels and codes, then the narrower terms."""
         yield f"# {provenance(self.index, concepts)}"
         yield "@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
         yield f"@prefix medsyn: <{_NAMESPACE}> ."
@@ -54,10 +56,10 @@ class Skos(Format):
 class Sssom(Format):
     """SSSOM mappings from each term to its concept's code, or to the concept if it has none."""
 
-    def is_own(self, head: str, is_known: Callable[[str], bool]) -> bool:
-        return f"\n#mapping_set_id: {_NAMESPACE}" in head
+    signature = f"\n#mapping_set_id: {_NAMESPACE}"
 
     def lines(self, concepts: list[Concept]) -> Iterator[str]:
+        """Yield an SSSOM file: a YAML header, and a row that maps each term to each code."""
         rows = [
             _mapping(concept, entry, code)
             for concept in concepts
@@ -76,15 +78,18 @@ class Sssom(Format):
         yield from (as_csv([row], delimiter="\t") for row in (_SSSOM_COLUMNS, *rows))
 
     def reason_to_exclude(self, term: str) -> str | None:
+        """Say why a term is left out if it reads as missing or as a formula, or return None."""
         if term in _READ_AS_MISSING:
             return "sssom would read it as a missing value"
         return None if for_spreadsheet(term) == term else "a spreadsheet would run it as a formula"
 
     def warnings(self, concepts: list[Concept]) -> list[str]:
-        return unlinked_codes(concepts)
+        """Return a warning for each code that is left out because its system is unclear."""
+        return unlinked_code_warnings(concepts)
 
 
-def unlinked_codes(concepts: list[Concept]) -> list[str]:
+def unlinked_code_warnings(concepts: list[Concept]) -> list[str]:
+    """Return a warning for each of the concepts' codes that is not a clear SYSTEM:CODE."""
     return [
         f"left out the code {code!r}: write it as SYSTEM:CODE, with one of {', '.join(SYSTEMS)}, "
         "and an ICD-9 code with its dot"
@@ -95,25 +100,22 @@ def unlinked_codes(concepts: list[Concept]) -> list[str]:
 
 
 def linked_codes(concept: Concept) -> list[tuple[str, str]]:
-    """Athena has one address for a concept, standard or not, and SSSOM allows it one prefix."""
+    """Return a concept's codes of known systems as (system, code), with OMOPSOURCE as OMOP.
+
+    Athena has one address for a concept, standard or not, and SSSOM allows it one prefix.
+    """
     parts = filter(None, map(code_parts, concept.codes))
     return [("OMOP" if name == "OMOPSOURCE" else name, local) for name, local in parts]
 
 
 def _mapping(concept: Concept, entry: Entry, code: str) -> list[object]:
+    """Return the SSSOM row that maps one term to a code of its concept."""
+    subject = [f"medsyn:t{term_id(entry.text)[1:]}", entry.text, "rdfs literal"]
+    predicate = "skos:broadMatch" if entry.is_narrower else "skos:closeMatch"
+    method = _REVIEWED if entry.score is None else _UNREVIEWED
     decision = entry.decision
-    method = (
-        "ManualMappingCuration" if entry.score is None else "SemanticSimilarityThresholdMatching"
-    )
-    return [
-        *(f"medsyn:t{term_id(entry.text)[1:]}", entry.text, "rdfs literal"),
-        "skos:broadMatch" if entry.is_narrower else "skos:closeMatch",
-        code,
-        concept.label,
-        f"semapv:{method}",
-        *((for_spreadsheet(decision.reviewer), decision.time[:10]) if decision else ("", "")),
-        entry.score,
-    ]
+    review = [for_spreadsheet(decision.reviewer), decision.time[:10]] if decision else ["", ""]
+    return [*subject, predicate, code, concept.label, method, *review, entry.score]
 
 
 def _literal(text: str) -> str:

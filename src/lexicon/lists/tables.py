@@ -12,7 +12,7 @@ from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.lexicon.codes import checked_codes, codes_of_id
 from medsyn.lexicon.concepts import Verdict
 from medsyn.lexicon.exports.tables import HEADINGS
-from medsyn.lexicon.lists.listed import Listed, as_term, may_be_one_name
+from medsyn.lexicon.lists.listed import ListedConcept, as_term, may_be_one_name
 from medsyn.support.errors import UserError, blame
 from medsyn.support.text import one_line
 from medsyn.terminology.readers.medcat import STATUS, preferred_names
@@ -47,7 +47,11 @@ _QUALIFIER = re.compile(
 )
 
 
-def read_table(file: TextFile) -> Iterator[Listed]:
+def read_table(file: TextFile) -> Iterator[ListedConcept]:
+    """Yield a concept with its terms and codes for each row of a site's table of synonyms.
+
+    Rows of one concept get the same name. Empty rows, and those marked as excluded, are skipped.
+    """
     table = open_table(file, ROLES)
     columns, is_export = table.columns, table.names == HEADINGS
     if columns.keys().isdisjoint(["concept", *_OF_TERMS]):
@@ -71,7 +75,9 @@ def read_table(file: TextFile) -> Iterator[Listed]:
             last = last if "concept" in columns and last and not own else texts[0]
             key = _text(row.get("id"))
             codes = [*codes_of_id(key), *checked_codes(_text(row.get("code")))]
-            concept = Listed(as_term(names.setdefault(key, last)) if key else last, codes=codes)
+            concept = ListedConcept(
+                as_term(names.setdefault(key, last)) if key else last, codes=codes
+            )
             if (relation := _text(row.get("relation")).lower()) not in _RELATIONS:
                 raise UserError(f"{relation!r} is no relation. Use synonym or narrower.")
             if str(row.get("status")).strip().lower() not in _LEFT_OUT:
@@ -84,20 +90,30 @@ def read_table(file: TextFile) -> Iterator[Listed]:
 
 
 def _text(cell: Any) -> str:
-    """Empty for a placeholder, such as "-" or "n/a". "Na" is sodium."""
+    """Return a cell's stripped text, or "" for a placeholder such as "-" or "n/a".
+
+    "Na" is sodium, and is kept.
+    """
     text = str(cell).strip()
     is_empty = (is_missing(cell) and text != "Na") or not any(map(str.isalnum, text))
     return "" if is_empty else text
 
 
 def _names(cell: Any, is_whole: bool) -> list[str]:
-    """Only bars part the names of a concept, since a name may have a semicolon or a comma."""
+    """Split a cell at its bars into tidy names, or if it `is_whole`, take it as one name.
+
+    Only bars part the names of a concept, since a name may have a semicolon or a comma.
+    """
     items = [cell] if is_whole else names_in(_text(cell))
     return [as_term(text) for text in map(_text, items) if text]
 
 
 def _terms(cell: Any, column: str, is_whole: bool) -> list[str]:
-    """Semicolons, bars and lines part terms. Under a heading in the plural, so may commas."""
+    """Split a cell into tidy terms at semicolons, bars and line ends, unless it `is_whole`.
+
+    Under a heading in the plural, a cell with none of those is split at commas. Raise a UserError
+    if it may then be one term.
+    """
     if isinstance(cell, list) or is_whole:
         items = cell if isinstance(cell, list) else [cell]
     elif _is_plural(column) and not re.search(r"[;|\n]", text := _text(cell)):
@@ -110,4 +126,5 @@ def _terms(cell: Any, column: str, is_whole: bool) -> list[str]:
 
 
 def _is_plural(column: str) -> bool:
+    """Return whether a column's heading is in the plural, as "synonyms" is."""
     return (key := column_key(column)).endswith("s") and key != "alias"

@@ -14,7 +14,9 @@ from medsyn.text.assertion.scope import is_affirmed
 _SAMPLE = 20
 
 
-class Drawn(NamedTuple):
+class SampledMention(NamedTuple):
+    """A sentence with one of a concept's terms, for a reviewer to mark as right or wrong."""
+
     key: str
     """A hash, so that the review holds no sentence."""
     term: str
@@ -23,22 +25,29 @@ class Drawn(NamedTuple):
     """About how many notes affirm its term."""
 
 
-def draw_mentions(index: Index, group: Group) -> list[Drawn]:
-    """Stored sentences that read as affirmed. A common term is likelier to be drawn."""
-    pool: list[Drawn] = []
+def draw_mentions(index: Index, group: Group) -> list[SampledMention]:
+    """Sample 20 stored sentences that affirm a concept, for a reviewer to check.
+
+    A common term is likelier to be drawn. The sample is the same each time, and also has the
+    sentences that were checked before.
+    """
+    pool: list[SampledMention] = []
     for text in group.members:
         for sense in index.senses_in(group, text):
             affirmed = [each for each in sense.examples if is_affirmed(each.attributes)]
             notes = sense.notes * len(affirmed) / max(1, len(sense.examples))
-            pool += (Drawn(fingerprint(each), text, each, notes) for each in affirmed)
+            pool += (SampledMention(fingerprint(each), text, each, notes) for each in affirmed)
     # Efraimidis and Spirakis's weighted order, with the hash for its random number.
     pool.sort(key=lambda each: -math.log((int(each.key, 16) + 1) / 2**64) / each.notes)
     checked = group.latest("hit")
     return [each for place, each in enumerate(pool) if place < _SAMPLE or each.key in checked]
 
 
-def precision_of(drawn: list[Drawn], group: Group) -> float | None:
-    """Each term's share of right sentences, weighted by its notes. None until one is checked."""
+def precision_of(drawn: list[SampledMention], group: Group) -> float | None:
+    """Estimate a concept's precision from its checked sentences, or return None if none is.
+
+    It is the mean of each term's share of right sentences, weighted by the term's notes.
+    """
     checked, answers = group.latest("hit"), defaultdict[tuple[str, float], list[bool]](list)
     for each in drawn:
         if each.key in checked:

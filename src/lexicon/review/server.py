@@ -36,6 +36,7 @@ class ReviewServer(ThreadingHTTPServer):
     """
 
     def __init__(self, session: Session, port: int) -> None:
+        """Listen on a loopback port, make a secret token, and route API paths to the session."""
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
@@ -49,6 +50,7 @@ class ReviewServer(ThreadingHTTPServer):
 
     @property
     def url(self) -> str:
+        """Return the page's address on loopback, with the secret token."""
         return f"http://127.0.0.1:{self.server_port}/?token={self.token}"
 
 
@@ -57,6 +59,7 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 60
 
     def do_GET(self) -> None:
+        """Send the review page, or an error if the token, host or path is wrong."""
         address = urlsplit(self.path)
         if not self._is_authorised(parse_qs(address.query).get("token", [""])[0]):
             self._refuse(HTTPStatus.FORBIDDEN, _UNAUTHORISED)
@@ -67,6 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, "text/html", _page(nonce), nonce)
 
     def do_POST(self) -> None:
+        """Run the API action that a request names, after checking its token, host and size."""
         length = self.headers.get("Content-Length", "")
         if not self._is_authorised(self.headers.get("X-Token", "")):
             self._refuse(HTTPStatus.FORBIDDEN, _UNAUTHORISED)
@@ -81,10 +85,15 @@ class _Handler(BaseHTTPRequestHandler):
         """Log nothing, because the URL holds the token."""
 
     def _is_authorised(self, token: str) -> bool:
+        """Return whether a request has the server's token and is addressed to loopback."""
         is_local = bool(_OWN_HOST.fullmatch(self.headers.get("Host", "")))
         return is_local and secrets.compare_digest(token.encode(), self.server.token.encode())
 
     def _act(self, body: bytes) -> None:
+        """Call the session's method for this path with the JSON body, and send the answer or error.
+
+        It holds a lock meanwhile, and first reopens the index if that was rebuilt.
+        """
         try:
             arguments = _ARGUMENTS.validate_json(body)
             with self.server.lock:
@@ -99,9 +108,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, "application/json", json.dumps(answer))
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
+        """Send an error status with a message in plain text."""
         self._send(status, "text/plain", message)
 
     def _send(self, status: HTTPStatus, kind: str, text: str, nonce: str = "none") -> None:
+        """Send an HTTP response, with headers that forbid caching and any script but the page's."""
         body = text.encode()
         self.send_response(status)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
@@ -115,6 +126,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _page(nonce: str) -> str:
+    """Return the review page's HTML, with its styles and scripts inlined under a nonce."""
     files = resources.files("medsyn.lexicon.review")
     html, css, *scripts = ((files / name).read_text("utf-8") for name in _FILES)
     return Template(html).substitute(nonce=nonce, css=css, js="\n".join(scripts))

@@ -11,7 +11,7 @@ from medsyn.lexicon.groups import find_groups
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import FoundGroup, is_ambiguous
 from medsyn.lexicon.review.changes import ACTIONS, Changes
-from medsyn.lexicon.review.views import ConceptView, Json, describe_sense, shown
+from medsyn.lexicon.review.views import ConceptView, Json, describe_sense, suggestions_to_show
 from medsyn.lexicon.storage.folder import current_build
 from medsyn.lexicon.suggestions import suggest
 from medsyn.support.errors import UserError
@@ -22,9 +22,10 @@ _GROUPS_SHOWN = 100
 
 
 class Session:
-    """The page names a concept by its id, and also by its name, since it may not be saved yet."""
+    """A reviewer's requests. The page gives a concept's id and its name, as it may be unsaved."""
 
     def __init__(self, path: Path, reviewer: str) -> None:
+        """Open an index and its review for one reviewer, and fail at once if either is damaged."""
         self._index, self._decisions, self._reviewer = Index(path), Decisions(path), reviewer
         self._decisions.review()  # so that a damaged file stops the command, not the page
         self._judged: set[str] = set()
@@ -36,14 +37,18 @@ class Session:
             vars(self).pop("_found_groups", None)
 
     def version(self) -> Json:
-        """It changes with every decision of anyone, and with every build."""
+        """Return a version string that changes with anyone's decision, and with every build."""
         return {"version": f"{self._index.build.name} {self._decisions.version()}"}
 
     def overview(self) -> Json:
-        """The reviewed concepts, the deleted ones, and the groups that await review."""
+        """Return the page's lists of reviewed concepts, deleted ones and groups awaiting review."""
         version, review = self.version(), self._decisions.review()
         covered = {term_key(text) for group in review.groups.values() for text in group.synonyms}
-        found = [group for group in self._found_groups if group.head.term.key not in covered]
+        found = [
+            {"head": head.long_form or head.text, "members": [sense.text for sense, _ in members]}
+            for head, members in self._found_groups
+            if head.term.key not in covered
+        ]
         return version | {
             "reviewer": self._reviewer,
             "reviewed": list(map(self._summary, reversed(review.groups.values()))),
@@ -51,17 +56,14 @@ class Session:
                 {"id": id, "head": each.head, "reviewer": each.reviewer, "action": each.action}
                 for id, each in reversed(review.deleted.items())
             ],
-            "found": [
-                {
-                    "head": head.long_form or head.text,
-                    "members": [sense.text for sense, _ in members],
-                }
-                for head, members in found[:_GROUPS_SHOWN]
-            ],
+            "found": found[:_GROUPS_SHOWN],
         }
 
     def search(self, term: str, any_sense: bool = False) -> Json:
-        """The concept that has `term`, or a new one. An ambiguous abbreviation gives its senses."""
+        """Return the view of the concept that has a term, or else of a new one named by it.
+
+        For an ambiguous abbreviation, return its senses to choose from, unless `any_sense` is set.
+        """
         term = tidy_term(without_tag(term))
         review, known = self._decisions.review(), self._index.store.find(term)
         head = known.text if known and term_key(term) not in review.groups else term
@@ -74,23 +76,31 @@ class Session:
         return self._view(review, having[0] if len(having) == 1 else review.named(head))
 
     def concept(self, concept: str, head: str = "") -> Json:
+        """Return the page's view of the concept with an id, or if it is unsaved, with a name."""
         review = self._decisions.review()
-        return self._view(review, _group(review, concept, head))
+        return self._view(review, _find_group(review, concept, head))
 
     def judge(self, head: str) -> Json:
-        """Have the model rank a name that the index lacks. Other actions need not wait for it."""
+        """Have the model rank candidates for a name that the index lacks, for later views to show.
+
+        It is a request of its own, so that other actions need not wait for it.
+        """
         judged = self._judged
         self._index.candidates(head)
         judged.add(head)
         return {}
 
     def change(self, concept: str, head: str, action: str, arguments: Json) -> Json:
-        """Write one of `Changes`, unless it changes nothing, and show the concept afterwards."""
+        """Carry out a reviewer's action on a concept, save it, and return the concept's new view.
+
+        `action` names a method of `Changes`. What only repeats the reviewer's last decision is not
+        saved again.
+        """
         if action not in ACTIONS:
             raise UserError("There is no such action. Reload the page.")
-        group = _group(review := self._decisions.review(), concept, head)
+        group = _find_group(review := self._decisions.review(), concept, head)
         method = validate_call(getattr(Changes(self._index, review, group), action))
-        changes = [(each, self._repeated_by(each)) for each in method(**arguments)]
+        changes = [(each, self._repeated_action(each)) for each in method(**arguments)]
         if new := [change for change, earlier in changes if not earlier]:
             done: Json = {"action": self._decisions.write(new, self._reviewer), "isNew": True}
         else:
@@ -98,57 +108,68 @@ class Session:
         return done if action == "delete" else done | self.concept(group.id, group.head)
 
     def undo(self, action: str) -> Json:
-        """A reviewer may undo their own actions, and anyone's deletion."""
-        if not (decisions := self._decisions.standing(action)):
+        """Undo an action's decisions, and return the view of their concept afterwards.
+
+        A reviewer may undo their own actions, and anyone's deletion.
+        """
+        if not (decisions := self._decisions.of_action(action)):
             raise UserError("That is undone already.")
         if (first := decisions[0]).reviewer != self._reviewer and first.kind != "deleted":
             raise UserError(f"Only {first.reviewer} can undo that. Make your own decision instead.")
         after, last = self._decisions.review(without=action), decisions[-1]
-        _group(after, last.concept, last.head)  # which refuses a deleted concept
-        if twins := set(after.twins) - set(self._decisions.review().twins):
-            raise UserError(f"Another concept is now named “{min(twins)}”. Rename that one first.")
+        _find_group(after, last.concept, last.head)  # which refuses a deleted concept
+        if shared_names := set(after.shared_names) - set(self._decisions.review().shared_names):
+            raise UserError(
+                f"Another concept is now named “{min(shared_names)}”. Rename that one first."
+            )
         self._decisions.undo(action)
-        undone = {
-            "undone": {"kind": first.kind, "value": first.value, "key": term_key(first.value)}
-        }
-        return undone | self.concept(last.concept, last.head)
+        undone = {"kind": first.kind, "value": first.value, "key": term_key(first.value)}
+        return {"undone": undone} | self.concept(last.concept, last.head)
 
-    def _repeated_by(self, change: Change) -> str | None:
-        """The action of this reviewer's that it only repeats, as a click sent twice does."""
+    def _repeated_action(self, change: Change) -> str | None:
+        """Return the id of this reviewer's action that a change only repeats, or else None.
+
+        A click that is sent twice does that.
+        """
         group, kind, value, sense, settles = change
         if settles or kind in ("joined", "deleted"):
             return None
         if not (votes := group.votes.get(subject_of(kind, value))):
             return None
         last = max(votes.values())
-        is_same = (last.reviewer, last.kind, last.value, last.sense) == (
-            self._reviewer,
-            kind,
-            value,
-            sense,
-        )
-        return last.action if is_same else None
+        is_same = (last.kind, last.value, last.sense) == (kind, value, sense)
+        return last.action if is_same and last.reviewer == self._reviewer else None
 
     def _view(self, review: Review, group: Group) -> Json:
+        """Return all that the page shows of one concept, as JSON data."""
         return ConceptView(self._index, review, group, group.head in self._judged).as_json()
 
     def _summary(self, group: Group) -> Json:
+        """Return a concept's line in the overview: its name and first few terms.
+
+        It also counts the disputes, and the suggestions that are new since its review began.
+        """
         may_have_new = (group.started or "") < self._index.store.newest
-        suggestions = shown(suggest(self._index, group, ask_model=False)) if may_have_new else []
+        suggestions = suggest(self._index, group, ask_model=False) if may_have_new else []
         return {
             "id": group.id,
             "head": group.head,
             "members": group.members[1:9],
-            "new": sum(each.is_new for each in suggestions),
+            "new": sum(each.is_new for each in suggestions_to_show(suggestions)),
             "disputes": len(group.disputes),
         }
 
     @cached_property
     def _found_groups(self) -> list[FoundGroup]:
+        """Return the groups of synonyms that the index suggests by itself, without a review."""
         return find_groups(self._index.store)
 
 
-def _group(review: Review, concept: str, head: str) -> Group:
+def _find_group(review: Review, concept: str, head: str) -> Group:
+    """Return the concept with an id, or else the one with a name, which may be new.
+
+    Raise a UserError if it was deleted, or if the id is unknown and there is no name.
+    """
     if group := review.by_id(concept):
         return group
     if deletion := review.deleted.get(concept):

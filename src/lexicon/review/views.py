@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
-from medsyn.lexicon.codes import sound_codes
+from medsyn.lexicon.codes import valid_codes
 from medsyn.lexicon.concepts import Decision, Group, Review
 from medsyn.lexicon.exports.export import why_too_rare
 from medsyn.lexicon.exports.selection import Entry, concept_of
@@ -24,20 +24,25 @@ _EXAMPLES, _CODES, _ACTIONS = 4, 6, 30
 
 
 class ConceptView:
+    """One concept with its terms, suggestions, codes, disputes and history, for the page."""
+
     def __init__(self, index: Index, review: Review, group: Group, ask_model: bool) -> None:
+        """Look up a concept's notes, suggestions, counted terms and disputes, to show them."""
         self._index, self._review, self._group = index, review, group
         self._found = index.notes_of(group)
-        self._shown = shown(suggest(index, group, ask_model))
+        self._shown = suggestions_to_show(suggest(index, group, ask_model))
         entries = concept_of(index, group, review.groups).entries
         self._entries: dict[str, Entry] = {term_key(each.text): each for each in entries}
         self._disputed = group.disputes
         self._is_pending = not (ask_model or index.store.find(group.head))
 
     def as_json(self) -> Json:
+        """Return all that the review page shows of the concept, as JSON data."""
         index, group = self._index, self._group
         by_name = index.notes_with(index.senses_in(group, group.head))
         drawn, checked = draw_mentions(index, group), group.latest("hit")
-        decided = [self._decided(each.value, each) for each in group.verdicts.values()]
+        decided = [self._decided_row(group.head, None)]
+        decided += (self._decided_row(each.value, each) for each in group.verdicts.values())
         return {
             "id": group.id,
             "head": group.head,
@@ -45,15 +50,15 @@ class ConceptView:
             "isPending": self._is_pending,
             "notes": [len(by_name), len(self._found)],
             "patients": list(map(index.store.patients_in, (by_name, self._found))),
-            "codes": [{"code": code, "isSound": bool(sound_codes(code))} for code in group.codes],
+            "codes": [{"code": code, "isSound": bool(valid_codes(code))} for code in group.codes],
             "suggestedCodes": list(self._suggested_codes())[:_CODES],
-            "rows": [self._decided(group.head, None), *decided, *map(self._candidate, self._shown)],
+            "rows": [*decided, *map(self._candidate_row, self._shown)],
             "disputes": [
-                {"about": about, "votes": [_vote(each) for each in votes]}
+                {"about": about, "votes": [_describe_decision(each) for each in votes]}
                 for (about, _), votes in self._disputed.items()
             ],
             "hits": [
-                _sentence(each.example)
+                _describe_example(each.example)
                 | {"key": each.key, "answer": (own := checked.get(each.key)) and own.kind}
                 | {"reviewer": own and own.reviewer}
                 for each in drawn
@@ -63,8 +68,8 @@ class ConceptView:
             "warnings": list(self._warnings()),
         }
 
-    def _decided(self, text: str, decision: Decision | None) -> Json:
-        """The row of a term with a verdict, or of the name."""
+    def _decided_row(self, text: str, decision: Decision | None) -> Json:
+        """Return the page's row for a term with a verdict, or for the concept's name."""
         group, key = self._group, term_key(text)
         senses, entry = self._index.senses_in(group, text), self._entries.get(key)
         is_one = len(senses) == 1
@@ -79,26 +84,28 @@ class ConceptView:
             "leftOut": entry and why_too_rare(entry),
         }
 
-    def _candidate(self, suggestion: Suggestion) -> Json:
+    def _candidate_row(self, suggestion: Suggestion) -> Json:
+        """Return the page's row for a suggested term, with its score and evidence."""
         candidate, via, is_new, _ = suggestion
         described = asdict(self._index.describe(candidate, self._found))
         extras = {"via": via, "isNew": is_new, "asSense": candidate.query_sense}
         return described | extras | self._row(candidate.sense.text, candidate.sense)
 
     def _row(self, text: str, sense: Sense | None) -> Json:
+        """Return the fields that every term's row has: its sense, examples and remarks."""
         term = self._index.store.find(text)
         senses = self._index.store.senses_of(term) if term else []
         return {
             "term": text,
             "key": term_key(text),
             "sense": sense and sense.long_form,
-            "examples": _sentences(sense) if sense else [],
+            "examples": _describe_examples(sense) if sense else [],
             "otherSenses": [describe_sense(each) for each in senses if each != sense],
             "remarks": list(self._remarks(term_key(text))),
         }
 
     def _remarks(self, key: str) -> Iterator[str]:
-        """What other concepts have decided about this term and ours."""
+        """Yield remarks on other concepts that have a term, and their verdicts on our synonyms."""
         ours = set(map(term_key, self._group.synonyms))
         for name, other in self._review.groups.items():
             own = other.verdicts.get(key)
@@ -109,42 +116,49 @@ class ConceptView:
                 yield f"there, {each.reviewer} marked “{each.value}” as {each.kind}"
 
     def _suggested_codes(self) -> Iterator[Json]:
-        seen = {code for each in self._group.codes for code in sound_codes(each)}
+        """Yield the vocabularies' codes for the concept's synonyms that it does not have yet."""
+        seen = {code for each in self._group.codes for code in valid_codes(each)}
         for text in self._group.synonyms:
             senses = self._index.senses_in(self._group, text)
             meant = senses[0].long_form if len(senses) == 1 else None
             for concept in self._index.knowledge.concepts_named(bag_of(meant or text)):
                 labels = (name for name, scope in concept.names if scope == "label")
-                for code in set(sound_codes(concept.code)) - seen:
+                for code in set(valid_codes(concept.code)) - seen:
                     seen.add(code)
                     yield {"code": code, "label": next(labels, text)}
 
     def _history(self) -> Iterator[Json]:
+        """Yield the concept's last 30 actions, newest first, each as its first decision."""
         steps = groupby(reversed(self._group.history), key=lambda each: each.action)
-        for _, (action, decisions) in zip(range(_ACTIONS), steps, strict=False):
+        for action, decisions in islice(steps, _ACTIONS):
             *others, first = decisions
-            yield _vote(first) | {"action": action, "more": len(others)}
+            yield _describe_decision(first) | {"action": action, "more": len(others)}
 
     def _warnings(self) -> Iterator[str]:
+        """Yield a warning if no likely synonym is suggested, and if scores are uncalibrated."""
         candidates = (each.candidate for each in self._shown)
         is_any = any(each.why.is_synonym and each.score >= LIKELY for each in candidates)
         if not (is_any or self._is_pending):
-            yield f"Found no {'further ' * bool(self._group.verdicts)}likely synonym."
+            yield f"Found no {'further ' if self._group.verdicts else ''}likely synonym."
         if caveat := self._index.store.caveat:
             yield f"The scores are not calibrated: {caveat}."
 
 
-def shown(suggestions: list[Suggestion]) -> list[Suggestion]:
+def suggestions_to_show(suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Pick the suggestions for the page: the best synonyms, and then the best others."""
     synonyms = [each for each in suggestions if each.candidate.why.is_synonym]
     others = [each for each in suggestions if not each.candidate.why.is_synonym]
     return _promising(synonyms) + _promising(others)
 
 
 def describe_sense(sense: Sense) -> Json:
-    return {"sense": sense.long_form, "notes": sense.notes, "examples": _sentences(sense)[:2]}
+    """Return a sense's long form, number of notes and two example sentences, as JSON data."""
+    examples = _describe_examples(sense)[:2]
+    return {"sense": sense.long_form, "notes": sense.notes, "examples": examples}
 
 
-def _vote(decision: Decision) -> Json:
+def _describe_decision(decision: Decision) -> Json:
+    """Return a decision's kind, value, sense, reviewer and time, as JSON data."""
     fields = ("kind", "value", "sense", "reviewer", "time")
     return {field: getattr(decision, field) for field in fields}
 
@@ -155,10 +169,12 @@ def _promising(ranked: list[Suggestion]) -> list[Suggestion]:
     return ranked[:_ALWAYS_SHOWN] + [each for each in later if each.candidate.score >= LIKELY]
 
 
-def _sentences(sense: Sense) -> list[Json]:
-    return list(map(_sentence, sense.examples[:_EXAMPLES]))
+def _describe_examples(sense: Sense) -> list[Json]:
+    """Return up to four example sentences of a sense, as JSON data."""
+    return list(map(_describe_example, sense.examples[:_EXAMPLES]))
 
 
-def _sentence(example: Example) -> Json:
+def _describe_example(example: Example) -> Json:
+    """Return an example sentence's parts and its attributes, such as negated, as JSON data."""
     names = [str(each.name).lower().replace("_", " ") for each in example.attributes]
     return example._asdict() | {"attributes": names}
