@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from medsyn import Note
-from medsyn.lexicon.cohort.mentions import Finder
+from medsyn.lexicon.cohort.mentions import Finder, Hit
 from medsyn.lexicon.exports.selection import listed_concepts
 from medsyn.text.assertion.cues import Attribute
 
@@ -38,7 +38,7 @@ def kit(notes: Path, half: str) -> Iterator[Case]:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
             text, term = row["sentence"], row["term"]
             if zlib.crc32(text.encode()) >> 1 & 1 == (half == "report") and term in text:
-                whole = (each.span for each in _finder(term).hits(Note("", text)))
+                whole = (each.span for each in _hits(term, text))
                 start, end = next(whole, (text.index(term), text.index(term) + len(term)))
                 gold = {
                     "negated": row["negation"] == "negated",
@@ -60,7 +60,7 @@ def labelled(notes: Path) -> Iterator[Case]:
 
 def ours(case: Case) -> set[str]:
     """A mention that `cohort` does not find has no attribute."""
-    hits = _finder(case.text[case.start : case.end]).hits(Note("", case.text))
+    hits = _hits(case.text[case.start : case.end], case.text)
     own = (hit for hit in hits if hit.span[0] == case.start)
     return {str(each.name).lower() for hit in own for each in hit.attributes}
 
@@ -85,8 +85,8 @@ def f1(cases: list[Case], answers: list[set[str]], name: str) -> str:
     )
 
 
-def _finder(term: str) -> Finder:
-    return Finder(listed_concepts([term]))
+def _hits(term: str, text: str) -> list[Hit]:
+    return Finder(listed_concepts([term])).find([Note("", text)]).hits[0]
 
 
 def main(notes: str, python: str, half: str = "report") -> None:

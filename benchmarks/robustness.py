@@ -73,7 +73,7 @@ def process(text: str) -> None:
     notes = [Note("n", clean(text).text, patient="p")]
     list(tokenise(notes[0].text))
     Words(shards := Shards.of(notes))
-    Finder(listed_concepts(["a", "the patient", "1"])).hits(Note("n", text))
+    Finder(listed_concepts(["a", "the patient", "1"])).find([Note("n", text)])
     count_terms(shards, ["a", "the patient", "ab", "staph. aureus"])
 
 

@@ -9,7 +9,9 @@ from medsyn.data.readers.options import parse_columns
 from medsyn.lexicon.exports.selection import Concept, reviewed_concepts
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.lists.gaps import find_gaps
+from medsyn.lexicon.shards.cleaned import in_batches
 from medsyn.lexicon.terms.matching import Matcher, as_matched
+from medsyn.lexicon.terms.pieces import Batch
 from medsyn.support.progress import progress
 from medsyn.support.terminal import print_first_rows, print_json
 from medsyn.text.term_keys import term_key
@@ -68,7 +70,8 @@ def _terms_not_found(
     files = note_files(notes, encoding, parse_columns(column))
     keys = list({term_key(entry.text) for _, entry in without})
     matcher, unused, source = Matcher(keys), set(keys), TrainingNotes(files, [])
-    for note in progress(source.notes(files.new_stats()), "Searching", "notes", source.count):
-        for sentence in matcher.sentences(as_matched(note.text)):
-            unused.difference_update(keys[match.term] for match in matcher.matches(sentence))
+    read = progress(source.notes(files.new_stats()), "Searching", "notes", source.count)
+    for some in in_batches(read):
+        found = matcher.find(Batch(as_matched(note.text) for note in some))
+        unused.difference_update(keys[match.term] for matches in found for match in matches)
     return [("unused", name, each.text) for name, each in without if term_key(each.text) in unused]

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 from scipy.sparse import block_diag, csr_array
 
 from medsyn.lexicon.abbreviations.meanings import PLAUSIBLE
-from medsyn.lexicon.abbreviations.profiles import Disambiguator
+from medsyn.lexicon.abbreviations.sense_reader import SenseReader
 from medsyn.lexicon.records import LIKELY, Link, Sense, SenseLinks
 from medsyn.lexicon.scoring.candidates import LongFormSearch, distinct, letters_to_expand
 from medsyn.lexicon.scoring.evidence import evidence_for
@@ -29,7 +29,6 @@ from medsyn.lexicon.table.lemmas import (
     Lemmas,
     Rows,
     aliases_of,
-    listed_senses,
     missing_lemmas,
 )
 from medsyn.lexicon.table.quantised import QuantisedVectors
@@ -39,9 +38,7 @@ from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
 from medsyn.models.quick.phrases import QuickPhrases
-from medsyn.support.arrays import Vectors
 from medsyn.text.lemmas import bag_of, content_words
-from medsyn.text.sentences import TITLES
 
 _BY_SPELLING, _BY_LETTERS, _KEPT = 20, 15, 40
 _SHORTEST_MISSPELT = 4
@@ -60,23 +57,8 @@ class UnseenJudge:
 
         A listed sense that these notes never use may fit better, and then none is chosen.
         """
-        if example.term in TITLES:
-            return None
-        spelled, short = [sense for sense in senses if sense.long_form], senses[0].lemma
-        longs, by_bag = [sense.long_lemma for sense in spelled], self._table.lemmas.by_bag
-        bags = listed_senses(self._table.lemmas.rows[short], self._table.knowledge)
-        listed = (row for bag in bags for row in by_bag.get(bag, ())[:1])
-        rivals = [row for row in listed if self._among(row, longs) is None]
-        odds = self._evidence(short, longs + rivals, example)
-        odds[: len(spelled)] += np.log([sense.notes for sense in spelled]) / 2
-        return best if (best := int(odds.argmax())) < len(spelled) else None
-
-    def _evidence(self, short: int, longs: list[int], example: Example) -> Vectors:
-        beside = ["", *example.before.split()][-1], [*example.after.split(), "."][0]
-        reader, words = self._disambiguator, (beside[0].casefold() or ".", beside[1].casefold())
-        sentence = reader.words.context(example.sentence)
-        own = reader.words.of(self._table.lemmas.keys[short]) * (short >= 0)
-        return reader.profiles([[row] for row in longs]).of_one(own, words, sentence, sentence)
+        chosen = self._reader.choose(example.term, example.sentence, senses)
+        return senses.index(chosen) if chosen else None
 
     def _rankings(self, text: str, example: Example | None) -> list[SenseLinks]:
         """An abbreviation has a ranking for each likely long form, or the one for `example`."""
@@ -92,7 +74,8 @@ class UnseenJudge:
             if (place := self._among(row, longs)) is not None or not is_short:
                 rankings[place or 0][1].append(link)
         if example and len(longs) > 1:
-            return [rankings[int(self._evidence(-1, longs, example).argmax())]]
+            meant = self._reader.choose_long_form(text, example.sentence, longs)
+            return rankings if meant is None else [rankings[longs.index(meant)]]
         return rankings
 
     def _among(self, row: int, longs: list[int]) -> int | None:
@@ -249,8 +232,8 @@ class UnseenJudge:
         return TermEncoder(load_model(path), self._table.lemmas.reference)
 
     @cached_property
-    def _disambiguator(self) -> Disambiguator:
-        return Disambiguator(with_slots(self._table, self._build / folder.JUDGE))
+    def _reader(self) -> SenseReader:
+        return SenseReader(with_slots(self._table, self._build / folder.JUDGE), self._edges)
 
 
 def _padded(square: csr_array, more: int) -> csr_array:

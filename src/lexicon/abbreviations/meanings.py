@@ -1,31 +1,22 @@
 """The senses of abbreviations: which there are, and how common each is."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import logit, softmax
 
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.scoring.relations import ScoredPairs
 from medsyn.lexicon.table.lemmas import Lemma
 from medsyn.lexicon.table.table import Table
-from medsyn.support.arrays import Vectors
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.lemmas import is_slashed_list
 
 PLAUSIBLE = 0.3
-DEFINED = 12.0
-"""The log odds that a definition in the same note adds to its sense, and takes from others."""
 _SAME_MEANING = 0.8
 MAX_MEANINGS = 8
 _ACRONYM_SHARE = 0.3
-_LEAST_CHANCE, _LEAST_NONE = 0.02, 0.1
-
-_JUDGE = 0.6  # the weight of its log odds, beside an occurrence's evidence
-_PRIOR_OCCURRENCES, _ROUNDS = 4, 10
 
 
 class Meaning(NamedTuple):
@@ -33,7 +24,7 @@ class Meaning(NamedTuple):
 
     rows: list[int]
     """Its long forms. The first is attested if the notes have such a one, or else the likeliest."""
-    chance: float
+    probability: float
     """The judge's, for the short form and the likeliest of them."""
     is_attested: bool
     """Whether a vocabulary lists it, or a note defines it."""
@@ -46,25 +37,25 @@ def find_meanings(
     lemmas, found = table.lemmas, defaultdict[int, list[Meaning]](list)
     order = np.flatnonzero(verdicts.is_short_form)
     order = order[np.argsort(-verdicts.chances[order], kind="stable")]
-    for (short, long), chance in zip(
+    for (short, long), probability in zip(
         verdicts.pairs[order].tolist(), verdicts.chances[order], strict=True
     ):
         is_attested = any(
             lemmas.bags[long] in each[short] for each in (table.listed, table.defined)
         )
         if not is_attested and (
-            chance < LIKELY or not _may_stand_for(lemmas.rows[short], lemmas.rows[long])
+            probability < LIKELY or not _may_stand_for(lemmas.rows[short], lemmas.rows[long])
         ):
             continue
         for place, known in enumerate(found[short]):
-            if _are_one_meaning(table, edges, known.rows, long):
+            if are_one_meaning(table, edges, known.rows, long):
                 # A guess must not name a sense for being close to its attested long form.
                 leads = is_attested and not known.is_attested and lemmas.notes[long] > 0
                 known.rows.insert(0 if leads else len(known.rows), long)
                 found[short][place] = known._replace(is_attested=known.is_attested or is_attested)
                 break
         else:
-            found[short].append(Meaning([long], float(chance), is_attested))
+            found[short].append(Meaning([long], float(probability), is_attested))
     return {
         short: meanings[:MAX_MEANINGS]
         for short, meanings in found.items()
@@ -77,7 +68,7 @@ def _may_stand_for(short: Lemma, long: Lemma) -> bool:
     return short.is_short and ("/" in short.text or not is_slashed_list(long.text))
 
 
-def _are_one_meaning(table: Table, edges: csr_array, rows: list[int], long: int) -> bool:
+def are_one_meaning(table: Table, edges: csr_array, rows: list[int], long: int) -> bool:
     """With another encoder, a shared short form is enough to make two long forms look alike."""
     is_linked, meaning = edges[rows[0], long] >= PLAUSIBLE, table.spaces.meaning
     if table.has_own_encoder:
@@ -95,21 +86,5 @@ def _is_abbreviation(lemma: Lemma, meanings: list[Meaning]) -> bool:
     """A word such as "plan" needs no senses for its one likely longer form, "planning"."""
     if not looks_like_a_word(lemma):
         return bool(lemma.notes)
-    is_listed = any(m.is_attested and (lemma.capitals or m.chance >= LIKELY) for m in meanings)
-    return is_listed or sum(each.chance >= LIKELY for each in meanings) > 1
-
-
-def posteriors(evidence: Vectors, meanings: Sequence[Meaning]) -> Vectors:
-    """(occurrences, meanings + 1), with "none" last.
-
-    The shares of the meanings start from the judge's chances, and are re-estimated by EM. A meaning
-    that the judge doubts needs more evidence in each occurrence, however many there are.
-    """
-    chances = np.array([each.chance for each in meanings]).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
-    prior = np.append(chances, max(_LEAST_NONE, 1 - chances.sum()))
-    shares = prior = prior / prior.sum()
-    logits = np.pad(evidence + _JUDGE * logit(chances), ((0, 0), (0, 1)))
-    likelihoods = softmax(logits, axis=1)
-    for _ in range(_ROUNDS - 1):
-        shares = shares * (1 / (likelihoods @ shares) @ likelihoods) + _PRIOR_OCCURRENCES * prior
-    return np.asarray(likelihoods * shares / (likelihoods @ shares)[:, None])
+    is_listed = any(m.is_attested and (lemma.capitals or m.probability >= LIKELY) for m in meanings)
+    return is_listed or sum(each.probability >= LIKELY for each in meanings) > 1

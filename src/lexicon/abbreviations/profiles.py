@@ -1,137 +1,127 @@
-"""Compares an occurrence's context with those in which the notes spell each meaning out."""
+"""Compares an occurrence's context with those in which the notes spell each sense out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.table.spaces import in_blocks, word_vectors
 from medsyn.lexicon.table.table import Table
-from medsyn.lexicon.terms.cooccurrence import SLOTS, slot
-from medsyn.support.arrays import Integers, Vectors, entries, incidence, owners, unit
-from medsyn.text.lemmas import lemma_words
-from medsyn.text.words import Phrase
+from medsyn.lexicon.terms.cooccurrence import NEIGHBOUR_COLUMNS
+from medsyn.support.arrays import Flags, Integers, Vectors, entries, incidence, owners, unit
 
 # The log odds of a sense against "none of these" are a weighted sum.
 _SENTENCE, _TOPIC, _NEIGHBOURS, _IN_NOTE, _NONE = 5.0, 4.0, 0.6, 1.5, 1.2
 _FEW_NOTES, _FEW_OCCURRENCES = 3, 10  # below which a profile leans on what is usual
 
 
-class Context(NamedTuple):
-    """A sentence or a note."""
-
-    words: str
-    """Its lemma words, between spaces."""
-    vector: Vectors
-
-
 class WordVectors(NamedTuple):
-    """They sum to a context."""
+    """A vector for each lemma word. Their sum over a sentence or a note is its context vector."""
 
     rows: dict[str, int]
     vectors: Vectors
     """(words + 1, features). The last is zero."""
 
-    def of(self, word: str) -> Vectors:
-        return np.asarray(self.vectors[self.rows.get(word, -1)])
-
-    def context(self, text: str) -> Context:
-        words = lemma_words(text)
-        rows = sorted({self.rows[word] for word in words if word in self.rows})
-        return Context(f" {' '.join(words)} ", self.vectors[rows].sum(axis=0))
+    def rows_of(self, words: Iterable[str]) -> Integers:
+        """Return each word's row in `vectors`, or -1, the row of zeros, for an unknown word."""
+        return np.array([self.rows.get(word, -1) for word in words], dtype=np.int32)
 
 
 class Profiles(NamedTuple):
-    """Where each of some meanings is usually met."""
+    """The contexts in which each of some senses is usually met."""
 
     sentences: Vectors
     topics: Vectors
-    """Each of these two is (meanings, features), without `common`."""
+    """Each of these two is (senses, features), without `common`."""
     common: Vectors
     """(features,), the direction that all text shares."""
-    elsewhere: Vectors
-    """(meanings,), the log odds for an adjacent word that it has never had."""
-    slots: csr_array
-    """(meanings, slots), what the others add to that."""
-    phrases: list[list[Phrase]]
-    """The long forms of each."""
+    unseen_neighbour: Vectors
+    """(senses,), the log odds for a neighbouring word that the sense has never had."""
+    neighbours: csr_array
+    """(senses, neighbour columns), what the words that it has had add to that."""
 
-    def of_one(
-        self, own: Vectors, beside: tuple[str, str], near: Context, note: Context
-    ) -> Vectors:
-        """(meanings,), `evidence` for one occurrence. `own` is the vector of its short form."""
-        spelled = [any(f" {' '.join(e)} " in note.words for e in some) for some in self.phrases]
-        pairs = np.array([(0, number) for number in range(len(spelled))]).reshape(-1, 2)
-        contexts = (near.vector - own)[None], (note.vector - own)[None]
-        slots = np.array([[slot(word)] for word in beside])
-        return self.evidence(pairs, contexts, slots, np.array(spelled))
-
-    def evidence(
+    def log_odds(
         self,
-        pairs: Integers,
+        occurrence: Integers,
+        sense: Integers,
         contexts: tuple[Vectors, Vectors],
-        slots: Integers,
-        is_in_note: NDArray[np.bool_],
+        neighbours: Integers,
+        is_spelled_out: Flags,
     ) -> Vectors:
-        """(pairs,), log odds against "none of these", for pairs of an occurrence and a meaning.
+        """Score how well an occurrence's sentence, note and neighbouring words fit a sense.
 
-        `contexts` are the occurrences' sentences and notes, and `slots` is (2, occurrences).
-        `is_in_note` says for each pair whether the note spells the meaning out.
+        `occurrence` and `sense` list the pairs to score, and `is_spelled_out` says for each if the
+        note has the long form. `contexts` are the vectors of the occurrences' sentences and notes,
+        and `neighbours` is (2, occurrences). The result is (pairs,), against "none of these".
         """
-        occurrence, meaning = pairs.astype(np.int64).T
-        near, topic = (_without(self.common, each) for each in contexts)
-        beside = slots[0][occurrence], SLOTS + slots[1][occurrence]
-        odds = 2 * self.elsewhere[meaning] + sum(entries(self.slots, meaning, s) for s in beside)
+        sentences, notes = (_project_out(self.common, each) for each in contexts)
+        before, after = neighbours[:, occurrence]
+        beside = sum(
+            entries(self.neighbours, sense, c) for c in (before, NEIGHBOUR_COLUMNS + after)
+        )
+        beside = beside + 2 * self.unseen_neighbour[sense]
         return np.asarray(
-            _SENTENCE * _cosines(near, occurrence, self.sentences, meaning)
-            + _TOPIC * _cosines(topic, occurrence, self.topics, meaning)
-            + (_NEIGHBOURS * odds + _IN_NOTE * is_in_note - _NONE),
+            _SENTENCE * _paired_cosines(sentences, occurrence, self.sentences, sense)
+            + _TOPIC * _paired_cosines(notes, occurrence, self.topics, sense)
+            + (_NEIGHBOURS * beside + _IN_NOTE * is_spelled_out - _NONE),
             dtype=np.float32,
         )
 
 
-class Disambiguator:
-    """Makes the profiles of a table's meanings."""
+class Profiler:
+    """Makes the context profiles of senses, from a table that has its neighbouring-word counts."""
 
     def __init__(self, table: Table) -> None:
-        self._table, self._words = table, word_vectors(table.lemmas, table.spaces.usage)
-        [self._common] = unit((table.lemmas.occurrences @ self._words)[None])
+        """Compute the table's word vectors, and how common each neighbouring word is overall."""
+        self.table, self._vectors = table, word_vectors(table.lemmas, table.spaces.usage)
+        [self._common] = unit((table.lemmas.occurrences @ self._vectors)[None])
         totals = table.counts.slots.sum(axis=0)
-        self._usual = (totals + 1) / (totals.sum() / 2 + SLOTS)
+        self._neighbour_shares = (totals + 1) / (totals.sum() / 2 + NEIGHBOUR_COLUMNS)
         rows = np.flatnonzero(table.lemmas.is_word)[::-1]  # the first row of a key holds
         self.words = WordVectors(
             {table.lemmas.keys[row]: at for at, row in enumerate(rows.tolist())},
-            np.pad(self._words[rows], ((0, 1), (0, 0))),
+            np.pad(self._vectors[rows], ((0, 1), (0, 0))),
         )
 
-    def profiles(self, meanings: Sequence[Sequence[int]]) -> Profiles:
-        """Each meaning is given by the rows of its long forms."""
-        lemmas, spaces = self._table.lemmas, self._table.spaces
-        longs = incidence(meanings, len(lemmas))
-        words = incidence((lemmas.rows_of(lemmas.rows[m[0]].words) for m in meanings), len(lemmas))
-        own, sizes = unit(words @ self._words), words.sum(axis=1)[:, None].clip(min=1)
-        counts = longs @ self._table.counts.slots
+    def profiles(self, senses: Sequence[Sequence[int]]) -> Profiles:
+        """Sum up the sentences, notes and neighbouring words of each sense's long forms.
+
+        A sense is given by the rows of its long forms. If those are rare, its profile leans on the
+        single words of the first.
+        """
+        lemmas, spaces = self.table.lemmas, self.table.spaces
+        longs = incidence(senses, len(lemmas))
+        words = incidence((lemmas.rows_of(lemmas.rows[s[0]].words) for s in senses), len(lemmas))
+        own, sizes = unit(words @ self._vectors), words.sum(axis=1)[:, None].clip(min=1)
+        neighbours = self._neighbour_odds(longs @ self.table.counts.slots)
         longs.data *= lemmas.notes[longs.indices]
-        sentences, topics = (
+        sums = (
             each.summed(longs) + _FEW_NOTES * (own + each.summed(words) / sizes) / 2
             for each in (spaces.sentences, spaces.topics)
         )
-        scale, meaning = counts.sum(axis=1) / 2 + _FEW_OCCURRENCES, owners(np.diff(counts.indptr))
-        elsewhere = np.log(_FEW_OCCURRENCES / scale).clip(min=-1)
-        odds = (counts.data / self._usual[counts.indices] + _FEW_OCCURRENCES) / scale[meaning]
-        counts.data = np.log(odds).clip(-1, 4) - elsewhere[meaning]
+        sentences, topics = (_project_out(self._common, each) for each in sums)
+        return Profiles(sentences, topics, self._common, *neighbours)
+
+    def _neighbour_odds(self, counts: csr_array) -> tuple[Vectors, csr_array]:
+        """Turn each sense's counts of neighbouring words into smoothed log odds against all text.
+
+        Return the odds for a word that a sense has never had, and what each other word adds.
+        """
+        scale, sense = counts.sum(axis=1) / 2 + _FEW_OCCURRENCES, owners(np.diff(counts.indptr))
+        unseen = np.log(_FEW_OCCURRENCES / scale).clip(min=-1)
+        odds = counts.data / self._neighbour_shares[counts.indices] + _FEW_OCCURRENCES
+        counts.data = np.log(odds / scale[sense]).clip(-1, 4) - unseen[sense]
         counts.sort_indices()
-        distinctive = _without(self._common, sentences), _without(self._common, topics)
-        phrases = [[lemmas.rows[row].words for row in rows] for rows in meanings]
-        return Profiles(*distinctive, self._common, elsewhere, counts, phrases)
+        return unseen, counts
 
 
-def _without(direction: Vectors, vectors: Vectors) -> Vectors:
+def _project_out(direction: Vectors, vectors: Vectors) -> Vectors:
+    """Remove from each vector its component along a direction, and scale the rest to length 1."""
     return unit(vectors - np.outer(vectors @ direction, direction))
 
 
-def _cosines(one: Vectors, rows: Integers, other: Vectors, others: Integers) -> Vectors:
+def _paired_cosines(one: Vectors, rows: Integers, other: Vectors, others: Integers) -> Vectors:
+    """Return the cosine of each given row of one matrix with the paired row of another."""
     blocks = in_blocks(np.arange(len(rows)))
     return np.concatenate([np.einsum("pd,pd->p", one[rows[b]], other[others[b]]) for b in blocks])

@@ -1,51 +1,62 @@
-"""A second pass over the notes, which gives each occurrence of an abbreviation a sense or none."""
+"""A build's second pass over the notes: gives each abbreviation in them a sense, or none."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit, softmax
 
 from medsyn.lexicon.abbreviations.meanings import (
-    DEFINED,
     MAX_MEANINGS,
     PLAUSIBLE,
     Meaning,
     looks_like_a_word,
-    posteriors,
 )
-from medsyn.lexicon.abbreviations.sense_evidence import SenseScorer, Shard, Weighed
-from medsyn.lexicon.counting.occurrences import OccurrenceCounter, Occurrences, Summed
+from medsyn.lexicon.abbreviations.profiles import Profiler
+from medsyn.lexicon.abbreviations.sense_evidence import (
+    DEFINED,
+    SenseScorer,
+    ShortForm,
+    choose_sense,
+)
+from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE as NO_SENSE
+from medsyn.lexicon.counting.occurrences import Found, OccurrenceCounter, Occurrences, sum_by_key
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.tokens import LemmaTokens, Pieces, WordTypes
+from medsyn.lexicon.shards.tokens import WordTypes
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
+from medsyn.lexicon.terms.matching import Matches
+from medsyn.lexicon.terms.pieces import LemmaTokens, Pieces
 from medsyn.support.arrays import Flags, Integers, Vectors, firsts, stable_order
 from medsyn.text.abbreviations.short_forms import has_vowel
 
-NO_SENSE = -1
 _BATCH = 1_000_000  # occurrences, among which the shares of each short form's senses are estimated
-_SURE = 0.75
-_PLAIN = 4.0  # in favour of the only sense of a short form of three or more letters
-_WORD = -1.5
+_ONLY_SENSE = 4.0  # log odds in favour of the only sense of a short form of three or more letters
+_MAY_BE_WORD = -1.5  # and against all senses, for lower case where capitals are usual
 _LEAST_SHARE, _USUAL = 0.05, 0.3
+_LEAST_PROBABILITY, _LEAST_NONE = 0.02, 0.1
+_JUDGE = 0.6  # the weight of its log odds, beside an occurrence's evidence
+_PRIOR_OCCURRENCES, _ROUNDS = 4, 9
 
 
 class Confidence(NamedTuple):
-    """Of the occurrences that were given one sense."""
+    """How many occurrences were given one sense, and the sum of their probabilities for it."""
 
     occurrences: int = 0
     posteriors: float = 0
-    """Their sum."""
 
 
 class SenseCounts(NamedTuple):
-    """By a term's number and its meaning's, or `NO_SENSE`."""
+    """The occurrences of each sense. A sense is the number of a meaning, or `NO_SENSE`."""
 
     occurrences: dict[tuple[int, int], Occurrences]
+    """By a term's number and its sense."""
     confidence: dict[tuple[int, int], Confidence]
-    """By a short form's row and its meaning's number."""
+    """By a short form's row and its sense."""
 
 
 def count_senses(
@@ -55,82 +66,115 @@ def count_senses(
     table: Table,
     meanings: Mapping[int, list[Meaning]],
 ) -> SenseCounts:
-    if meanings.keys().isdisjoint(lemma_of.tolist()):
+    """Give every occurrence of an abbreviation in the notes a sense or none, and count by sense."""
+    terms = np.flatnonzero(np.isin(lemma_of, list(meanings))).tolist()
+    if not terms:
         return SenseCounts({}, {})
-    weigher = SenseScorer(keys, lemma_of, table, meanings)
-    terms, width = weigher.terms, MAX_MEANINGS + 1
+    shorts = [
+        ShortForm(keys[term], table.lemmas.rows[row], [each.rows for each in meanings[row]])
+        for term, row in zip(terms, lemma_of[terms].tolist(), strict=True)
+    ]
+    width = MAX_MEANINGS + 1
     counter = OccurrenceCounter(shards, len(terms) * width)
     confidence = defaultdict[tuple[int, int], Confidence](Confidence)
-    sizes_of = np.zeros(len(table.lemmas), dtype=np.int64)
-    sizes_of[list(meanings)] = list(map(len, meanings.values()))
-    for found in _batches(shards, weigher):
-        rows, numbers = lemma_of[found.terms], np.empty(len(found.terms), dtype=np.int64)
-        order, starts = stable_order(rows), sizes_of[rows].cumsum() - sizes_of[rows]
+    for found, all_evidence in _scored_batches(shards, SenseScorer(Profiler(table), shorts)):
+        rows, senses = lemma_of[terms][found.keys], np.empty(len(found.keys), dtype=np.int64)
+        order = stable_order(rows)
         for some in np.split(order, firsts(rows[order]))[1:]:
             row = int(rows[some[0]])
-            evidence = found.evidence[starts[some, None] + np.arange(sizes_of[row])]
-            chances = _chances(row, table, meanings[row], evidence, *(f[some] for f in found[4:7]))
-            numbers[some] = best = _chosen(chances, evidence, found.notes[some], meanings[row])
-            for number in dict.fromkeys(best.tolist()):
-                times, sure = confidence[row, number]
-                own = chances[best == number, number]
-                confidence[row, number] = Confidence(times + len(own), sure + float(own.sum()))
-        senses, nothing = terms.searchsorted(found.terms) * width + numbers + 1, np.zeros(len(rows))
-        counter.add(Summed.of(senses, *found[1:4], nothing, found.in_capitals))
+            evidence = all_evidence[some, : len(meanings[row])]
+            prior = _estimate_prior(row, table, meanings[row], evidence, found.in_capitals[some])
+            chosen, probabilities = choose_sense(evidence, prior)
+            _drop_stray_senses(chosen, evidence, found.notes[some], meanings[row])
+            senses[some] = chosen
+            for sense in dict.fromkeys(chosen.tolist()):
+                (times, total), own = confidence[row, sense], probabilities[chosen == sense]
+                confidence[row, sense] = Confidence(times + len(own), total + float(own.sum()))
+        counter.add(sum_by_key(found._replace(keys=found.keys * width + senses + 1)))
     counts = ((divmod(at, width), each) for at, each in enumerate(counter.finish()) if each.total)
-    return SenseCounts({(int(terms[t]), n - 1): each for (t, n), each in counts}, dict(confidence))
+    return SenseCounts({(terms[t], n - 1): each for (t, n), each in counts}, dict(confidence))
 
 
-def _batches(shards: Shards, weigher: SenseScorer) -> Iterator[Weighed]:
-    definitions = (each.definitions for each in shards.each(WordTypes))
-    items = map(
-        Shard, shards.first_notes, shards.each(Pieces), shards.each(LemmaTokens), definitions
+def _scored_batches(shards: Shards, scorer: SenseScorer) -> Iterator[tuple[Found, Vectors]]:
+    """Yield the occurrences of abbreviations with their evidence, about a million at a time."""
+    records = shards.each(Pieces), shards.each(LemmaTokens), shards.each(WordTypes)
+    items = (
+        (first_note, pieces, lemmas, words.definitions)
+        for first_note, pieces, lemmas, words in zip(shards.first_notes, *records, strict=False)
     )
-    waiting: list[Weighed] = []
-    weighed = shards.workers.map(weigher, items, "Telling senses apart", len(shards))
-    for done, found in enumerate(weighed, start=1):
-        waiting.append(found)
-        is_last, size = done == len(shards), sum(len(each.terms) for each in waiting)
+    step, found, evidence = partial(_score_shard, scorer), list[Found](), list[Vectors]()
+    results = shards.workers.map(step, items, "Telling senses apart", len(shards))
+    for done, (occurrences, odds) in enumerate(results, start=1):
+        found.append(occurrences)
+        evidence.append(odds)
         # The last shard may hold too few to estimate anything, and so is never left alone.
-        if is_last or (size >= _BATCH and done + 1 < len(shards)):
-            yield Weighed(*map(np.concatenate, zip(*waiting, strict=True)))
-            waiting.clear()
+        if done == len(shards) or (sum(map(len, evidence)) >= _BATCH and done + 1 < len(shards)):
+            batch = Found(*map(np.concatenate, zip(*found, strict=True))), np.vstack(evidence)
+            found, evidence = [], []
+            yield batch
 
 
-def _chances(
-    row: int,
-    table: Table,
-    meanings: list[Meaning],
-    evidence: Vectors,
-    in_capitals: Flags,
-    is_open: Flags,
-    is_plural: Flags,
-) -> Vectors:
-    """(occurrences, meanings + 1), the posteriors of one short form's occurrences."""
-    lemma = table.lemmas.rows[row]
-    if has_vowel(lemma.key) and in_capitals.any():  # "odds" is not the plural of "ODD"
-        is_open = is_open & ~is_plural
-    chances = np.zeros((len(evidence), len(meanings) + 1), dtype=np.float32)
-    is_plain = len(lemma.key) > 2 and len(meanings) == 1 and meanings[0].chance >= LIKELY
+def _score_shard(
+    scorer: SenseScorer, shard: tuple[int, Pieces, LemmaTokens, list[tuple[int, str, str]]]
+) -> tuple[Found, Vectors]:
+    """Find the abbreviations in one shard, and return them with the evidence for their senses."""
+    first_note, pieces, lemmas, definitions = shard
+    matches = Matches(scorer.matcher, pieces)
+    _, runs_on = matches.runs_on
+    found = Found.of(matches, first_note, runs_on, np.zeros(len(runs_on), np.float32))
+    return found, scorer.score(matches, lemmas, definitions)
+
+
+def _estimate_prior(
+    row: int, table: Table, meanings: list[Meaning], evidence: Vectors, in_capitals: Flags
+) -> NDArray[np.float64]:
+    """Estimate the log prior of each sense of one short form, apart for capitals and lower case.
+
+    The result is (occurrences, meanings + 1), with "none of these" last.
+    """
+    lemma, judged = table.lemmas.rows[row], np.array([each.probability for each in meanings])
+    is_plain = len(lemma.key) > 2 and len(meanings) == 1 and judged[0] >= LIKELY
+    capitals = np.full(len(meanings), _ONLY_SENSE if is_plain else 0)
     # Where "AIDS" is usual, "aids" may be a word. Where "sob" is usual, the judge has seen that.
     may_be_word = has_vowel(lemma.key) and in_capitals.mean() > _USUAL
     least = LIKELY if looks_like_a_word(lemma) else PLAUSIBLE
-    lower_case = np.array([0.0 if each.chance >= least else -np.inf for each in meanings])
+    lower_case = np.where(judged >= least, _MAY_BE_WORD if may_be_word else capitals, -np.inf)
     if looks_like_a_word(lemma) and table.defined[row] and not table.listed[row]:
         lower_case[:] = -np.inf  # a note that defines "BRIEF" says nothing of "brief"
-    lower_case += _WORD if may_be_word else _PLAIN * is_plain
-    for kept, odds in ((in_capitals, _PLAIN * is_plain), (~in_capitals, lower_case)):
-        if (kept := kept & is_open).any():
-            chances[kept] = posteriors(evidence[kept] + odds, meanings)
-    return chances
+    prior, is_abbreviation = np.zeros((len(evidence), len(meanings) + 1)), evidence[:, 0] > -np.inf
+    for is_in_case, odds in ((in_capitals, capitals), (~in_capitals, lower_case)):
+        if (some := is_in_case & is_abbreviation).any():
+            prior[some] = _fit_shares(evidence[some], odds, judged)
+    return prior
 
 
-def _chosen(chances: Vectors, evidence: Vectors, notes: Integers, meanings: list[Meaning]) -> Rows:
-    """(occurrences,), the number of each one's meaning, or `NO_SENSE`."""
-    best = np.where(chances[:, :-1].max(axis=1) >= _SURE, chances.argmax(axis=1), NO_SENSE)
+def _fit_shares(
+    evidence: Vectors, odds: NDArray[np.floating], judged: NDArray[np.floating]
+) -> NDArray[np.float64]:
+    """Fit the shares of a short form's senses by EM, and return their log prior, "none" last.
+
+    The shares start from the judge's probabilities. Those and `odds` are also added to the result,
+    so that a doubted sense needs more evidence in each occurrence, however many there are.
+    """
+    judged = judged.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    start = np.append(judged, max(_LEAST_NONE, 1 - judged.sum()))
+    shares = start = start / start.sum()
+    bias = np.append(odds + _JUDGE * logit(judged), 0)
+    likelihoods = softmax(np.pad(evidence, ((0, 0), (0, 1))) + bias, axis=1)
+    for _ in range(_ROUNDS):
+        shares = shares * (1 / (likelihoods @ shares) @ likelihoods) + _PRIOR_OCCURRENCES * start
+    return np.asarray(bias + np.log(shares))
+
+
+def _drop_stray_senses(
+    chosen: Integers, evidence: Vectors, notes: Integers, meanings: list[Meaning]
+) -> None:
+    """Reset to `NO_SENSE` the choices of a sense that the judge doubts and that is hardly used.
+
+    That is one in a single note, or in under 5% of the occurrences. It stays where it is defined.
+    """
     for number, meaning in enumerate(meanings):
-        if meaning.chance >= PLAUSIBLE or not (has_it := best == number).any():
+        if meaning.probability >= PLAUSIBLE or not (has_it := chosen == number).any():
             continue
-        if np.ptp(notes[has_it]) == 0 or has_it.mean() < _LEAST_SHARE:  # a stray
-            best[has_it & (evidence[:, number] < DEFINED / 2)] = NO_SENSE
-    return best
+        if np.ptp(notes[has_it]) == 0 or has_it.mean() < _LEAST_SHARE:
+            chosen[has_it & (evidence[:, number] < DEFINED / 2)] = NO_SENSE

@@ -1,21 +1,23 @@
-"""Finds the occurrences of abbreviations in a shard, with the evidence for each of their senses."""
+"""Weighs the evidence for each sense of an occurrence of an abbreviation, and chooses one.
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
+A build, the cohort and a query's context all use `SenseScorer` and `choose_sense`. They differ only
+in the prior: a build estimates how common each sense is, and the others read that from the index.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
-from medsyn.lexicon.abbreviations.meanings import DEFINED, Meaning
-from medsyn.lexicon.abbreviations.profiles import Disambiguator
-from medsyn.lexicon.counting.matches import Matches, text_of, trie_of
-from medsyn.lexicon.counting.trie import NOTHING, Trie
-from medsyn.lexicon.shards.tokens import LemmaTokens, Pieces
-from medsyn.lexicon.table.lemmas import Rows
-from medsyn.lexicon.table.table import Table
-from medsyn.lexicon.terms.matching import is_not_an_abbreviation
+from medsyn.lexicon.abbreviations.profiles import Profiler
+from medsyn.lexicon.table.lemmas import Lemma
+from medsyn.lexicon.terms.cooccurrence import neighbour_column
+from medsyn.lexicon.terms.matching import Matcher, Matches
+from medsyn.lexicon.terms.pieces import LemmaTokens, group_numbers
+from medsyn.lexicon.terms.trie import NOTHING, Trie
 from medsyn.support.arrays import (
     Flags,
     Integers,
@@ -26,130 +28,161 @@ from medsyn.support.arrays import (
     owners,
     ranges,
 )
+from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.lemmas import bag_of
 from medsyn.text.sentences import TITLES
 
+NO_SENSE = -1
+DEFINED = 12.0
+"""The log odds that a definition in the same note adds to its sense, and takes from others."""
+_SURE = 0.75  # the probability from which a sense is chosen
+_LETTER = r"[^\W\d]"
+_TITLE_REACH = 8  # characters
 
-class Shard(NamedTuple):
-    first_note: int
-    pieces: Pieces
-    lemmas: LemmaTokens
-    definitions: Sequence[tuple[int, str, str]]
 
+class ShortForm(NamedTuple):
+    """A term whose senses are to be told apart."""
 
-class Weighed(NamedTuple):
-    """Occurrences in the order of the text. Each array is (occurrences, ...), but for the last."""
-
-    terms: Integers
-    notes: Integers
-    ranks: Integers
-    places: Integers
-    in_capitals: Flags
-    is_open: Flags
-    """Whether it may be an abbreviation at all. A title or a list's mark is none."""
-    is_plural: Flags
-    """Whether it is in lower case, with an "s" added."""
-    evidence: Vectors
-    """For each meaning of one occurrence after another, the log odds against none of them."""
+    key: str
+    lemma: Lemma
+    senses: Sequence[Sequence[int]]
+    """Each is the table's rows of its long forms."""
 
 
 class SenseScorer:
-    """The step on a shard. It holds only what that needs, so that it can be sent to a worker."""
+    """Scores the senses of some short forms. It keeps no table, so it can be sent to a worker."""
 
-    def __init__(
-        self,
-        keys: Sequence[str],
-        lemma_of: Rows,
-        table: Table,
-        meanings: Mapping[int, list[Meaning]],
-    ) -> None:
-        lemmas, reader = table.lemmas, Disambiguator(table)
-        self.terms = np.flatnonzero(np.isin(lemma_of, list(meanings)))
-        self._trie, shorts = (
-            trie_of([keys[at] for at in self.terms.tolist()]),
-            lemma_of[self.terms],
-        )
-        first = dict(
-            zip(meanings, accumulate(map(len, meanings.values()), initial=0), strict=False)
-        )
-        self._first = np.array([first[row] for row in shorts], dtype=np.int64)
-        self._sizes = np.array([len(meanings[row]) for row in shorts], dtype=np.int64)
-        self._keys, self._words = [lemmas.keys[row] for row in shorts], reader.words
-        self._own = np.array(list(map(reader.words.of, self._keys)))
-        longs = [each.rows for some in meanings.values() for each in some]
-        self._profiles = reader.profiles(longs)
-        self._bags = [{lemmas.bags[row] for row in rows} for rows in longs]
-        phrases = sorted({words for some in self._profiles.phrases for words in some})
-        number = {words: at for at, words in enumerate(phrases)}
-        self._phrases = Trie(number.items())
-        spelled = ([number[words] for words in some] for some in self._profiles.phrases)
-        self._meanings_of = incidence(spelled, len(phrases)).T.tocsr()
+    def __init__(self, profiler: Profiler, shorts: Sequence[ShortForm]) -> None:
+        """Build a matcher for the short forms, a profile of each sense, and a long-form trie."""
+        self.matcher, self._words = Matcher([each.key for each in shorts]), profiler.words
+        self._letters = [each.lemma.key for each in shorts]
+        self._own_vectors = profiler.words.vectors[profiler.words.rows_of(self._letters)]
+        self._is_word = np.array(list(map(_is_plural_word, shorts)))
+        self._sizes = np.array([len(each.senses) for each in shorts], dtype=np.int64)
+        senses = [rows for each in shorts for rows in each.senses]
+        self._profiles, lemmas = profiler.profiles(senses), profiler.table.lemmas
+        self._bags = [{lemmas.bags[row] for row in rows} for rows in senses]
+        phrases = [{lemmas.rows[row].words for row in rows} for rows in senses]
+        number = {words: at for at, words in enumerate(sorted(set().union(*phrases)))}
+        self._long_forms = Trie(number.items())
+        spelled = ([number[words] for words in some] for some in phrases)
+        self._senses_of_long_form = incidence(spelled, len(number)).T.tocsr()
 
-    def __call__(self, shard: Shard) -> Weighed:
-        found, text = Matches(self._trie, shard.pieces), text_of(shard.pieces)
-        sizes, places = self._sizes[found.term], found.places
-        pairs = np.stack([owners(sizes), ranges(self._first[found.term], sizes)], axis=1)
-        sentence_of = owners(np.diff(shard.lemmas.sentence_ends, prepend=0))
-        contexts = self._contexts(shard.lemmas, sentence_of, found)
-        is_in_note = self._are_spelled_out(shard.lemmas, found.note_of[sentence_of], found, pairs)
-        evidence = self._profiles.evidence(pairs, contexts, found.slots, is_in_note)
-        evidence += DEFINED * self._by_definition(shard, found, pairs)
-        is_plural = np.zeros(len(places), dtype=bool)
-        for at in np.flatnonzero(found.written(lambda piece: piece[-1] == "s")[found.end - 1]):
-            is_plural[at] = text[places[at, 1] : places[at, 2]] == f"{self._keys[found.term[at]]}s"
-        ranks = (found.runs_on[1].astype(np.int64) << 32) + shard.pieces.chances[found.sentence]
-        return Weighed(
-            *(self.terms[found.term], shard.first_note + found.note, ranks, places),
-            *(found.is_acronym, _are_open(found, text), is_plural, evidence),
-        )
+    def score(
+        self, found: Matches, lemmas: LemmaTokens, definitions: Iterable[tuple[int, str, str]]
+    ) -> Vectors:
+        """Return the log odds of each sense of each occurrence, against its having none of them.
 
-    def _contexts(
-        self, lemmas: LemmaTokens, sentence_of: Integers, found: Matches
-    ) -> tuple[Vectors, Vectors]:
-        """The other words of each occurrence's sentence, and those of its note."""
-        rows, vectors = self._words
-        ids = np.array([rows.get(word, -1) for word in lemmas.types], np.int32)[lemmas.ids]
-        sentences, ids, words = sentence_of[ids >= 0], ids[ids >= 0], len(vectors)
-        near = counted(sentences, ids, (len(found.note_of), words)).sign()[found.sentence]
-        whole = counted(found.note_of[sentences], ids, (len(found.pieces.note_ends), words)).sign()
-        own = self._own[found.term]
-        return near @ vectors - own, (whole @ vectors)[found.note] - own
+        `found` are the matches of `self.matcher`. A definition is the number of a note, the letters
+        and the long form. The result is (occurrences, most senses). It is minus infinity past a
+        term's last sense, and for an occurrence that is no abbreviation, such as a title.
+        """
+        sizes, first_sense = self._sizes[found.term], self._sizes.cumsum() - self._sizes
+        occurrence, sense = owners(sizes), ranges(first_sense[found.term], sizes)
+        is_spelled_out = self._are_spelled_out(lemmas, found, found.note[occurrence], sense)
+        contexts = self._context_vectors(lemmas, found)
+        neighbours = found.map_neighbours(neighbour_column, np.int32)
+        odds = self._profiles.log_odds(occurrence, sense, contexts, neighbours, is_spelled_out)
+        odds += DEFINED * self._definition_signs(definitions, found, occurrence, sense)
+        evidence = np.full((len(sizes), self._sizes.max()), -np.inf, dtype=np.float32)
+        evidence[np.arange(self._sizes.max()) < sizes[:, None]] = odds
+        evidence[_are_titles_or_fragments(found)] = -np.inf
+        is_lower_case = found.test_pieces(lambda piece: piece.islower())[found.first]
+        evidence[self._is_word[found.term] & is_lower_case] = -np.inf
+        return evidence
+
+    def _context_vectors(self, lemmas: LemmaTokens, found: Matches) -> tuple[Vectors, Vectors]:
+        """Sum the vectors of the other words in each occurrence's sentence, and in its note."""
+        vectors, ids = self._words.vectors, self._words.rows_of(lemmas.types)[lemmas.ids]
+        sentences, ids = group_numbers(lemmas.sentence_ends)[ids >= 0], ids[ids >= 0]
+        notes, own = found.note_of[sentences], self._own_vectors[found.term]
+        in_sentence = counted(sentences, ids, (len(found.note_of), len(vectors))).sign()
+        in_note = counted(notes, ids, (len(found.pieces.note_ends), len(vectors))).sign()
+        return in_sentence[found.sentence] @ vectors - own, (in_note @ vectors)[found.note] - own
 
     def _are_spelled_out(
-        self, lemmas: LemmaTokens, note_of: Integers, found: Matches, pairs: Integers
+        self, lemmas: LemmaTokens, found: Matches, notes: Integers, senses: Integers
     ) -> Flags:
-        symbols = self._phrases.encode(lemmas.types)[lemmas.ids]
+        """Return whether each of the given notes has a long form of the sense paired with it."""
+        note_of = found.note_of[group_numbers(lemmas.sentence_ends)]
+        symbols = self._long_forms.encode(lemmas.types)[lemmas.ids]
         inside = np.where(note_of == np.roll(note_of, 1), symbols, NOTHING)
-        phrases, starts, _ = self._phrases.search(symbols, inside)
-        shape = len(found.pieces.note_ends), self._meanings_of.shape[0]
-        meanings = counted(note_of[starts], phrases, shape) @ self._meanings_of
-        return entries(meanings, found.note[pairs[:, 0]], pairs[:, 1]) > 0
+        long_forms, starts, _ = self._long_forms.search(symbols, inside)
+        shape = len(found.pieces.note_ends), self._senses_of_long_form.shape[0]
+        senses_in_note = counted(note_of[starts], long_forms, shape) @ self._senses_of_long_form
+        return entries(senses_in_note, notes, senses) > 0
 
-    def _by_definition(self, shard: Shard, found: Matches, pairs: Integers) -> NDArray[np.int8]:
-        """(pairs,), 1 for the meaning that the note defines, and -1 for its rivals."""
-        defined = defaultdict[int, dict[str, str]](dict)
-        for note, letters, long in shard.definitions:
-            defined[note][letters] = bag_of(long)
-        signs, notes = np.zeros(len(pairs), dtype=np.int8), found.note[pairs[:, 0]]
-        letters_defined = {letters for _, letters, _ in shard.definitions}
-        terms = found.term[pairs[:, 0]]
-        may_be = np.array([key in letters_defined for key in self._keys], dtype=bool)[terms]
-        some = np.flatnonzero(may_be & np.isin(notes, list(defined)))
-        columns = (each.tolist() for each in (some, notes[some], terms[some], pairs[some, 1]))
-        for at, note, term, meaning in zip(*columns, strict=True):
-            if bag := defined[note].get(self._keys[term]):
-                signs[at] = 1 if bag in self._bags[meaning] else -1
+    def _definition_signs(
+        self,
+        definitions: Iterable[tuple[int, str, str]],
+        found: Matches,
+        occurrence: Integers,
+        sense: Integers,
+    ) -> NDArray[np.int8]:
+        """Return 1 where an occurrence's note defines it in a sense, -1 where in another, else 0.
+
+        `occurrence`, `sense` and the result are (pairs,).
+        """
+        defined = {(note, letters): bag_of(long) for note, letters, long in definitions}
+        notes, terms = found.note[occurrence], found.term[occurrence]
+        is_defined = np.isin(self._letters, [letters for _, letters in defined])[terms]
+        signs = np.zeros(len(sense), dtype=np.int8)
+        for at in np.flatnonzero(is_defined & np.isin(notes, [note for note, _ in defined])):
+            if bag := defined.get((notes[at], self._letters[terms[at]])):
+                signs[at] = _agreement(bag, self._bags[sense[at]])
         return signs
 
 
-def _are_open(found: Matches, text: str) -> Flags:
-    """Only an occurrence beside a joining mark or a title needs a closer look."""
-    is_title = found.written(lambda piece: piece.lstrip() in TITLES)
-    is_doubtful = found.beside(lambda word: word in "./&')").any(axis=0)
-    is_doubtful |= is_title[found.first] | is_title[found.first - 1]
-    is_open: Flags = np.logical_not(is_doubtful)
-    is_open[is_doubtful] = [
-        not is_not_an_abbreviation(text[left:right], start - left, end - left)
-        for left, start, end, right in found.places[is_doubtful].tolist()
-    ]
-    return is_open
+def choose_sense(evidence: Vectors, log_prior: NDArray[np.floating]) -> tuple[Integers, Vectors]:
+    """Choose each occurrence's likeliest sense, or `NO_SENSE` if its probability is under 0.75.
+
+    `evidence` is (occurrences, senses), and `log_prior` has a last column for "none of these".
+    Return the number of each choice, and the probability of the likeliest sense.
+    """
+    probabilities = softmax(np.pad(evidence, ((0, 0), (0, 1))) + log_prior, axis=1)[:, :-1]
+    best = probabilities.max(axis=1)
+    return np.where(best >= _SURE, probabilities.argmax(axis=1), NO_SENSE), best
+
+
+def _agreement(defined: str, long_forms: set[str]) -> int:
+    """Return 1 if a defined long form is one of a sense's, 0 if it is worded much alike, else -1.
+
+    Each is a bag of words. "Deep vein thrombus (DVT)" must not rule out "deep vein thrombosis" in a
+    note that the index has not seen.
+    """
+    if defined in long_forms:
+        return 1
+    words = set(defined.split())
+    return 0 if any(2 * len(words & set(bag.split())) > len(words) for bag in long_forms) else -1
+
+
+def _is_plural_word(short: ShortForm) -> bool:
+    """Return whether a term in lower case is a word and not an acronym's plural: "odds", "ODD"."""
+    letters = short.lemma.key
+    return short.key == f"{letters}s" and has_vowel(letters) and short.lemma.capitals > 0
+
+
+def _are_titles_or_fragments(found: Matches) -> Flags:
+    """Return for each occurrence whether it is a title, a name or a fragment, and no abbreviation.
+
+    Only an occurrence beside a joining mark or a title needs a look at its text.
+    """
+    text, is_title = found.pieces.text(), found.test_pieces(lambda piece: piece.lstrip() in TITLES)
+    is_joined = found.map_neighbours(lambda word: word in "./&')").any(axis=0)
+    doubtful = np.flatnonzero(is_joined | is_title[found.first] | is_title[found.first - 1])
+    flags = np.zeros(len(found.term), dtype=bool)
+    for at, (left, start, end, right) in zip(
+        doubtful, found.places[doubtful].tolist(), strict=True
+    ):
+        before = text[max(left, start - _TITLE_REACH) : start]
+        flags[at] = _is_title_or_fragment(before, text[start:end], text[end:right])
+    return flags
+
+
+def _is_title_or_fragment(before: str, written: str, after: str) -> bool:
+    """Return whether a short form is a title or name ("Ms. A"), part of "O&P", or a list's "a)"."""
+    joint = "[.&/]" if len(written) == 1 else "[.]"
+    is_part = re.search(f"{_LETTER}({joint}|')$", before) or re.match(joint + _LETTER, after)
+    is_name = before.rstrip(". ").rpartition(" ")[2] in TITLES
+    is_list_mark = len(written) == 1 and not before and after[:1] in (".", ")")
+    return bool(is_part) or is_name or is_list_mark or written in TITLES

@@ -1,30 +1,31 @@
-"""Finds each mention of some concepts in a note, with what the note says of it."""
+"""Finds each mention of some concepts in notes, with what the note says of it."""
 
-import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from medsyn.data.records import Note
 from medsyn.lexicon.exports.selection import Concept, Entry
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Sense
+from medsyn.lexicon.storage import folder
 from medsyn.lexicon.terms.examples import Example
 from medsyn.lexicon.terms.matching import Match, Matcher
+from medsyn.lexicon.terms.pieces import Batch
 from medsyn.support.storage import fingerprint
 from medsyn.text.assertion.cues import Attribute
 from medsyn.text.assertion.lines import rejoined, statement_ends
 from medsyn.text.assertion.scope import Sentence, is_affirmed
 from medsyn.text.assertion.sections import Sections
-from medsyn.text.cleaning.cleaner import clean
-from medsyn.text.cleaning.edits import Edit, Rewrite
+from medsyn.text.cleaning.cleaner import Cleaned, clean
 from medsyn.text.sentences import TITLES, Span
 from medsyn.text.term_keys import term_key
 
 if TYPE_CHECKING:
-    from medsyn.lexicon.abbreviations.sense_reader import SenseReader
-
-_SPARE_SPACE = re.compile(r"^\s+|\s{2,}")
+    from medsyn.lexicon.abbreviations.sense_reader import SenseChooser
 
 
 class Hit(NamedTuple):
@@ -43,77 +44,135 @@ class Hit(NamedTuple):
 
     @property
     def is_affirmed(self) -> bool:
+        """Whether the note says that the patient has the condition, or had it."""
         return is_affirmed(self.attributes)
 
 
+class Found(NamedTuple):
+    """The mentions in some notes."""
+
+    hits: list[list[Hit]]
+    """For each note."""
+    in_other_senses: int
+    """How many mentions were left out for their sense."""
+
+
+class _Mention(NamedTuple):
+    """A match of a concept's term, in the sense that the concept means."""
+
+    match: Match
+    concept: str
+    term: str
+    sense: str | None
+
+
 class Finder:
-    """With an index, an abbreviation counts only in the sense that its concept means."""
+    """Finds concepts in notes. With an index, abbreviations count only in the concept's sense."""
 
     def __init__(self, concepts: Sequence[Concept], index: Index | None = None) -> None:
+        """Build a matcher for the concepts' terms, and a sense chooser if any is ambiguous."""
         uses = defaultdict[str, list[tuple[str, Entry]]](list)
         for concept in concepts:
             for entry in concept.entries:
                 uses[term_key(entry.text)].append((concept.id, entry))
-        self._matcher, self._uses = Matcher(list(uses)), list(uses.values())
-        self._senses = [_senses_to_tell_apart(index, key) if index else [] for key in uses]
-        self._reader: SenseReader | None = None
-        if index and any(self._senses):
-            from medsyn.lexicon.abbreviations import sense_reader  # slow to import
-
-            self._reader = sense_reader.SenseReader(index.build, list(filter(None, self._senses)))
+        self._keys, self._matcher, self._uses = list(uses), Matcher(list(uses)), list(uses.values())
+        senses = [_senses_to_tell_apart(index, key) if index else [] for key in uses]
+        self._long_forms = [{each.long_lemma: each.long_form for each in some} for some in senses]
+        self._chooser = _load_chooser(index, senses) if index and any(senses) else None
         wanted = [[(id, each.text, each.sense) for id, each in some] for some in self._uses]
         self.task = fingerprint([wanted, index and index.build.name])
         """What it looks for, as a hash."""
-        self.in_other_senses = 0
-        """How many mentions were left out for their sense."""
 
-    def hits(self, note: Note) -> list[Hit]:
-        cleaned, sections, found = clean(note.text), None, []
-        text = cleaned.text.replace("\u2019", "'")
-        for (start, end), sentence in rejoined(text, self._matcher.located_sentences(text)):
-            if not (matches := self._matcher.matches(sentence)):
-                continue
-            sections = sections or Sections(text)
-            spaces = _SPARE_SPACE.finditer(written := text[start:end])
-            spaced = Rewrite(
-                written, (Edit(*each.span(), " " * bool(each.start())) for each in spaces)
-            )
-            lined = sentence
-            for at in statement_ends(written):
-                at, _ = spaced.forward((at, at + 1))
-                lined = f"{lined[:at]}\n{lined[at + 1 :]}"
-            cues = Sentence(lined)
-            for match, concept, entry, sense in self._of_concepts(matches, sentence, text):
-                first, last = spaced.backward((match.start, match.end))
-                section = sections.at(start + first)
-                attributes = cues.attributes(match.start, match.end, section.attributes)
-                span = cleaned.to_source((start + first, start + last))
-                example = Example.cut(sentence, match.start, match.end)
-                found.append(
-                    Hit(concept, entry.text, span, section.name, sense, attributes, example)
-                )
-        return found
+    def find(self, notes: Sequence[Note]) -> Found:
+        """Return the mentions in each of some notes, which is quickest for many notes at once."""
+        cleaned = [clean(note.text) for note in notes]
+        batch = Batch(each.text.replace("\u2019", "'") for each in cleaned)
+        matches, hits, left_out = self._matcher.find(batch), [], 0
+        senses = self._choose_senses(batch.texts, matches)
+        for note, text in enumerate(batch.texts):
+            mentions, others = self._select_mentions(text, matches[note], senses.get(note, {}))
+            source, spans = cleaned[note]._replace(text=text), batch.sentence_spans[note]
+            hits.append(list(_describe(mentions, source, spans)) if mentions else [])
+            left_out += others
+        return Found(hits, left_out)
 
-    def _of_concepts(
-        self, matches: list[Match], sentence: str, note: str
-    ) -> Iterator[tuple[Match, str, Entry, str | None]]:
-        """Concepts may overlap. Within one, a longer term hides those inside it."""
-        reached: dict[str, int] = {}
+    def _choose_senses(
+        self, texts: Sequence[str], matches: Sequence[list[Match]]
+    ) -> dict[int, dict[tuple[str, int], int]]:
+        """Choose the senses of abbreviations in the notes that have an ambiguous one, by note."""
+        notes = [n for n, some in enumerate(matches) if any(self._long_forms[m.term] for m in some)]
+        chosen = self._chooser.choose([texts[n] for n in notes]) if self._chooser and notes else []
+        return dict(zip(notes, chosen, strict=True))
+
+    def _select_mentions(
+        self, text: str, matches: list[Match], chosen: Mapping[tuple[str, int], int]
+    ) -> tuple[list[_Mention], int]:
+        """Turn a note's matches into mentions of concepts, and count those in another sense.
+
+        Concepts may overlap. Within one, a longer term hides those inside it.
+        """
+        mentions, in_other_senses, reached = [], 0, dict[str, int]()
         for match in sorted(matches, key=lambda each: (each.start, -each.end)):
-            senses, reader = self._senses[match.term], self._reader
-            sense = reader.sense_of(senses, match, sentence, note) if reader and senses else None
-            is_title = sentence[match.start : match.end] in TITLES
+            long_forms = self._long_forms[match.term]
+            sense = long_forms.get(chosen.get((self._keys[match.term], match.start), -1))
+            is_title = text[match.start : match.end] in TITLES
             for concept, entry in self._uses[match.term]:
-                if (senses and entry.sense and sense != entry.sense) or (
-                    is_title and entry.text.isupper()
-                ):
-                    self.in_other_senses += 1
+                is_other_sense = long_forms and entry.sense and sense != entry.sense
+                if is_other_sense or (is_title and entry.text.isupper()):
+                    in_other_senses += 1
                 elif match.end > reached.get(concept, 0):
                     reached[concept] = match.end
-                    yield match, concept, entry, sense or entry.sense
+                    mentions.append(_Mention(match, concept, entry.text, sense or entry.sense))
+        return mentions, in_other_senses
+
+
+def _describe(mentions: list[_Mention], note: Cleaned, spans: list[Span]) -> Iterator[Hit]:
+    """Yield a hit for each mention, with its section, attributes, example and original offsets."""
+    text, sections = note.text, Sections(note.text)
+    sentences = _whole_sentences(text, spans, [each.match for each in mentions])
+    starts, cues_in = [start for (start, _), _ in sentences], cache(_read_cues)
+    for (_, start, end), concept, term, sense in mentions:
+        (first, last), sentence = sentences[bisect_right(starts, start) - 1]
+        right = len(_single_spaced(text[first:end]))
+        left, section = right - len(_single_spaced(text[start:end])), sections.at(start)
+        attributes = cues_in(text[first:last]).attributes(left, right, section.attributes)
+        span, example = note.to_source((start, end)), Example.cut(sentence, left, right)
+        yield Hit(concept, term, span, section.name, sense, attributes, example)
+
+
+def _whole_sentences(text: str, spans: list[Span], matches: list[Match]) -> list[tuple[Span, str]]:
+    """Return a note's sentences with their spans, joining those that were cut short.
+
+    A sentence is cut short inside a match, as at "Staph. aureus", or at a line's open end.
+    """
+    inside = {at for _, start, end in matches for at in range(start + 1, end)}
+    cuts = [*(start for start, _ in spans if start not in inside), len(text)]
+    return rejoined(text, [((a, b), _single_spaced(text[a:b])) for a, b in pairwise(cuts)])
+
+
+def _read_cues(written: str) -> Sentence:
+    """Find a sentence's assertion cues, keeping only the line breaks that end a statement."""
+    cuts = [0, *statement_ends(written), len(written)]
+    return Sentence("\n".join(_single_spaced(written[a:b]) for a, b in pairwise(cuts)))
+
+
+def _single_spaced(text: str) -> str:
+    """Replace each run of white space with one space, and strip it from both ends."""
+    return " ".join(text.split())
 
 
 def _senses_to_tell_apart(index: Index, key: str) -> list[Sense]:
-    term = index.store.find(key) if index.store.is_judged else None
+    """Return a term's senses in the index if it has several, and otherwise an empty list."""
+    term = index.store.find(key)
     senses = index.store.senses_of(term) if term else []
     return senses if len(senses) > 1 else []
+
+
+def _load_chooser(index: Index, terms: Sequence[Sequence[Sense]]) -> "SenseChooser":
+    """Load the index's table, and make a sense chooser for the terms that have senses given."""
+    from medsyn.lexicon.abbreviations.sense_reader import SenseReader  # these are slow to import
+    from medsyn.lexicon.storage.table_file import load_table, with_slots
+
+    state = load_table(path := index.build / folder.JUDGE)
+    reader = SenseReader(with_slots(state.table, path), state.edges)
+    return reader.chooser_for(list(filter(None, terms)))

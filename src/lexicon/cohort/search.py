@@ -3,12 +3,10 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from medsyn.data.records import Note
-from medsyn.lexicon.cohort.mentions import Finder, Hit
+from medsyn.lexicon.cohort.mentions import Finder, Found, Hit
 from medsyn.lexicon.shards.cleaned import in_batches
 from medsyn.lexicon.terms.examples import Example
 from medsyn.support.hashing import stable_hash
@@ -18,14 +16,6 @@ from medsyn.support.workers import Workers
 from medsyn.text.assertion.cues import Attribute
 
 SHARD_CHARACTERS = 1_000_000
-
-
-class _Found(NamedTuple):
-    """The mentions in one shard of notes, and how many were left out for their sense."""
-
-    hits: list[list[Hit]]
-    """For each note."""
-    in_other_senses: int
 
 
 class Search:
@@ -45,7 +35,7 @@ class Search:
 
         A shard that an earlier run has saved is loaded instead, and a new full one is saved.
         """
-        waiting = deque[tuple[list[Note], Path | None, _Found | None]]()
+        waiting = deque[tuple[list[Note], Path | None, Found | None]]()
 
         def unfinished() -> Iterator[list[Note]]:
             """Queue each shard, and yield its notes to search: none if its result is saved."""
@@ -55,7 +45,7 @@ class Search:
                 waiting.append((shard, path, earlier))
                 yield [] if earlier else shard
 
-        for new in self._workers.map(partial(_find, self._finder), unfinished(), in_python=True):
+        for new in self._workers.map(self._finder.find, unfinished(), in_python=True):
             shard, path, earlier = waiting.popleft()
             if path and not earlier:
                 save_record(path, new)
@@ -73,13 +63,7 @@ class Search:
         return self._folder / f"{fingerprint([self._code, self._finder.task, texts])}.npz"
 
 
-def _find(finder: Finder, notes: Sequence[Note]) -> _Found:
-    """Find the mentions in one shard of notes, and count those left out for their sense."""
-    before = finder.in_other_senses
-    return _Found(list(map(finder.hits, notes)), finder.in_other_senses - before)
-
-
-def _load(path: Path) -> _Found | None:
+def _load(path: Path) -> Found | None:
     """Load a shard's saved mentions, or return None if the file is missing or damaged."""
 
     def typed(hit: Hit) -> Hit:
@@ -88,6 +72,6 @@ def _load(path: Path) -> _Found | None:
         return hit._replace(span=span, attributes=attributes, example=Example(*hit.example))
 
     with suppress(*UNREADABLE):
-        hits, left_out = load_record(path, _Found)
-        return _Found([[typed(Hit(*each)) for each in some] for some in hits], left_out)
+        hits, left_out = load_record(path, Found)
+        return Found([[typed(Hit(*each)) for each in some] for some in hits], left_out)
     return None

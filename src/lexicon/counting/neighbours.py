@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from medsyn.lexicon.counting.matches import Matches
-from medsyn.lexicon.terms.cooccurrence import SLOTS
+from medsyn.lexicon.terms.cooccurrence import NEIGHBOUR_COLUMNS, neighbour_column
+from medsyn.lexicon.terms.matching import Matches
 from medsyn.support.arrays import counted
 
 _JOINS = frozenset([" and", " or"])
@@ -23,18 +23,20 @@ class Beside(NamedTuple):
 
     @classmethod
     def of(cls, found: Matches, terms: int) -> "Beside":
-        end, is_spaced = found.end, found.written(lambda piece: piece[0] == " ")
-        next_is_spaced, is_slash = is_spaced[end + 1], found.written("/".__eq__)[end]
-        lists = np.where(next_is_spaced, found.written(_LISTS.__contains__)[end], is_slash)
-        opens = found.written(lambda piece: piece.lstrip() == "(")[end]
-        brackets = np.where(next_is_spaced, found.written(" =".__eq__)[end], opens)
-        has_both = found.written(",".__eq__)[end] & found.written(_JOINS.__contains__)[end + 1]
+        end, is_spaced = found.end, found.test_pieces(lambda piece: piece[0] == " ")
+        next_is_spaced, is_slash = is_spaced[end + 1], found.test_pieces("/".__eq__)[end]
+        lists = np.where(next_is_spaced, found.test_pieces(_LISTS.__contains__)[end], is_slash)
+        opens = found.test_pieces(lambda piece: piece.lstrip() == "(")[end]
+        brackets = np.where(next_is_spaced, found.test_pieces(" =".__eq__)[end], opens)
+        has_both = (
+            found.test_pieces(",".__eq__)[end] & found.test_pieces(_JOINS.__contains__)[end + 1]
+        )
         has_both &= np.append(is_spaced, False)[end + 2]
         # A term is beside another if that one starts where the gap after this one ends.
         following = end + (lists | brackets) + has_both
         sentence_of = np.append(found.sentence_of, [-1] * 3)
         is_followed = sentence_of[following] == sentence_of[end - 1]
-        closes = found.beside(lambda word: word in (")", "."))[1]
+        closes = found.map_neighbours(lambda word: word in (")", "."))[1]
         anywhere, places = np.ones(len(end), dtype=bool), len(sentence_of)
         kinds = (
             (lists, anywhere),
@@ -46,8 +48,9 @@ class Beside(NamedTuple):
             @ counted(found.first[right], found.term[right], (places, terms))
             for left, right in kinds
         )
-        columns = (found.slots + np.array([[0], [SLOTS]])).ravel()
-        return cls(counted(np.tile(found.term, 2), columns, (terms, 2 * SLOTS)), *pairs)
+        before, after = found.map_neighbours(neighbour_column, np.int32)
+        columns = np.append(before, NEIGHBOUR_COLUMNS + after)
+        return cls(counted(np.tile(found.term, 2), columns, (terms, 2 * NEIGHBOUR_COLUMNS)), *pairs)
 
     def joined(self, other: "Beside") -> "Beside":
         return Beside(*(one + two for one, two in zip(self, other, strict=True)))

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.lexicon.counting.matches import text_of
 from medsyn.lexicon.counting.merging import Merger
 from medsyn.lexicon.counting.passages import Passages
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.tokens import Pieces
 from medsyn.lexicon.terms.examples import Example
-from medsyn.support.arrays import Integers, firsts, places_within, ranges, stable_order
+from medsyn.lexicon.terms.matching import Matches
+from medsyn.lexicon.terms.pieces import Pieces
+from medsyn.support.arrays import Flags, Integers, firsts, places_within, ranges, stable_order
 from medsyn.support.progress import progress
 
 EXAMPLES_KEPT = 8
@@ -73,37 +73,61 @@ class _Best(NamedTuple):
         return self.of(np.append(self.order, other.order), np.vstack([self.places, other.places]))
 
 
-class Summed(NamedTuple):
-    """The occurrences in a run of notes, by key."""
+class Found(NamedTuple):
+    """Single occurrences, in the order of their notes. Each array is (occurrences, ...)."""
 
     keys: Integers
-    sums: NDArray[np.float64]
-    """(keys, 4): notes, and then as in `Occurrences`."""
-    note_ids: NDArray[np.uint32]
-    """Those of one key after another."""
-    best: _Best
+    """The term or the sense that each is counted for."""
+    notes: Integers
+    ranks: Integers
+    """The lowest make the best examples."""
+    places: Integers
+    """As in `Matches`."""
+    open_sides: NDArray[np.floating]
+    in_capitals: Flags
 
     @classmethod
     def of(
         cls,
-        keys: Integers,
-        notes: Integers,
-        ranks: Integers,
-        places: Integers,
+        matches: Matches,
+        first_note: int,
+        flaws: NDArray[Any],
         open_sides: NDArray[np.floating],
-        in_capitals: NDArray[np.bool_],
-    ) -> "Summed":
-        """From occurrences in the order of their notes. A note gives a key its lowest rank."""
-        order = stable_order(keys)
-        keys, notes = keys[order].astype(np.int64), notes[order]
-        starts, in_note = firsts(keys), firsts(keys, notes)
-        columns = np.ones(len(keys)), open_sides[order], in_capitals[order]
-        sums = [np.diff(firsts(keys[in_note]), append=len(in_note))]
-        sums += [np.add.reduceat(each, starts, dtype=np.float64) for each in columns]
-        lowest = np.minimum.reduceat(ranks[order] << _PLACE_BITS | order, in_note)
-        where = np.column_stack([notes[in_note], places.take(lowest & 2**_PLACE_BITS - 1, 0)])
-        best = _Best.of(keys[in_note] << _RANK_BITS | lowest >> _PLACE_BITS, where.astype(np.int32))
-        return cls(keys[starts], np.stack(sums, axis=1), notes[in_note].astype(np.uint32), best)
+    ) -> "Found":
+        """Take what is counted from a shard's matches, and rank them as examples.
+
+        Those with the fewest `flaws` come first, and ties go by their sentence's sampling key.
+        """
+        ranks = (flaws.astype(np.int64) << 32) + matches.pieces.chances[matches.sentence]
+        notes = first_note + matches.note
+        return cls(matches.term, notes, ranks, matches.places, open_sides, matches.is_acronym)
+
+
+class Summed(NamedTuple):
+    """The occurrences in a run of notes, summed by key."""
+
+    keys: Integers
+    sums: NDArray[np.float64]
+    """(keys, 4): the notes, and then `total`, `open_sides` and `in_capitals` of `Occurrences`."""
+    note_ids: NDArray[np.uint32]
+    """Those of one key after another."""
+    best: _Best
+
+
+def sum_by_key(found: Found) -> Summed:
+    """Sum occurrences by term or sense, and keep each one's best examples, at most one a note."""
+    order = stable_order(found.keys)
+    keys, notes = found.keys[order].astype(np.int64), found.notes[order]
+    starts, in_note = firsts(keys), firsts(keys, notes)
+    columns = np.ones(len(keys)), found.open_sides[order], found.in_capitals[order]
+    sums = [np.diff(firsts(keys[in_note]), append=len(in_note))]
+    sums += [np.add.reduceat(each, starts, dtype=np.float64) for each in columns]
+    # With the position in its low bits, a note's lowest rank also says which occurrence has it.
+    lowest = np.minimum.reduceat(found.ranks[order] << _PLACE_BITS | order, in_note)
+    ranks, positions = np.divmod(lowest, 2**_PLACE_BITS)
+    places = np.column_stack([notes[in_note], found.places.take(positions, 0)])
+    best = _Best.of(keys[in_note] << _RANK_BITS | ranks, places.astype(np.int32))
+    return Summed(keys[starts], np.stack(sums, axis=1), notes[in_note].astype(np.uint32), best)
 
 
 class OccurrenceCounter:
@@ -147,7 +171,7 @@ class OccurrenceCounter:
         each = progress(shards.each(Pieces), "Choosing examples", "shards", len(shards))
         for pieces, some in zip(each, parts, strict=True):
             spans = places[some, 1].astype(np.int64) << 32 | places[some, 4]
-            text, (spans, span_of) = text_of(pieces), np.unique(spans, return_inverse=True)
+            text, (spans, span_of) = pieces.text(), np.unique(spans, return_inverse=True)
             cut = [text[span >> 32 : span & 2**32 - 1] for span in spans.tolist()]
             found[some] = passages.add(cut)[span_of]
         return found

@@ -6,15 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medsyn.lexicon.counting.matches import Matches, trie_of
 from medsyn.lexicon.counting.merging import Merger
 from medsyn.lexicon.counting.neighbours import Beside
-from medsyn.lexicon.counting.occurrences import OccurrenceCounter, Occurrences, Summed
+from medsyn.lexicon.counting.occurrences import (
+    Found,
+    OccurrenceCounter,
+    Occurrences,
+    Summed,
+    sum_by_key,
+)
 from medsyn.lexicon.counting.surroundings import Incidence, Incidences, Surroundings
-from medsyn.lexicon.counting.trie import Trie
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.tokens import Pieces
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
+from medsyn.lexicon.terms.matching import Matcher, Matches
+from medsyn.lexicon.terms.pieces import Pieces
 from medsyn.support.arrays import Integers, counted
 
 
@@ -46,7 +51,7 @@ def count_terms(shards: Shards, keys: Sequence[str]) -> Counted:
     """Count each of `keys`, as a search for whole words would."""
     counter, spool = OccurrenceCounter(shards, len(keys)), Incidences(shards)
     beside = Merger[Beside](Beside.joined, lambda each: int(each.slots.nnz))
-    step = partial(_count, trie_of(keys), len(keys))
+    step = partial(_count, Matcher(keys), len(keys))
     items = zip(shards.first_notes, shards.each(Pieces), strict=False)
     for summed, near, incidence in shards.workers.map(step, items, "Counting terms", len(shards)):
         counter.add(summed)
@@ -55,17 +60,17 @@ def count_terms(shards: Shards, keys: Sequence[str]) -> Counted:
     return Counted(counter.finish(), beside, spool)
 
 
-def _count(trie: Trie, terms: int, shard: tuple[int, Pieces]) -> tuple[Summed, Beside, Incidence]:
+def _count(
+    matcher: Matcher, terms: int, shard: tuple[int, Pieces]
+) -> tuple[Summed, Beside, Incidence]:
     first_note, pieces = shard
-    found = Matches(trie, pieces)
+    found = Matches(matcher, pieces)
     left, right = found.runs_on
     longest = np.zeros(len(pieces.ids), dtype=np.int32)
     np.maximum.at(longest, found.first, found.end)
     right = right | (longest[found.first] > found.end)
-    # The best example is one where the term stands alone.
-    ranks = (left.astype(np.int64) + right << 32) + pieces.chances[found.sentence]
     open_sides = 1 - 0.25 * left - 0.75 * right  # a noun may well have an adjective
-    notes = first_note + found.note
-    summed = Summed.of(found.term, notes, ranks, found.places, open_sides, found.is_acronym)
+    sides_run_on = left.astype(np.int8) + right  # the best example has the term standing alone
+    summed = sum_by_key(Found.of(found, first_note, sides_run_on, open_sides))
     sizes = np.bincount(found.sentence, minlength=len(found.note_of)).astype(np.int32)
     return summed, Beside.of(found, terms), Incidence(found.term, sizes, found.note_of)

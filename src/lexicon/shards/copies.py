@@ -40,6 +40,8 @@ def without_copies(text: str, patient: str | None, copied: Collection[int]) -> t
     A short sentence such as "No chest pain." is often typed anew, and counts as copied only beside
     another.
     """
+    if not copied:
+        return text, 0
     sentences = sentence_keys(text, patient)
     is_copy = [*(key in copied for key in sentences.values()), False]
     pieces, dropped = [], 0

@@ -19,14 +19,8 @@ from medsyn.data.records import Note
 from medsyn.lexicon.shards.cleaned import Catalogue, Sentences, Texts, in_batches
 from medsyn.lexicon.shards.copies import find_copies
 from medsyn.lexicon.shards.shard_store import ShardStore
-from medsyn.lexicon.shards.tokens import (
-    LemmaTokens,
-    Pieces,
-    Source,
-    WordTokens,
-    WordTypes,
-    tokenise_shard,
-)
+from medsyn.lexicon.shards.tokens import WordTokens, WordTypes, tokenise_shard
+from medsyn.lexicon.terms.pieces import LemmaTokens, Pieces
 from medsyn.support.arrays import places_within
 from medsyn.support.records_file import Record
 from medsyn.support.storage import fingerprint, source_hash
@@ -104,7 +98,7 @@ class Shards:
             for name, some in zip(self.names, copied, strict=True)
         ]
         missing = [at for at, name in enumerate(names) if not self.shelf.has(name, _TOKENISED)]
-        sources = ((names[at], self._source(at, copied[at])) for at in missing)
+        sources = ((names[at], self._load_texts(at, copied[at])) for at in missing)
         self.shelf.make(tokenise_shard, sources, _TOKENISED, "Tokenising", len(missing))
         return names
 
@@ -129,9 +123,10 @@ class Shards:
             own, is_copy = np.split(is_copy, [len(each.keys)])
             yield Sentences(each.keys[own], each.notes[own])
 
-    def _source(self, shard: int, copied: Sentences) -> Source:
-        by_note = defaultdict[int, list[int]](list)
-        for key, note in zip(copied.keys.tolist(), copied.notes.tolist(), strict=True):
-            by_note[note].append(key)
+    def _load_texts(self, shard: int, copied: Sentences) -> list[tuple[str, str | None, set[int]]]:
+        """Load each note of a shard as its text, its patient and its copied sentences' keys."""
         [texts] = self.shelf.load(self.names[shard], Texts)
-        return Source(texts, self.catalogues[shard].patients, dict(by_note))
+        keys: list[set[int]] = [set() for _ in texts]
+        for key, note in zip(copied.keys.tolist(), copied.notes.tolist(), strict=True):
+            keys[note].add(key)
+        return list(zip(texts, self.catalogues[shard].patients, keys, strict=True))

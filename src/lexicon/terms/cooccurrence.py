@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scipy.sparse import csr_array
 
-SLOTS = 2**16
+NEIGHBOUR_COLUMNS = 2**16
 
 
 class Cooccurrence(NamedTuple):
@@ -26,6 +26,6 @@ class Cooccurrence(NamedTuple):
 
 
 @lru_cache(maxsize=2**18)
-def slot(word: str) -> int:
-    """The column of a word before a term. After a term, it is `SLOTS` further."""
-    return zlib.crc32(b"0" if word.isdigit() else word.encode(errors="replace")) % SLOTS
+def neighbour_column(word: str) -> int:
+    """The column of a word before a term. After a term, it is `NEIGHBOUR_COLUMNS` further."""
+    return zlib.crc32(b"0" if word.isdigit() else word.encode(errors="replace")) % NEIGHBOUR_COLUMNS

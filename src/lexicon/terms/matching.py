@@ -1,35 +1,39 @@
-"""Finds given terms in a sentence, as a search for whole words would."""
+"""The one matcher: finds given terms in texts, as a search for whole words would.
+
+A build's counts, the cohort and a query's context all go through `Matches`.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.lexicon.terms.examples import REACH, Example
+from medsyn.lexicon.terms.pieces import PIECE, STOP, Batch, Pieces, group_numbers
+from medsyn.lexicon.terms.trie import NOTHING, Trie
+from medsyn.support.arrays import Flags, Integers, firsts, stable_order
 from medsyn.text.abbreviations.definitions import find_all_definitions
 from medsyn.text.function_words import GRAMMAR
-from medsyn.text.sentences import TITLES, Span, bounded_spans
-from medsyn.text.term_keys import fold, with_plain_hyphens
+from medsyn.text.term_keys import term_key, with_plain_hyphens
 from medsyn.text.tokeniser import REDACTED, chunk_words, mask_redactions
 
-PIECE = re.compile(r" ?(?:[^\W_]+|\S)")  # with the space before it
 _LONE_CAPITAL = re.compile(r"\b[AI]\b")
 _MAY_DEFINE = re.compile(r"[(\[=:]|\bor\b")
 _CAPITALS = re.compile(r"\w[A-Z]")
-_END = ""
-_MOST_JOINED = 2000
-_LETTER = r"[^\W\d]"
-_REACH = 8  # characters, enough for a title
+_OPEN_ENDS = frozenset([STOP, ",", "of", "or", "and", "for", "with", "without"])
+"""A term may go on past what was taken for a sentence's end, if that is one of these: in
+"Staph. aureus", or where a short line ends with "shortness of"."""
 
 
 class Match(NamedTuple):
-    """An occurrence of the term with number `term`, as offsets into its sentence."""
+    """An occurrence of the term with number `term`, as character offsets into its text."""
 
     term: int
     start: int
     end: int
-    before: str
-    after: str
-    """The words beside it, or a stop at the sentence's edge."""
 
 
 class Definition(NamedTuple):
@@ -43,91 +47,160 @@ class Definition(NamedTuple):
 
 
 class Matcher:
-    """A trie of term keys."""
+    """Finds terms, which are given by their keys and numbered in that order."""
 
     def __init__(self, keys: Sequence[str]) -> None:
-        self._trie: dict[str, Any] = {}
-        self._dotted = {word for key in keys for word in key.split()[:-1] if word[-1] == "."}
-        for text, term in spellings(keys):
-            self._node(text)[_END] = term
+        """Put the keys into a trie, and also each with a lone "A" or "I" in lower case.
 
-    def sentences(self, text: str) -> list[str]:
-        """A note's sentences, single-spaced and not cut inside a term like "Staph. aureus"."""
-        return [sentence for _, sentence in self.located_sentences(text)]
+        So "hepatitis A" is found in "HEPATITIS A", where the capital says nothing.
+        """
+        spellings = {key: term for term, key in enumerate(keys)}
+        for term, key in enumerate(keys):
+            spellings.setdefault(_LONE_CAPITAL.sub(lambda match: match[0].lower(), key), term)
+        self.trie = Trie((PIECE.findall(text), term) for text, term in spellings.items())
 
-    def located_sentences(self, text: str) -> list[tuple[Span, str]]:
-        found: list[tuple[Span, str]] = []
-        for start, end in bounded_spans(text):
-            last = found[-1][1] if found and self._dotted else ""
-            if last.rpartition(" ")[2].casefold() in self._dotted and len(last) < _MOST_JOINED:
-                (start, _), _ = found.pop()
-            found.append(((start, end), " ".join(text[start:end].split())))
-        return found
-
-    def matches(self, sentence: str) -> list[Match]:
-        """Every occurrence of a term, overlapping ones included."""
-        pieces = PIECE.findall(sentence)
-        words = fold([piece.lstrip() for piece in pieces])
-        found = list(self._search(pieces, words))
-        if (folded := list(map(str.casefold, words))) != words:  # the key of "ALL-related"
-            spans = {match[:3] for match in found}
-            found += [match for match in self._search(pieces, folded) if match[:3] not in spans]
-        return found
-
-    def _node(self, key: str) -> dict[str, Any]:
-        node = self._trie
-        for piece in PIECE.findall(key):
-            node = node.setdefault(piece, {})
-        return node
-
-    def _search(self, pieces: list[str], words: list[str]) -> Iterator[Match]:
-        spaced = [f" {w}" if piece[0] == " " else w for w, piece in zip(words, pieces, strict=True)]
-        offsets = [0, *accumulate(map(len, pieces))]
-        beside = [*words, "."]  # the stop serves both the last piece and, at -1, the first
-        for first, word in enumerate(words):
-            node, after = self._trie.get(word), first + 1
-            while node:
-                if _END in node:
-                    start = offsets[first] + (pieces[first][0] == " ")
-                    yield Match(node[_END], start, offsets[after], beside[first - 1], beside[after])
-                node = node.get(spaced[after]) if after < len(words) else None
-                after += 1
+    def find(self, batch: Batch) -> list[list[Match]]:
+        """Return the occurrences of the terms in each text of a batch, overlapping ones too."""
+        return Matches(self, batch.pieces).in_texts(batch.texts)
 
 
-def spellings(keys: Sequence[str]) -> Iterator[tuple[str, int]]:
-    """What to look for, with the number of its key. Of two equal texts, the later holds.
+class Matches:
+    """Every occurrence of a matcher's terms, overlapping ones included, in the order of the text.
 
-    In "HEPATITIS A" the capital says nothing.
+    `term`, `first`, `end`, `sentence` and `note` are each (occurrences,). `first` and `end` count
+    pieces.
     """
-    for term, key in reversed(list(enumerate(keys))):
-        if (lowered := _LONE_CAPITAL.sub(lambda match: match[0].lower(), key)) != key:
-            yield lowered, term
-    yield from ((key, term) for term, key in enumerate(keys))
+
+    def __init__(self, matcher: Matcher, pieces: Pieces) -> None:
+        """Case-fold the pieces, search them, and note each occurrence's sentence and neighbours."""
+        self.pieces, self._sentence_starts = pieces, np.append(0, pieces.sentence_ends[:-1])
+        self.sentence_of = group_numbers(pieces.sentence_ends)
+        """(pieces,)"""
+        self.note_of = group_numbers(pieces.note_ends)
+        """(sentences,)"""
+        # Folding is done for each type, so a piece that keeps its capitals becomes another type.
+        kept, as_new = np.unique(pieces.ids[pieces.in_capitals], return_inverse=True)
+        self._spaced = [*map(str.casefold, pieces.types), *(pieces.types[at] for at in kept), STOP]
+        self._words = list(map(str.lstrip, self._spaced))
+        ids = np.append(pieces.ids.astype(np.int32), len(self._words) - 1)  # the stop is at -1
+        ids[pieces.in_capitals] = len(pieces.types) + as_new
+        self.term, self.first, self.end = self._search(matcher.trie, ids[:-1])
+        self.sentence = self.sentence_of[self.first]
+        self.note, self._last_sentence = self.note_of[self.sentence], self.sentence_of[self.end - 1]
+        is_first = self.first == self._sentence_starts[self.sentence]
+        is_last = self.end == pieces.sentence_ends[self._last_sentence]
+        neighbours = np.where([is_first, is_last], -1, [self.first - 1, self.end])
+        self._neighbour_ids: Integers = ids[neighbours]
+
+    def in_texts(self, texts: Sequence[str]) -> list[list[Match]]:
+        """Return the occurrences in each of the searched texts, with offsets into that text."""
+        # The pieces have all the characters but white space, so those are counted on both sides.
+        visible = np.flatnonzero(~np.strings.isspace(np.array(["".join(texts)]).view("U1")))
+        before = self.pieces.offsets(lambda piece: len(piece.lstrip()))
+        text_starts = np.cumsum([0, *map(len, texts)])[self.note]
+        starts = visible[before[self.first]] - text_starts
+        ends = visible[before[self.end] - 1] + 1 - text_starts
+        found: list[list[Match]] = [[] for _ in texts]
+        for note, *match in np.column_stack([self.note, self.term, starts, ends]).tolist():
+            found[note].append(Match(*match))
+        return found
+
+    def map_neighbours(self, function: Callable[[str], int], dtype: type = bool) -> NDArray[Any]:
+        """Apply a function to the case-folded piece before each occurrence, and to the one after.
+
+        The result is (2, occurrences). At the edge of a sentence, the neighbour is a full stop.
+        """
+        return np.fromiter(map(function, self._words), dtype)[self._neighbour_ids]
+
+    def test_pieces(self, holds: Callable[[str], bool]) -> Flags:
+        """Return whether a test holds for each piece of the text, as written and with its space.
+
+        The result is (pieces + 2,), and False past the end, so that callers may look ahead.
+        """
+        flags = np.fromiter(map(holds, self.pieces.types), bool)
+        return np.append(flags[self.pieces.ids], [False, False])
+
+    @property
+    def runs_on(self) -> Flags:
+        """Whether the word before each occurrence, and the one after, make it a longer phrase.
+
+        The result is (2, occurrences). Hyphens do, and all words but function words.
+        """
+        return self.map_neighbours(lambda w: w not in GRAMMAR and (w[0].isalpha() or w == "-"))
+
+    @property
+    def is_acronym(self) -> Flags:
+        """Whether each occurrence starts with two capitals, outside headings and all-caps text."""
+        is_marked = self.test_pieces(lambda piece: piece.lstrip()[:2].isupper())[self.first]
+        is_sign = self.test_pieces(lambda piece: not piece[-1].isalnum())[self.first]  # "#NOF"
+        next_is_capital = self.test_pieces(lambda piece: piece[0].isupper())[self.first + 1]
+        is_marked |= is_sign & (self.end > self.first + 1) & next_is_capital
+        _, is_heading = self.map_neighbours(":".__eq__)
+        return np.asarray(is_marked & ~is_heading & ~self.pieces.is_shouted[self.sentence])
+
+    @cached_property
+    def places(self) -> NDArray[np.int32]:
+        """The offsets of each occurrence and of its excerpt in the single-spaced `Pieces.text`.
+
+        The result is (occurrences, 4): the excerpt's start, the term's start and end, and the
+        excerpt's end. The excerpt is as much of the sentence as an example shows.
+        """
+        offsets = self.pieces.offsets()
+        start = offsets[self.first] + self.test_pieces(lambda piece: piece[0] == " ")[self.first]
+        left = np.maximum(offsets[self._sentence_starts[self.sentence]] + 1, start - REACH - 1)
+        end, right = offsets[self.end], offsets[self.pieces.sentence_ends[self._last_sentence]]
+        return np.stack([left, start, end, np.minimum(right, end + REACH + 1)], 1).astype(np.int32)
+
+    def _search(self, trie: Trie, ids: Integers) -> NDArray[np.int32]:
+        """Return the term, first piece and end of each occurrence, by start and then by length.
+
+        Text with capitals such as "ALL" is searched both with them and folded, since the key of
+        "ALL-related" is in lower case. The result is (3, occurrences).
+        """
+        opening, following = trie.encode(self._words), trie.encode(self._spaced)
+        starts = self._sentence_starts[1:]
+        is_open_end = np.array([word in _OPEN_ENDS for word in self._words])
+        barriers = starts[~is_open_end[ids[starts - 1]] | (self.note_of[1:] != self.note_of[:-1])]
+
+        def walk_trie(types: Integers, may_open: Flags) -> NDArray[np.int32]:
+            """Find the terms that start at an allowed piece and cross no sentence boundary."""
+            inside = following[types]
+            inside[barriers] = NOTHING
+            return trie.search(np.where(may_open, opening[types], NOTHING), inside)
+
+        has_capitals = np.zeros(len(self.note_of), dtype=bool)
+        has_capitals[self.sentence_of[self.pieces.in_capitals]] = True
+        found = walk_trie(ids, np.ones(len(ids), dtype=bool))
+        _, starts, ends = folded = walk_trie(self.pieces.ids, has_capitals[self.sentence_of])
+        capitals_before = np.cumsum(np.append(0, ids != self.pieces.ids))
+        found = np.hstack([found, folded[:, capitals_before[ends] > capitals_before[starts]]])
+        terms, starts, ends = found.astype(np.int64)
+        longest = (ends - starts).max(initial=0) + 1
+        order = stable_order(keys := starts * longest + ends - starts)
+        return found.take(order[firsts(keys[order], terms[order])], axis=1)
 
 
-def runs_on(neighbour: str) -> bool:
-    """Whether a term beside this word is likely a part of a longer phrase."""
-    return neighbour not in GRAMMAR and (neighbour[0].isalpha() or neighbour == "-")
+def locate(term: str, context: str) -> Example:
+    """Find a term in a sentence that a user gave, and split the sentence around it.
 
-
-def is_not_an_abbreviation(sentence: str, start: int, end: int) -> bool:
-    """Whether a short form is a title or a name, as in "Ms. A", or a piece, as in "O&P"."""
-    before = sentence[max(0, start - _REACH) : start]
-    written, after = sentence[start:end], sentence[end : end + 2]
-    joint = "[.&/]" if len(written) == 1 else "[.]"
-    is_piece = re.search(f"{_LETTER}({joint}|')$", before) or re.match(joint + _LETTER, after)
-    is_name = before.rstrip(". ").rpartition(" ")[2] in TITLES
-    is_list_mark = len(written) == 1 and not before and after[:1] in (".", ")")
-    return bool(is_piece) or is_name or is_list_mark or written in TITLES
+    An occurrence that is spelled exactly as `term` is preferred, which tells "MS" from "Ms". If
+    there is none at all, the term is put before the sentence, which then still serves as context.
+    """
+    text = " ".join(as_matched(context).split())
+    [matches] = Matcher([term_key(with_plain_hyphens(term))]).find(Batch([text]))
+    if not matches:
+        return Example("", term, f", {text}")
+    _, start, end = max(matches, key=lambda match: text[match.start : match.end] == term)
+    return Example(text[:start], text[start:end], text[end:])
 
 
 def as_matched(text: str) -> str:
-    """A note's text as terms are looked for in it."""
+    """Normalise the hyphens, apostrophes, accents and redaction marks of a text to be searched."""
     return re.sub("_{4,}", REDACTED, mask_redactions(with_plain_hyphens(text)))
 
 
 def definitions_stated(sentence: str) -> list[tuple[str, str]]:
-    """The letters and the long form of each abbreviation that a sentence defines."""
+    """Return the letters and the long form of each abbreviation that a sentence defines."""
     if not (_MAY_DEFINE.search(sentence) and _CAPITALS.search(sentence)):
         return []
     words = [word for chunk in sentence.split() for word in chunk_words(chunk)]

@@ -89,7 +89,7 @@ class People:
         for name, each in counts.items():
             vars(self)[name].update(each)
 
-    def masked(self, text: str) -> str:
+    def learn_and_mask(self, text: str) -> str:
         """Learn from a note, and return it without the identifiers that their context marks."""
         named = list(named_spans(text))
         for name in (_words(text[start:end]) for start, end in named):

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from medsyn.data.records import Note
 from medsyn.lexicon.counting.terms import count_terms
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.terms.matching import Matcher
 from medsyn.text.term_keys import term_key
 
 WORDS = st.sampled_from(["rib", "Rib", "ribs", "fx", "rib-fx", "x2"])
@@ -79,40 +78,3 @@ def test_terms_side_by_side_are_counted_by_what_stands_between_them():
         1,
         1,
     ]
-
-
-BITS = [
-    *[
-        "gout",
-        "Gout",
-        "AS",
-        "as",
-        "A",
-        "ALL-related",
-        "Staph.",
-        "aureus",
-        "vit.",
-        "D",
-        ",",
-        ".",
-        "/",
-        "(",
-        ")",
-        ":",
-        "#NOF",
-    ],
-    "\n\n",
-]
-KEYS = ["gout", "AS", "as", "gout A", "all-related", "staph. aureus", "vit. d", "#nof", "gout, AS"]
-
-
-@given(st.lists(st.lists(st.sampled_from(BITS), max_size=12).map(" ".join), min_size=1, max_size=4))
-def test_a_shard_has_the_matches_that_a_cohort_finds_in_its_sentences(texts):
-    texts, matcher = [f"It has {text.replace(' ,', ',')}" for text in texts], Matcher(KEYS)
-    found = find_occurrences([Note("n", text) for text in texts], KEYS).occurrences
-    expected = [
-        m.term for t in texts for each in matcher.sentences(t) for m in matcher.matches(each)
-    ]
-    assert [each.total for each in found] == [expected.count(term) for term in range(len(KEYS))]
-    for key, each in zip(KEYS, found, strict=True):
-        assert {example.term.casefold() for example in each.examples} <= {key.casefold()}
