@@ -2,7 +2,6 @@
 
 import random
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,9 @@ from medsyn.data.records import Note
 from medsyn.lexicon.counting.mining import Mined
 from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.shards.notes import Shards
+from medsyn.lexicon.terms.matching import Matcher
+from medsyn.lexicon.terms.pieces import Batch
+from medsyn.text.cleaning.edits import Edit, Rewrite
 from medsyn.text.function_words import PROSE
 from medsyn.text.lemmas import is_filler
 
@@ -124,21 +126,21 @@ def planted(notes: Iterable[Note], plants: Sequence[Plant]) -> Iterator[Note]:
     Some variants go by the note, and some by chance. Others go by the word before them, as
     shorthand does that belongs to set phrases, and so share few contexts with their term.
     """
-    by_term, seen = {plant.term: plant for plant in plants}, Counter[str]()
-    longest = max((len(plant.term.split()) for plant in plants), default=0)
-    for number, note in enumerate(notes):
-        pieces, at = re.split(r"([^\W_]+)", note.text), 1
-        while at < len(pieces):
-            for end in range(at + 2 * longest - 1, at, -2):
-                if plant := by_term.get("".join(pieces[at:end]).casefold()):
-                    place = (number, (number, at), pieces[at - 2])[len(plant.term) % 3]
-                    draw = random.Random(f"{place} {plant.term}").random()
-                    if draw < plant.share or not seen[plant.term]:
-                        pieces[at:end] = [plant.variant]
-                    seen[plant.term] += 1
-                    break
-            at += 2
-        yield replace(note, text="".join(pieces))
+    notes, seen = list(notes), set[str]()
+    found = Matcher([plant.term for plant in plants]).find(Batch(note.text for note in notes))
+    for number, (note, matches) in enumerate(zip(notes, found, strict=True)):
+        edits: list[Edit] = []
+        longest = {match.start: match for match in matches}  # the longer of two comes later
+        for term, start, end in longest.values():
+            if edits and start < edits[-1].end:
+                continue
+            plant, word_before = plants[term], note.text[:start].rsplit(maxsplit=1)[-1:]
+            place = (number, (number, start), word_before)[len(plant.term) % 3]
+            draw = random.Random(f"{place} {plant.term}").random()
+            if draw < plant.share or plant.term not in seen:
+                edits.append(Edit(start, end, plant.variant))
+            seen.add(plant.term)
+        yield replace(note, text=Rewrite(note.text, edits).text)
 
 
 def telegraphic(note: Note) -> Note:
