@@ -93,7 +93,7 @@ def take_notes(
         stats.patients = {each for each in stats.patients if not is_removed(each, 0)}
     if not intake.names:
         raise UserError("No note would be left. Delete the index instead.")
-    shards = Shards(present.shelf, intake.names)
+    shards = Shards(present.store, intake.names)
     if is_watched:
         words.narrow(present, shards)
         config = _without_own_words(index, words, config, removals, None if force else model)

@@ -155,7 +155,7 @@ class OccurrenceCounter:
             note_ids[ranges(filled[keys], counts)] = some
         order, places = self._best.finish()
         cuts = (order >> _RANK_BITS).searchsorted(np.arange(len(sizes) + 1)).tolist()
-        passages = Passages(self._shards.shelf.folder)
+        passages = Passages(self._shards.store.folder)
         located = np.c_[self._sentences(places, passages), places[:, 2:4] - places[:, 1:2]]
         columns = filled.tolist(), ends.tolist(), self._sums.tolist(), cuts, cuts[1:]
         return [

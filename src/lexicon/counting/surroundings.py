@@ -31,7 +31,7 @@ class Incidences:
     """Each shard's `Incidence`, on disk."""
 
     def __init__(self, shards: Shards) -> None:
-        self.shards, self._spool = shards, Spool(shards.shelf.folder)
+        self.shards, self._spool = shards, Spool(shards.store.folder)
 
     def add(self, incidence: Incidence) -> None:
         self._spool.add(*incidence)

@@ -39,11 +39,11 @@ class OwnWords:
         """
         for name, each in zip(earlier.names, earlier.catalogues, strict=True):
             if any(is_removed := list(map(self._is_removed, each.patients, each.hashes.tolist()))):
-                [texts] = earlier.shelf.load(name, Texts)
+                [texts] = earlier.store.load(name, Texts)
                 self._words |= _words_of(" ".join(compress(texts, is_removed)))
         for name in remaining.names:
             if self._words:
-                self._words -= _words_of(" ".join(remaining.shelf.load(name, Texts).texts))
+                self._words -= _words_of(" ".join(remaining.store.load(name, Texts).texts))
 
     def are_in(self, text: str) -> bool:
         """Return whether a text has a word that only removed patients' notes had."""

@@ -34,7 +34,7 @@ def take_in(
     earlier: Shards, notes: Iterable[Note], ledger: Ledger, is_removed: IsRemoved
 ) -> Intake:
     """`notes` are those of the ledger's last run that count."""
-    shelf, fates = earlier.shelf, Counter[str]()
+    store, fates = earlier.store, Counter[str]()
     missing, withdrawn, kept = ledger.current(), ledger.withdrawn(), []
 
     def stays(patient: str | None, its_hash: int) -> bool:
@@ -62,6 +62,6 @@ def take_in(
         if (is_kept := np.array(list(map(stays, each.patients, each.hashes.tolist())))).all():
             kept.append(name)
         elif is_kept.any():
-            kept.append(shelf.add(shelf.cleaned(name).only(is_kept), name))
-    added = shelf.clean(in_batches(new()))
+            kept.append(store.add(store.cleaned(name).only(is_kept), name))
+    added = store.clean(in_batches(new()))
     return Intake([*kept, *added], *(fates[fate] for fate in Intake._fields[1:]))

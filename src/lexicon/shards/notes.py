@@ -32,9 +32,9 @@ _TOKENISED = (WordTokens, WordTypes, Pieces, LemmaTokens)
 class Shards:
     """Notes are numbered through the shards, in the order of `names`."""
 
-    def __init__(self, shelf: ShardStore, names: Sequence[str]) -> None:
-        self.shelf, self.names, self.workers = shelf, names, shelf.workers
-        self.catalogues = [shelf.load(name, Catalogue) for name in names]
+    def __init__(self, store: ShardStore, names: Sequence[str]) -> None:
+        self.store, self.names, self.workers = store, names, store.workers
+        self.catalogues = [store.load(name, Catalogue) for name in names]
         self.first_notes = np.cumsum([0, *(len(each.ids) for each in self.catalogues)])
         """(shards + 1,), the number of each shard's first note."""
         self.lengths = np.concatenate([np.empty(0, int), *(e.lengths for e in self.catalogues)])
@@ -42,17 +42,17 @@ class Shards:
     @classmethod
     def of(cls, notes: Iterable[Note], workers: Workers | None = None) -> Self:
         """Notes that are clean already, in a temporary folder that goes with the result."""
-        shelf = ShardStore(Path(mkdtemp()), workers or Workers())
-        weakref.finalize(shelf, shutil.rmtree, shelf.folder, ignore_errors=True)
+        store = ShardStore(Path(mkdtemp()), workers or Workers())
+        weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
         known = (replace(note, is_clean=True) for note in notes)
-        return cls(shelf, shelf.clean(in_batches(known)))
+        return cls(store, store.clean(in_batches(known)))
 
     def __len__(self) -> int:
         return len(self.names)
 
     def each(self, kind: type[Record]) -> Iterator[Record]:
         """One of the records of `Tokenised`, for each shard."""
-        return (self.shelf.load(name, kind, can_be_remade=True) for name in self.tokenised)
+        return (self.store.load(name, kind, can_be_remade=True) for name in self.tokenised)
 
     @cached_property
     def patients(self) -> NDArray[np.uint32]:
@@ -84,7 +84,7 @@ class Shards:
         parts = np.split(is_chosen, self.first_notes[1:-1])
         for name, (ids, patients, *_), part in zip(self.names, self.catalogues, parts, strict=True):
             if part.any():
-                [texts], rows = self.shelf.load(name, Texts), np.flatnonzero(part)
+                [texts], rows = self.store.load(name, Texts), np.flatnonzero(part)
                 found += [Note(ids[row], texts[row], patients[row], is_clean=True) for row in rows]
         return [found[place] for place in np.argsort(self.hashes[is_chosen], kind="stable")]
 
@@ -97,14 +97,14 @@ class Shards:
             fingerprint([code, name, *(each.tolist() for each in some)])
             for name, some in zip(self.names, copied, strict=True)
         ]
-        missing = [at for at, name in enumerate(names) if not self.shelf.has(name, _TOKENISED)]
+        missing = [at for at, name in enumerate(names) if not self.store.has(name, _TOKENISED)]
         sources = ((names[at], self._load_texts(at, copied[at])) for at in missing)
-        self.shelf.make(tokenise_shard, sources, _TOKENISED, "Tokenising", len(missing))
+        self.store.make(tokenise_shard, sources, _TOKENISED, "Tokenising", len(missing))
         return names
 
     def discard_others(self) -> None:
         """Delete the files of the notes that are no longer among these."""
-        self.shelf.keep_only({*self.names, *self.tokenised})
+        self.store.keep_only({*self.names, *self.tokenised})
 
     @cached_property
     def hashes(self) -> NDArray[np.int64]:
@@ -113,7 +113,7 @@ class Shards:
 
     def _copied(self) -> Iterator[Sentences]:
         """For each shard, its sentences that the same patient has in an earlier note."""
-        shards = [self.shelf.load(name, Sentences) for name in self.names]
+        shards = [self.store.load(name, Sentences) for name in self.names]
         keys = np.concatenate([each.keys for each in shards])
         starts = self.first_notes.astype(np.int32)
         notes = np.concatenate([each.notes + starts[at] for at, each in enumerate(shards)])
@@ -125,7 +125,7 @@ class Shards:
 
     def _load_texts(self, shard: int, copied: Sentences) -> list[tuple[str, str | None, set[int]]]:
         """Load each note of a shard as its text, its patient and its copied sentences' keys."""
-        [texts] = self.shelf.load(self.names[shard], Texts)
+        [texts] = self.store.load(self.names[shard], Texts)
         keys: list[set[int]] = [set() for _ in texts]
         for key, note in zip(copied.keys.tolist(), copied.notes.tolist(), strict=True):
             keys[note].add(key)

@@ -30,7 +30,7 @@ def after_updates(nights, folder):
     for number, paths in enumerate(nights):
         source = TrainingNotes(DataFiles(notes=paths), [], ledger=stored and Ledger(stored))
         notes, ledger = source.notes(ReadStats(), False, may_be_none=True), source.current.ledger
-        shards = Shards(shards.shelf, take_in(shards, notes, ledger, lambda *_: False).names)
+        shards = Shards(shards.store, take_in(shards, notes, ledger, lambda *_: False).names)
         ledger.save(stored := folder.with_name(f"{number}.sqlite"))
     return shards.notes(shards.lengths >= 0)
 
