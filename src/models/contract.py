@@ -17,12 +17,28 @@ _TOLERANCE = 1e-5
 
 
 def check_model(model: Model, pool: Sequence[Mention] = (), reads_pool: bool = False) -> None:
-    """Raise `AssertionError`, with the promise that `model` breaks.
+    """Check that a trained model's scores are repeatable, and finite for odd text.
 
-    Give a `pool` if the model knows none of the usual terms. One that `reads_pool` may score a
-    pair otherwise among other candidates.
+    A score must not change with saving and loading, a second call, the other queries, the other
+    views, or the pool and its order.
+
+    Args:
+        model: The trained model.
+        pool: The mentions to score. Give some if the model knows no common English clinical terms.
+        reads_pool: Allow a pair's score to depend on the other candidates, as the hybrid's does.
+
+    Raises:
+        AssertionError: With the promise that the model breaks.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from medsyn import load_model
+        >>> [folder] = Path("index").glob("builds/*/model")  # or OUT/model of a training
+        >>> model = load_model(folder)
+        >>> from medsyn.models.api import check_model
+        >>> check_model(model, reads_pool=True)
     """
-    pool = pool or _mentions(_USUAL)
+    pool = pool or _example_mentions(_USUAL)
     with TemporaryDirectory() as scratch:
         save_model(model, folder := Path(scratch) / "model")
         reloaded = load_model(folder)
@@ -40,11 +56,12 @@ def check_model(model: Model, pool: Sequence[Mention] = (), reads_pool: bool = F
             for change, (found, wanted) in same.items():
                 message = f"Scores in {view} must not change with {change}."
                 np.testing.assert_allclose(found, wanted, atol=_TOLERANCE, err_msg=message)
-            if not np.isfinite(_scores(model, view, odd := _mentions(_ODD), odd)).all():
+            if not np.isfinite(_scores(model, view, odd := _example_mentions(_ODD), odd)).all():
                 raise AssertionError(f"Scores in {view} must be finite for unseen and odd text.")
 
 
-def _mentions(texts: Sequence[str]) -> list[Mention]:
+def _example_mentions(texts: Sequence[str]) -> list[Mention]:
+    """Make a mention of each text, in a note of its own that reads "Has ... today."."""
     notes = (Note(f"n{n}", f"Has {text} today.", codes=("unseen",)) for n, text in enumerate(texts))
     return [Mention(note, ((len("Has "), len(note.text) - len(" today.")),)) for note in notes]
 
@@ -52,6 +69,6 @@ def _mentions(texts: Sequence[str]) -> list[Mention]:
 def _scores(
     model: Model, view: View, pool: Sequence[Mention], queries: Sequence[Mention]
 ) -> Vectors:
-    """(queries, pool)"""
+    """Return the model's score for each query against each mention of the pool, (queries, pool)."""
     scorer = model.scorer(view, pool)
     return scorer.score(queries)[:, scorer.columns]

@@ -11,14 +11,15 @@ if TYPE_CHECKING:
     from medsyn.models.interface import View
 
 MAX_PIECES = 64
-"""Of a phrase, for a pretrained encoder."""
+"""The most wordpieces of a phrase that a pretrained encoder reads."""
 
 
 @runtime_checkable
 class Embeds(Protocol):
     """Any model that can embed mentions, even if it does not score by cosine alone."""
 
-    def embed(self, mentions: Sequence[Mention], view: "View") -> Vectors: ...
+    def embed(self, mentions: Sequence[Mention], view: "View") -> Vectors:
+        """Return a vector for each mention in the given view, (mentions, features)."""
 
 
 class PhraseVectors(NamedTuple):
@@ -34,4 +35,5 @@ class PhraseVectors(NamedTuple):
 class EmbedsPhrases(Protocol):
     """A model that can embed a phrase without a note around it."""
 
-    def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors: ...
+    def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors:
+        """Return each phrase's two vectors: one learned from the notes, and one pretrained."""

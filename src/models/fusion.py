@@ -23,6 +23,10 @@ class _Fusion(LanguageModel):
     reads_codes = True
 
     def __init__(self, med2vec: Model | str | None = None, **settings: object) -> None:
+        """Record the Med2vec, or its folder, as a prerequisite that the job trains or opens first.
+
+        Raises `UserError` if there is none and the settings are not those of a saved fusion model.
+        """
         super().__init__(**settings)
         if isinstance(med2vec, Model):
             self.prerequisites = (med2vec,)
@@ -32,6 +36,7 @@ class _Fusion(LanguageModel):
             raise UserError("Set model.med2vec to the folder of a trained Med2vec, or leave it.")
 
     def adopt(self, prerequisite: Model) -> None:
+        """Take the codes and code vectors of a trained Med2vec. Refuse any other model."""
         if not isinstance(prerequisite, Med2vec):
             raise UserError(
                 f"model.med2vec holds a {prerequisite.name} model. Name one from model=med2vec."
@@ -41,18 +46,22 @@ class _Fusion(LanguageModel):
         self.settings = self.settings.model_copy(update={"code_dim": self._code_vectors.shape[1]})
 
     def check_fit_for(self, data: TrainingData) -> None:
-        _require_any(self.vocabularies["codes"], data)
+        """Raise `UserError` if no training note has a code that this trained model knows."""
+        _require_known_codes(self.vocabularies["codes"], data)
 
     def choose_vocabularies(self, data: TrainingData) -> Vocabularies:
-        _require_any(self._known_codes, data)
+        """Return the word vocabulary with Med2vec's codes, of which some note must have one."""
+        _require_known_codes(self._known_codes, data)
         return super().choose_vocabularies(data) | {"codes": self._known_codes}
 
     def prepare(self, data: TrainingData) -> None:
+        """Build the language model, and copy Med2vec's code vectors into its frozen table."""
         super().prepare(data)
         self.note_codes.table.copy_(self._code_vectors)
 
 
-def _require_any(known: list[str], data: TrainingData) -> None:
+def _require_known_codes(known: list[str], data: TrainingData) -> None:
+    """Raise `UserError` if no training note has any of the `known` codes."""
     if set(known).isdisjoint(code for codes in data.corpus.code_sets for code in codes):
         raise UserError(
             "No training note has a code that Med2vec knows. Give the notes `codes`, spelled "

@@ -30,16 +30,17 @@ _SHARD_NUMBER = re.compile(r"-\d+-of-\d+")
 
 
 def folder_of(source: str, key: str, with_modules: bool = False) -> Path:
-    """Return `source` if it is a folder, or else the cached copy of the model of that name.
+    """Return a pretrained model's local folder: `source` itself, a cached copy, or a download.
 
-    `key` is the setting that named it, for messages. `with_modules` also asks for what
-    sentence-transformers puts on top of the encoder, which other programs do not cache.
+    Raises `UserError` if it cannot be had. `key` is the setting that named it, for that message.
+    `with_modules` also asks for what sentence-transformers puts on top of the encoder, which other
+    programs do not cache.
     """
     if (folder := Path(source).expanduser()).is_dir():
         return folder
     try:
         validate_repo_id(source)
-        return _cached(source, with_modules) or _download(source)
+        return _cached_folder(source, with_modules) or _download(source)
     except errors.HFValidationError:
         problem = "is neither a folder nor a Hugging Face name. Set "
     except errors.GatedRepoError:
@@ -49,7 +50,7 @@ def folder_of(source: str, key: str, with_modules: bool = False) -> Path:
     except Exception as error:  # the HTTP client's and the storage client's share no other base
         problem = (
             f"is not cached in {constants.HF_HUB_CACHE}, and could not be downloaded "
-            f"({_reason(error)}). Copy that cache from a machine with a network, as "
+            f"({_describe_failure(error)}). Copy that cache from a machine with a network, as "
             "docs/offline.md shows, or check HTTPS_PROXY, or set "
         )
     raise UserError(
@@ -58,25 +59,29 @@ def folder_of(source: str, key: str, with_modules: bool = False) -> Path:
 
 
 def is_known_to_lack(name: str, file: str) -> bool:
-    """Whether the cache records that a model has no such file, as against not having fetched it."""
+    """Return whether the cache records that the hub's model has no such file.
+
+    False may mean that the file exists, or that it was never asked for.
+    """
     with suppress(errors.CachedRepoTreeNotFoundError):
         return all(entry.path != file for entry in hub.get_cached_repo_tree(name))
     return hub.try_to_load_from_cache(name, file) is hub._CACHED_NO_EXIST
 
 
-def _cached(name: str, with_modules: bool) -> Path | None:
-    """The model's folder in the cache, unless a download left it unfinished."""
+def _cached_folder(name: str, with_modules: bool) -> Path | None:
+    """Return the model's folder in the Hugging Face cache, or None if absent or incomplete."""
     if not isinstance(config := hub.try_to_load_from_cache(name, "config.json"), str):
         return None
     folder = Path(config).parent
     if with_modules and not ((folder / _MODULES).is_file() or is_known_to_lack(name, _MODULES)):
         return None
     has_tokeniser = any(any(folder.glob(pattern)) for pattern in _TOKENISERS)
-    return folder if has_tokeniser and any(_is_whole(folder / each) for each in _WEIGHTS) else None
+    has_weights = any(_has_weights(folder / each) for each in _WEIGHTS)
+    return folder if has_tokeniser and has_weights else None
 
 
-def _is_whole(weights: Path) -> bool:
-    """Whether the file is there, or else all the shards that stand for it."""
+def _has_weights(weights: Path) -> bool:
+    """Return whether the weights file exists, or else every shard that its index lists."""
     if (index := Path(f"{weights}.index.json")).is_file():
         shards = read_json(index)["weight_map"].values()
         return all(weights.with_name(shard).is_file() for shard in shards)
@@ -84,27 +89,35 @@ def _is_whole(weights: Path) -> bool:
 
 
 def _download(name: str) -> Path:
-    """Fetch what any of medsyn's models reads. The files that `_cached` goes by come last."""
+    """Download the files that medsyn needs of a Hugging Face model, and return their folder.
+
+    The weights and the list of modules come last, so that an interrupted download does not pass for
+    a whole one.
+    """
     constants.HF_HUB_DISABLE_TELEMETRY = True  # its variable is read only on import
-    files = _needed(_files_of(name))
+    files = _needed_files(_list_hub_files(name))
     last = [file for file in files if _SHARD_NUMBER.sub("", file) in (*_WEIGHTS, _MODULES)]
     with nullcontext() if sys.stderr.isatty() else disable_progress_bars():
         hub.snapshot_download(name, allow_patterns=[file for file in files if file not in last])
         return Path(hub.snapshot_download(name, allow_patterns=files))
 
 
-def _files_of(name: str) -> list[str]:
-    """The first request, which finds out whether the hub can be reached.
+def _list_hub_files(name: str) -> list[str]:
+    """Ask Hugging Face for the names of a model's files, and give up after a few seconds.
 
-    A thread keeps the time, since the client's own limit applies to each of a host's addresses.
+    This first request finds out whether the hub can be reached. A thread keeps the time, since the
+    client's own limit applies to each of a host's addresses.
     """
     with ThreadPool(1) as pool:
         asked = pool.apply_async(hub.model_info, [name], {"timeout": 2 * SECONDS_TO_ANSWER})
         return [file.rfilename for file in asked.get(SECONDS_TO_ANSWER).siblings or []]
 
 
-def _needed(files: Sequence[str]) -> list[str]:
-    """Leave out the weights in other formats, which are often many times the model's size."""
+def _needed_files(files: Sequence[str]) -> list[str]:
+    """Select the files to download: configs, tokenisers, and the weights in one format.
+
+    The weights in other formats are often many times the model's size.
+    """
     whole = {file: PurePosixPath(_SHARD_NUMBER.sub("", file)) for file in files}
     safe, pickled = _WEIGHTS
     return [
@@ -117,7 +130,8 @@ def _needed(files: Sequence[str]) -> list[str]:
     ]
 
 
-def _reason(error: Exception) -> str:
+def _describe_failure(error: Exception) -> str:
+    """Say in a few words why a download failed, for an error message."""
     if isinstance(error, multiprocessing.TimeoutError):
         return f"no answer in {SECONDS_TO_ANSWER} seconds"
     if isinstance(error, errors.OfflineModeIsEnabled):

@@ -27,7 +27,7 @@ class InferenceOptions(Settings):
 
     @property
     def suffix(self) -> str:
-        """The text that follows a model's title in a table, such as ", no codes"."""
+        """The text that these options add to a model's title in a table, such as ", no codes"."""
         changes = {
             "no sentence": not self.with_sentence,
             "no codes": not self.with_codes,
@@ -48,16 +48,19 @@ class InferenceOptions(Settings):
             )
 
     def postprocessed(self, model: Model, phrases: Callable[[], Sequence[Mention]]) -> Model:
-        """Return the model with this post-processing, fitted on `phrases` if it lacks it."""
+        """Return the model with the centring or whitening that these options ask for, or with none.
+
+        The post-processing is fitted on `phrases()`, unless the model already has it.
+        """
         if isinstance(model, Postprocessed) and model.method == self.postprocess:
             return model
         base = unprocessed(model)
         if self.postprocess == "none":
             return base
         assert isinstance(base, VectorModel)
-        return Postprocessed.fit(base, self.postprocess, list(map(self.shown, phrases())))
+        return Postprocessed.fit(base, self.postprocess, list(map(self.ablate, phrases())))
 
-    def shown(self, mention: Mention) -> Mention:
+    def ablate(self, mention: Mention) -> Mention:
         """Return the mention without its sentence or its codes, where those are switched off."""
         note, spans = mention.note, mention.spans
         if not self.with_codes:
@@ -72,34 +75,36 @@ class InferenceOptions(Settings):
         """Yield the model's scorer for each view, with these options applied."""
         self.check(model)
 
-        def show(mention: Mention) -> Mention:
-            return self.shown(clean_mention(mention) if model.cleaner else mention)
+        def prepare(mention: Mention) -> Mention:
+            """Clean a mention as the model's training text was, then apply the ablations."""
+            return self.ablate(clean_mention(mention) if model.cleaner else mention)
 
-        shown = list(map(show, pool))
+        pool = list(map(prepare, pool))
         if self.whiten and isinstance(model, VectorModel):
-            scorers = model.cosine_scorers(
-                views, shown, lambda pool: Affine.fit(pool, "whiten").apply
-            )
+            scorers = model.cosine_scorers(views, pool, lambda v: Affine.fit(v, "whiten").apply)
         else:
-            scorers = model.scorers(views, shown)
-        return (_Restricted(scorer, show) for scorer in scorers)
+            scorers = model.scorers(views, pool)
+        return (_AblatedScorer(scorer, prepare) for scorer in scorers)
 
 
-class _Restricted(Scorer):
-    """Wraps a scorer, and removes from each query what was removed from the pool."""
+class _AblatedScorer(Scorer):
+    """Wraps a scorer, and cleans and ablates each query as the pool was."""
 
-    def __init__(self, scorer: Scorer, shown: Callable[[Mention], Mention]) -> None:
+    def __init__(self, scorer: Scorer, prepare: Callable[[Mention], Mention]) -> None:
         self.columns = scorer.columns
-        self._scorer, self._shown = scorer, shown
+        self._scorer, self._prepare = scorer, prepare
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
-        return self._scorer.score([self._shown(query) for query in queries])
+        """Clean and ablate the queries as the pool was, and return the wrapped scores."""
+        return self._scorer.score([self._prepare(query) for query in queries])
 
     def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
+        """Return the wrapped scorer's fast top-k search, or None if it has none."""
         return self._scorer.nearest(columns, depth)
 
     def sense(self, mention: Mention) -> Phrase:
-        return self._scorer.sense(self._shown(mention))
+        return self._scorer.sense(self._prepare(mention))
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
-        return self._scorer.explain(self._shown(query), columns)
+        """Clean and ablate the query as the pool was, and return the wrapped match flags."""
+        return self._scorer.explain(self._prepare(query), columns)

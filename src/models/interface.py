@@ -26,6 +26,7 @@ class View(NamedTuple):
     pooling: Pooling
 
     def __str__(self) -> str:
+        """Write the view as the overrides that select it, such as `layer=1 pooling=avg`."""
         return f"layer={self.layer} pooling={self.pooling}"
 
     @property
@@ -45,13 +46,11 @@ class Nearest(NamedTuple):
     scores: NDArray[np.float32]
 
     @classmethod
-    def of(
-        cls, scores: NDArray[np.float32], depth: int, columns: NDArray[np.int64] | None = None
-    ) -> Self:
-        """Select the top `depth` from the scores of all columns, or of `columns` if given."""
+    def of(cls, scores: NDArray[np.float32], depth: int) -> Self:
+        """Select the `depth` highest of a query's scores, and any that tie with the last."""
         depth = min(depth, len(scores))
         best = np.flatnonzero(scores >= np.partition(scores, -depth)[-depth])
-        return cls(best if columns is None else columns[best], scores[best])
+        return cls(best, scores[best])
 
 
 class Scorer(ABC):
@@ -69,9 +68,14 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
-        """Return similarities, (queries, columns); higher is closer.
+        """Score each query against each column of the pool.
 
-        A query need not be in the pool.
+        Args:
+            queries: Mentions, which need not be in the pool.
+
+        Returns:
+            Similarities, (queries, columns); higher is closer. Index the second axis with `columns`
+            for a score for each mention of the pool.
         """
 
     def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
@@ -131,25 +135,42 @@ class Model(ABC):
 
     @property
     def family(self) -> str:
-        """The group for model selection: its best system on the tuning split is tested."""
+        """The group of systems among which the best on the tuning split is chosen and tested."""
         return self.title
 
     @property
     def starts_trained(self) -> bool:
-        """Whether it has pretrained weights. If not, zero steps make it an untrained control."""
+        """Whether the model starts from pretrained weights. If not, 0 steps give a control."""
         return self.origin() is not None
 
     @property
-    @abstractmethod
     def views(self) -> Sequence[View]:
-        """The available views; the first is the default.
+        """The valid pairs of a layer and a pooling, of which the first is the default.
 
-        They follow from the settings alone, so that a sweep can skip a job before training.
+        They follow from the settings alone, so that a sweep can skip a job before training. A model
+        with only one way to embed keeps this one view, whatever its real layer and pooling.
         """
+        return [View(0, "avg")]
 
     @abstractmethod
     def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer:
-        """Build a scorer whose candidates are the mentions in `pool`."""
+        """Build a scorer that compares queries with the mentions in `pool`.
+
+        Args:
+            view: One of `views`.
+            pool: The candidates, as mentions in their notes.
+
+        Examples:
+            >>> from pathlib import Path
+            >>> from medsyn import Mention, Note, load_model
+            >>> [folder] = Path("index").glob("builds/*/model")  # or OUT/model of a training
+            >>> model = load_model(folder)
+            >>> texts = ["heart failure", "gout", "cardiac failure"]
+            >>> pool = [Mention(Note(text, text), ((0, len(text)),)) for text in texts]
+            >>> scorer = model.scorer(model.view(), pool)
+            >>> scorer.score(pool[:1])[:, scorer.columns].shape
+            (1, 3)
+        """
 
     def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> Iterator[Scorer]:
         """Yield a scorer for each view, lazily, since each may be large."""
@@ -161,20 +182,52 @@ class Model(ABC):
         return None
 
     def use_device(self, device: str) -> None:
-        """Embed and rank on `device`, such as "cuda:0". A subclass also moves its networks."""
+        """Embed and rank on `device` from now on. A subclass also moves its networks.
+
+        Args:
+            device: A torch device, such as "cpu" or "cuda:0".
+        """
         self.device_name = device
 
     def adopt(self, prerequisite: "Model") -> None:  # noqa: B027 (few models have one)
-        """Take what is needed from a trained prerequisite."""
+        """Take what this model needs from one that was trained first; by default, nothing."""
 
     def save_state(self, folder: Path) -> None:  # noqa: B027 (a model may have no state)
-        """Write what was learned into `folder`, without pickles."""
+        """Write what the model learned into `folder`, without pickles. By default, write nothing.
+
+        Args:
+            folder: The model folder that is being saved.
+        """
 
     def load_state(self, folder: Path) -> None:  # noqa: B027
-        """Read back what `save_state` wrote."""
+        """Read back what the model learned, as `save_state` wrote it. By default, read nothing.
+
+        Args:
+            folder: The model folder that is being opened.
+        """
 
     def view(self, layer: int | None = None, pooling: str | None = None) -> View:
-        """Look a view up. An omitted layer or pooling comes from the tuned view, or the first."""
+        """Return the view with this layer and pooling.
+
+        What is left out comes from the view that the model was saved with, or else from its first.
+
+        Args:
+            layer: The layer's number, from 0.
+            pooling: "avg" or "max", over the mention's words.
+
+        Raises:
+            UserError: If the model has no such view. The message lists those that it has.
+
+        Examples:
+            >>> from pathlib import Path
+            >>> from medsyn import load_model
+            >>> [folder] = Path("index").glob("builds/*/model")  # or OUT/model of a training
+            >>> model = load_model(folder)
+            >>> model.view()
+            View(layer=0, pooling='avg')
+            >>> model.view(layer=0) in model.views
+            True
+        """
         default = self.tuned_view or self.views[0]
         return max(
             self.matching_views(layer, pooling),
@@ -182,7 +235,10 @@ class Model(ABC):
         )
 
     def matching_views(self, layer: int | None, pooling: str | None) -> list[View]:
-        """Return the views that match, or raise `UnknownViewError`. None matches anything."""
+        """Return the views with this layer and pooling, where None matches any.
+
+        Raises `UnknownViewError`, which lists the valid choices, if there is none.
+        """
         views = [v for v in self.views if layer in (None, v.layer) and pooling in (None, v.pooling)]
         if views:
             return views
@@ -205,4 +261,9 @@ class SelfTrainingModel(Model):
 
     @abstractmethod
     def fit(self, corpus: Corpus, seed: int) -> None:
-        """Train on the sentences of `corpus`."""
+        """Train the model on the sentences of `corpus`.
+
+        Args:
+            corpus: A sequence of sentences, each a list of words.
+            seed: The seed for all randomness in the training.
+        """

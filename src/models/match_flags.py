@@ -25,11 +25,12 @@ class MatchFlags(IntFlag):
 
     @property
     def reasons(self) -> list[str]:
-        """The names of the evidence for the match, such as "spelling"."""
+        """The names of the flags that are evidence for the match, such as "spelling"."""
         return [str(flag.name).lower() for flag in self & ~NOT_SYNONYM]
 
     @property
     def is_synonym(self) -> bool:
+        """Whether none of the flags contrast, narrower, broader and related is set."""
         return not self.value & NOT_SYNONYM.value
 
     @property

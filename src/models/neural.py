@@ -9,6 +9,7 @@ from typing import Any, Literal
 import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat
 from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities import move_data_to_device
 from pytorch_lightning.utilities.types import LRSchedulerConfigType, OptimizerLRScheduler
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -16,7 +17,7 @@ from torch.optim import Optimizer
 
 from medsyn.data.corpus.loader import Batch, Loader, StepBatch, TrainingData
 from medsyn.models.common.pairs import PairSources
-from medsyn.models.ops.memory import release_spare
+from medsyn.models.ops.memory import free_spare_buffers
 from medsyn.models.own_code import target_of
 from medsyn.models.vectors import VectorModel
 from medsyn.support.errors import UserError
@@ -54,6 +55,8 @@ class NeuralModel(VectorModel, LightningModule):
     training_settings = frozenset(NeuralSettings.model_fields)
     waited = True
     """Whether the last step synchronised with the device. On a GPU, only logged steps do."""
+    moves_batches = True
+    """Whether Lightning moves each batch to the device. It inspects every string to do so."""
     pair_sources: PairSources | None = None
     """If set, training gathers `TrainingData.synsets` from these."""
     optimizer_factory: Callable[..., Optimizer] | None = None
@@ -62,7 +65,11 @@ class NeuralModel(VectorModel, LightningModule):
 
     @abstractmethod
     def prepare(self, data: TrainingData) -> None:
-        """Choose the vocabularies from the training data, and call `build` with them."""
+        """Choose the vocabularies from the training data, and call `build` with them.
+
+        Args:
+            data: The training corpus and admissions.
+        """
 
     def check_fit_for(self, data: TrainingData) -> None:
         """Raise `UserError` if `data` does not suit this trained model's vocabularies.
@@ -71,18 +78,34 @@ class NeuralModel(VectorModel, LightningModule):
         """
 
     def build(self, vocabularies: Vocabularies) -> None:
-        """Store the vocabularies. A subclass extends this to create its layers."""
+        """Store the vocabularies. A subclass extends this to create its layers.
+
+        It runs before training, and again when a saved model is opened.
+
+        Args:
+            vocabularies: The names of the rows of each table, such as `{"words": [...]}`.
+        """
         self.vocabularies = vocabularies
 
     @abstractmethod
     def loader(self, data: TrainingData, seed: int) -> Loader[Batch]:
-        """Return the loader of training batches, shuffled by `seed`."""
+        """Return the loader of training batches.
+
+        Args:
+            data: The training corpus and admissions.
+            seed: With the epoch, all that the order of the batches may depend on.
+        """
 
     @abstractmethod
     def loss(self, batch: Any) -> Tensor:
-        """Return the scalar loss of one of `loader`'s batches."""
+        """Return the training loss of one batch, as a scalar.
+
+        Args:
+            batch: One of `loader`'s batches.
+        """
 
     def use_device(self, device: str) -> None:
+        """Move the network to `device`, and embed and rank there."""
         super().use_device(device)
         self.to(device)
 
@@ -96,9 +119,19 @@ class NeuralModel(VectorModel, LightningModule):
                 yield
         finally:
             self.train(was_training)
-            release_spare()
+            free_spare_buffers()
+
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
+        """Move a batch to the device, unless the model's batches stay on the host."""
+        return move_data_to_device(batch, device) if self.moves_batches else batch
 
     def training_step(self, step_batch: StepBatch) -> Tensor:
+        """Seed the step's randomness and return its loss, which is logged and checked at intervals.
+
+        A rank without a batch returns a zero that still reaches every parameter.
+        """
         torch.manual_seed(step_batch.seed)
         if step_batch.batch is None:  # DDP still needs a gradient for each parameter
             loss = 0 * torch.stack([weight.flatten()[0] for weight in self.parameters()]).sum()
@@ -107,14 +140,20 @@ class NeuralModel(VectorModel, LightningModule):
         every = max(1, getattr(self.trainer, "log_every_n_steps", 1))
         self.waited = self.device.type == "cpu" or (self.global_step + 1) % every == 0
         if self.waited:
-            self._report(loss.detach().float(), step_batch.batch is not None)
+            self._log_loss(loss.detach().float(), step_batch.batch is not None)
         return loss
 
     def validation_step(self, batch: Any) -> None:
+        """Log the loss of a batch of the tuning split."""
         # Batches are about equally large, so they count equally.
         self.log("tune/loss", self.loss(batch), batch_size=1)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
+        """Return the optimiser and any learning-rate schedule.
+
+        They come from the config's factories, or else the settings, whose linear schedule warms up
+        and then decays to zero.
+        """
         factory = self.optimizer_factory
         optimizer = factory(self.parameter_groups()) if factory else self.optimizer()
         if self.settings.schedule == "constant" and not self.scheduler_factory:
@@ -135,13 +174,18 @@ class NeuralModel(VectorModel, LightningModule):
         gradient_clip_val: float | None = None,
         gradient_clip_algorithm: str | None = None,
     ) -> None:
+        """Clip the gradients to the trainer's limit, or else to the model's `max_gradient_norm`."""
         limit = gradient_clip_val or self.settings.max_gradient_norm
         self.clip_gradients(optimizer, limit, gradient_clip_algorithm or "norm")
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Add the model's name, settings and vocabularies to a checkpoint.
+
+        Raises `UserError` if a weight is not finite, so that no good checkpoint is replaced.
+        """
         # A finite loss can still have an infinite gradient, whose result must replace nothing.
         if not all(parameter.isfinite().all() for parameter in self.parameters()):
-            raise self._diverged("The weights are")
+            raise self._divergence_error("The weights are")
         checkpoint["medsyn"] = {
             "format": CHECKPOINT_FORMAT,
             "model": self.name,
@@ -152,19 +196,24 @@ class NeuralModel(VectorModel, LightningModule):
         }
 
     def save_state(self, folder: Path) -> None:
+        """Write the vocabularies as JSON and the weights as safetensors into `folder`."""
         write_json(folder / "vocabulary.json", self.vocabularies)
         save_file(self.state_dict(), folder / "weights.safetensors")
 
     def load_state(self, folder: Path) -> None:
+        """Build the layers from the vocabularies in `folder`, and load their weights."""
         self.build(read_json(folder / "vocabulary.json"))
         self.load_state_dict(load_file(folder / "weights.safetensors"))
 
-    def _report(self, loss: Tensor, had_batch: bool) -> None:
-        """Log the mean loss over all ranks, so that they all stop if it is not finite."""
+    def _log_loss(self, loss: Tensor, had_batch: bool) -> None:
+        """Log the training loss, averaged over all ranks.
+
+        If it is not finite, every rank raises `UserError`.
+        """
         own = torch.stack([loss, torch.full_like(loss, had_batch)])
         total, batches = self.trainer.strategy.reduce(own, reduce_op="sum").cpu()
         if not total.isfinite():
-            raise self._diverged("The loss is")
+            raise self._divergence_error("The loss is")
         self.log("train/loss", total / batches, prog_bar=True)
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -172,6 +221,7 @@ class NeuralModel(VectorModel, LightningModule):
         return [{"params": list(self.parameters())}]
 
     def optimizer(self) -> Optimizer:
+        """Create the optimiser that the settings name: Adadelta, Adagrad or Adam."""
         groups, rate = self.parameter_groups(), self.settings.learning_rate
         # Under mixed precision, Lightning cannot clip a fused optimiser's gradients.
         fused = "mixed" not in self.trainer.precision
@@ -189,7 +239,8 @@ class NeuralModel(VectorModel, LightningModule):
             case "adam":
                 return torch.optim.Adam(groups, rate, fused=fused)
 
-    def _diverged(self, what_is: str) -> UserError:
+    def _divergence_error(self, what_is: str) -> UserError:
+        """Return the `UserError` that says the loss or the weights are not finite."""
         return UserError(
             f"{what_is} not finite at step {self.global_step}; earlier checkpoints are intact. "
             "Lower model.learning_rate or model.max_gradient_norm."

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from medsyn.data.records import Mention
 from medsyn.models.interface import Model, Scorer, View
+from medsyn.support.arrays import incidence
 from medsyn.support.settings import Settings
 
 # White space, so that no word can hold them.
@@ -35,13 +36,11 @@ class Ngram(Model):
 
     @property
     def title(self) -> str:
+        """The name in tables, such as "Character 3-grams"."""
         return f"Character {self.settings.n}-grams"
 
-    @property
-    def views(self) -> Sequence[View]:
-        return [View(0, "avg")]
-
     def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer:
+        """Build a scorer that ranks `pool` by character n-gram overlap with the query."""
         return _OverlapScorer(self, pool)
 
     def grams(self, mention: Mention) -> frozenset[str]:
@@ -61,6 +60,7 @@ class _OverlapScorer(Scorer):
     """Counts shared n-grams with one sparse matrix product."""
 
     def __init__(self, model: Ngram, pool: Sequence[Mention]) -> None:
+        """Give each distinct set of n-grams in the pool a column, and index those by n-gram."""
         self._model = model
         ids: dict[frozenset[str], int] = {}
         columns = [ids.setdefault(model.grams(mention), len(ids)) for mention in pool]
@@ -69,13 +69,12 @@ class _OverlapScorer(Scorer):
         self._candidates = self._indicators(list(ids)).T.tocsr()  # (grams, columns)
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
+        """Return the share of each query's n-grams that each column has too, (queries, columns)."""
         grams = [self._model.grams(query) for query in queries]
         shared: NDArray[np.float32] = (self._indicators(grams) @ self._candidates).toarray()
         return shared / np.array([len(query) for query in grams], dtype=np.float32)[:, None]
 
     def _indicators(self, gram_sets: list[frozenset[str]]) -> csr_array:
+        """Return a sparse 0/1 matrix of which of the pool's n-grams each set has."""
         rows = [[self._gram_ids[g] for g in grams if g in self._gram_ids] for grams in gram_sets]
-        row_starts = np.cumsum([0, *map(len, rows)])
-        gram_ids = np.array([gram for row in rows for gram in row], dtype=np.int64)
-        ones = np.ones(len(gram_ids), dtype=np.float32)
-        return csr_array((ones, gram_ids, row_starts), shape=(len(rows), len(self._gram_ids)))
+        return incidence(rows, len(self._gram_ids))

@@ -19,7 +19,7 @@ def code_hash(model: Model) -> str:
 
 
 def commit_of(model: Model) -> str | None:
-    """The commit of the git checkout that tracks the model's code, if one does."""
+    """Return the HEAD commit of the git checkout that tracks the model's code, or None."""
     file = next(iter(source_files(unprocessed(model))), Path(__file__)).resolve()
     if not shutil.which("git"):
         return None

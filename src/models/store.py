@@ -39,6 +39,8 @@ _RESTORE = "Copy it again, or train again."
 
 
 class _Header(BaseModel):
+    """What both a model folder and a checkpoint record about their model."""
+
     format: int
     model: str
     settings: dict[str, Any]
@@ -48,6 +50,8 @@ class _Header(BaseModel):
 
 
 class _Manifest(_Header):
+    """The content of a model folder's medsyn.json."""
+
     layer: int
     pooling: Pooling
     sha256: dict[str, str]
@@ -56,11 +60,11 @@ class _Manifest(_Header):
     supervised: bool = False
 
 
-_Construct = Callable[[_Header, Path], Model]
+_Construct = Callable[[_Header], Model]
 
 
 def save_model(model: Model, folder: Path) -> None:
-    """Write a self-contained, movable folder, in place of any earlier model there."""
+    """Save a model as a self-contained, movable folder, in place of any earlier model there."""
     require_replaceable(folder)
     view, base = model.view(), unprocessed(model)
     with atomic_folder(folder) as partial:
@@ -103,9 +107,9 @@ def _as_os_errors(folder: Path) -> Iterator[None]:
 def copy_model(
     source: Path, folder: Path, view: View, with_sentence: bool = True, maps: Path | None = None
 ) -> None:
-    """Copy the model at `source`, by hard links where possible, with another way to read it.
+    """Copy a model folder, by hard links where possible, and set the copy's default view.
 
-    `maps` is a folder with post-processing to add.
+    `with_sentence` is recorded too. `maps` is a folder with post-processing to add.
     """
     require_replaceable(folder)
     with atomic_folder(folder) as partial:
@@ -127,36 +131,57 @@ def require_replaceable(folder: Path) -> None:
 
 
 def load_model(path: Path | str, trust_code: bool = False) -> Model:
-    """Open a model folder, or a training checkpoint (.ckpt), on the CPU.
+    """Open a trained model, on the CPU.
 
-    `trust_code` lets a model that is not medsyn's run its own code.
+    Args:
+        path: A model folder (`OUT/model` of a training), or a checkpoint (`.ckpt`).
+        trust_code: Let a model that is not one of medsyn's run the code that it names.
+
+    Returns:
+        The model. All but `ngram` have `embed`.
+
+    Raises:
+        UserError: If the path holds no whole model, or its code is needed and not trusted.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from medsyn import load_model
+        >>> [folder] = Path("index").glob("builds/*/model")  # or OUT/model of a training
+        >>> model = load_model(folder)
+        >>> model.name
+        'hybrid'
     """
-    return _load(Path(path), lambda header, at: _as_stored(header, at, trust_code))
+
+    def construct(header: _Header) -> Model:
+        """Instantiate the model that the header names, from its stored settings."""
+        return construct_model(header.model, header.settings, Path(path), header.target, trust_code)
+
+    return _load(Path(path), construct)
 
 
 def continue_model(path: Path, configured: Model) -> Model:
     """Load the model at `path` for further training, with `configured`'s training settings."""
     if not configured.training_settings:
         raise UserError(f"{configured.name} is not trained here. Leave start_from out.")
-    model = unprocessed(_load(path, lambda header, at: _as_continued(header, at, configured)))
+
+    def construct(header: _Header) -> Model:
+        """Instantiate the stored model with the command's training settings in place of its own.
+
+        Raises `UserError` if the command names another kind of model.
+        """
+        if header.model != configured.name:
+            raise UserError(f"start_from holds a {header.model} model. Set model={header.model}.")
+        changes = configured.settings.model_dump(include=set(configured.training_settings))
+        return construct_model(header.model, header.settings | changes, path, target_of(configured))
+
+    model = unprocessed(_load(path, construct))
     model.started_from, model.tuned_view = model_fingerprint(path), None
     return model
 
 
 def _load(path: Path, construct: _Construct) -> Model:
+    """Load a model from `path`: as a checkpoint if that is a file, and else as a model folder."""
     return _load_checkpoint(path, construct) if path.is_file() else _load_folder(path, construct)
-
-
-def _as_stored(header: _Header, path: Path, trust_code: bool) -> Model:
-    return construct_model(header.model, header.settings, path, header.target, trust_code)
-
-
-def _as_continued(header: _Header, path: Path, configured: Model) -> Model:
-    """The stored model, with the command's training settings."""
-    if header.model != configured.name:
-        raise UserError(f"start_from holds a {header.model} model. Set model={header.model}.")
-    changes = configured.settings.model_dump(include=set(configured.training_settings))
-    return construct_model(header.model, header.settings | changes, path, target_of(configured))
 
 
 def model_fingerprint(path: Path) -> str:
@@ -168,6 +193,7 @@ def model_fingerprint(path: Path) -> str:
 
 
 def _read_manifest(folder: Path) -> _Manifest:
+    """Read a model folder's medsyn.json, or raise `UserError` if missing, damaged or too new."""
     if not folder.exists():
         raise UserError(f"{folder} does not exist. Name the model folder of a training: OUT/model.")
     if not (folder / MANIFEST).is_file():
@@ -183,16 +209,17 @@ def _read_manifest(folder: Path) -> _Manifest:
 
 
 def _load_folder(folder: Path, construct: _Construct) -> Model:
+    """Verify a model folder's checksums, then load the model with its view and post-processing."""
     manifest = _read_manifest(folder)
     for name, expected in manifest.sha256.items():
         if not (folder / name).is_file() or file_sha256(folder / name) != expected:
             raise UserError(f"{folder / name} is missing or damaged. {_RESTORE}")
-    model = construct(manifest, folder)
+    model = construct(manifest)
     model.cleaner = manifest.cleaner
     model.held_out = None if manifest.held_out is None else frozenset(manifest.held_out)
     try:
         model.load_state(folder)
-        model.tuned_view = model.view(*View(manifest.layer, manifest.pooling))
+        model.tuned_view = model.view(manifest.layer, manifest.pooling)
     except (RuntimeError, UserError):
         raise UserError(f"{folder / MANIFEST} does not fit the weights. {_RESTORE}") from None
     model.with_sentence = manifest.with_sentence
@@ -201,7 +228,10 @@ def _load_folder(folder: Path, construct: _Construct) -> Model:
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
-    """Open a checkpoint. Its entry "medsyn" has the model's name, settings and vocabularies."""
+    """Read a medsyn training checkpoint without running pickled code, or raise `UserError`.
+
+    Its entry "medsyn" has the model's name, settings and vocabularies.
+    """
     try:
         checkpoint: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
         require_format(checkpoint["medsyn"]["format"], CHECKPOINT_FORMAT, path)
@@ -214,8 +244,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def _load_checkpoint(path: Path, construct: _Construct) -> Model:
+    """Rebuild a neural model from a training checkpoint's settings, vocabularies and weights."""
     checkpoint = read_checkpoint(path)
-    model = construct(header := _Header.model_validate(checkpoint["medsyn"]), path)
+    model = construct(header := _Header.model_validate(checkpoint["medsyn"]))
     model.cleaner = header.cleaner
     assert isinstance(model, NeuralModel)
     model.build(checkpoint["medsyn"]["vocabularies"])
@@ -226,9 +257,12 @@ def _load_checkpoint(path: Path, construct: _Construct) -> Model:
 def construct_model(
     name: str, settings: dict[str, Any], path: Path, target: str | None, trust_code: bool = False
 ) -> Model:
-    """Instantiate the model that was stored at `path` as `name`, or as a `target` of its own."""
+    """Instantiate a model from its stored name and settings, without loading its weights.
+
+    `target` names the class of a user's own model. `path` is where the model was stored.
+    """
     if target is None or is_packaged(target):
-        model_class = _class(name, path)
+        model_class = _packaged_class(name, path)
     else:
         model_class = own_class(target, path, trust_code)
     try:
@@ -237,8 +271,11 @@ def construct_model(
         raise UserError(f"The settings stored in {path} are damaged. {_RESTORE}") from None
 
 
-def _class(name: str, path: Path) -> type[Model]:
-    """From the installed configs, so that a stored file cannot name code to run."""
+def _packaged_class(name: str, path: Path) -> type[Model]:
+    """Return the class of one of medsyn's models, looked up by name in the installed configs.
+
+    A stored file thus cannot name code to run.
+    """
     configs = {file.name: file for file in (resources.files("medsyn.conf") / "model").iterdir()}
     config = configs.get(f"{name}.yaml")
     if config is None:

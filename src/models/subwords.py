@@ -14,6 +14,7 @@ _LONGEST_WORD = 40
 
 @lru_cache(maxsize=2**18)
 def gram_hashes(word: str) -> NDArray[np.int64]:
+    """Return the hashes of a word's character 3- to 5-grams, and three of the whole word."""
     padded = f"<{word[:_LONGEST_WORD]}>"
     grams = [padded[i : i + n] for n in _GRAM_SIZES for i in range(len(padded) - n + 1)]
     grams += [f"{repeat} {word}" for repeat in range(_WHOLE_WORD_REPEATS)]

@@ -4,7 +4,7 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import wraps
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from medsyn.models.search.neighbours import TILE, exact_scores, nearest
 from medsyn.support.errors import UserError
 
 Vectors = NDArray[np.float32]
+_Input = TypeVar("_Input", bound=str | tuple[Any, ...])
 Transform = Callable[[Vectors], NDArray[np.float64]]
 Inputs = Literal["words", "words and codes", "anything"]
 
@@ -25,19 +26,41 @@ class VectorModel(Model):
     """A model that embeds mentions, and scores them by cosine similarity."""
 
     def __init_subclass__(cls) -> None:
+        """Wrap a subclass's `embed`, so that it also takes strings and needs no view."""
         super().__init_subclass__()
         if embed := vars(cls).get("embed"):
-            cls.embed = _for_users(embed)  # type: ignore[method-assign]
+            cls.embed = _accepting_strings(embed)  # type: ignore[method-assign]
 
     @abstractmethod
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
-        """Return (mentions, features). A mention's vector must not depend on the others.
+        """Return a vector for each mention, which does not depend on the other mentions.
 
-        A caller may also pass strings and leave the view out. A subclass never sees either.
+        A subclass supplies this method, and always receives cleaned mentions and a valid view.
+
+        Args:
+            mentions: Mentions in their notes, or plain strings.
+            view: One of `views`. If left out, it is `view()`.
+
+        Returns:
+            A float32 array, (mentions, features).
+
+        Examples:
+            >>> from pathlib import Path
+            >>> from medsyn import Mention, Note, load_model
+            >>> [folder] = Path("index").glob("builds/*/model")  # or OUT/model of a training
+            >>> model = load_model(folder)
+            >>> len(model.embed(["dyspnea", "SOB"]))
+            2
+            >>> note = Note("n1", "Pt has SOB today.")
+            >>> len(model.embed([Mention(note, ((7, 10),))], model.view(layer=0)))
+            1
         """
 
     def embed_views(self, mentions: Sequence[Mention], views: Sequence[View]) -> list[Vectors]:
-        """Call `embed` for each view. Override it where the views can share one forward pass."""
+        """Return the mentions' vectors in each of several views.
+
+        Override it where the views can share one forward pass.
+        """
         return [self.embed(mentions, view) for view in views]
 
     def inputs_of(self, view: View) -> Inputs:
@@ -45,9 +68,11 @@ class VectorModel(Model):
         return "anything"
 
     def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer:
+        """Embed the pool in one view, and return a cosine scorer over it."""
         return next(self.cosine_scorers([view], pool))
 
     def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> Iterator[Scorer]:
+        """Yield a cosine scorer over the pool for each view."""
         return self.cosine_scorers(views, pool)
 
     def cosine_scorers(
@@ -56,29 +81,36 @@ class VectorModel(Model):
         pool: Sequence[Mention],
         fit_transform: Callable[[Vectors], Transform] | None = None,
     ) -> Iterator[Scorer]:
-        """Yield a scorer for each view. `fit_transform` fits a transform, such as whitening."""
-        distinct, rows = _distinct(pool, set(map(self.inputs_of, views)))
+        """Embed the pool in all the views at once, and yield a cosine scorer for each.
+
+        `fit_transform` fits a transform to the pool's vectors, such as whitening.
+        """
+        distinct, rows = _deduplicate(pool, set(map(self.inputs_of, views)))
         embedded = self.embed_views(distinct, views)
         for view in views:  # each array is let go once its scorer is made
             yield CosineScorer(self, view, pool, embedded.pop(0), rows, fit_transform)
 
 
-def _for_users(embed: Callable[..., Vectors]) -> Callable[..., Vectors]:
+def _accepting_strings(embed: Callable[..., Vectors]) -> Callable[..., Vectors]:
+    """Wrap an `embed` method so that it takes strings too, cleans its input and checks the view."""
+
     @wraps(embed, updated=())
-    def lenient(
+    def embed_any(
         self: VectorModel, mentions: Iterable[Mention | str], view: View | None = None
     ) -> Vectors:
+        """Embed strings or mentions, cleaned as in training, in the given or the default view."""
         if isinstance(mentions, str):
             raise UserError('Give embed a list, such as ["dyspnea"].')
         given = map(_as_mention, mentions)
-        shown = map(clean_mention, given) if self.cleaner else given
-        return embed(self, list(shown), view or self.view())
+        cleaned = map(clean_mention, given) if self.cleaner else given
+        return embed(self, list(cleaned), self.view(*view) if view else self.view())
 
-    del lenient.__wrapped__  # so that help() shows this signature
-    return lenient
+    del embed_any.__wrapped__  # so that help() shows this signature
+    return embed_any
 
 
 def _as_mention(item: Mention | str) -> Mention:
+    """Turn a string into a mention that fills a note of its own; return a mention as it is."""
     return Mention(Note(item, item), ((0, len(item)),)) if isinstance(item, str) else item
 
 
@@ -97,6 +129,10 @@ class CosineScorer(Scorer):
         rows: NDArray[np.int64],
         fit_transform: Callable[[Vectors], Transform] | None,
     ) -> None:
+        """Give each distinct vector of the pool a column, and store it transformed and normalised.
+
+        Raises `UserError` if a vector is not finite.
+        """
         if not np.isfinite(vectors).all():
             raise UserError(
                 "The model's vectors are not finite. Train it at a lower learning rate."
@@ -111,11 +147,11 @@ class CosineScorer(Scorer):
         firsts = np.unique(columns, return_index=True)[1]
         self._units: Vectors = np.empty((len(firsts), vectors.shape[1]), np.float32)
         for start in range(0, len(firsts), TILE):
-            self._units[start : start + TILE] = self._to_units(
-                vectors[firsts[start : start + TILE]]
-            )
+            block = slice(start, start + TILE)
+            self._units[block] = self._to_units(vectors[firsts[block]])
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
+        """Return each query's cosine with each column, embedding any query outside the pool."""
         columns = np.array([self._column_of.get(query, -1) for query in queries], dtype=np.int64)
         units = self._units[columns]  # (queries, features)
         if outsiders := [query for query in queries if query not in self._column_of]:
@@ -123,17 +159,19 @@ class CosineScorer(Scorer):
         return exact_scores(units, self._units, self._model.device_name)
 
     def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
+        """Yield each given column's `depth` closest columns, or return None for a small pool."""
         if len(self._units) <= 2 * TILE:
             return None
         return nearest(self._units, columns, depth, device=self._model.device_name)
 
     def _to_units(self, vectors: Vectors) -> NDArray[np.float64]:
+        """Apply any fitted transform to the vectors, and scale them to length 1, in float64."""
         units = self._transform(vectors) if self._transform else vectors.astype(np.float64)
         units /= np.maximum(np.linalg.norm(units, axis=1, keepdims=True), np.finfo(np.float64).tiny)
         return units
 
 
-def _distinct(
+def _deduplicate(
     pool: Sequence[Mention], inputs: set[Inputs]
 ) -> tuple[Sequence[Mention], NDArray[np.int64]]:
     """Return one mention for each distinct input, and each pool mention's index among those."""
@@ -146,6 +184,15 @@ def _distinct(
         firsts[index] = seen.setdefault((context.mention_words, codes), index)
     kept, rows = np.unique(firsts, return_inverse=True)
     return [pool[index] for index in kept], rows
+
+
+def embed_distinct(inputs: Sequence[_Input], embed: Callable[[list[_Input]], Vectors]) -> Vectors:
+    """Return a vector for each input, from one call of `embed` on the sorted, distinct inputs.
+
+    Equal inputs thus get exactly the same vector, whatever their order.
+    """
+    rows = {each: row for row, each in enumerate(sorted(set(inputs)))}
+    return embed(list(rows))[[rows[each] for each in inputs]]
 
 
 def pool_words(word_vectors: Vectors, pooling: Pooling) -> Vectors:

@@ -47,9 +47,14 @@ class Word2vec(VectorModel, SelfTrainingModel):
 
     @property
     def views(self) -> Sequence[View]:
+        """The one layer, under each pooling."""
         return [View(0, pooling) for pooling in POOLINGS]
 
     def fit(self, corpus: Corpus, seed: int) -> None:
+        """Train skip-gram vectors on the corpus with gensim.
+
+        A continued model keeps its vocabulary, and starts from its word vectors.
+        """
         settings = self.settings
         counts = corpus.folded_word_counts() if settings.lowercase else corpus.word_counts
         if self.started_from:
@@ -72,28 +77,33 @@ class Word2vec(VectorModel, SelfTrainingModel):
         if self.started_from:  # only the word vectors were saved: the contexts' start at zero
             trainer.wv.vectors[:] = self._vectors[[self._ids[w] for w in trainer.wv.index_to_key]]
         if settings.epochs:
-            sentences = Sentences(corpus, self._key)
+            sentences = Sentences(corpus, self._fold_case)
             trainer.train(sentences, total_examples=len(corpus), epochs=settings.epochs)
         self._ids = self._ids if self.started_from else dict(trainer.wv.key_to_index)
         self._vectors = trainer.wv[list(self._ids)]
 
     def inputs_of(self, view: View) -> Inputs:
+        """Say that a mention's vector depends on its words alone."""
         return "words"
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
-        keys = (map(self._key, context.mention_words) for context in find_contexts(mentions))
+        """Pool the vectors of each mention's known words. A mention with none gets zeros."""
+        keys = (map(self._fold_case, context.mention_words) for context in find_contexts(mentions))
         rows = [[self._ids[key] for key in each if key in self._ids] for each in keys]
-        return pool_known_words(self._vectors, rows, self.view(*view).pooling)
+        return pool_known_words(self._vectors, rows, view.pooling)
 
     def save_state(self, folder: Path) -> None:
+        """Write the vocabulary and the word vectors into `folder`."""
         write_json(folder / "vocabulary.json", sorted(self._ids, key=self._ids.__getitem__))
         save_file({"vectors": self._vectors}, folder / "weights.safetensors")
 
     def load_state(self, folder: Path) -> None:
+        """Read the vocabulary and the word vectors from `folder`."""
         self._ids = {word: row for row, word in enumerate(read_json(folder / "vocabulary.json"))}
         self._vectors = load_file(folder / "weights.safetensors")["vectors"]
 
-    def _key(self, word: str) -> str:
+    def _fold_case(self, word: str) -> str:
+        """Return the word case-folded if the model ignores case, and else as it is."""
         return word.casefold() if self.settings.lowercase else word
 
 
@@ -105,5 +115,6 @@ class Sentences:
     key: Callable[[str], str]
 
     def __iter__(self) -> Iterator[list[str]]:
+        """Yield each sentence of the corpus as a list of vocabulary keys, with a progress bar."""
         for sentence in progress(self.corpus, "Word2vec epoch", "sentences"):
             yield [self.key(word) for word in sentence]

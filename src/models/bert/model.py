@@ -40,11 +40,12 @@ class Bert(VectorModel):
 
     @property
     def title(self) -> str:
+        """The name in tables: "BERT", with the pretrained model's name in brackets."""
         return f"{self.label} ({Path(self.settings.pretrained).name})"
 
     @property
     def views(self) -> Sequence[View]:
-        """Layer k is the output of block k, and 0 the embeddings.
+        """Every layer under each pooling. Layer k is the output of block k, and 0 the embeddings.
 
         Layer 1 comes first, so that the paper's choice is the default.
         """
@@ -52,22 +53,29 @@ class Bert(VectorModel):
         return [View(layer, pooling) for layer in layers for pooling in POOLINGS]
 
     def origin(self) -> str:
+        """Return the hash that identifies the pretrained encoder's files."""
         return self._encoder.fingerprint
 
     def use_device(self, device: str) -> None:
+        """Move the encoder to `device`, and embed and rank there."""
         super().use_device(device)
         self._encoder.use_device(device)
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        """Return a vector for each mention, pooled from its wordpieces at the view's layer."""
         return self.embed_views(mentions, [view])[0]
 
     def embed_views(self, mentions: Sequence[Mention], views: Sequence[View]) -> list[Vectors]:
+        """Embed the mentions in several views, with one forward pass over each window of text.
+
+        Returns a (mentions, features) array for each view.
+        """
         encoder, views = self._encoder, [self.view(*view) for view in views]
         max_length = min(encoder.max_length, self.settings.max_length or encoder.max_length)
         windows = find_windows(mentions, encoder.tokenizer, max_length, self.settings.pieces)
         sequences = sorted(windows)
         lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
-        pools = [_Pool(len(mentions), encoder.config.hidden_size, view) for view in views]
+        pools = [_RunningPool(len(mentions), encoder.config.hidden_size, view) for view in views]
         for group in progress(group_by_length(lengths, _BATCH_PIECES), "Embedding", "batches"):
             rows = [sequences[index] for index in group]
             states = encoder.hidden_states(rows, max(view.layer for view in views))
@@ -79,14 +87,16 @@ class Bert(VectorModel):
         return [pool.vectors for pool in pools]
 
     def save_state(self, folder: Path) -> None:
+        """Copy the encoder into the model folder, and record its casing in the settings."""
         self.settings = self.settings.model_copy(update={"lowercase": self._encoder.lowercase})
-        self._encoder.save(folder / "encoder")
+        self._encoder.save(folder / "encoder", with_pooling=False)
 
     def load_state(self, folder: Path) -> None:
+        """Switch to the copy of the encoder in the model folder, which loads on first use."""
         self._encoder = Pretrained(str(folder.absolute() / "encoder"), self.settings.lowercase)
 
 
-class _Pool:
+class _RunningPool:
     """A running mean or maximum of each mention's wordpieces, which may span several windows."""
 
     def __init__(self, mentions: int, dim: int, view: View) -> None:
@@ -95,7 +105,10 @@ class _Pool:
         self._counts = [0] * mentions
 
     def add(self, mention: int, pieces: Vectors) -> None:
-        """Add `pieces`, (wordpieces, features), to the vector of one mention."""
+        """Fold more wordpiece vectors into one mention's running mean or maximum.
+
+        `pieces` is (wordpieces, features).
+        """
         seen, earlier = self._counts[mention], self.vectors[mention]
         if self.view.pooling == "avg":
             earlier[:] = (seen * earlier + pieces.sum(axis=0)) / (seen + len(pieces))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from medsyn.data.records import Mention
-from medsyn.models.bert.pretrained import folder_or_name, quiet
+from medsyn.models.bert.pretrained import folder_or_name, silence_transformers
 from medsyn.models.hub import folder_of
 from medsyn.models.interface import View
 from medsyn.models.vectors import VectorModel, Vectors
@@ -40,20 +40,17 @@ class SentenceEncoder(VectorModel):
 
     @property
     def title(self) -> str:
+        """The name in tables: "Sentence encoder", with the pretrained model's name in brackets."""
         return f"{self.label} ({Path(self.settings.pretrained).name})"
 
-    @property
-    def views(self) -> Sequence[View]:
-        """One, which stands for the model's own output, whatever its layer and pooling."""
-        return [View(0, "avg")]
-
     def origin(self) -> str:
+        """Return a hash of the pretrained model's files, or else its hub commit."""
         if (folder := Path(self._source)).is_dir():  # its pooling is set in a subfolder
             return fingerprint(list(map(file_sha256, files_in(folder))))
         return self._folder().name  # snapshots/COMMIT
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
-        self.view(*view)
+        """Encode each mention's string, without its sentence, with sentence-transformers."""
         strings = sorted({mention.text for mention in mentions}, key=lambda s: (len(s), s))
         encoder, vectors = self._encoder.to(self.device_name), dict[str, Vectors]()
         for start in progress(range(0, len(strings), _STRINGS_AT_ONCE), "Embedding", "blocks"):
@@ -66,21 +63,28 @@ class SentenceEncoder(VectorModel):
         return rows.reshape(len(mentions), encoder.get_embedding_dimension())
 
     def save_state(self, folder: Path) -> None:
-        with quiet():
+        """Copy the sentence-transformers model into the model folder."""
+        with silence_transformers():
             self._encoder.save(str(folder / "encoder"), create_model_card=False)
 
     def load_state(self, folder: Path) -> None:
+        """Switch to the copy of the encoder in the model folder, which loads on first use."""
         self._source = str(folder.absolute() / "encoder")
 
     def _folder(self) -> Path:
+        """Return the local folder with the model's files, downloading them if not cached."""
         return folder_of(self._source, "model.pretrained", with_modules=True)
 
     @cached_property
     def _encoder(self) -> Any:
+        """The `SentenceTransformer`, loaded on first use.
+
+        Raises `UserError` if it cannot be opened, or compares vectors by anything but cosine.
+        """
         from sentence_transformers import SentenceTransformer
 
         try:
-            with quiet():
+            with silence_transformers():
                 encoder = SentenceTransformer(
                     str(self._folder()),
                     device="cpu",

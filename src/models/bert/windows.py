@@ -18,10 +18,17 @@ Windows = dict[tuple[int, ...], list[tuple[int, list[int]]]]
 def find_windows(
     mentions: Sequence[Mention], tokenizer: Any, max_length: int, pieces: Pieces
 ) -> Windows:
-    """Tokenise each mention's sentence, and centre windows of up to `max_length` on the mention."""
+    """Cut a window of up to `max_length` tokens around each mention, from its sentence.
+
+    Returns each distinct window's token ids, with its mentions and the positions to pool for each.
+    """
 
     @lru_cache(maxsize=1)
-    def encode(text: str) -> tuple[list[int], list[int], list[int], list[tuple[int, int]]]:
+    def tokenise(text: str) -> tuple[list[int], list[int], list[int], list[tuple[int, int]]]:
+        """Split a text's token ids into leading special ones, its own, and trailing special ones.
+
+        The fourth result is the character span of each of its own.
+        """
         encoding = tokenizer(text, return_offsets_mapping=True, split_special_tokens=True)
         own = [index for index, part in enumerate(encoding.sequence_ids()) if part is not None]
         start, end = (own[0], own[-1] + 1) if own else (0, 0)
@@ -31,14 +38,14 @@ def find_windows(
     windows: Windows = defaultdict(list)
     for index, (mention, context) in enumerate(zip(mentions, find_contexts(mentions), strict=True)):
         offset, end = context.span
-        opening, ids, closing, offsets = encode(_one_line(mention.note.text[offset:end]))
+        opening, ids, closing, offsets = tokenise(_one_line(mention.note.text[offset:end]))
         covered = [
             position
             for position, (first, last) in enumerate(offsets)
             if any(first + offset < stop and start < last + offset for start, stop in mention.spans)
         ]
         width = max_length - len(opening) - len(closing)
-        for start, run in _runs(covered, len(ids), width):
+        for start, run in _place_windows(covered, len(ids), width):
             window = (*opening, *ids[start : start + width], *closing)
             positions = {
                 "mention": [len(opening) + position - start for position in run],
@@ -49,10 +56,10 @@ def find_windows(
     return windows
 
 
-def _runs(covered: list[int], length: int, width: int) -> Iterator[tuple[int, list[int]]]:
-    """Yield each window's start and the mention's wordpiece positions that it holds.
+def _place_windows(covered: list[int], length: int, width: int) -> Iterator[tuple[int, list[int]]]:
+    """Yield the start of each window over a mention, with the mention's positions inside it.
 
-    There is one window, unless the positions span more than `width`.
+    One centred window is enough, unless the mention's wordpieces span more than `width`.
     """
     while covered:
         run = [position for position in covered if position - covered[0] < width]

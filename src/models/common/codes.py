@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from medsyn.models.interface import Pooling
-from medsyn.models.ops.memory import send
+from medsyn.models.ops.memory import to_device
 
 CodeSets = Sequence[Iterable[str]]
 
@@ -25,8 +25,8 @@ def pool_rows(table: Tensor, bags: list[list[int]], pooling: Pooling) -> Tensor:
     """Pool each bag of rows of `table`: (codes, dim) -> (bags, dim). An empty bag gets zeros."""
     if not any(bags):
         return table.new_zeros(len(bags), table.shape[1])
-    rows = send(torch.tensor([row for bag in bags for row in bag]), table.device)
-    starts = send(torch.tensor([0, *accumulate(map(len, bags))][:-1]), table.device)
+    rows = to_device(torch.tensor([row for bag in bags for row in bag]), table.device)
+    starts = to_device(torch.tensor([0, *accumulate(map(len, bags))][:-1]), table.device)
     return functional.embedding_bag(rows, table, starts, mode="max" if pooling == "max" else "mean")
 
 
@@ -36,6 +36,7 @@ class FrozenCodeVectors(nn.Module):
     table: Tensor
 
     def __init__(self, codes: Sequence[str], dim: int, pooling: Pooling) -> None:
+        """Make a table of zeros with a row for each code, to be filled with Med2vec's vectors."""
         super().__init__()
         self._rows = {code: row for row, code in enumerate(codes)}
         self._pooling: Pooling = pooling

@@ -1,11 +1,11 @@
 """The base of the models that learn by predicting words, with or without the note's codes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from medsyn.data.corpus.batches import MIN_BATCH_TOKENS, SentenceLoader
+from medsyn.data.corpus.batches import MIN_BATCH_TOKENS, SentenceLoader, casefolded
 from medsyn.data.corpus.loader import TrainingData
 from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.corpus.vocabulary import Vocabulary
@@ -30,21 +30,29 @@ class LanguageModel(NeuralModel):
 
     settings: LanguageSettings
     code_pooling: ClassVar[Pooling]
+    lowercase = True
     training_settings = NeuralModel.training_settings | {"batch_tokens", "negatives"}
 
     def word_counts(self, corpus: Corpus) -> Mapping[str, int]:
-        """Return the counts from which the vocabulary is chosen. Override it to fold case."""
-        return corpus.word_counts
+        """Return the corpus's word counts, with case folded if the model ignores case."""
+        return corpus.folded_word_counts() if self.lowercase else corpus.word_counts
+
+    def word_ids(self, words: Sequence[str]) -> list[int]:
+        """Look words up in the vocabulary, with case folded if the model ignores case."""
+        return self.vocabulary.ids(casefolded(words) if self.lowercase else words)
 
     def choose_vocabularies(self, data: TrainingData) -> Vocabularies:
+        """Choose the word vocabulary from the corpus's counts, under the limits in the settings."""
         counts, settings = self.word_counts(data.corpus), self.settings
         vocabulary = Vocabulary.from_counts(counts, settings.min_count, settings.max_vocabulary)
         return {"words": vocabulary.words}
 
     def prepare(self, data: TrainingData) -> None:
+        """Choose the vocabularies from the training data, and build the layers for them."""
         self.build(self.choose_vocabularies(data))
 
     def build(self, vocabularies: Vocabularies) -> None:
+        """Set up the word vocabulary and the table of code vectors (empty without fusion)."""
         super().build(vocabularies)
         self.vocabulary = Vocabulary(vocabularies["words"])
         self.note_codes = FrozenCodeVectors(
@@ -52,4 +60,5 @@ class LanguageModel(NeuralModel):
         )
 
     def loader(self, data: TrainingData, seed: int) -> SentenceLoader:
+        """Return a loader of shuffled batches of the corpus's sentences."""
         return SentenceLoader(data.corpus, self.settings.batch_tokens, seed)

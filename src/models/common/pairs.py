@@ -20,8 +20,10 @@ class PairSources(Settings):
     @field_validator("vocabularies", "types", mode="before")
     @classmethod
     def _as_list(cls, value: Any) -> Any:
+        """Turn a single string into a list of one, and null into an empty list."""
         return [value] if isinstance(value, str) else value or []
 
     @property
     def has_vocabularies(self) -> bool:
+        """Whether any vocabulary supplies pairs. An empty list means the default set."""
         return not self.vocabularies or any(name.lower() != "none" for name in self.vocabularies)

@@ -49,6 +49,7 @@ class _OneWayLstm(nn.Module):
     """The LSTM of one direction, with its own input embeddings."""
 
     def __init__(self, words: int, input_dim: int, dim: int) -> None:
+        """Create the input embeddings and the LSTM, with a forget-gate bias of 1."""
         super().__init__()
         self.inputs = nn.Embedding(words, input_dim)
         nn.init.normal_(self.inputs.weight, std=1 / math.sqrt(words))
@@ -58,7 +59,7 @@ class _OneWayLstm(nn.Module):
         nn.init.ones_(self.lstm.get_parameter("bias_ih_l0")[dim : 2 * dim])  # the forget gate
 
     def forward(self, ids: Tensor) -> Tensor:
-        """(sentences, positions) -> (sentences, positions, dim)"""
+        """Embed word ids and return the LSTM's state at each: (sentences, positions, dim)."""
         states: Tensor = self.lstm(self.inputs(ids))[0]
         return states
 

@@ -19,9 +19,10 @@ class Pairs(NamedTuple):
 
     @classmethod
     def of(cls, vectors: Tensor, concepts: Tensor, strings: Tensor) -> Self:
-        """`vectors` is (names, dim). The other two, (names,), number the concepts and strings.
+        """Compute the cosine of every two names, and mark the positive and the negative pairs.
 
-        A string that two concepts share is no negative for the names of either.
+        `vectors` is (names, dim). The other two, (names,), number the concepts and strings. A
+        string that two concepts share is no negative for the names of either.
         """
         with torch.autocast(vectors.device.type, enabled=False):
             units = functional.normalize(vectors.float())
@@ -30,26 +31,30 @@ class Pairs(NamedTuple):
             return cls(units @ units.T, same_concept & ~same_string, ~(shares | shares.T))
 
     def info_nce(self, temperature: float) -> Tensor:
-        """Each name picks its synonyms from the batch (Khosla et al. 2020)."""
+        """Return the InfoNCE loss, in which each name picks its synonyms from the batch.
+
+        This is the supervised form of Khosla et al. 2020.
+        """
         logits = (self.cosines / temperature).where(self.positive | self.negative, -1e4)
         losses = -logits.log_softmax(dim=1) * self.positive
         return (losses.sum(dim=1) / self.positive.sum(dim=1).clamp(min=1)).mean()
 
     def multi_similarity(self) -> Tensor:
-        """The loss of Wang et al. 2019, with SapBERT's mining (Liu et al. 2021).
+        """Return the multi-similarity loss (Wang et al. 2019) over the batch's hard pairs.
 
-        A pair counts if it is in a triplet whose negative is not a margin farther off.
+        As in SapBERT (Liu et al. 2021), a pair is hard if it is in a triplet whose negative is not
+        a margin farther off than its positive.
         """
         distances = (2 - 2 * self.cosines.detach()).clamp(min=0).sqrt()
         nearest_negative = distances.where(self.negative, torch.inf).amin(dim=1, keepdim=True)
         farthest_positive = distances.where(self.positive, -torch.inf).amax(dim=1, keepdim=True)
         positive = self.positive & (distances + _MARGIN >= nearest_negative)
         negative = self.negative & (distances - _MARGIN <= farthest_positive)
-        pulled = _soft_maximum(_OFFSET - self.cosines, positive, _POSITIVE_SCALE)
-        pushed = _soft_maximum(self.cosines - _OFFSET, negative, _NEGATIVE_SCALE)
+        pulled = _smooth_maximum(_OFFSET - self.cosines, positive, _POSITIVE_SCALE)
+        pushed = _smooth_maximum(self.cosines - _OFFSET, negative, _NEGATIVE_SCALE)
         return (pulled + pushed).mean()
 
 
-def _soft_maximum(values: Tensor, counted: Tensor, scale: float) -> Tensor:
-    """Of each row's counted values and zero: (rows, columns) -> (rows,)."""
+def _smooth_maximum(values: Tensor, counted: Tensor, scale: float) -> Tensor:
+    """Return a smooth maximum (a scaled logsumexp) of zero and each row's `counted` values."""
     return functional.pad((scale * values).where(counted, -torch.inf), (0, 1)).logsumexp(1) / scale

@@ -12,7 +12,7 @@ from torch.nn import functional
 from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.elmo.lstm import ProjectedLstm
 from medsyn.models.elmo.settings import Architecture
-from medsyn.models.ops.memory import send
+from medsyn.models.ops.memory import to_device
 
 
 @dataclass
@@ -31,9 +31,10 @@ class PackedBatch:
 
     @classmethod
     def of(cls, batch: SentenceBatch, to_the_end: bool = False) -> Self:
-        """Pack a batch. Each direction reads its last boundary token only with `to_the_end`.
+        """Order a batch's tokens by time step for both LSTM directions, without padding.
 
-        That token predicts nothing and is in no mention.
+        Each direction reads its last boundary token only with `to_the_end`, since that token
+        predicts nothing and is in no mention.
         """
         lengths, longest_first = batch.lengths.sort(descending=True, stable=True)
         steps = lengths if to_the_end else lengths - 1
@@ -48,13 +49,16 @@ class PackedBatch:
         return batch.tokens[self.sentences, self.positions + torch.tensor([[1], [-1]])]
 
     def unpacked(self, batch: SentenceBatch, layers: Sequence[Tensor]) -> list[Tensor]:
-        """Turn each (2, rows, features) into (words, 2 * features), one sentence after another."""
+        """Put packed layer outputs back in sentence order, with the two directions concatenated.
+
+        Each (2, rows, features) becomes (words, 2 * features), without the boundary tokens.
+        """
         rows = torch.empty(*batch.tokens.shape, 2, dtype=torch.int64)
         numbers = torch.arange(self.positions.numel()).view(2, -1)
         rows[self.sentences, self.positions, torch.tensor([[0], [1]])] = numbers
         positions = torch.arange(batch.tokens.shape[1])
         is_word = (positions > 0) & (positions < batch.lengths[:, None] - 1)
-        rows = send(rows[is_word], layers[0].device)
+        rows = to_device(rows[is_word], layers[0].device)
         return [functional.embedding(rows, each.flatten(0, 1)).flatten(1) for each in layers]
 
 
@@ -85,21 +89,21 @@ class BiLm(nn.Module):
         codes: Tensor | None = None,
         depth: int | None = None,
     ) -> list[Tensor]:
-        """Return the outputs of layers 1 to `depth`, each (2, rows, projection_dim).
+        """Run the LSTM layers 1 to `depth` over a packed batch, and return each one's outputs.
 
-        `words`, (distinct words, projection_dim), are the batch's encoded words. `codes`,
-        (sentences, code_dim), are concatenated to every word. Every sentence starts from the same
-        state.
+        Each is (2, rows, projection_dim). `words`, (distinct words, projection_dim), are the
+        batch's encoded words. `codes`, (sentences, code_dim), are concatenated to every word. Every
+        sentence starts from the same state.
         """
-        lookup = send(packed.words, words.device)
-        words_suffice = not (self.training or self._code_dim)
+        lookup = to_device(packed.words, words.device)
+        by_word = not (self.training or self._code_dim)
         layers: list[Tensor] = []
         for lstm in self._layers[:depth]:
             if layers:
                 inputs = self.dropout(layers[-1])
-                outputs = lstm(inputs, packed.sizes, lookup if words_suffice else None)
+                outputs = lstm(inputs, packed.sizes, lookup if by_word else None)
                 layers.append(outputs + inputs if self._skip_connections else outputs)
-            elif words_suffice:  # a word's share of the gates is the same wherever it stands
+            elif by_word:  # a word's share of the gates is the same wherever it stands
                 layers.append(lstm(words.expand(2, -1, -1), packed.sizes, lookup, by_word=True))
             else:
                 inputs = self.dropout(self._inputs(words, lookup, packed, codes))
@@ -108,15 +112,15 @@ class BiLm(nn.Module):
 
     @contextmanager
     def frozen(self, depth: int) -> Iterator[None]:
-        """Speed up inference in the first `depth` layers. See `ProjectedLstm.frozen`."""
+        """Cache the first `depth` LSTMs' weights in a faster layout while the block runs."""
         with ExitStack() as stack:
             for lstm in self._layers[:depth]:
                 stack.enter_context(lstm.frozen())
             yield
 
     @torch.no_grad()
-    def read_on(self, sentence: Sequence[str]) -> Tensor:
-        """Run one sentence statefully, as the reference does: its end state starts the next one.
+    def run_stateful(self, sentence: Sequence[str]) -> Tensor:
+        """Run one sentence, and keep its end state as the next one's start, as the reference does.
 
         Returns the top layer, (words, 2 * projection_dim).
         """
@@ -124,7 +128,7 @@ class BiLm(nn.Module):
         packed, words = PackedBatch.of(batch, to_the_end=True), self.word_encoder(batch.words)
         inputs = self._inputs(words, packed.words, packed, words.new_zeros(1, self._code_dim))
         for index, lstm in enumerate(self._layers):
-            outputs, state = lstm.recur(inputs, packed.sizes, lstm.start_state)
+            outputs, state = lstm.run_plain(inputs, packed.sizes, lstm.start_state)
             lstm.start_hidden, lstm.start_cell = state
             inputs = outputs + inputs if index and self._skip_connections else outputs
         return packed.unpacked(batch, [inputs])[0]
@@ -132,12 +136,14 @@ class BiLm(nn.Module):
     def _inputs(
         self, words: Tensor, lookup: Tensor, packed: PackedBatch, codes: Tensor | None
     ) -> Tensor:
+        """Gather the first LSTM's inputs: each row's word vector, with any code vector appended."""
         inputs = functional.embedding(lookup, words)
         if codes is None or not self._code_dim:
             return inputs
-        beside = codes.index_select(0, send(packed.sentences, words.device))
+        beside = codes.index_select(0, to_device(packed.sentences, words.device))
         return torch.cat([inputs, beside.expand(2, -1, -1)], dim=-1)
 
     @property
     def _layers(self) -> list[ProjectedLstm]:
+        """The LSTM layers as a list, typed for mypy."""
         return [lstm for lstm in self.lstms if isinstance(lstm, ProjectedLstm)]

@@ -15,12 +15,12 @@ import torch
 from torch import Tensor, nn
 
 from medsyn.models.elmo.fast.direction import Clips, Direction
-from medsyn.models.elmo.fast.learning import learn
-from medsyn.models.elmo.fast.reading import Reader
+from medsyn.models.elmo.fast.inference import InferenceLstm
 from medsyn.models.elmo.fast.stepped import SteppedWeight
+from medsyn.models.elmo.fast.training import run_for_training
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.ops.matmul import is_plain_cpu
-from medsyn.models.ops.threads import side_by_side
+from medsyn.models.ops.threads import run_in_parallel
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +43,11 @@ class ProjectedLstm(nn.Module):
     start_cell: Tensor
 
     def __init__(self, input_dim: int, architecture: Architecture) -> None:
+        """Initialise both directions' weights as the reference does, with a zero start state."""
         super().__init__()
         cell_dim, projection_dim = architecture.cell_dim, architecture.projection_dim
         self._clips = Clips(architecture.cell_clip, architecture.projection_clip)
-        self._readers: dict[bool, list[Reader]] | None = None
+        self._inference_lstms: dict[bool, list[InferenceLstm]] | None = None
         # The reference draws the input and hidden weights as one matrix.
         gate_fans = input_dim + projection_dim + 4 * cell_dim
         self.input_weight = _glorot(input_dim, 4 * cell_dim, gate_fans)
@@ -59,42 +60,43 @@ class ProjectedLstm(nn.Module):
 
     @property
     def start_state(self) -> LstmState:
+        """The hidden and cell states from which every sentence starts."""
         return LstmState(self.start_hidden, self.start_cell)
 
     def forward(
         self, inputs: Tensor, sizes: list[int], words: Tensor | None = None, by_word: bool = False
     ) -> Tensor:
-        """Run a packed batch: (2, rows, input_dim) -> (2, rows, projection_dim).
+        """Run the LSTM over a packed batch, by the fastest code for the device and mode.
 
-        Pass the word ids `words`, (2, rows), if each row's input depends only on the words up to
-        it; shared prefixes can then be computed once. With `by_word`, `inputs` is (2, distinct
-        words, input_dim), and `words` index it.
+        (2, rows, input_dim) -> (2, rows, projection_dim). Pass the word ids `words`, (2, rows), if
+        each row's input depends only on the words up to it; shared prefixes can then be computed
+        once. With `by_word`, `inputs` is (2, distinct words, input_dim), and `words` index it.
         """
         if is_plain_cpu(inputs) and not torch.is_grad_enabled():
             words = torch.arange(sum(sizes)).expand(2, -1) if words is None else words
-            readers = {} if self._readers is None else self._readers
-            if by_word not in readers:
-                readers[by_word] = [
-                    Reader(own, self._clips, by_word) for own in self._both().apart()
-                ]
-            parts = zip(readers[by_word], inputs, words, strict=True)
-            return torch.stack(side_by_side([partial(read, sizes, *own) for read, *own in parts]))
+            lstms = {} if self._inference_lstms is None else self._inference_lstms
+            if by_word not in lstms:
+                directions = self._stacked_directions().unstack()
+                lstms[by_word] = [InferenceLstm(each, self._clips, by_word) for each in directions]
+            parts = zip(lstms[by_word], inputs, words, strict=True)
+            tasks = [partial(lstm, sizes, rows, ids) for lstm, rows, ids in parts]
+            return torch.stack(run_in_parallel(tasks))
         if by_word and words is not None:
             inputs = inputs.take_along_dim(words[..., None], dim=1)
         if is_plain_cpu(inputs):
-            return learn(self._both(), self._clips, sizes, inputs)
+            return run_for_training(self._stacked_directions(), self._clips, sizes, inputs)
         fused = inputs.is_cuda and torch.is_grad_enabled()
-        return self.recur(inputs, sizes, self.start_state, fused)[0]
+        return self.run_plain(inputs, sizes, self.start_state, fused)[0]
 
-    def recur(
+    def run_plain(
         self, inputs: Tensor, sizes: list[int], state: LstmState, fused: bool = False
     ) -> tuple[Tensor, LstmState]:
-        """Run the plain recurrence, on any device. Returns the outputs and the final state."""
+        """Run the LSTM step by step in plain torch, and return the outputs and the final state."""
         # All steps in one large product, outside the loop.
         from_inputs = torch.baddbmm(self._bias(), inputs, self.input_weight)
         gates_of = SteppedWeight(self.hidden_weight, from_inputs, sizes)
-        nothing = from_inputs.new_zeros(2, sum(sizes), self.projection.shape[2])
-        project, limit = SteppedWeight(self.projection, nothing, sizes), self._clips.projection
+        no_offsets = from_inputs.new_zeros(2, sum(sizes), self.projection.shape[2])
+        project = SteppedWeight(self.projection, no_offsets, sizes)
         hidden, cell = (each.expand(-1, sizes[0], -1) for each in state)
         outputs = []
         for size in sizes:
@@ -102,23 +104,24 @@ class ProjectedLstm(nn.Module):
             step = _fused_cell(cell.device) if fused and size > 1 else _cell
             previous = cell[:, :size].contiguous()
             gated, cell = step(gates_of(hidden[:, :size]), previous, self._clips.cell)
-            hidden = project(gated).clamp(-limit, limit)
+            hidden = project(gated).clamp(-self._clips.projection, self._clips.projection)
             outputs.append(hidden)
         return torch.cat(outputs, dim=1), LstmState(hidden, cell)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
-        """Keep a copy of the weights in oneDNN's layout, to speed up many batches on the CPU.
+        """Cache the weights in oneDNN's layout within the block, for faster inference on the CPU.
 
         The weights must not change within the block.
         """
-        self._readers = {}
+        self._inference_lstms = {}
         try:
             yield
         finally:
-            self._readers = None
+            self._inference_lstms = None
 
-    def _both(self) -> Direction:
+    def _stacked_directions(self) -> Direction:
+        """Bundle both directions' weights and start states into one stacked `Direction`."""
         weights = (self.input_weight, self.hidden_weight, self.projection, self._bias()[:, 0])
         return Direction(*weights, *self.start_state)
 
@@ -157,5 +160,6 @@ def _fused_cell(device: torch.device) -> Callable[[Tensor, Tensor, float], tuple
 
 
 def _glorot(rows: int, columns: int, fans: int) -> nn.Parameter:
+    """Make a Glorot-uniform weight for both directions, (2, rows, columns)."""
     bound = math.sqrt(6 / fans)
     return nn.Parameter(torch.empty(2, rows, columns).uniform_(-bound, bound))

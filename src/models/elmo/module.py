@@ -5,16 +5,15 @@ carries state along two separately shuffled streams; docs/models.md gives the re
 """
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import torch
 from torch import Tensor
 
-from medsyn.data.corpus.batches import SentenceBatch, casefolded
+from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.data.corpus.loader import StepBatch
-from medsyn.data.corpus.prepared import Corpus
 from medsyn.data.corpus.vocabulary import Vocabulary
 from medsyn.data.records import Mention
 from medsyn.models.common.codes import CodeSets
@@ -27,7 +26,7 @@ from medsyn.models.elmo.softmax import Perplexity, SampledSoftmax
 from medsyn.models.elmo.word_encoder import WordEncoder, WordTable
 from medsyn.models.interface import POOLINGS, View
 from medsyn.models.neural import Vocabularies
-from medsyn.models.ops.memory import send
+from medsyn.models.ops.memory import to_device
 from medsyn.models.vectors import Inputs, Vectors
 from medsyn.support.errors import UserError
 
@@ -48,16 +47,22 @@ class Elmo(LanguageModel):
     codes_enter: ClassVar[_Location | None] = None
     """Where a fusion model concatenates the note's code vector. None without fusion."""
     settings: ElmoSettings
+    moves_batches = False  # the host then packs one without waiting for the device
     training_settings = LanguageModel.training_settings | {"dropout", "loss_scale"}
 
     def __init__(
         self, options: str | None = None, weights: str | None = None, **settings: object
     ) -> None:
+        """Parse the settings. With pretrained files, take their architecture and weights.
+
+        A fusion model loads them only when it is built for training.
+        """
         super().__init__()
         self._reference = ReferenceFiles.named(options, weights)
         if self._reference:
             settings |= self._reference.architecture().model_dump() | {"lowercase": False}
         self.settings = ElmoSettings.parse(settings, "model")
+        self.lowercase = self.settings.lowercase
         self.perplexity = Perplexity()
         if self._reference and self.settings.inputs == "words":
             raise UserError("Imported weights read characters. Set model.inputs=characters.")
@@ -68,26 +73,26 @@ class Elmo(LanguageModel):
 
     @property
     def title(self) -> str:
+        """The name in tables, with ", word inputs" if it reads words and not characters."""
         return self.label + (", word inputs" if self.settings.inputs == "words" else "")
 
     @property
     def views(self) -> Sequence[View]:
+        """Every layer, from the word encoder (0) to the top LSTM, under each pooling."""
         layers = range(self.settings.num_layers + 1)
         return [View(layer, pooling) for layer in layers for pooling in POOLINGS]
 
     def origin(self) -> str | None:
+        """Return the hash of the imported weights file, or None if there is none."""
         return self._reference.fingerprint if self._reference else None
 
-    def word_counts(self, corpus: Corpus) -> Mapping[str, int]:
-        return corpus.folded_word_counts() if self.settings.lowercase else corpus.word_counts
-
     def build(self, vocabularies: Vocabularies) -> None:
+        """Create the word encoder, the LSTMs and the softmax, and load any imported weights."""
         super().build(vocabularies)
         settings, dim = self.settings, self.settings.projection_dim
-        reads_words = settings.inputs == "words"
         encoder = (
-            WordTable(len(self.vocabulary), dim, self._ids)
-            if reads_words
+            WordTable(len(self.vocabulary), dim, self.word_ids)
+            if settings.inputs == "words"
             else WordEncoder(settings, settings.lowercase)
         )
         self.bilm = BiLm(settings, encoder, self._code_dim("input"))
@@ -110,22 +115,18 @@ class Elmo(LanguageModel):
         files.write(self.bilm, self.settings)
 
     def loss(self, batch: SentenceBatch) -> Tensor:
+        """Return the mean loss of predicting the next word, over both directions and all tokens."""
         return self._losses(batch, PackedBatch.of(batch)).mean()
 
     def token_losses(self, batch: SentenceBatch) -> Tensor:
-        """Return (2, pairs): the forward and the backward loss for each pair of adjacent tokens."""
+        """Return the forward and the backward loss for each pair of adjacent tokens, (2, pairs)."""
         packed = PackedBatch.of(batch)
         order = (packed.sentences * batch.tokens.shape[1] + packed.positions).argsort(dim=1)
-        return self._losses(batch, packed).gather(1, send(order, self.device))
-
-    def transfer_batch_to_device(
-        self, batch: Any, device: torch.device, dataloader_idx: int
-    ) -> Any:
-        """Keep the batch on the host, which can then pack it without waiting for the device."""
-        return batch
+        return self._losses(batch, packed).gather(1, to_device(order, self.device))
 
     def on_fit_start(self) -> None:
-        if not self.softmax.samples:
+        """Log a notice if the vocabulary is so small that training uses the full softmax."""
+        if not self.softmax.uses_sampling:
             log.info(
                 "Using the full softmax: %d negatives would cover all %d words.",
                 self.settings.negatives,
@@ -133,49 +134,54 @@ class Elmo(LanguageModel):
             )
 
     def training_step(self, step_batch: StepBatch) -> Tensor:
+        """Return the step's training loss, multiplied by the setting `loss_scale`."""
         return super().training_step(step_batch) * self.settings.loss_scale
 
     def validation_step(self, batch: SentenceBatch) -> None:
+        """Log the loss and the perplexity of a batch of the tuning split."""
         losses = self.token_losses(batch)
         self.perplexity.update(losses)
         self.log("tune/loss", losses.mean(), batch_size=losses.shape[1])
         self.log("tune/perplexity", self.perplexity, prog_bar=True, batch_size=losses.shape[1])
 
     def inputs_of(self, view: View) -> Inputs:
+        """Say what a mention's vector depends on: at layer 0, only its words and input codes."""
         if view.layer > 0:
             return "anything"
         return "words and codes" if self.codes_enter == "input" else "words"
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
+        """Return a vector for each mention, pooled from its words at the view's layer."""
         return self.embed_views(mentions, [view])[0]
 
     def embed_views(self, mentions: Sequence[Mention], views: Sequence[View]) -> list[Vectors]:
+        """Embed the mentions in several views, with one pass of the network over each sentence."""
         codes = self.note_codes if self.codes_enter == "input" else None
         with self.inference():
             embedder = MentionEmbedder(self.bilm, codes, self.settings.batch_tokens)
             return embedder.embed(mentions, [self.view(*view) for view in views])
 
     def _losses(self, batch: SentenceBatch, packed: PackedBatch) -> Tensor:
-        """Return each direction's loss for each packed row, (2, rows)."""
+        """Return each direction's loss in predicting each packed row's next word, (2, rows)."""
         # Each distinct word is encoded once. That is exact, as the encoder has no dropout.
         words = self.bilm.word_encoder(batch.words)
         top = self.bilm.dropout(self.bilm(words, packed, self._codes("input", batch.codes))[-1])
-        codes = self._codes("output", batch.codes).index_select(
-            0, send(packed.sentences, self.device)
-        )
-        targets = torch.tensor(self._ids(batch.words))[packed.next_words(batch)]
+        sentences = to_device(packed.sentences, self.device)
+        codes = self._codes("output", batch.codes).index_select(0, sentences)
+        targets = torch.tensor(self.word_ids(batch.words))[packed.next_words(batch)]
         directions = zip(top, targets, strict=True)
         return torch.stack(
             [self.softmax(torch.cat([hidden, codes], dim=1), own) for hidden, own in directions]
         )
 
-    def _ids(self, words: Sequence[str]) -> list[int]:
-        return self.vocabulary.ids(casefolded(words) if self.settings.lowercase else words)
-
     def _code_dim(self, location: _Location) -> int:
+        """Return the size of the code vector if it enters at `location`, and else 0."""
         return self.settings.code_dim if self.codes_enter == location else 0
 
     def _codes(self, location: _Location, code_sets: CodeSets) -> Tensor:
-        """Return (sentences, code_dim) if the codes enter at `location`, else (sentences, 0)."""
+        """Return each sentence's pooled code vector, if the codes enter at `location`.
+
+        That is (sentences, code_dim), and otherwise (sentences, 0).
+        """
         codes: Tensor = self.note_codes(code_sets)
         return codes[:, : self._code_dim(location)]

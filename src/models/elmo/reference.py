@@ -53,7 +53,10 @@ class ReferenceFiles:
 
     @classmethod
     def named(cls, options: str | None, weights: str | None) -> Self | None:
-        """Return the files that the settings name, or None if they name neither."""
+        """Return the options and weights files as a pair, or None if neither is given.
+
+        Raises `UserError` if only one is.
+        """
         if options is None and weights is None:
             return None
         if options is None or weights is None:
@@ -62,6 +65,7 @@ class ReferenceFiles:
 
     @cached_property
     def fingerprint(self) -> str:
+        """The SHA-256 of the weights file."""
         return file_sha256(self.weights)
 
     def architecture(self) -> Architecture:
@@ -85,7 +89,10 @@ class ReferenceFiles:
 
     @torch.no_grad()
     def load_into(self, bilm: BiLm, architecture: Architecture) -> None:
-        """Copy the weights into `bilm`, and load its initial states or warm them up."""
+        """Copy the file's weights into `bilm`, and set its LSTMs' start states.
+
+        They come from the file if it has them, and else from reading a few warm-up sentences.
+        """
         if not h5py.is_hdf5(self.weights):
             raise UserError(f"{self.weights} is not an HDF5 file. Correct model.weights.")
         for layer in bilm.lstms:  # The file has no weights for codes, so they start as ignored.
@@ -102,13 +109,14 @@ class ReferenceFiles:
                     piece.copy_(values)
             if _START_STATE not in file:
                 for sentence in _WARM_UP:
-                    bilm.read_on(sentence.split())
+                    bilm.run_stateful(sentence.split())
                 return
             for name, state in bilm.lstms.named_buffers():
                 state.copy_(torch.from_numpy(file[_START_STATE][name][...]))
 
     @torch.no_grad()
     def write(self, bilm: BiLm, architecture: Architecture) -> None:
+        """Write `bilm` as the reference implementation's weights.hdf5 and options.json."""
         content = io.BytesIO()  # HDF5 cannot close a file cleanly once the disk is full
         with h5py.File(content, "w") as file:
             for name, pieces in _datasets(bilm, architecture):
@@ -159,6 +167,7 @@ def _datasets(bilm: BiLm, architecture: Architecture) -> Iterator[tuple[str, lis
 
 
 def _look_up(options: Any, keys: tuple[str, ...] | list[str], create: bool = False) -> Any:
+    """Follow `keys` down through nested dicts. With `create`, add the dicts that are missing."""
     for key in keys:
         options = options.setdefault(key, {}) if create else options[key]
     return options

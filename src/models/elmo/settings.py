@@ -25,6 +25,7 @@ class Architecture(Settings):
 
     @model_validator(mode="after")
     def _filters_fit(self) -> Self:
+        """Raise `ValueError` if a convolution filter is wider than `max_characters`."""
         if max(width for width, _ in self.filters) > self.max_characters:
             raise ValueError("no filter can be wider than max_characters")
         return self

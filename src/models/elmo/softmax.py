@@ -9,7 +9,7 @@ from torch.nn import functional
 from torchmetrics import MeanMetric
 
 from medsyn.models.ops.matmul import is_plain_cpu, linear, product
-from medsyn.models.ops.memory import large_empty, rows_at_once, send
+from medsyn.models.ops.memory import large_empty, rows_at_once, to_device
 
 _LOGITS_AT_ONCE = 2**24
 _MASKED = -1e30  # finite, so that a row with nothing else still has a gradient
@@ -28,38 +28,35 @@ class SampledSoftmax(nn.Module):
         self.bias = nn.Parameter(torch.zeros(vocabulary_size))
 
     @property
-    def samples(self) -> bool:
+    def uses_sampling(self) -> bool:
         """Whether training samples negatives. If they would cover the vocabulary, it does not."""
         return self.negatives < self.vocabulary_size
 
     def forward(self, hidden: Tensor, targets: Tensor) -> Tensor:
-        """Return each token's loss, (tokens,). Outside training it is the exact cross-entropy.
+        """Return each token's loss: sampled softmax in training, and else exact cross-entropy.
 
         `hidden` is (tokens, dim). `targets` is (tokens,), on the host.
         """
-        if self.training and self.samples:
+        if self.training and self.uses_sampling:
             negatives, draws = draw_negatives(self.negatives, self.vocabulary_size)
             return self.sampled_loss(hidden, targets, negatives, draws)
-        targets = send(targets, hidden.device)
+        targets = to_device(targets, hidden.device)
         rows = max(1, _LOGITS_AT_ONCE // self.vocabulary_size)
-        return torch.cat(
-            [
-                functional.cross_entropy(
-                    linear(part, self.weight, self.bias), part_targets, reduction="none"
-                )
-                for part, part_targets in zip(hidden.split(rows), targets.split(rows), strict=True)
-            ]
-        )
+        losses = []
+        for part, part_targets in zip(hidden.split(rows), targets.split(rows), strict=True):
+            logits = linear(part, self.weight, self.bias)
+            losses.append(functional.cross_entropy(logits, part_targets, reduction="none"))
+        return torch.cat(losses)
 
     def sampled_loss(
         self, hidden: Tensor, targets: Tensor, negatives: Tensor, draws: int
     ) -> Tensor:
-        """Return each token's loss, (tokens,), against the shared `negatives`.
+        """Return each token's sampled-softmax loss against the shared `negatives`, (tokens,).
 
         Logits are corrected for the probability that `draws` draws include the word. A negative
         that equals a token's target is masked for that token.
         """
-        ids = send(torch.cat([targets, negatives]), hidden.device)
+        ids = to_device(torch.cat([targets, negatives]), hidden.device)
         sizes = [len(targets), len(negatives)]
         # One look-up for both, since each costs a gradient of the whole table's size.
         target_weight, negative_weight = functional.embedding(ids, self.weight).split(sizes)
@@ -70,16 +67,19 @@ class SampledSoftmax(nn.Module):
         column_of = torch.full((self.vocabulary_size,), -1)
         column_of[negatives] = torch.arange(len(negatives))
         kind = hidden.device.type
-        dtype = torch.get_autocast_dtype(kind) if _is_mixed(kind) else hidden.dtype
+        dtype = torch.get_autocast_dtype(kind) if _is_autocast(kind) else hidden.dtype
         log_negatives: Tensor = _LogSumExp.apply(  # type: ignore[no-untyped-call]
             *(each.to(dtype) for each in (hidden, negative_weight)),
             negative_bias,
-            send(column_of[targets], hidden.device),
+            to_device(column_of[targets], hidden.device),
         )
         return functional.softplus(log_negatives - target_logits)
 
     def _log_prob_drawn(self, ids: Tensor, draws: int) -> Tensor:
-        """Return ln(1 - (1 - p)^draws), in a form that stays precise for the rarest words."""
+        """Return the log probability that `draws` log-uniform draws include each word.
+
+        That is ln(1 - (1 - p)^draws), in a form that stays precise for the rarest words.
+        """
         probability = torch.log1p(1 / (ids + 1)) / math.log(self.vocabulary_size + 1)
         return torch.log(-torch.expm1(draws * torch.log1p(-probability)))
 
@@ -95,6 +95,10 @@ class _LogSumExp(torch.autograd.Function):
     def forward(
         context: Any, hidden: Tensor, weight: Tensor, bias: Tensor, left_out: Tensor
     ) -> Tensor:
+        """Return each row's logsumexp over the negatives' logits, less its one masked column.
+
+        The softmax is saved for the backward pass.
+        """
         probs, totals = large_empty(hidden, len(hidden), len(weight)), []
         rows = rows_at_once(hidden, len(weight))
         parts = (each.split(rows) for each in (hidden, left_out[:, None], probs))
@@ -112,18 +116,20 @@ class _LogSumExp(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        """Return the gradients of the hidden states, weights and bias, from the saved softmax."""
         hidden, weight, probs = context.saved_tensors
         scale = gradient[:, None].to(hidden.dtype)
         both = product(torch.cat([hidden * scale, scale], dim=1).T, probs)  # (dim + 1, negatives)
         return product(probs, weight) * scale, both[:-1].T, both[-1], None
 
 
-def _is_mixed(device_type: str) -> bool:
+def _is_autocast(device_type: str) -> bool:
+    """Return whether mixed precision is switched on for this type of device."""
     return torch.amp.is_autocast_available(device_type) and torch.is_autocast_enabled(device_type)
 
 
 def draw_negatives(count: int, vocabulary_size: int) -> tuple[Tensor, int]:
-    """Draw log-uniform ids until `count` are distinct. Returns them and the number of draws."""
+    """Draw log-uniform word ids until `count` are distinct; return them and the draw count."""
     drawn = torch.empty(0, dtype=torch.long)
     while True:
         uniform = torch.rand(max(2 * count, len(drawn)), dtype=torch.float64)
@@ -143,8 +149,10 @@ class Perplexity(MeanMetric):
     """The exponential of the mean loss per token. torchmetrics' own needs every logit at once."""
 
     def __init__(self) -> None:
+        """Set up a running mean that keeps NaN losses."""
         # The default would drop NaN losses, and so hide a broken model.
         super().__init__(nan_strategy="disable")
 
     def compute(self) -> Tensor:
+        """Return the perplexity: the exponential of the mean loss so far."""
         return super().compute().exp()

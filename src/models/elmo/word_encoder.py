@@ -12,7 +12,7 @@ from torch.nn import functional
 from medsyn.data.corpus.batches import SENTENCE_END, SENTENCE_START
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.ops.matmul import Linear, linear
-from medsyn.models.ops.memory import rows_at_once, send
+from medsyn.models.ops.memory import rows_at_once, to_device
 
 # Ids 0 to 255 are bytes.
 _BOUNDARIES = {SENTENCE_START: [256], SENTENCE_END: [257]}
@@ -33,6 +33,7 @@ class Highway(nn.Module):
         nn.init.constant_(self.gate.bias, -2.0)  # starts close to the identity
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """Mix the inputs with their ReLU transform, in proportions set by a learned gate."""
         gate = self.gate(inputs).sigmoid()
         return inputs.to(gate.dtype).lerp(self.transform(inputs).relu(), gate)
 
@@ -63,20 +64,21 @@ class WordEncoder(nn.Module):
         )
 
     def forward(self, words: Sequence[str]) -> Tensor:
-        """Encode words as (words, projection_dim)."""
-        spellings = [self._spell(word) for word in words]
+        """Encode words from their characters, by CNN, highways and projection: (words, dim)."""
+        spellings = [self._character_ids(word) for word in words]
         # Words of like length go together, so that one long word does not widen them all.
         order = sorted(range(len(words)), key=lambda index: len(spellings[index]))
         by_length = [spellings[index] for index in order]
         table = self.characters.weight
         count = _WORDS_AT_ONCE if table.is_cpu else _WORDS_AT_ONCE_ON_GPU
-        chunks = (self._fill(by_length[i : i + count]) for i in range(0, len(words), count))
+        chunks = (self._pad(by_length[i : i + count]) for i in range(0, len(words), count))
         # Many words go through the highways together, and no more than those are held.
         together = max(1, rows_at_once(table, self._features) // count)
         vectors = []
         while pooled := list(map(self.pool_characters, islice(chunks, together))):
             vectors.append(self.projection(self.highways(torch.cat(pooled).relu())))
-        return torch.cat(vectors).index_select(0, send(torch.tensor(order).argsort(), table.device))
+        as_given = to_device(torch.tensor(order).argsort(), table.device)
+        return torch.cat(vectors).index_select(0, as_given)
 
     def pool_characters(self, character_ids: Tensor) -> Tensor:
         """Convolve and max-pool over positions: (words, characters) -> (words, features)."""
@@ -86,33 +88,38 @@ class WordEncoder(nn.Module):
             assert convolution.bias is not None
             windows = embedded.unfold(1, convolution.kernel_size[0], 1)
             responses = linear(windows.flatten(0, 1).flatten(1), convolution.weight.flatten(1))
-            pooled.append(_strongest(responses.unflatten(0, windows.shape[:2])) + convolution.bias)
+            pooled.append(_max_pool(responses.unflatten(0, windows.shape[:2])) + convolution.bias)
         return torch.cat(pooled, dim=1)
 
     @torch.no_grad()
     def tie_capitals(self) -> None:
-        """Make unused capitals read as small letters, for programs that do not lower the case."""
+        """If the model lowercases, copy each small letter's embedding to its capital.
+
+        Programs that do not lowercase then get the same vectors from exported weights.
+        """
         if self._lowercase:
             table = self.characters.weight
             table[list(ascii_uppercase.encode())] = table[list(ascii_lowercase.encode())]
 
-    def _spell(self, word: str) -> list[int]:
+    def _character_ids(self, word: str) -> list[int]:
+        """Return a word's UTF-8 bytes as ids, truncated, between a start and an end marker."""
         letters = word.encode().lower() if self._lowercase else word.encode()  # ASCII's alone
         body = _BOUNDARIES.get(word) or letters[: self.max_characters - 2]
         return [_WORD_START, *body, _WORD_END]
 
-    def _fill(self, spellings: list[list[int]]) -> Tensor:
+    def _pad(self, spellings: list[list[int]]) -> Tensor:
+        """Pad words' character ids with filler into one tensor, (words, characters)."""
         # The reference fills to max_characters and pools over the filler too. One whole window
         # of filler gives the same maximum as all of them.
         width = min(self.max_characters, max(map(len, spellings)) + self._widest_filter)
         ids = np.full((len(spellings), width), _FILLER, dtype=np.int64)
         for row, spelling in zip(ids, spellings, strict=True):
             row[: len(spelling)] = spelling
-        return send(torch.from_numpy(ids), self.characters.weight.device)
+        return to_device(torch.from_numpy(ids), self.characters.weight.device)
 
 
-def _strongest(responses: Tensor) -> Tensor:
-    """Max-pool (words, windows, filters) -> (words, filters).
+def _max_pool(responses: Tensor) -> Tensor:
+    """Take each filter's maximum over the windows: (words, windows, filters) -> (words, filters).
 
     `Tensor.max` is several times slower than either branch.
     """
@@ -123,6 +130,7 @@ def _strongest(responses: Tensor) -> Tensor:
 
 
 def _convolution(character_dim: int, count: int, width: int) -> nn.Conv1d:
+    """Make a character convolution with small uniform weights and a zero bias."""
     convolution = nn.Conv1d(character_dim, count, width)
     assert convolution.bias is not None
     nn.init.uniform_(convolution.weight, -0.05, 0.05)
@@ -131,6 +139,7 @@ def _convolution(character_dim: int, count: int, width: int) -> nn.Conv1d:
 
 
 def _fan_in_linear(input_dim: int, output_dim: int) -> nn.Linear:
+    """Make a linear layer with normal weights of variance 1 / `input_dim`, and a zero bias."""
     layer = Linear(input_dim, output_dim)
     nn.init.normal_(layer.weight, std=input_dim**-0.5)
     nn.init.zeros_(layer.bias)
@@ -147,5 +156,5 @@ class WordTable(nn.Module):
 
     def forward(self, words: Sequence[str]) -> Tensor:
         """Look words up as (words, dim). All unknown words share one vector."""
-        ids = send(torch.tensor(self._ids(words)), self.weight.device)
+        ids = to_device(torch.tensor(self._ids(words)), self.weight.device)
         return functional.embedding(ids, self.weight)

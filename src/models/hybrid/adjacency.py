@@ -21,6 +21,7 @@ class Adjacency:
     """
 
     def __init__(self, pool: Sequence[Mention], phrases: Sequence[int]) -> None:
+        """Record which phrases stand close together in a note, in brackets or side by side."""
         self.glossed: dict[int, set[int]] = defaultdict(set)
         self.listed: dict[int, set[int]] = defaultdict(set)
         by_note: dict[Note, list[tuple[Mention, int]]] = defaultdict(list)
@@ -35,6 +36,11 @@ class Adjacency:
                         pairs[other].add(one)
 
     def _relation(self, first: Mention, second: Mention, steps: int) -> dict[int, set[int]] | None:
+        """Return the map in which two nearby mentions belong: `glossed`, `listed`, or None.
+
+        They are glossed if a bracket opens between them, and neither if they are far apart or in
+        different sentences.
+        """
         start, end = first.spans[-1][1], second.spans[0][0]
         if not 0 < end - start < steps * _GAP_PER_MENTION:
             return None

@@ -36,7 +36,10 @@ class Alignment(NamedTuple):
 
     @property
     def score(self) -> NDArray[np.float64]:
-        """The lower coverage, less penalties for unequal coverage and for identical words."""
+        """Each candidate's alignment score: the lower of the two coverages, less penalties.
+
+        The penalties are for unequal coverage and for identical words.
+        """
         least = np.minimum(self.query_covered, self.candidate_covered)
         asymmetry = np.abs(self.query_covered - self.candidate_covered)
         return np.asarray(least - _ASYMMETRY * asymmetry - _VERBATIM * self.verbatim)
@@ -49,6 +52,7 @@ class Aligner:
     """Aligns queries with a fixed list of phrases, by their words' spelling, stems and vectors."""
 
     def __init__(self, encoder: Encoder, phrases: Sequence[Phrase]) -> None:
+        """Index the phrases' words, and compute each word's vector and importance."""
         self._encoder = encoder
         phrases = list(map(_compared_words, phrases))
         words = ["", *sorted({word for phrase in phrases for word in phrase})]  # "" pads
@@ -58,17 +62,20 @@ class Aligner:
             row[: len(phrase)] = [self._ids[word] for word in phrase]
         self._words = np.array(words, dtype=object)
         self._lengths = np.array(list(map(len, words)))
-        self._vectors, self._importance = self._describe(words)
+        self._vectors, self._importance = self._word_features(words)
         self._importance[0] = 0
 
     def align(self, query: Phrase, candidates: NDArray[np.int64]) -> Alignment:
-        """Align `query` with the phrases at the indices `candidates`."""
+        """Measure how well the words of `query` and of each candidate phrase match each other.
+
+        `candidates` are indices into the aligner's phrases.
+        """
         words = _compared_words(query)
         if all(word in self._ids for word in words):
             rows = [self._ids[word] for word in words]
             vectors, importance = self._vectors[rows], self._importance[rows]
         else:
-            vectors, importance = self._describe(words)
+            vectors, importance = self._word_features(words)
         ids = self._phrases[candidates]  # (candidates, positions)
         distinct, inverse = np.unique(ids, return_inverse=True)
         alike = self._similarities(words, vectors, distinct) * (distinct > 0)
@@ -83,7 +90,10 @@ class Aligner:
     def _similarities(
         self, words: Phrase, vectors: NDArray[np.float64], ids: NDArray[np.int64]
     ) -> NDArray[np.float64]:
-        """Return the similarity of each of `words` to each indexed word, (words, ids)."""
+        """Return how alike each of `words` is to each indexed word, by spelling, stem and vector.
+
+        The result is (words, ids), from 0 to 1.
+        """
         others = self._words[ids].tolist()
         spelling = cdist(words, others, scorer=Indel.normalized_similarity)
         stem = cdist(words, others, scorer=Prefix.similarity, score_cutoff=_SHORTEST_STEM)
@@ -92,7 +102,9 @@ class Aligner:
         blend = _SPELLING * spelling + _STEM * stem / mean_length + _MEANING * meaning - _CHANCE
         return np.where(spelling == 1, 1.0, blend.clip(0, 1))
 
-    def _describe(self, words: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _word_features(
+        self, words: Sequence[str]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the words' vectors, (words, dim), and their importance by rarity, (words,)."""
         rarities = np.array(list(map(self._encoder.usage.rarity, words)))
         vectors = self._encoder.network(words).numpy(force=True).astype(np.float64)
@@ -100,4 +112,5 @@ class Aligner:
 
 
 def _compared_words(phrase: Phrase) -> Phrase:
+    """Return the words of a phrase to align: distinct, with numbers normalised, at most 16."""
     return tuple(dict.fromkeys(map(as_number, phrase)))[:_MAX_WORDS] or (" ",)

@@ -28,7 +28,7 @@ class WordNetwork(nn.Module):
         """A second vector for each frequent word, close to those of the words that it is near."""
 
     def forward(self, words: Sequence[str]) -> Tensor:
-        """Embed words as unit vectors, (words, dim)."""
+        """Embed each word as the normalised sum of its character n-grams' vectors, (words, dim)."""
         hashes = list(map(gram_hashes, words))
         rows = np.concatenate([np.empty(0, np.int64), *hashes]) % len(self.grams)
         starts = np.cumsum([0, *map(len, hashes)])[:-1]
@@ -60,27 +60,34 @@ class Encoder(nn.Module):
         self.usage = WordStats(vocabularies)
         self.network = WordNetwork(buckets, min(_MAX_NEIGHBOURS, len(self.usage.ids)), dim)
 
-    def phrases(self, phrases: Sequence[Phrase]) -> Tensor:
+    def embed_phrases(self, phrases: Sequence[Phrase]) -> Tensor:
         """Embed phrases from their words' character n-grams: (phrases, dim)."""
         words = sorted({word for phrase in phrases for word in phrase})
         return self._pool(phrases, words, self.network(words))
 
-    def surroundings(self, sentences: Sequence[Phrase]) -> Tensor:
-        """Embed contexts as (sentences, dim), close to the phrases that could occur in them."""
-        known = [tuple(filter(self.is_neighbour, sentence)) for sentence in sentences]
-        words = sorted({word for sentence in known for word in sentence})
-        return self._pool(known, words, self.neighbours(words))
+    def embed_contexts(self, sentences: Sequence[Phrase]) -> Tensor:
+        """Embed each sentence as a weighted sum of its words' context vectors, (sentences, dim).
 
-    def neighbours(self, words: Sequence[str]) -> Tensor:
-        """Return the context vectors of words that pass `is_neighbour`, (words, dim)."""
+        The result lies close to the phrases that could occur in the sentence.
+        """
+        known = [tuple(filter(self.has_context_vector, sentence)) for sentence in sentences]
+        words = sorted({word for sentence in known for word in sentence})
+        return self._pool(known, words, self.context_vectors(words))
+
+    def context_vectors(self, words: Sequence[str]) -> Tensor:
+        """Look up the unit context vectors of words that have one, (words, dim)."""
         ids = self._tensor([self.usage.ids[word] for word in words], torch.int64)
         return functional.normalize(functional.embedding(ids, self.network.neighbours))
 
-    def is_neighbour(self, word: str) -> bool:
+    def has_context_vector(self, word: str) -> bool:
         """Whether the word is frequent enough to have a context vector."""
         return self.usage.ids.get(word, _MAX_NEIGHBOURS) < _MAX_NEIGHBOURS
 
     def _pool(self, phrases: Sequence[Phrase], words: list[str], vectors: Tensor) -> Tensor:
+        """Sum each phrase's word vectors, with frequent words weighted down, into a unit vector.
+
+        `vectors` has a row for each of `words`.
+        """
         rows = {word: row for row, word in enumerate(words)}
         ids = self._tensor([rows[word] for phrase in phrases for word in phrase], torch.int64)
         starts = self._tensor(np.cumsum([0, *map(len, phrases)])[:-1].tolist(), torch.int64)
@@ -89,4 +96,5 @@ class Encoder(nn.Module):
         return functional.normalize(functional.embedding_bag(ids, weighted, starts, mode="sum"))
 
     def _tensor(self, values: Sequence[float], dtype: torch.dtype) -> Tensor:
+        """Make a tensor of `values` on the network's device."""
         return torch.tensor(values, dtype=dtype, device=self.network.grams.device)

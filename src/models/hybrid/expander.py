@@ -52,11 +52,11 @@ class AbbreviationExpander:
     A long form comes from the mention's note, from the pool, or from the training notes.
     """
 
-    def __init__(
-        self, encoder: Encoder, pool: Sequence[Mention], tfidf: NoteTfidf, expand: bool
-    ) -> None:
-        self._encoder, self._tfidf, self._expand = encoder, tfidf, expand
-        self._found: dict[Mention, Phrase] = {}
+    def __init__(self, encoder: Encoder, pool: Sequence[Mention], is_enabled: bool) -> None:
+        """Collect the possible long forms: the pool's phrases, and the notes' definitions."""
+        self._encoder, self._is_enabled = encoder, is_enabled
+        self.tfidf = tfidf = NoteTfidf((mention.note for mention in pool), encoder.usage)
+        self._expansions: dict[Mention, Phrase] = {}
         self._notes_of: dict[Phrase, set[int]] = defaultdict(set)
         for mention in pool:
             self._notes_of[plain_phrase(mention.text)].add(tfidf.ids[mention.note])
@@ -70,17 +70,18 @@ class AbbreviationExpander:
         self._in_pool = _IN_POOL - math.log(max(1, len(self._notes_of) / _SMALL_POOL))
         self._choices = cache(self._find_choices)
 
-    def of(self, mentions: Sequence[Mention]) -> list[Phrase]:
-        """Each mention's words, with its abbreviations expanded."""
-        if new := {mention for mention in mentions if mention not in self._found}:
+    def expand(self, mentions: Sequence[Mention]) -> list[Phrase]:
+        """Return each mention's words with its abbreviations spelled out. Results are cached."""
+        if new := {mention for mention in mentions if mention not in self._expansions}:
             by_note = sorted(new, key=lambda mention: mention.note.id)
             pairs = zip(by_note, find_contexts(by_note), strict=True)
             for mention, context in progress(pairs, "Spelling out", "mentions", len(new)):
-                self._found[mention] = self._expanded(mention, context)
-        return [self._found[mention] for mention in mentions]
+                self._expansions[mention] = self._expand_mention(mention, context)
+        return [self._expansions[mention] for mention in mentions]
 
-    def _expanded(self, mention: Mention, context: Context) -> Phrase:
-        if not self._expand:
+    def _expand_mention(self, mention: Mention, context: Context) -> Phrase:
+        """Return one mention's words, with its abbreviations spelled out if that is switched on."""
+        if not self._is_enabled:
             return plain_phrase(mention.text)
         return expand(
             mention.text,
@@ -88,44 +89,48 @@ class AbbreviationExpander:
             context.positions[0],
             content_of(mention.note.text).definitions,
             lambda letters: self._encoder.usage.ordinariness(letters) > 1,
-            lambda short: self._guess(short, mention.note, context),
+            lambda short: self._choose_long_form(short, mention.note, context),
         )
 
     def _threshold(self, short: ShortForm) -> float:
-        """The evidence that this is an ordinary word, which a long form has to outweigh."""
+        """Return the evidence that a long form must exceed to replace a possible abbreviation.
+
+        It is higher the more the letters look like an ordinary word.
+        """
         ordinary = self._encoder.usage.ordinariness(short.letters)
         if not short.in_capitals and has_vowel(short.letters):
             ordinary = 2 * ordinary + _LOWER_CASE + _VOWEL
         elif not short.in_capitals:
             ordinary = min(ordinary, _VOWEL) + _LOWER_CASE  # "chf" is no word, however common
-        return ordinary + _INSIDE_PHRASE * short.inside_phrase
+        return ordinary + (_INSIDE_PHRASE if short.inside_phrase else 0)
 
-    def _guess(self, short: ShortForm, note: Note, context: Context) -> Phrase | None:
+    def _choose_long_form(self, short: ShortForm, note: Note, context: Context) -> Phrase | None:
+        """Return the long form that the sentence and the note best support, or None if too weak."""
         choices = self._choices(short.letters)
         if not choices.phrases:
             return None
         around = [w for i, w in enumerate(context.sentence) if i not in context.positions]
-        sentence = self._encoder.surroundings([plain_words(around)]).numpy(force=True)[0]
+        sentence = self._encoder.embed_contexts([plain_words(around)]).numpy(force=True)[0]
         topic = np.zeros(len(choices.phrases))
-        np.maximum.at(topic, choices.owners, self._tfidf.similarities(note)[choices.notes])
+        np.maximum.at(topic, choices.owners, self.tfidf.similarities(note)[choices.notes])
         in_note = np.array(list(map(content_of(note.text).has, choices.phrases)))
         evidence = (
             choices.priors
             + _IN_NOTE * in_note
             + _TOPIC * topic.clip(max=_SAME_TOPIC)
-            + _SENTENCE * _products(choices.vectors, sentence)
+            + _SENTENCE * _dot_products(choices.vectors, sentence)
         )
         if len(own := set(plain_words(context.mention_words))) > 1:
             # "QT" in "QT prolongation" does not stand for "QTc prolongation".
             evidence[[phrase[-1] in own for phrase in choices.phrases]] = -np.inf
-        return (
-            choices.phrases[evidence.argmax()] if evidence.max() > self._threshold(short) else None
-        )
+        best = evidence.argmax()
+        return choices.phrases[best] if evidence[best] > self._threshold(short) else None
 
     def _find_choices(self, letters: str) -> _Choices:
+        """Find the long forms that fit an abbreviation's letters, with their priors and vectors."""
         costs = self._long_forms.costs(letters)
         phrases = list(costs)
-        encoded = self._encoder.phrases([(letters,), *phrases]).numpy(force=True)
+        encoded = self._encoder.embed_phrases([(letters,), *phrases]).numpy(force=True)
         short, vectors = encoded[0], encoded[1:]
         priors = [
             _DEFINED * math.log1p(self._defined[letters][phrase])
@@ -136,18 +141,25 @@ class AbbreviationExpander:
         notes = [self._notes_of.get(phrase, ()) for phrase in phrases]
         return _Choices(
             phrases,
-            np.array(priors) + _products(vectors, short),
+            np.array(priors) + _dot_products(vectors, short),
             vectors,
             np.array([note for each in notes for note in each], dtype=np.int64),
             np.repeat(np.arange(len(phrases)), list(map(len, notes))),
         )
 
     def _pool_evidence(self, letters: str, phrase: Phrase) -> float:
+        """Return the bonus that a long form gets for being a phrase of the pool, or 0 if it is not.
+
+        In a large pool it is lower, unless some note defines the abbreviation so.
+        """
         if phrase not in self._notes_of:
             return 0
         return _IN_POOL if self._defined[letters][phrase] else self._in_pool
 
 
-def _products(vectors: NDArray[np.float32], vector: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Dot products without BLAS, whose spinning threads would take the cores from torch."""
+def _dot_products(vectors: NDArray[np.float32], vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return the dot product of each row with `vector`.
+
+    It avoids BLAS, whose spinning threads would take the cores from torch.
+    """
     return np.asarray(np.einsum("pd,d->p", vectors, vector))

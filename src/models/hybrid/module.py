@@ -3,10 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from medsyn.data.corpus.loader import TrainingData
@@ -15,7 +13,6 @@ from medsyn.models.embeddings import PhraseVectors
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.models.hybrid.encoder import Encoder, info_nce_loss
 from medsyn.models.hybrid.expander import AbbreviationExpander
-from medsyn.models.hybrid.note_tfidf import NoteTfidf
 from medsyn.models.hybrid.pair_batches import PairBatch, PairLoader
 from medsyn.models.hybrid.plain_text import PlainText
 from medsyn.models.hybrid.scorer import HybridScorer
@@ -23,6 +20,7 @@ from medsyn.models.hybrid.settings import HybridSettings
 from medsyn.models.hybrid.word_stats import WordStats
 from medsyn.models.interface import Scorer, View
 from medsyn.models.neural import NeuralModel, Vocabularies
+from medsyn.models.vectors import embed_distinct
 from medsyn.support.arrays import Vectors
 from medsyn.text.words import Phrase
 
@@ -37,6 +35,7 @@ class Hybrid(NeuralModel):
     label = "Hybrid"
     settings: HybridSettings
     starts_trained = False
+    moves_batches = False  # they hold only strings
     training_settings = frozenset(HybridSettings.model_fields) - {"backbone", "dim", "buckets"}
 
     def __init__(self, **settings: object) -> None:
@@ -47,98 +46,104 @@ class Hybrid(NeuralModel):
 
     @property
     def title(self) -> str:
+        """The name in tables: "Hybrid", with ", no backbone" if it has no pretrained encoder."""
         return self.label if self.settings.backbone else f"{self.label}, no backbone"
 
-    @property
-    def views(self) -> Sequence[View]:
-        return [View(0, "avg")]
-
     def origin(self) -> str | None:
+        """Return the hash of the pretrained backbone, or None if there is none."""
         return self._backbone.fingerprint if self._backbone else None
 
     def use_device(self, device: str) -> None:
+        """Move the trained encoder and any backbone to `device`."""
         super().use_device(device)
         if self._backbone:
             self._backbone.use_device(device)
 
     def prepare(self, data: TrainingData) -> None:
+        """Check that the backbone loads, build the encoder, and count the training words."""
         if self._backbone:
             self._backbone.vectors([("trial",)])  # so that it fails before the training
-        text = self._text_of(data)
+        text = self._training_text(data)
         self.build(WordStats.vocabularies_of(text))
         self.encoder.usage.count(text)
 
     def build(self, vocabularies: Vocabularies) -> None:
+        """Store the vocabularies, and create the subword encoder for them."""
         super().build(vocabularies)
         self.encoder = Encoder(vocabularies, self.settings.buckets, self.settings.dim)
 
     def loader(self, data: TrainingData, seed: int) -> PairLoader:
+        """Return a loader of word and neighbour pairs, and of phrase and parenthetical pairs."""
         settings = self.settings
-        return PairLoader(self._text_of(data), settings.window, settings.batch_pairs, seed)
-
-    def transfer_batch_to_device(
-        self, batch: Any, device: torch.device, dataloader_idx: int
-    ) -> Any:
-        """A batch holds only strings, each of which Lightning would inspect for tensors."""
-        return batch
+        return PairLoader(self._training_text(data), settings.window, settings.batch_pairs, seed)
 
     def loss(self, batch: PairBatch) -> Tensor:
+        """Return the contrastive loss of words with neighbours, and phrases with glosses."""
         encoder = self.encoder
-        known = [i for i, word in enumerate(batch.neighbours) if encoder.is_neighbour(word)]
-        neighbours = encoder.neighbours([batch.neighbours[index] for index in known])
+        known = [i for i, word in enumerate(batch.neighbours) if encoder.has_context_vector(word)]
+        neighbours = encoder.context_vectors([batch.neighbours[index] for index in known])
         # One pass for all three, since each pass has a gradient as large as the whole table.
         singles = [(batch.words[index],) for index in known]
-        vectors = encoder.phrases([*singles, *batch.phrases, *batch.parentheticals])
+        vectors = encoder.embed_phrases([*singles, *batch.phrases, *batch.parentheticals])
         words, before, inside = vectors.split([len(known), *[len(batch.phrases)] * 2])
         phrase_loss = (info_nce_loss(before, inside) + info_nce_loss(inside, before)) / 2
         return info_nce_loss(words, neighbours) + self.settings.gloss_weight * phrase_loss
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
-        """Embed each mention's phrase, with abbreviations expanded without evidence from a pool."""
-        self.view(*view)
+        """Embed each mention's phrase by its learned and backbone vectors, abbreviations expanded.
+
+        The expansion has no pool to take evidence from.
+        """
         with self.inference():
-            no_notes = NoteTfidf([], self.encoder.usage)
-            expander = AbbreviationExpander(
-                self.encoder, [], no_notes, self.settings.expand_abbreviations
-            )
-            phrases = expander.of(mentions)
-        rows = {phrase: row for row, phrase in enumerate(sorted(set(phrases)))}
-        vectors: Vectors = self._joined(list(rows))[[rows[phrase] for phrase in phrases]]
-        return vectors
+            expander = AbbreviationExpander(self.encoder, [], self.settings.expand_abbreviations)
+            phrases = expander.expand(mentions)
+        return embed_distinct(phrases, self._weighted_vectors)
 
     def scorer(self, view: View, pool: Sequence[Mention]) -> Scorer:
-        return HybridScorer(pool, self.encoder, self._joined, self.settings)
+        """Build the scorer that combines all the hybrid's signals over `pool`."""
+        return HybridScorer(pool, self.encoder, self._weighted_vectors, self.settings)
 
     def scorers(self, views: Sequence[View], pool: Sequence[Mention]) -> Iterator[Scorer]:
+        """Yield the hybrid's own scorer for each view, in place of the inherited cosine scorers."""
         return (self.scorer(view, pool) for view in views)
 
     def save_state(self, folder: Path) -> None:
+        """Write the vocabularies, the trained weights and a copy of any backbone into `folder`."""
         super().save_state(folder)
         if self._backbone:
             self._backbone.save(folder / "backbone")
 
     def load_state(self, folder: Path) -> None:
+        """Read the vocabularies and weights from `folder`, and use its copy of any backbone."""
         super().load_state(folder)
         if self._backbone:
             self._backbone = Backbone(str(folder.absolute() / "backbone"))
 
     def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors:
-        with self.inference():
-            learned: Vectors = self.encoder.phrases(phrases).float().numpy(force=True)
-        return PhraseVectors(
-            learned, self._backbone.vectors(phrases) if self._backbone else learned
-        )
+        """Return each phrase's learned vector and its backbone vector.
 
-    def _joined(self, phrases: Sequence[Phrase]) -> Vectors:
-        """Join learned and backbone vectors, scaled so that a dot product weights the two."""
-        weights, (learned, pretrained) = self.settings.weights, self.embed_phrases(phrases)
+        Without a backbone, the learned vector serves as both.
+        """
+        with self.inference():
+            learned: Vectors = self.encoder.embed_phrases(phrases).float().numpy(force=True)
+        pretrained = self._backbone.vectors(phrases) if self._backbone else learned
+        return PhraseVectors(learned, pretrained)
+
+    def _weighted_vectors(self, phrases: Sequence[Phrase]) -> Vectors:
+        """Concatenate each phrase's learned and backbone vectors, scaled by their weights.
+
+        A dot product of two results is then the weighted sum of the two cosines.
+        """
+        weights = self.settings.weights
+        learned, pretrained = self.embed_phrases(phrases)
         if not self._backbone:  # its weight passes on, so that scores keep their scale
             return learned * math.sqrt(weights.learned and weights.learned + weights.backbone)
         return np.hstack(
             [learned * math.sqrt(weights.learned), pretrained * math.sqrt(weights.backbone)]
         )
 
-    def _text_of(self, data: TrainingData) -> PlainText:
+    def _training_text(self, data: TrainingData) -> PlainText:
+        """Return the sample of the corpus to train on, which is drawn once and cached."""
         corpus = data.corpus
         if corpus.folder not in self._texts:
             self._texts[corpus.folder] = PlainText.sample(corpus, self.settings.max_tokens)

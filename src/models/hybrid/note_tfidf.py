@@ -17,10 +17,10 @@ from medsyn.text.tokeniser import chunk_words, sentence_chunks
 from medsyn.text.words import Phrase, plain_words
 
 _COMMONPLACE_RARITY = 6.0
-_ROWS_KEPT = 64
+_CACHED_NOTES = 64
 
 
-class Content(NamedTuple):
+class NoteContent(NamedTuple):
     """A note's words, and the abbreviations that it defines."""
 
     counts: Counter[str]
@@ -29,58 +29,65 @@ class Content(NamedTuple):
     definitions: dict[str, Phrase]
 
     def has(self, phrase: Phrase) -> bool:
+        """Return whether the note contains the phrase, word for word."""
         return phrase[-1] in self.counts and f" {' '.join(phrase)} " in self.wording
 
 
-@lru_cache(maxsize=_ROWS_KEPT)
-def content_of(text: str) -> Content:
+@lru_cache(maxsize=_CACHED_NOTES)
+def content_of(text: str) -> NoteContent:
+    """Tokenise a note into its word counts, its normalised text and its defined abbreviations."""
     sentences = [
         [word for chunk in chunks for word in chunk_words(chunk)]
         for chunks in sentence_chunks(text)
     ]
     words = plain_words(word for sentence in sentences for word in sentence)
-    return Content(Counter(words), f" {' '.join(words)} ", definitions_in(sentences))
+    return NoteContent(Counter(words), f" {' '.join(words)} ", definitions_in(sentences))
 
 
 class NoteTfidf:
     """TF-IDF vectors of notes, to compare the topics of two mentions' notes."""
 
     def __init__(self, notes: Iterable[Note], stats: WordStats) -> None:
+        """Number the pool's notes, compute their TF-IDF vectors, and collect their definitions."""
         self._stats = stats
         ordered = sorted(set(notes), key=lambda note: (note.id, note.text))
         self.ids = {note: index for index, note in enumerate(ordered)}
         self._word_ids: dict[str, int] = {}
         self.definitions: list[Definition] = []
-        self._by_word = self._rows(ordered, is_pool=True).T.tocsr()  # (words, notes)
-        self.similarities = lru_cache(maxsize=_ROWS_KEPT)(self._similarities)
+        self._by_word = self._tfidf_matrix(ordered, is_pool=True).T.tocsr()  # (words, notes)
+        self.similarities = lru_cache(maxsize=_CACHED_NOTES)(self._similarities)
 
     def _similarities(self, note: Note) -> NDArray[np.float64]:
-        """(notes,) TF-IDF cosines. That of `note` itself is 0, since it is no second opinion."""
-        own = self._rows([note])
+        """Return the TF-IDF cosine of `note` with each of the pool's notes, and 0 with itself."""
+        own = self._tfidf_matrix([note])
         row: NDArray[np.float64] = self._by_word[own.indices].T @ own.data
         if note in self.ids:
             row[self.ids[note]] = 0
         return row
 
-    def _rows(self, notes: Sequence[Note], is_pool: bool = False) -> csr_array:
+    def _tfidf_matrix(self, notes: Sequence[Note], is_pool: bool = False) -> csr_array:
+        """Return the notes' normalised TF-IDF vectors as a sparse matrix, (notes, words).
+
+        With `is_pool`, their words join the vocabulary and their definitions are recorded.
+        """
         ids, values = [np.empty(0, np.int32)], [np.empty(0)]
         for note in notes:
-            weights = self._weights(note)
+            weights = self._word_weights(note)
             if is_pool:
                 self.definitions += content_of(note.text).definitions.items()
                 for word in weights:
                     self._word_ids.setdefault(word, len(self._word_ids))
             known = [word for word in weights if word in self._word_ids]
             ids.append(np.array([self._word_ids[word] for word in known], dtype=np.int32))
-            values.append(
-                np.array([weights[word] for word in known]) / math.hypot(*weights.values())
-            )
+            norm = math.hypot(*weights.values())
+            values.append(np.array([weights[word] for word in known]) / norm)
         return csr_array(
             (np.concatenate(values), np.concatenate(ids), np.cumsum(list(map(len, ids)))),
             shape=(len(notes), len(self._word_ids)),
         )
 
-    def _weights(self, note: Note) -> dict[str, float]:
+    def _word_weights(self, note: Note) -> dict[str, float]:
+        """Return the TF-IDF weight of each word in the note, leaving out the common words."""
         return {
             word: (1 + math.log(count)) * excess
             for word, count in content_of(note.text).counts.items()

@@ -26,6 +26,7 @@ class PairBatch:
 
     @property
     def size(self) -> int:
+        """The number of pairs of a word and a neighbour."""
         return len(self.words)
 
 
@@ -33,6 +34,7 @@ class PairLoader(Loader[PairBatch]):
     """Each epoch subsamples frequent words, and pairs each kept word with a random neighbour."""
 
     def __init__(self, text: PlainText, window: int, batch_pairs: int, seed: int) -> None:
+        """Compute each word's probability of surviving subsampling, and list bracketed pairs."""
         self._text, self._window, self._batch_pairs, self._seed = text, window, batch_pairs, seed
         frequencies = np.bincount(text.tokens) / max(1, len(text.tokens))
         self._survival = np.minimum(1, np.sqrt(_SUBSAMPLING / frequencies), dtype=np.float32)
@@ -41,10 +43,12 @@ class PairLoader(Loader[PairBatch]):
         self._bracketed = text.parentheticals + defined
 
     def __len__(self) -> int:
+        """Return the number of batches in an epoch, from the words expected to be kept."""
         return int(np.ceil(self._survivors / self._batch_pairs))
 
     def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[PairBatch]:
-        pairs = self._pairs(np.random.default_rng([self._seed, epoch]))
+        """Yield an epoch's batches of word and neighbour pairs, and of bracketed phrases."""
+        pairs = self._draw_pairs(np.random.default_rng([self._seed, epoch]))
         words = self._text.words
         for index in range(start, len(self), stride):
             random = np.random.default_rng([self._seed, epoch, index + 1])
@@ -59,8 +63,11 @@ class PairLoader(Loader[PairBatch]):
                 [parenthetical for _, parenthetical in drawn],
             )
 
-    def _pairs(self, random: np.random.Generator) -> np.ndarray:
-        """Draw one epoch's shuffled (centre, neighbour) word ids, (2, pairs)."""
+    def _draw_pairs(self, random: np.random.Generator) -> np.ndarray:
+        """Subsample the text, and pair each kept word with a random one near it in its sentence.
+
+        Returns the word ids in shuffled order, (2, pairs).
+        """
         text = self._text
         kept = random.random(len(text.tokens), np.float32) < self._survival[text.tokens]
         tokens, sentences = text.tokens[kept], text.sentences[kept]

@@ -10,6 +10,7 @@ from rapidfuzz.process import cdist
 from medsyn.models.hybrid.alignment import WORST_SCORE, Aligner
 from medsyn.models.hybrid.encoder import Encoder
 from medsyn.models.hybrid.settings import Weights
+from medsyn.models.interface import Nearest
 from medsyn.models.match_flags import MatchFlags
 from medsyn.models.vectors import Vectors
 from medsyn.support.progress import progress
@@ -25,7 +26,7 @@ _SIMILAR_SPELLING, _SIMILAR_MEANING = 75, 0.55
 _COVERED, _LOPSIDED = 0.8, 0.12
 
 
-class Phrases:
+class PhrasePool:
     """The distinct phrases of a pool, ready to be scored against a query.
 
     The dot products of `embed`'s vectors are a weighted sum of the learned and backbone cosines.
@@ -38,6 +39,7 @@ class Phrases:
         embed: Callable[[Sequence[Phrase]], Vectors],
         weights: Weights,
     ) -> None:
+        """Embed the pool's phrases, and prepare their hubness, aligner and contrasts."""
         self._phrases, self._embed, self._weights = phrases, embed, weights
         self.ids = {phrase: index for index, phrase in enumerate(phrases)}
         vectors = embed(phrases)
@@ -48,39 +50,45 @@ class Phrases:
         self._contrasts = contrast_features(phrases)
 
     def scores(self, queries: Sequence[Phrase]) -> NDArray[np.float64]:
-        """(queries, phrases)"""
+        """Score each query phrase against every phrase of the pool, (queries, phrases).
+
+        The score is the vectors' similarity less a penalty for hubs. The closest phrases are also
+        aligned word by word and checked for contrasts; the rest get the worst value of both.
+        """
         weights = self._weights
         rows = self._vectors_of(queries) @ self._vectors.T
         for query, row in zip(queries, rows, strict=True):
-            rounded, depth = row.astype(np.float32), min(_SHORTLIST, len(row))
-            closest = np.flatnonzero(rounded >= np.partition(rounded, -depth)[-depth])
-            row[closest] += weights.alignment * (
-                self._aligner.align(query, closest).score - WORST_SCORE
-            )
+            closest = Nearest.of(row.astype(np.float32), _SHORTLIST).columns
+            alignment = self._aligner.align(query, closest)
+            row[closest] += weights.alignment * (alignment.score - WORST_SCORE)
             row[closest] += weights.contrast * ~opposed(query, self._contrasts[closest])
         rows += weights.alignment * WORST_SCORE - weights.contrast - weights.hubness * self._hubness
         return rows
 
     def explain(self, query: Phrase, candidates: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Each candidate's flags, with at least the stronger of spelling and meaning."""
+        """Return `MatchFlags` bits for each candidate: why it matches, and how it relates.
+
+        The stronger of spelling and meaning is always set. Contrast, narrower and broader are set
+        where they apply.
+        """
         texts = [" ".join(self._phrases[candidate]) for candidate in candidates]
         spelling = cdist([" ".join(query)], texts, scorer=token_sort_ratio)[0] / _SIMILAR_SPELLING
         [vector] = self._vectors_of([query])
         meaning = self._vectors[candidates] @ vector / max(vector @ vector, 1e-9) / _SIMILAR_MEANING
-        asked, offered, _ = self._aligner.align(query, candidates)
+        query_covered, candidate_covered, _ = self._aligner.align(query, candidates)
         extra_words = np.array([text.count(" ") + 1 - len(query) for text in texts])
-        why: NDArray[np.int64] = (
-            MatchFlags.SPELLING * (spelling >= np.minimum(meaning, 1))
-            + MatchFlags.MEANING * (meaning > np.minimum(spelling, 1))
-            + MatchFlags.CONTRAST * opposed(query, self._contrasts[candidates])
-            + MatchFlags.NARROWER
-            * ((asked > _COVERED) & (asked > offered + _LOPSIDED) & (extra_words > 0))
-            + MatchFlags.BROADER
-            * ((offered > _COVERED) & (offered > asked + _LOPSIDED) & (extra_words < 0))
-        )
+        why = np.zeros(len(candidates), dtype=np.int64)
+        why[spelling >= np.minimum(meaning, 1)] |= MatchFlags.SPELLING
+        why[meaning > np.minimum(spelling, 1)] |= MatchFlags.MEANING
+        why[opposed(query, self._contrasts[candidates])] |= MatchFlags.CONTRAST
+        has_query = (query_covered > _COVERED) & (query_covered > candidate_covered + _LOPSIDED)
+        why[has_query & (extra_words > 0)] |= MatchFlags.NARROWER
+        in_query = (candidate_covered > _COVERED) & (candidate_covered > query_covered + _LOPSIDED)
+        why[in_query & (extra_words < 0)] |= MatchFlags.BROADER
         return why
 
     def _vectors_of(self, phrases: Sequence[Phrase]) -> NDArray[np.float64]:
+        """Return the phrases' vectors: looked up if they are in the pool, and else computed."""
         ids = np.array([self.ids.get(phrase, -1) for phrase in phrases], dtype=np.int64)
         vectors = self._vectors[ids]
         if outsiders := [phrase for phrase in phrases if phrase not in self.ids]:
@@ -89,7 +97,10 @@ class Phrases:
 
 
 def _hubness(vectors: Vectors) -> NDArray[np.float64]:
-    """How much closer than usual each is to its neighbours (CSLS, Conneau et al. 2018)."""
+    """Measure how much closer than average each vector is to its nearest neighbours.
+
+    This is the correction of CSLS (Conneau et al. 2018).
+    """
     depth = min(_HUB_NEIGHBOURS, len(vectors))
     blocks = progress(range(0, len(vectors), _HUB_BLOCK), "Finding hubs", "blocks")
     nearest = (

@@ -33,12 +33,13 @@ class PlainText:
 
     @classmethod
     def sample(cls, corpus: Corpus, max_tokens: int) -> Self:
-        """Sample about `max_tokens` tokens, which bounds memory.
+        """Sample distinct sentences of the corpus, up to about `max_tokens`, and index their words.
 
-        The sample does not depend on the seed, so that all seeds share one vocabulary.
+        Their definitions and parentheticals are collected too. The sample does not depend on the
+        seed, so that all seeds share one vocabulary.
         """
         sentences = list(_distinct_sentences(corpus, max_tokens))
-        written = Counter(word for sentence in sentences for word in _as_cased(sentence))
+        written = Counter(word for sentence in sentences for word in _undo_all_caps(sentence))
         counts: Counter[str] = Counter()
         for word, count in written.items():
             counts[plain_word(word)] += count
@@ -56,11 +57,13 @@ class PlainText:
         )
 
 
-def _as_cased(sentence: Sequence[str]) -> Iterable[str]:
+def _undo_all_caps(sentence: Sequence[str]) -> Iterable[str]:
+    """Lower-case a sentence's words if it is written in capitals, and else leave them."""
     return map(str.lower, sentence) if is_in_capitals(sentence) else sentence
 
 
 def _distinct_sentences(corpus: Corpus, max_tokens: int) -> Iterator[tuple[str, ...]]:
+    """Yield the corpus's distinct sentences in a fixed random order, up to `max_tokens`."""
     seen: set[tuple[str, ...]] = set()
     order = np.random.default_rng(0).permutation(np.arange(len(corpus), dtype=np.uint32))
     for sentence in map(tuple, corpus.read(progress(order, "Sampling", "sentences"))):

@@ -9,8 +9,7 @@ from medsyn.data.records import Mention
 from medsyn.models.hybrid.adjacency import Adjacency
 from medsyn.models.hybrid.encoder import Encoder
 from medsyn.models.hybrid.expander import AbbreviationExpander
-from medsyn.models.hybrid.note_tfidf import NoteTfidf
-from medsyn.models.hybrid.phrases import Phrases
+from medsyn.models.hybrid.phrases import PhrasePool
 from medsyn.models.hybrid.settings import HybridSettings
 from medsyn.models.interface import Scorer
 from medsyn.models.match_flags import MatchFlags
@@ -26,7 +25,7 @@ class _PhraseScorer(Scorer):
     def __init__(
         self,
         expander: AbbreviationExpander,
-        phrases: Phrases,
+        phrases: PhrasePool,
         keys: NDArray[np.int64],
         columns: NDArray[np.int64],
     ) -> None:
@@ -34,11 +33,11 @@ class _PhraseScorer(Scorer):
         self._phrase_of, _, self._is_expanded = keys.T.copy()  # each (columns,)
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
-        rows = self._phrases.scores(self._expander.of(queries)).astype(np.float32)
+        rows = self._phrases.scores(self._expander.expand(queries)).astype(np.float32)
         return np.asarray(rows.take(self._phrase_of, axis=1))
 
     def sense(self, mention: Mention) -> Phrase:
-        return self._expander.of([mention])[0]
+        return self._expander.expand([mention])[0]
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
         sense, phrases = self.sense(query), self._phrase_of[columns]
@@ -62,13 +61,12 @@ class HybridScorer(Scorer):
         embed: Callable[[Sequence[Phrase]], Vectors],
         settings: HybridSettings,
     ) -> None:
+        """Expand the pool's abbreviations, index its phrases and notes, and assign columns."""
         self._weights = settings.weights
-        self._tfidf = NoteTfidf((mention.note for mention in pool), encoder.usage)
-        self._expander = AbbreviationExpander(
-            encoder, pool, self._tfidf, settings.expand_abbreviations
-        )
-        senses = self._expander.of(pool)
-        self._phrases = Phrases(sorted(set(senses)), encoder, embed, self._weights)
+        self._expander = AbbreviationExpander(encoder, pool, settings.expand_abbreviations)
+        self._tfidf = self._expander.tfidf
+        senses = self._expander.expand(pool)
+        self._phrases = PhrasePool(sorted(set(senses)), encoder, embed, self._weights)
         phrase_ids = [self._phrases.ids[sense] for sense in senses]
         self._adjacency = Adjacency(pool, phrase_ids)
         keys = [
@@ -80,7 +78,8 @@ class HybridScorer(Scorer):
         self._by_phrase = _PhraseScorer(self._expander, self._phrases, distinct, self.columns)
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
-        weights, senses = self._weights, self._expander.of(queries)
+        """Score queries against each column, by phrase similarity, adjacency and note topic."""
+        weights, senses = self._weights, self._expander.expand(queries)
         distinct = sorted(set(senses))
         by_phrase = dict(zip(distinct, self._phrases.scores(distinct), strict=True))
         for sense, row in by_phrase.items():
@@ -102,6 +101,7 @@ class HybridScorer(Scorer):
         return self._by_phrase.sense(mention)
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
+        """Return `MatchFlags` bits for each of `columns`: why it matches the query, and how."""
         why, notes = self._by_phrase.explain(query, columns), self._note_of[columns]
         explained = self._adjacency.glossed.get(self._phrases.ids.get(self.sense(query), -1), ())
         why[

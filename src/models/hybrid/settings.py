@@ -36,6 +36,7 @@ class HybridSettings(NeuralSettings):
     @field_validator("backbone")
     @classmethod
     def _read_none(cls, backbone: str | None) -> str | None:
+        """Read the backbone "none", in any case, as no backbone, and reject an empty name."""
         if backbone is not None and not backbone.strip():
             raise ValueError("is empty. Name an encoder, or none")
         return None if str(backbone).lower() == "none" else backbone

@@ -29,6 +29,7 @@ class WordStats(nn.Module):
     definition_counts: Tensor
 
     def __init__(self, vocabularies: Vocabularies) -> None:
+        """Number the words, and make zeroed buffers for the word and definition counts."""
         super().__init__()
         self.ids = {word: index for index, word in enumerate(vocabularies["words"])}
         self._definitions = vocabularies["definitions"]
@@ -38,12 +39,15 @@ class WordStats(nn.Module):
 
     @staticmethod
     def vocabularies_of(text: PlainText) -> Vocabularies:
-        """List the words and definitions. A definition is its short and long form, space-joined."""
+        """Return the text's commonest words and its abbreviation definitions, as vocabularies.
+
+        A definition is its short form and its long form, joined by spaces.
+        """
         definitions = [" ".join((letters, *phrase)) for letters, phrase in text.definitions]
         return {"words": text.words[:_MAX_WORDS], "definitions": definitions}
 
     def count(self, text: PlainText) -> None:
-        """Fill the buffers from `text`."""
+        """Count each word's frequency and casing, and each definition, in the training text."""
         counts: Counter[tuple[str, bool]] = Counter()
         for word, count in text.written.items():
             counts[plain_word(word), has_capitals(word)] += count
@@ -53,10 +57,11 @@ class WordStats(nn.Module):
         self.definition_counts.copy_(torch.tensor(list(text.definitions.values())))
 
     def frequency(self, word: str) -> float:
+        """Return the word's share of all words in the training text, or 0 for an unseen one."""
         return self._frequencies.get(word, 0.0)
 
     def rarity(self, word: str) -> float:
-        """Return the negative log frequency: about 3 for "the", and 12.2 for an unseen word."""
+        """Return a word's negative log frequency: about 3 for "the", and 12.2 if unseen."""
         return -math.log(self.frequency(word) + _FREQUENCY_FLOOR)
 
     def ordinariness(self, word: str) -> float:
@@ -78,4 +83,5 @@ class WordStats(nn.Module):
 
     @cached_property
     def _frequencies(self) -> dict[str, float]:
+        """Each word's share of the training text, as a dict for fast look-up."""
         return dict(zip(self.ids, self.frequencies.tolist(), strict=True))

@@ -1,8 +1,7 @@
 """Batches of patients' admissions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -22,10 +21,8 @@ class AdmissionBatch:
 
     @property
     def size(self) -> int:
+        """The number of admissions in the batch."""
         return len(self.admissions)
-
-    def to(self, device: torch.device, non_blocking: bool = False) -> Self:
-        return replace(self, patients=self.patients.to(device, non_blocking=non_blocking))
 
 
 class AdmissionLoader(Loader[AdmissionBatch]):
@@ -35,9 +32,11 @@ class AdmissionLoader(Loader[AdmissionBatch]):
         self._histories, self._size, self._seed = histories, size, seed
 
     def __len__(self) -> int:
+        """Return the number of batches in an epoch."""
         return -(-sum(map(len, self._histories)) // self._size)
 
     def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[AdmissionBatch]:
+        """Yield an epoch's batches: patients shuffled, each one's admissions in order."""
         order = np.random.default_rng([self._seed, epoch]).permutation(len(self._histories))
         rows = [(item, patient) for patient in order.tolist() for item in self._histories[patient]]
         for first in range(start * self._size, len(rows), stride * self._size):

@@ -44,6 +44,7 @@ class Med2vec(NeuralModel):
     label = "Med2vec"
     reads_codes = True
     settings: Med2vecSettings
+    moves_batches = False  # they hold little but codes
     training_settings = NeuralModel.training_settings | {"window", "l2", "batch_admissions"}
 
     def __init__(self, **settings: object) -> None:
@@ -52,18 +53,31 @@ class Med2vec(NeuralModel):
 
     @property
     def views(self) -> Sequence[View]:
+        """Layer 0 (the code vectors) under each pooling, and layer 1 (the visit vector)."""
         return [View(0, "avg"), View(0, "max"), View(_VISIT_LAYER, "avg")]
 
     @property
     def codes(self) -> list[str]:
+        """The clinical codes that the model has vectors for, in sorted order."""
         return self.vocabularies["codes"]
 
     def code_vectors(self, codes: Sequence[str]) -> Vectors:
-        """Return non-negative vectors, (codes, code_dim). An unknown code raises `KeyError`."""
+        """Return the learned vector of each clinical code.
+
+        Args:
+            codes: Codes from `codes`, exactly as the training data wrote them.
+
+        Returns:
+            Non-negative vectors, (codes, code_dim).
+
+        Raises:
+            KeyError: If a code is unknown.
+        """
         rows = [self._code_rows[code] for code in codes]
         return self.network.code_vectors()[rows].numpy(force=True)
 
     def check_fit_for(self, data: TrainingData) -> None:
+        """Raise `UserError` if no admission has a code that this trained model knows."""
         if _codes_in(data).isdisjoint(self.codes):
             raise UserError(
                 "No admission has a code that the model in start_from knows. Spell the codes as "
@@ -71,6 +85,7 @@ class Med2vec(NeuralModel):
             )
 
     def prepare(self, data: TrainingData) -> None:
+        """Build the network for the codes in the training admissions, which must have some."""
         codes = _codes_in(data)
         if not codes:
             raise UserError(
@@ -82,6 +97,7 @@ class Med2vec(NeuralModel):
         self.build({"codes": sorted(codes), "labels": sorted(set(map(self._label_of, codes)))})
 
     def build(self, vocabularies: Vocabularies) -> None:
+        """Map each code to its input row and its label's row, and create the network."""
         super().build(vocabularies)
         self._code_rows = {code: row for row, code in enumerate(vocabularies["codes"])}
         label_rows = {label: row for row, label in enumerate(vocabularies["labels"])}
@@ -95,36 +111,41 @@ class Med2vec(NeuralModel):
         )
 
     def loader(self, data: TrainingData, seed: int) -> AdmissionLoader:
+        """Return a loader of batches of the patients' admissions."""
         return AdmissionLoader(data.histories, self.settings.batch_admissions, seed)
 
     def loss(self, batch: AdmissionBatch) -> Tensor:
+        """Return the sum of the visit loss, the code loss and an L2 penalty on the code weights."""
         network, admissions = self.network, batch.admissions
         codes = self._multi_hot(admissions, self._code_rows, len(self.codes))
         labels = self._multi_hot(admissions, self._label_rows, network.output.out_features)
         visits = network(codes, self._demographics(admissions))
         return (
-            network.visit_loss(visits, labels, batch.patients, self.settings.window)
+            network.visit_loss(visits, labels, batch.patients.to(self.device), self.settings.window)
             + network.code_loss(codes)
             + self.settings.l2 * network.code_weight.square().sum()
         )
 
     def embed(self, mentions: Sequence[Mention], view: View) -> Vectors:
-        """Layer 0 pools code vectors; layer 1 is the visit vector. No known code gives zeros."""
-        layer, pooling = self.view(*view)
+        """Embed each mention by its note's codes: pooled at layer 0, as a visit vector at layer 1.
+
+        A note with no known code gets zeros.
+        """
         # Once for each distinct input, so that equal ones tie exactly.
         inputs = {self._input_of(mention.note): mention.note for mention in mentions}
         notes = [inputs[key] for key in sorted(inputs)]
         with self.inference():
-            if layer == _VISIT_LAYER:
+            if view.layer == _VISIT_LAYER:
                 vectors = self._visit_vectors(notes)
             else:
                 bags = known_rows([note.codes for note in notes], self._code_rows)
-                vectors = pool_rows(self.network.code_vectors(), bags, pooling)
+                vectors = pool_rows(self.network.code_vectors(), bags, view.pooling)
         rows = {key: row for row, key in enumerate(sorted(inputs))}
         order = [rows[self._input_of(mention.note)] for mention in mentions]
         return np.asarray(vectors[order].numpy(force=True), dtype=np.float32)
 
     def _visit_vectors(self, notes: Sequence[Note]) -> Tensor:
+        """Return each note's visit vector, or zeros if it has no known code."""
         vectors = torch.zeros(len(notes), self.settings.visit_dim, device=self.device)
         for start in range(0, len(notes), _NOTES_AT_ONCE):
             chunk = notes[start : start + _NOTES_AT_ONCE]
@@ -134,6 +155,7 @@ class Med2vec(NeuralModel):
         return vectors
 
     def _input_of(self, note: Note) -> tuple[tuple[int, ...], tuple[float, ...]]:
+        """Return what the network reads of a note, as a key: known codes, age and sex."""
         return tuple(known_rows([note.codes], self._code_rows)[0]), self._age_and_sex(note)
 
     def _label_of(self, code: str) -> str:
@@ -152,16 +174,21 @@ class Med2vec(NeuralModel):
     def _multi_hot(
         self, visits: Sequence[Admission | Note], rows: dict[str, int], width: int
     ) -> Tensor:
+        """Encode each visit's codes as a row of zeros with a 1 in each column that `rows` gives."""
         multi_hot = np.zeros((len(visits), width), dtype=np.float32)
         for row, bag in zip(multi_hot, known_rows([v.codes for v in visits], rows), strict=True):
             row[bag] = 1
         return torch.from_numpy(multi_hot).to(self.device)
 
     def _demographics(self, visits: Sequence[Admission | Note]) -> Tensor:
+        """Return each visit's age and sex as a tensor, without columns if switched off."""
         return torch.tensor([self._age_and_sex(visit) for visit in visits], device=self.device)
 
     def _age_and_sex(self, visit: Admission | Note) -> tuple[float, ...]:
-        """Return (age / 100, is female, is male), on the other inputs' scale. Unknowns are 0."""
+        """Return (age / 100, is female, is male), or () if demographics are switched off.
+
+        Unknown values are 0.
+        """
         if not self.settings.demographics:
             return ()
         sex = (visit.sex or "").upper()
@@ -169,4 +196,5 @@ class Med2vec(NeuralModel):
 
 
 def _codes_in(data: TrainingData) -> set[str]:
+    """Return every code that occurs in the training admissions."""
     return {code for history in data.histories for item in history for code in item.codes}

@@ -12,6 +12,7 @@ class Med2vecNetwork(nn.Module):
     def __init__(
         self, codes: int, labels: int, code_dim: int, visit_dim: int, demographics: int
     ) -> None:
+        """Create the code, visit and output layers, with small uniform weights and zero biases."""
         super().__init__()
         self.code_weight = nn.Parameter(torch.empty(codes, code_dim))
         self.code_bias = nn.Parameter(torch.empty(code_dim))
@@ -26,7 +27,7 @@ class Med2vecNetwork(nn.Module):
         return self.code_weight.relu()
 
     def forward(self, multi_hot: Tensor, demographics: Tensor) -> Tensor:
-        """(visits, codes), (visits, demographics) -> (visits, visit_dim)"""
+        """Compute visit vectors from multi-hot codes and demographics: (visits, visit_dim)."""
         from_codes = (multi_hot @ self.code_weight + self.code_bias).relu()
         visits: Tensor = self.visit(torch.cat([from_codes, demographics], dim=1)).relu()
         return visits
@@ -53,6 +54,7 @@ class Med2vecNetwork(nn.Module):
         if_present, if_absent = (probs + _LOG_FLOOR).log(), (1 - probs + _LOG_FLOOR).log()
 
         def cross_entropy(sources: slice, targets: slice) -> Tensor:
+            """Return the cross-entropy of each source visit predicting its target's labels."""
             wanted = labels[targets]
             return -torch.where(wanted > 0, if_present[sources], if_absent[sources]).sum(dim=1)
 

@@ -33,21 +33,22 @@ def is_plain_cpu(tensor: Tensor) -> bool:
 
 
 def product(rows: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Return `rows @ matrix + bias`, without a gradient."""
+    """Return `rows @ matrix + bias` without a gradient, through oneDNN where that is faster."""
     if not (_suits_onednn(matrix) and len(rows)):
         return functional.linear(rows, matrix.T, bias)
     if _suits_tiles(matrix) and len(rows) >= _LEAST_ROWS and matrix.T.is_contiguous():
         for tile in range(TILE, _LEAST_TILE - 1, -1):
             if len(rows) % tile == 0:
-                return _convolved(rows, tile, matrix.T[..., None, None], bias, "none")
+                return _product_by_conv(rows, tile, matrix.T[..., None, None], bias, "none")
     result: Tensor = torch.ops.mkldnn._linear_pointwise(rows, matrix.T, bias, "none", [], "")
     return result
 
 
 def product_into(rows: Tensor, matrix: Tensor, out: Tensor) -> None:
-    """For large float32 factors on the CPU. On one thread, NumPy's BLAS is the quickest.
+    """Write `rows @ matrix` into `out`, for large float32 matrices on the CPU.
 
-    On more, its threads and torch's would spin against each other.
+    On one thread NumPy's BLAS is the quickest. On more, its threads and torch's would spin against
+    each other.
     """
     if torch.get_num_threads() == 1:
         np.matmul(rows.detach().numpy(), matrix.detach().numpy(), out=out.numpy())
@@ -55,28 +56,29 @@ def product_into(rows: Tensor, matrix: Tensor, out: Tensor) -> None:
         out.copy_(product(rows, matrix))
 
 
-class Tiled:
+class TiledMatrix:
     """A matrix for many products without a gradient, of which most have `TILE` rows."""
 
     def __init__(self, matrix: Tensor) -> None:
+        """Keep the matrix, and decide whether its products should run as 1x1 convolutions."""
         self._matrix = matrix
         self._has_kernel = _suits_tiles(matrix) and matrix.numel() >= _LEAST_KERNEL
 
     def __call__(self, rows: Tensor, bias: Tensor | None = None, sigmoid: bool = False) -> Tensor:
-        """Return `rows @ matrix + bias`, or its sigmoid."""
-        matrix, then = self._matrix, "sigmoid" if sigmoid else "none"
+        """Return `rows @ matrix + bias`, or its sigmoid, by the fastest kernel for the shape."""
+        matrix, activation = self._matrix, "sigmoid" if sigmoid else "none"
         if not _suits_onednn(matrix):
             result = functional.linear(rows, matrix.T, bias)
             return result.sigmoid_() if sigmoid else result
         if self._has_kernel and len(rows) == TILE:
-            return _convolved(rows, TILE, self._laid_out, bias, then)
-        weight = matrix.T if self._has_kernel else self._laid_out
-        other: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, then, [], "")
+            return _product_by_conv(rows, TILE, self._packed_weight, bias, activation)
+        weight = matrix.T if self._has_kernel else self._packed_weight
+        other: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, activation, [], "")
         return other
 
     @cached_property
-    def _laid_out(self) -> Tensor:
-        """A copy in oneDNN's layout, which it would otherwise make for each product."""
+    def _packed_weight(self) -> Tensor:
+        """A cached copy of the matrix in oneDNN's layout, to save making one per product."""
         weight, onednn = self._matrix.T, torch.ops.mkldnn
         if self._has_kernel:
             kernel, shape = weight.contiguous()[..., None, None], [1, weight.shape[1], 1, TILE]
@@ -88,7 +90,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     """Apply `functional.linear` to (rows, features), through oneDNN where that is faster."""
     if not _suits_onednn(weight):
         return functional.linear(inputs, weight, bias)
-    result: Tensor = _Linear.apply(inputs, weight, bias)  # type: ignore[no-untyped-call]
+    result: Tensor = _LinearFunction.apply(inputs, weight, bias)  # type: ignore[no-untyped-call]
     return result
 
 
@@ -96,18 +98,23 @@ class Linear(nn.Linear):
     """An `nn.Linear` that uses oneDNN where that is faster."""
 
     def forward(self, input: Tensor) -> Tensor:
+        """Apply the linear layer to the last axis, through oneDNN where that is faster."""
         rows = linear(input.reshape(-1, self.in_features), self.weight, self.bias)
         return rows.view(*input.shape[:-1], self.out_features)
 
 
-class _Linear(torch.autograd.Function):
+class _LinearFunction(torch.autograd.Function):
+    """The autograd function of a linear layer whose products go through oneDNN."""
+
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        """Return `inputs @ weight.T + bias` through oneDNN, saving both for the gradient."""
         context.save_for_backward(inputs, weight)
         return product(inputs, weight.T, bias)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Return the gradients of a linear layer's inputs, weight and bias, through oneDNN."""
         inputs, weight = context.saved_tensors
         gradient = gradient.contiguous()
         for_bias = gradient.sum(dim=0) if context.needs_input_grad[2] else None
@@ -115,17 +122,24 @@ class _Linear(torch.autograd.Function):
 
 
 def _suits_onednn(matrix: Tensor) -> bool:
+    """Return whether oneDNN should multiply by the matrix: large, float32, on an x86 CPU."""
     return _HAS_ONEDNN and is_plain_cpu(matrix) and matrix.numel() >= _LEAST_WEIGHTS
 
 
 def _suits_tiles(matrix: Tensor) -> bool:
+    """Return whether a product is faster as a tiled convolution: on AVX2, for a tall matrix."""
     return _HAS_AVX2_AT_MOST and len(matrix) >= _LEAST_DEPTH
 
 
-def _convolved(rows: Tensor, tile: int, kernel: Tensor, bias: Tensor | None, then: str) -> Tensor:
-    """Each tile is an image of one line, with its channels last."""
+def _product_by_conv(
+    rows: Tensor, tile: int, kernel: Tensor, bias: Tensor | None, activation: str
+) -> Tensor:
+    """Compute a matrix product, with bias and activation, as oneDNN's 1x1 convolution.
+
+    Each tile of rows is given as an image of one line, with its channels last.
+    """
     images = rows.contiguous().view(-1, 1, tile, rows.shape[1]).permute(0, 3, 1, 2)
     result: Tensor = torch.ops.mkldnn._convolution_pointwise(
-        images, kernel, bias, *_PLAIN_1X1, then, [], ""
+        images, kernel, bias, *_PLAIN_1X1, activation, [], ""
     )
     return result.permute(0, 2, 3, 1).reshape(len(rows), -1)

@@ -16,7 +16,7 @@ _BYTES_AT_ONCE = 2**24
 _HEADROOM = 1.25  # for the next batch, which may have more rows; unused pages cost nothing
 
 _spare: dict[int, NDArray[np.float32]] = {}
-_choosing = Lock()
+_lock = Lock()
 
 
 def large_empty(like: Tensor, *shape: int) -> Tensor:
@@ -27,18 +27,18 @@ def large_empty(like: Tensor, *shape: int) -> Tensor:
     if not (like.is_cpu and like.dtype == torch.float32):
         return like.new_empty(shape)
     size = math.prod(shape)
-    with _choosing:
+    with _lock:
         if reusable := [each for each in list(_spare.values()) if size <= len(each) <= 2 * size]:
             block = _spare.pop(id(min(reusable, key=len)))
         else:
-            release_spare()  # so that no more is held than was once in use
+            free_spare_buffers()  # so that no more is held than was once in use
             block = np.empty(int(_HEADROOM * size), np.float32)
     array = block[:size].reshape(shape)
     weakref.finalize(array, _spare.__setitem__, id(block), block)
     return torch.from_numpy(array)
 
 
-def release_spare() -> None:
+def free_spare_buffers() -> None:
     """Free the buffers that `large_empty` keeps for reuse."""
     _spare.clear()
 
@@ -51,7 +51,7 @@ def rows_at_once(like: Tensor, width: int) -> int:
     return max(1, _BYTES_AT_ONCE // (4 * width)) if like.is_cpu else 2**31
 
 
-def send(tensor: Tensor, device: torch.device) -> Tensor:
+def to_device(tensor: Tensor, device: torch.device) -> Tensor:
     """Copy a tensor to `device` without blocking the host.
 
     It goes through pinned memory, since a copy from pageable memory waits for all queued GPU work.

@@ -14,22 +14,26 @@ from threadpoolctl import ThreadpoolController
 Result = TypeVar("Result")
 
 
-def side_by_side(works: Sequence[Callable[[], Result]]) -> list[Result]:
-    """Their results. They run without gradients."""
+def run_in_parallel(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
+    """Run the tasks at once, each on an equal share of torch's threads, and return their results.
+
+    They run without gradients, and one after another if the threads do not divide evenly.
+    """
     threads, is_inference = torch.get_num_threads(), torch.is_inference_mode_enabled()
 
-    def run(work: Callable[[], Result]) -> Result:
+    def run(task: Callable[[], Result]) -> Result:
+        """Run one task without gradients, and in inference mode if the calling thread is."""
         with torch.inference_mode(is_inference), torch.no_grad():  # both are a thread's own
-            return work()
+            return task()
 
-    if threads % len(works):
-        return list(map(run, works))
+    if threads % len(tasks):
+        return list(map(run, tasks))
     try:
         with (
-            _libraries().limit(limits=threads // len(works), user_api="blas"),
-            ThreadPoolExecutor(len(works), "", _use, (threads // len(works),)) as pool,
+            _libraries().limit(limits=threads // len(tasks), user_api="blas"),
+            ThreadPoolExecutor(len(tasks), "", _set_threads, (threads // len(tasks),)) as pool,
         ):
-            return list(pool.map(run, works))
+            return list(pool.map(run, tasks))
     finally:
         torch.set_num_threads(threads)  # which later threads start from
 
@@ -37,6 +41,7 @@ def side_by_side(works: Sequence[Callable[[], Result]]) -> list[Result]:
 _libraries = cache(ThreadpoolController)
 
 
-def _use(threads: int) -> None:
+def _set_threads(threads: int) -> None:
+    """Set how many threads torch uses in the current worker thread."""
     torch.get_num_threads()  # the first call in a thread would undo the next line
     torch.set_num_threads(threads)

@@ -30,9 +30,10 @@ _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
 
 
 class QuickBert:
-    """Gives the vectors of `strings.encode`."""
+    """A BERT encoder in NumPy, which gives the same vectors as `Pretrained.encode`."""
 
     def __init__(self, folder: Path) -> None:
+        """Load a saved BERT's config, weights, pooling and tokeniser from `folder`."""
         weights, tokenizer, pooling = (folder / name for name in _FILES)
         self._config, self._weights = read_json(folder / "config.json"), load_file(weights)
         self._pool = _POOLINGS[read_json(pooling)["pooling_mode"]]
@@ -42,7 +43,10 @@ class QuickBert:
 
     @classmethod
     def open(cls, folder: Path) -> Self | None:
-        """None for any other architecture, or for weights under older names."""
+        """Load the BERT in `folder`, or return None if this NumPy version cannot run it.
+
+        That is so for any other architecture, and for weights under older names.
+        """
         config = read_json(folder / "config.json")
         is_plain = all(config.get(key, value) == value for key, value in _PLAIN.items())
         if not (is_plain and all((folder / name).exists() for name in _FILES)):
@@ -50,7 +54,7 @@ class QuickBert:
         return bert if "embeddings.LayerNorm.weight" in (bert := cls(folder))._weights else None
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
-        """(texts, features), of unit length."""
+        """Embed each text with BERT as a unit vector, (texts, features)."""
         pieces = [self._tokenizer.encode(text).ids for text in texts]
         order = sorted(range(len(texts)), key=lambda at: len(pieces[at]))
         vectors = np.empty((len(texts), self._config["hidden_size"]), dtype=np.float32)
@@ -60,11 +64,15 @@ class QuickBert:
         return unit(vectors)
 
     def _pooled(self, pieces: Sequence[Sequence[int]]) -> Vectors:
-        """The texts lie end to end. Those of one length attend together, each to itself."""
+        """Run BERT over tokenised texts, shortest first, and return each one's pooled last layer.
+
+        The texts lie end to end, without padding.
+        """
         lengths, weights = list(map(len, pieces)), self._weights
         widths, counts = np.unique(lengths, return_counts=True)
 
         def by_length(rows: Vectors) -> list[Vectors]:
+            """Split the tokens' rows into a (texts, positions, features) array per length."""
             parts = zip(np.split(rows, np.cumsum(widths * counts)[:-1]), widths, strict=True)
             return [part.reshape(-1, width, rows.shape[1]) for part, width in parts]
 
@@ -72,40 +80,46 @@ class QuickBert:
         states = weights["embeddings.word_embeddings.weight"][np.concatenate(pieces)]
         states += weights["embeddings.position_embeddings.weight"][positions]
         states += weights["embeddings.token_type_embeddings.weight"][0]
-        states = self._normed("embeddings", states)  # (pieces, features)
+        states = self._layer_norm("embeddings", states)  # (pieces, features)
         for number in range(self._config["num_hidden_layers"]):
             layer, roles = f"encoder.layer.{number}", ("query", "key", "value")
             inputs = (self._linear(f"{layer}.attention.self.{role}", states) for role in roles)
             mixed = np.vstack(list(map(self._attend, *map(by_length, inputs))))
             states += self._linear(f"{layer}.attention.output.dense", mixed)
-            states = self._normed(f"{layer}.attention.output", states)
+            states = self._layer_norm(f"{layer}.attention.output", states)
             hidden = _gelu(self._linear(f"{layer}.intermediate.dense", states))
             states += self._linear(f"{layer}.output.dense", hidden)
-            states = self._normed(f"{layer}.output", states)
+            states = self._layer_norm(f"{layer}.output", states)
         return np.vstack([self._pool(each) for each in by_length(states)])
 
     def _attend(self, *inputs: Vectors) -> Vectors:
-        """(texts, positions, features) three times -> (pieces, features)"""
+        """Apply multi-head self-attention to the queries, keys and values of texts of one length.
+
+        Each is (texts, positions, features), and the result is (pieces, features).
+        """
         shape = *inputs[0].shape[:2], self._config["num_attention_heads"], -1
         queries, keys, values = (each.reshape(shape).swapaxes(1, 2) for each in inputs)
         weights = softmax(queries @ keys.swapaxes(2, 3) / keys.shape[3] ** 0.5, axis=3)
         return np.asarray((weights @ values).swapaxes(1, 2).reshape(-1, inputs[0].shape[2]))
 
     def _linear(self, name: str, inputs: Vectors) -> Vectors:
+        """Apply the linear layer whose weights are stored under `name`."""
         outputs = inputs @ self._weights[f"{name}.weight"].T
         outputs += self._weights[f"{name}.bias"]
         return np.asarray(outputs)
 
-    def _normed(self, name: str, states: Vectors) -> Vectors:
+    def _layer_norm(self, name: str, states: Vectors) -> Vectors:
+        """Apply the layer normalisation whose weights are stored under `name`."""
         spread = np.sqrt(states.var(axis=1, keepdims=True) + self._config["layer_norm_eps"])
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         return np.asarray((states - states.mean(axis=1, keepdims=True)) / spread * scale + shift)
 
 
 def _gelu(hidden: Vectors) -> Vectors:
-    """In place. The normal tail is Abramowitz and Stegun's 26.2.17, as exact as float32 is.
+    """Apply the GELU activation in place, and return the array.
 
-    SciPy's `erf` would take as long as the matrix products.
+    The normal tail is Abramowitz and Stegun's 26.2.17, which is as exact as float32. SciPy's `erf`
+    would take as long as the matrix products.
     """
     for rows in np.array_split(hidden, 1 + len(hidden) // _ROWS_IN_CACHE):
         size = np.abs(rows)

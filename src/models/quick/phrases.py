@@ -16,9 +16,10 @@ from medsyn.text.words import Phrase
 
 
 class QuickPhrases:
-    """Gives the vectors of `Hybrid.embed_phrases`."""
+    """The hybrid's phrase encoder in NumPy, which gives the vectors of `Hybrid.embed_phrases`."""
 
     def __init__(self, folder: Path, backbone: QuickBert | None) -> None:
+        """Read a saved hybrid's n-gram vectors and word frequencies from `folder`."""
         self._backbone, words = backbone, read_json(folder / "vocabulary.json")["words"]
         with safe_open(folder / "weights.safetensors", "numpy") as file:
             self._grams = file.get_tensor("encoder.network.grams")
@@ -27,7 +28,10 @@ class QuickPhrases:
 
     @classmethod
     def open(cls, folder: Path) -> Self | None:
-        """None for a folder that `load_model` has to open, or to say what is wrong with."""
+        """Open a saved hybrid without torch, or return None if the folder needs `load_model`.
+
+        That is so for another model, an unusual backbone, or a damaged folder.
+        """
         try:
             manifest = read_json(folder / "medsyn.json")
             if (manifest["format"], manifest["model"], manifest["target"]) != (1, "hybrid", None):
@@ -41,11 +45,16 @@ class QuickPhrases:
         return cls(folder, bert) if (bert := QuickBert.open(folder / "backbone")) else None
 
     def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors:
+        """Return each phrase's learned vector and its backbone vector.
+
+        Without a backbone, the learned vector serves as both.
+        """
         nothing = np.zeros(self._grams.shape[1], dtype=np.float32)
-        usage = unit(np.array([sum(map(self._word, phrase), nothing) for phrase in phrases]))
+        usage = unit(np.array([sum(map(self._word_vector, phrase), nothing) for phrase in phrases]))
         texts = list(map(" ".join, phrases))
         return PhraseVectors(usage, self._backbone(texts) if self._backbone else usage)
 
-    def _word(self, word: str) -> Vectors:
+    def _word_vector(self, word: str) -> Vectors:
+        """Return a word's unit vector from its character n-grams, scaled down if it is frequent."""
         [vector] = unit(self._grams[gram_hashes(word) % len(self._grams)].sum(axis=0)[None])
         return np.asarray(vector / (1 + self._frequencies.get(word, 0) / HALF_WEIGHT_FREQUENCY))

@@ -41,13 +41,17 @@ def nearest(
     tile: int = TILE,
     device: str = "cpu",
 ) -> Iterator[Nearest]:
-    """For each distinct row in `wanted`, yield its top `depth` rows by `exact_scores`."""
+    """Yield, for each row in `wanted`, the `depth` rows with the highest dot product, and ties.
+
+    The scores are those of `exact_scores`. The rows in `wanted` must be distinct.
+    """
     table = torch.from_numpy(units)
     order = torch.from_numpy(np.concatenate([wanted, np.setdiff1d(range(len(units)), wanted)]))
     width = min(depth + _SPARE, len(units))
     coarse, indices = _candidates(table.to(device), order.to(device), len(wanted), width, tile)
     coarse, best_first = coarse.sort(descending=True)
-    error, indices = (units.shape[1] + 2) * 2.0**-24, indices.gather(1, best_first)
+    indices = indices.gather(1, best_first)
+    error = (units.shape[1] + 2) * 2.0**-24
     # With that bound on a float32 sum's error, no row that was left out can score above this...
     ceilings = coarse[:, -1].numpy() + error
     # ...and only so many of the candidates can be among the best.
@@ -58,13 +62,11 @@ def nearest(
         scores = _rescore(table, torch.from_numpy(wanted[block]), candidates)
         least = np.sort(scores)[:, -min(depth, width)]
         is_best = scores >= least[:, None]
-        ends, kept = (
-            is_best.sum(axis=1).cumsum().tolist(),
-            (candidates.numpy()[is_best], scores[is_best]),
-        )
-        found = [Nearest(kept[0][a:b], kept[1][a:b]) for a, b in pairwise([0, *ends])]
+        ends = is_best.sum(axis=1).cumsum().tolist()
+        best, best_scores = candidates.numpy()[is_best], scores[is_best]
+        found = [Nearest(best[a:b], best_scores[a:b]) for a, b in pairwise([0, *ends])]
         in_doubt = np.flatnonzero(least <= ceilings[block])
-        if len(in_doubt):
+        if len(in_doubt):  # a row that was left out may belong, so these are scored in full
             rows = exact_scores(units[wanted[block][in_doubt]], units, device)
             for index, row in zip(in_doubt, rows, strict=True):
                 found[index] = Nearest.of(row, depth)
@@ -74,10 +76,11 @@ def nearest(
 def _candidates(
     table: Tensor, order: Tensor, queries: int, width: int, tile: int
 ) -> tuple[Tensor, Tensor]:
-    """Find the top `width` by float32 score for each of the first `queries` rows in `order`.
+    """Shortlist each query's `width` closest rows by float32 dot product, tile by tile.
 
-    Returns their scores and their indices in `order`, each (queries, width). Scores are symmetric,
-    so a tile above the diagonal serves both its rows and its columns.
+    The queries are the first `queries` rows in `order`. Returns the scores and the indices in
+    `order`, each (queries, width). Scores are symmetric, so a tile above the diagonal serves both
+    its rows and its columns.
     """
     scores = torch.full((queries, width), -torch.inf)
     indices = torch.zeros(queries, width, dtype=torch.int64)
@@ -107,20 +110,25 @@ def _merge_best(scores: Tensor, indices: Tensor, block: Tensor, offset: int) -> 
     if thresholds.isinf().any():
         new_scores, new_indices = block.topk(min(scores.shape[1], block.shape[1]), sorted=False)
     else:
-        new_scores, new_indices = _above(block.numpy(), thresholds.numpy())
+        new_scores, new_indices = _keep_above(block.numpy(), thresholds.numpy())
     best, chosen = torch.cat([scores, new_scores], dim=1).topk(scores.shape[1], sorted=False)
     indices[:] = torch.cat([indices, new_indices + offset], dim=1).gather(1, chosen)
     scores[:] = best
 
 
 def _lower_bounds(block: Tensor, width: int) -> Tensor:
-    """(rows, 1), a score that `width` of each row are above. It is found among groups' maxima."""
+    """Return for each row a threshold that at least `width` of its scores exceed, (rows, 1).
+
+    It is found cheaply, among the maxima of groups of columns.
+    """
     maxima = block[:, : block.shape[1] // _GROUP * _GROUP].unflatten(1, (_GROUP, -1)).amax(dim=1)
     least = np.partition(maxima.numpy(), -width)[:, -width, None]
     return torch.from_numpy(np.nextafter(least, -np.inf))
 
 
-def _above(block: NDArray[np.float32], thresholds: NDArray[np.float32]) -> tuple[Tensor, Tensor]:
+def _keep_above(
+    block: NDArray[np.float32], thresholds: NDArray[np.float32]
+) -> tuple[Tensor, Tensor]:
     """Return each row's few scores above its threshold, padded with -inf, and their columns."""
     clears = block > thresholds
     if clears.flags.c_contiguous:
@@ -138,7 +146,10 @@ def _above(block: NDArray[np.float32], thresholds: NDArray[np.float32]) -> tuple
 
 
 def _rescore(table: Tensor, queries: Tensor, candidates: Tensor) -> NDArray[np.float32]:
-    """Return exact scores, (queries, candidates), a few queries at a time to stay in cache."""
+    """Recompute each query's dot products with its candidates in float64, (queries, candidates).
+
+    A few queries go at a time, to stay in the cache.
+    """
     parts = zip(queries.split(_RESCORED_AT_ONCE), candidates.split(_RESCORED_AT_ONCE), strict=True)
     scores = [
         table[own, None].double() @ torch.embedding(table, others).double().mT

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from medsyn.data.records import Mention
 from medsyn.models.interface import Nearest, Scorer
+from medsyn.support.arrays import ranges
 
 BLOCK_SCORES = 4_000_000
 """How many scores are held at once, however large the pool."""
@@ -25,6 +26,7 @@ class Search:
     """Finds the closest pool mentions, for queries that are themselves given as pool indices."""
 
     def __init__(self, scorer: Scorer, pool: Sequence[Mention]) -> None:
+        """Group the pool's mentions by the scorer's column, to expand columns later."""
         self._scorer, self._pool = scorer, pool
         self._members = np.argsort(scorer.columns, kind="stable")  # pool indices, by column
         self._sizes = np.bincount(scorer.columns)
@@ -51,10 +53,9 @@ class Search:
             yield from zip(block, scores, strict=True)
 
     def ranking(self, nearest: Nearest) -> Ranking:
-        """Expand columns into their pool mentions, and sort those."""
+        """Turn a query's top columns into the pool mentions in them, sorted best first."""
         sizes = self._sizes[nearest.columns]
-        within_column = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        mentions = self._members[np.repeat(self._starts[nearest.columns], sizes) + within_column]
+        mentions = self._members[ranges(self._starts[nearest.columns], sizes)]
         scores = np.repeat(nearest.scores, sizes)
         order = np.lexsort((mentions, -scores))
         return Ranking(mentions[order], scores[order])

@@ -40,7 +40,7 @@ def test_vectors_equal_a_plain_pass_that_shares_no_work(model):
     words = torch.cat([model.bilm.word_encoder([word]) for word in sentence])
     layers = [torch.stack([words, words.flip(0)])]
     for skip, lstm in enumerate(model.bilm.lstms):
-        outputs, _ = lstm.recur(layers[-1], [1] * len(sentence), lstm.start_state)
+        outputs, _ = lstm.run_plain(layers[-1], [1] * len(sentence), lstm.start_state)
         layers.append(outputs + skip * layers[-1])
     for view in model.views:
         forward, backward = layers[view.layer]

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import require, tiny_model
-from medsyn.models.elmo.fast import reading
+from medsyn.models.elmo.fast import inference
 from medsyn.models.elmo.fast.prefix_tree import PrefixTree
 from medsyn.models.elmo.lstm import ProjectedLstm, _cell, _fused_cell
-from medsyn.models.ops.threads import side_by_side
+from medsyn.models.ops.threads import run_in_parallel
 
 
 def random_lstm(cell_dim, dim):
@@ -37,10 +37,10 @@ def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, 
     lstm, sizes = random_lstm(cell_dim, dim), sorted(sizes, reverse=True)
     words, lookup = torch.randn(2, 4, dim), torch.randint(4, (2, sum(sizes)))
     inputs = words.take_along_dim(lookup[..., None], dim=1).requires_grad_()
-    expected = with_gradients(lstm, inputs, lstm.recur(inputs, sizes, lstm.start_state)[0])
+    expected = with_gradients(lstm, inputs, lstm.run_plain(inputs, sizes, lstm.start_state)[0])
     assert 0 < (expected[0].abs() == 0.3).float().mean() < 1
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reading, "TILE", 4)
+        patch.setattr(inference, "TILE", 4)
         found = with_gradients(lstm, inputs, lstm(inputs, sizes))
         torch.testing.assert_close(found, expected, rtol=1e-4, atol=2e-5)
         with torch.no_grad():
@@ -54,10 +54,10 @@ def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, 
 def test_two_threads_take_a_direction_each_and_give_the_same():
     lstm, sizes, threads = random_lstm(512, 64), [5, 4, 4, 1], torch.get_num_threads()
     inputs = torch.randn(2, sum(sizes), 64, requires_grad=True)
-    expected = with_gradients(lstm, inputs, lstm.recur(inputs, sizes, lstm.start_state)[0])
+    expected = with_gradients(lstm, inputs, lstm.run_plain(inputs, sizes, lstm.start_state)[0])
     torch.set_num_threads(2)
     try:
-        assert side_by_side([torch.get_num_threads] * 2) == [1, 1]
+        assert run_in_parallel([torch.get_num_threads] * 2) == [1, 1]
         found = with_gradients(lstm, inputs, lstm(inputs, sizes))
         with torch.inference_mode():
             torch.testing.assert_close(lstm(inputs, sizes), expected[0])
@@ -87,7 +87,7 @@ def test_sentences_share_rows_only_while_they_agree():
     shared = PrefixTree.of(torch.tensor([1, 1, 1, 2, 4, 2, 3, 3]), [3, 3, 2])
     assert shared.parents.tolist() == [-1, 0, 0, 1, 2]
     assert [(each.start, each.stop) for each in shared.tiles(9)] == [(0, 1), (1, 3), (3, 5)]
-    assert shared.of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
+    assert shared.prefix_of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
 
 
 def test_where_compiling_fails_the_plain_cell_is_used(monkeypatch, caplog):
@@ -107,7 +107,7 @@ def test_the_fused_cell_of_the_gpu_path_compiles_and_agrees_in_bf16():
 
     def run(fused):
         with torch.autocast("cpu", torch.bfloat16):
-            outputs, state = lstm.recur(inputs, sizes, lstm.start_state, fused)
+            outputs, state = lstm.run_plain(inputs, sizes, lstm.start_state, fused)
         assert (outputs.dtype, state.cell.dtype) == (torch.bfloat16, torch.float32)
         return with_gradients(lstm, inputs, outputs.float())
 

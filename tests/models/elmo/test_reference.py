@@ -51,9 +51,9 @@ def test_top_layer_matches_with_state_carried_along_each_stream(folder, bilm):
             state.zero_()
         for step, sentence in enumerate(sentences):
             directions = np.hstack(expected(folder / f"lm_embeddings_{stream}.hdf5", str(step)))
-            # Embedding takes the tuned path, from the state at which `read_on` left off.
+            # Embedding takes the tuned path, from the state at which `run_stateful` left off.
             [(_, layers)] = MentionEmbedder(bilm, None, 512).sentences([(sentence.split(), ())], 2)
-            for found in (layers[2], bilm.read_on(sentence.split())):
+            for found in (layers[2], bilm.run_stateful(sentence.split())):
                 np.testing.assert_allclose(found, directions, rtol=0, atol=TOLERANCE)
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from medsyn.models.ops.matmul import TILE, Tiled, linear
+from medsyn.models.ops.matmul import TILE, TiledMatrix, linear
 
 
 @pytest.mark.parametrize("rows", [0, 1, 37, 41 * 23, 809])
@@ -23,7 +23,7 @@ def test_linear_has_torchs_values_and_gradients(rows, has_bias):
 def test_a_tiled_matrix_takes_whole_tiles_and_others(shape):
     torch.manual_seed(0)
     matrix, bias = torch.randn(shape) / 9, torch.randn(shape[1])
-    tiled = Tiled(matrix)
+    tiled = TiledMatrix(matrix)
     for rows in torch.randn(2 * TILE + 5, shape[0]).split(TILE):
         torch.testing.assert_close(tiled(rows), rows @ matrix, rtol=1e-4, atol=1e-4)
         torch.testing.assert_close(

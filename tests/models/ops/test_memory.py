@@ -1,10 +1,10 @@
 import torch
 
-from medsyn.models.ops.memory import large_empty, release_spare
+from medsyn.models.ops.memory import free_spare_buffers, large_empty
 
 
 def test_memory_is_reused_only_once_nothing_refers_to_it():
-    release_spare()
+    free_spare_buffers()
     like = torch.empty(0)
     part = large_empty(like, 10, 100).fill_(7)[:2]
     other = large_empty(like, 10, 100).zero_()

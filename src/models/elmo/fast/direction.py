@@ -1,4 +1,4 @@
-"""What the two tuned recurrences are given."""
+"""The weights and clipping bounds that the two fast LSTM implementations take."""
 
 from typing import NamedTuple
 
@@ -15,8 +15,8 @@ class Direction(NamedTuple):
     start_hidden: Tensor  # (1, projection_dim)
     start_cell: Tensor  # (1, cell_dim)
 
-    def apart(self) -> list["Direction"]:
-        """For one that holds both directions, on a further first axis."""
+    def unstack(self) -> list["Direction"]:
+        """Split the stacked weights of both LSTM directions into a `Direction` for each."""
         return list(map(Direction._make, zip(*self, strict=True)))
 
 

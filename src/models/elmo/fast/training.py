@@ -14,22 +14,23 @@ from torch import Tensor
 from medsyn.models.elmo.fast.direction import Clips, Direction
 from medsyn.models.ops.matmul import product, product_into
 from medsyn.models.ops.memory import large_empty
-from medsyn.models.ops.threads import side_by_side
+from medsyn.models.ops.threads import run_in_parallel
 
 aten = torch.ops.aten
 
 
-def learn(both: Direction, clips: Clips, sizes: list[int], inputs: Tensor) -> Tensor:
-    """Run both directions for training: (2, rows, input_dim) -> (2, rows, projection_dim).
+def run_for_training(stacked: Direction, clips: Clips, sizes: list[int], inputs: Tensor) -> Tensor:
+    """Run both directions of an LSTM layer on the CPU, with a hand-written backward pass.
 
-    The backward pass overwrites the saved gates, so it can run only once.
+    (2, rows, input_dim) -> (2, rows, projection_dim). The backward pass overwrites the saved gates,
+    so it can run only once.
     """
-    outputs: Tensor = _Learn.apply(clips, sizes, inputs, *both)  # type: ignore[no-untyped-call]
+    outputs: Tensor = _LstmFunction.apply(clips, sizes, inputs, *stacked)  # type: ignore[no-untyped-call]
     return outputs
 
 
 class _Trace(NamedTuple):
-    """What the forward pass keeps of each row."""
+    """The values of each row that the forward pass saves for the backward pass."""
 
     inputs: Tensor
     gates: Tensor
@@ -39,41 +40,47 @@ class _Trace(NamedTuple):
     hidden: Tensor
 
 
-class _Learn(torch.autograd.Function):
+class _LstmFunction(torch.autograd.Function):
+    """The autograd function for both directions of an LSTM layer."""
+
     @staticmethod
     def forward(
         context: Any, clips: Clips, sizes: list[int], inputs: Tensor, *fields: Tensor
     ) -> Tensor:
-        both, rows = Direction(*fields), inputs.shape[:2]
-        cell_dim, projection_dim = both.projection.shape[1:]
+        """Run both LSTM directions in parallel, save their activations, and return the outputs."""
+        stacked, rows = Direction(*fields), inputs.shape[:2]
+        cell_dim, projection_dim = stacked.projection.shape[1:]
         buffers = (large_empty(inputs, *rows, each * cell_dim) for each in (4, 1, 1))
         trace = [inputs, *buffers, inputs.new_empty(*rows, projection_dim)]
-        parts = zip(both.apart(), map(_Trace, *(each.detach() for each in trace)), strict=True)
-        side_by_side([partial(_forward, clips, sizes, *each) for each in parts])
+        parts = zip(
+            stacked.unstack(),
+            map(_Trace, *(each.detach() for each in trace)),
+            strict=True,
+        )
+        run_in_parallel([partial(_forward, clips, sizes, *each) for each in parts])
         context.clips, context.sizes = clips, sizes
         context.save_for_backward(*trace, *fields)
         return trace[-1]
 
     @staticmethod
     def backward(context: Any, d_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        """Return the gradients of the LSTM's inputs and weights, for both directions."""
         saved, size = context.saved_tensors, len(_Trace._fields)
-        trace, both = [each.detach() for each in saved[:size]], Direction(*saved[size:])
-        gradients = [large_empty(each, *each.shape) for each in (trace[0], *both[:4])]
-        parts = zip(both.apart(), map(_Trace, *trace), d_outputs, *gradients, strict=True)
-        side_by_side([partial(_backward, context.clips, context.sizes, *each) for each in parts])
+        trace, stacked = [each.detach() for each in saved[:size]], Direction(*saved[size:])
+        gradients = [large_empty(each, *each.shape) for each in (trace[0], *stacked[:4])]
+        parts = zip(stacked.unstack(), map(_Trace, *trace), d_outputs, *gradients, strict=True)
+        run_in_parallel([partial(_backward, context.clips, context.sizes, *each) for each in parts])
         return None, None, *gradients, None, None
 
 
 def _forward(clips: Clips, sizes: list[int], direction: Direction, trace: _Trace) -> None:
-    """Fill `trace` from its inputs."""
+    """Run one LSTM direction step by step, writing its gates, cells and outputs in place."""
     hidden, previous = direction.start_hidden, direction.start_cell
     for step in map(_Trace, *(each.split(sizes) for each in trace)):
-        size, logits = (
-            len(step.inputs),
-            product(step.inputs, direction.input_weight, direction.bias),
-        )
+        size = len(step.inputs)
+        logits = product(step.inputs, direction.input_weight, direction.bias)
         logits += product(hidden[:size], direction.hidden_weight)
-        logits.chunk(4, dim=1)[1].mul_(2)  # see `_tanh`
+        logits.chunk(4, dim=1)[1].mul_(2)  # so that the sigmoid gives the candidate's tanh
         input_gate, candidate, forget_gate, output_gate = step.gates.chunk(4, dim=1)
         torch.sigmoid(logits, out=step.gates)
         cell = torch.mul(forget_gate, previous[:size], out=step.cells)
@@ -91,7 +98,7 @@ def _backward(
     d_outputs: Tensor,
     *gradients: Tensor,
 ) -> None:
-    """Backpropagate through time, and fill the `gradients` of the inputs and of the weights.
+    """Backpropagate one direction through time, filling in the input and weight `gradients`.
 
     `d_x` is the gradient of the loss with respect to `x`. The gates' gradients overwrite the gates.
     """
