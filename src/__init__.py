@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from medsyn.api.cohort import Cohort, find_mentions
+    from medsyn.api.experiments import evaluate, train
+    from medsyn.api.results import Results
     from medsyn.data.records import Mention, Note
-    from medsyn.eval.frame import load_results
+    from medsyn.eval.frame import load_rankings, load_results
     from medsyn.lexicon.index import Index, open_index
     from medsyn.lexicon.records import Synonym
     from medsyn.models.store import load_model
@@ -17,12 +19,16 @@ __all__ = [
     "Index",
     "Mention",
     "Note",
+    "Results",
     "Synonym",
     "UserError",
+    "evaluate",
     "find_mentions",
     "load_model",
+    "load_rankings",
     "load_results",
     "open_index",
+    "train",
 ]
 
 _HOMES = {
@@ -30,12 +36,16 @@ _HOMES = {
     "Index": "lexicon.index",
     "Mention": "data.records",
     "Note": "data.records",
+    "Results": "api.results",
     "Synonym": "lexicon.records",
     "UserError": "support.errors",
+    "evaluate": "api.experiments",
     "find_mentions": "api.cohort",
     "load_model": "models.store",
+    "load_rankings": "eval.frame",
     "load_results": "eval.frame",
     "open_index": "lexicon.index",
+    "train": "api.experiments",
 }
 
 

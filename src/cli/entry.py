@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -10,7 +9,7 @@ from importlib import import_module
 
 from medsyn.cli.flags import HYDRA_COMMANDS, parser, spell_with_flags
 from medsyn.support.collecting import seldom_collecting
-from medsyn.support.errors import UserError, exit_on_user_error
+from medsyn.support.errors import exit_on_user_error
 from medsyn.support.permissions import private
 
 _SHAREABLE = ("demo_notes", "export", "vocabularies")
@@ -40,37 +39,16 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _run_with_hydra(name: str, arguments: list[str]) -> None:
+    """Run `medsyn train` or `medsyn evaluate`, whose arguments Hydra parses, or show its help."""
     import hydra
-    from hydra.errors import HydraException
-    from omegaconf.errors import OmegaConfBaseException
+
+    from medsyn.jobs.overrides import CONFIGS, HYDRA_VERSION, plain_hydra_errors, quote_if_needed
 
     # Hydra then lets errors through to us, instead of printing a traceback for each.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    sys.argv[1:] = ["force=true" if a == "--force" else _quote_if_needed(a) for a in arguments]
-    try:
+    sys.argv[1:] = ["force=true" if a == "--force" else quote_if_needed(a) for a in arguments]
+    with plain_hydra_errors():
         if {"-h", "--help"}.isdisjoint(arguments):
             import_module(f"medsyn.cli.{name}").main()
         else:  # which needs the config alone, and so does not wait for torch
-            hydra.main("pkg://medsyn.conf", name, "1.3")(lambda config: None)()
-    except (HydraException, OmegaConfBaseException) as error:
-        raise UserError(str(error).split("Config search path:")[0].strip()) from None
-    except ValueError as error:
-        if not str(error).startswith("Config group override"):
-            raise
-        raise UserError("A group such as logger needs a name, not null. See --help.") from None
-
-
-def _quote_if_needed(argument: str) -> str:
-    """Quote an override's value if Hydra's grammar rejects it, as for paths with accents."""
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.core.override_parser.types import Quote, QuotedString
-    from hydra.errors import HydraException
-
-    override = re.fullmatch(r"(\+*[\w.]+)=([^\[{'\"][^,]*)", argument)
-    if override is None:
-        return argument
-    try:
-        OverridesParser.create().parse_overrides([argument])
-    except HydraException:
-        return f"{override[1]}={QuotedString(override[2], Quote.double).with_quotes()}"
-    return argument
+            hydra.main(CONFIGS, name, HYDRA_VERSION)(lambda config: None)()

@@ -1,5 +1,6 @@
-"""Prints metrics and example rankings to the terminal."""
+"""Logs tables of metrics. Example rankings hold patient text, so they are only printed."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,8 +9,10 @@ from medsyn.eval.linking import LINK_METRICS
 from medsyn.eval.metrics import MetricValues
 from medsyn.eval.ranking import QueryOutcome
 from medsyn.eval.scoring import Result
-from medsyn.support.terminal import print_table
+from medsyn.support.terminal import format_table, print_table
 from medsyn.support.text import one_line
+
+log = logging.getLogger(__name__)
 
 METRIC_HEADINGS = ("n", "MRR", "95% interval", "coverage", "top-1", "JW top-1")
 _CANDIDATES_SHOWN = 3
@@ -23,25 +26,27 @@ def metric_cells(metrics: MetricValues) -> list[str]:
     return cells + ["-" if rate is None else f"{rate:.3f}" for rate in rates]
 
 
-def print_metrics(result: Result, model: str, split: str) -> None:
+def log_metrics(result: Result, model: str, split: str) -> None:
     """Print a row for each part of the split, and their mean if there are several."""
     parts = result.metrics["parts"]
     rows = [[name, *metric_cells(metrics)] for name, metrics in parts.items()]
     if len(parts) > 1:
         rows.append(["mean", *metric_cells(result.metrics)])
-    print_table(f"{model}, {result.view}, {split} split", ["", *METRIC_HEADINGS], rows)
+    log.info(format_table(f"{model}, {result.view}, {split} split", ["", *METRIC_HEADINGS], rows))
     if "link_n" in result.metrics:
         rows = [
             [name, f"{own['link_n']:,}", *(f"{own[key]:.3f}" for key in LINK_METRICS)]
             for name, own in parts.items()
         ]
-        print_table("Linking", ["", "n", "accuracy at 1", "at 5", "in the vocabulary"], rows)
+        headings = ["", "n", "accuracy at 1", "at 5", "in the vocabulary"]
+        log.info(format_table("Linking", headings, rows))
 
 
-def print_views(results: Sequence[Result], model: str) -> None:
+def log_views(results: Sequence[Result], model: str) -> None:
     """Print a row of tuning metrics for each view."""
     rows = [[str(r.view.layer), r.view.pooling, *metric_cells(r.metrics)] for r in results]
-    print_table(f"{model}, each view, tune split", ["layer", "pooling", *METRIC_HEADINGS], rows)
+    headings = ["layer", "pooling", *METRIC_HEADINGS]
+    log.info(format_table(f"{model}, each view, tune split", headings, rows))
 
 
 def print_examples(result: Result, count: int) -> None:

@@ -7,15 +7,14 @@ from pathlib import Path
 
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.ranking import QueryOutcome
-from medsyn.eval.record import JobRecord
+from medsyn.eval.record import RECORD, JobRecord
 from medsyn.eval.saved_results import write_outcomes
 from medsyn.eval.scoring import Result
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.progress import progress
 from medsyn.support.storage import atomic_text, write_json
 
-METRICS, RANKINGS, OUTCOMES, RECORD = "metrics.json", "rankings.jsonl", "outcomes.npz", "job.json"
-ERROR = "error.txt"
+METRICS, RANKINGS, OUTCOMES, ERROR = "metrics.json", "rankings.jsonl", "outcomes.npz", "error.txt"
 
 
 def write_result(result: Result, record: JobRecord, folder: Path) -> None:

@@ -12,7 +12,9 @@ from medsyn.models.interface import Model, View
 from medsyn.models.postprocessing import MAPS, Postprocessed, unprocessed
 from medsyn.models.store import construct_model, load_model, model_fingerprint
 from medsyn.support.errors import UserError
+from medsyn.support.storage import read_json, require_format
 
+RECORD = "job.json"
 RECORD_FORMAT = 1
 _UNKNOWN_REVISION = "None"  # as the first release recorded any model from the hub
 LENGTH_OF_TRAINING = {"model.epochs", "model.max_steps", "trainer.max_epochs", "trainer.max_steps"}
@@ -56,6 +58,13 @@ class JobRecord(BaseModel):
     tags: list[str] = []
     link_to: list[str] = []
     """The vocabularies that mentions were linked to."""
+
+    @staticmethod
+    def read(folder: Path) -> "JobRecord":
+        """Read the job.json in a job's folder. Raise a UserError if a newer medsyn wrote it."""
+        fields = read_json(folder / RECORD)
+        require_format(fields["format"], RECORD_FORMAT, folder, wording="was written by")
+        return JobRecord.model_validate(fields)
 
     def open_model(self, folder: Path) -> Model:
         """Load the model that the job in `folder` scored. Refuses one that has changed since."""

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, NonNegativeInt
 
 from medsyn.data.files import DataFiles, SplitName
 from medsyn.data.gold.part import GoldPart
-from medsyn.eval.display import print_examples, print_metrics
+from medsyn.eval.display import log_metrics, print_examples
 from medsyn.eval.files import write_result
 from medsyn.eval.linking import LINK_METRICS, Linker
 from medsyn.eval.record import JobRecord, ScoredViews
@@ -122,7 +122,7 @@ class Job(Settings):
         except UnknownViewError as error:
             if not self.in_sweep:
                 raise
-            print(f"Skipped: {error}")
+            log.info(f"Skipped: {error}")
             return True
         return False
 
@@ -207,7 +207,7 @@ class Job(Settings):
         metrics = {f"result/{key}": result.metrics[key] for key in RESULT_METRICS}
         metrics |= {f"result/{key}": result.metrics[key] for key in LINK_METRICS if self.link_to}
         tracker.log(metrics, {"split": split, **result.view._asdict()})
-        print_metrics(result, record.title, split)
+        log_metrics(result, record.title, split)
         if record.optimistic:
             log.warning("Optimistic: the model uses codes that derive from the gold concepts.")
         if self.examples:

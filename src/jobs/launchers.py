@@ -1,8 +1,10 @@
-"""Mends two habits of Hydra's submitit launchers, which accept no subclass outside their package.
+"""Works around three habits of Hydra's submitit launchers, which cannot be subclassed.
 
-They end a sweep at its first killed job, and they ask for the same resources for every job.
+They end a sweep at its first killed job, and they ask for the same resources for every job. The
+local one also hides all GPUs from a job, or gives it the machine's first ones.
 """
 
+import json
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -15,11 +17,14 @@ from hydra.core.utils import JobReturn, JobStatus
 from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig
 from submitit import AutoExecutor, Job
-from submitit.core.utils import UncompletedJobError
+from submitit.core.utils import FailedJobError, UncompletedJobError
+
+from medsyn.support.errors import UserError
 
 log = logging.getLogger(__name__)
 
 _WITHOUT_GPU = "MEDSYN_WITHOUT_GPU"
+_VISIBLE, _USERS_VISIBLE = "CUDA_VISIBLE_DEVICES", "MEDSYN_VISIBLE_DEVICES"
 _ONE_CPU_TASK = {"nodes": 1, "tasks_per_node": 1}
 
 GpuWork = Callable[[DictConfig], str | None]
@@ -31,8 +36,24 @@ def is_without_gpu() -> bool:
     return _WITHOUT_GPU in os.environ
 
 
+def restore_visible_gpus() -> None:
+    """In a job of the local launcher, put back the user's CUDA_VISIBLE_DEVICES.
+
+    Call it before CUDA is initialised.
+    """
+    if os.environ.get("SUBMITIT_EXECUTOR") == "local":
+        del os.environ[_VISIBLE]
+        if (visible := json.loads(os.environ[_USERS_VISIBLE])) is not None:
+            os.environ[_VISIBLE] = visible
+
+
 @contextmanager
-def mended(gpu_work: GpuWork) -> Iterator[None]:
+def patched(gpu_work: GpuWork) -> Iterator[None]:
+    """Within the block, let a sweep outlive a killed job, and give GPUs only to jobs that use them.
+
+    It also saves the user's CUDA_VISIBLE_DEVICES for the jobs, and words a refused submission.
+    """
+    os.environ[_USERS_VISIBLE] = json.dumps(os.environ.get(_VISIBLE))
     # Hydra runs a plugin's module again as it finds it, so an imported class would be another.
     slurm = next(c for c in Plugins.instance().discover(Launcher) if c.__name__ == "SlurmLauncher")
     results = Job.results
@@ -64,7 +85,13 @@ def mended(gpu_work: GpuWork) -> Iterator[None]:
         patch.object(Job, "results", results_or_none),
         patch.object(slurm, "launch", launch_by_need),
     ):
-        yield
+        try:
+            yield
+        except FailedJobError as error:
+            raise UserError(
+                f"{str(error).strip()}\n\nA job was refused. Any others that were submitted go on: "
+                "`medsyn report` shows their results, and this command resumes the rest."
+            ) from None
 
 
 def _in_two_arrays(needs_gpu: Sequence[bool], settings: dict[str, Any]) -> Callable[..., Any]:

@@ -15,8 +15,15 @@ from medsyn.support.permissions import share_new_files_like
 MARK = ".medsyn-out"
 _EARLIER_MARKS = {"run.json", "multirun.yaml"}
 
-claims = ExitStack()
-"""What the command holds until it closes this. Hydra calls no callback after an exit."""
+
+class _Claims(ExitStack):
+    """Holds the lock on `out` until the command ends. Hydra calls no callback after an exit."""
+
+    folder: Path
+    """The `out` that was claimed last."""
+
+
+claims = _Claims()
 
 
 class OutFolder(Callback):
@@ -39,6 +46,7 @@ def _claim(out: Path, force: bool) -> None:
         if is_earlier:
             share_new_files_like(next(marks))
         out.mkdir(parents=True, exist_ok=True)
+        claims.folder = out.absolute()
         if ranks.is_first():
             claims.enter_context(claimed(out / MARK, shown=out))
         if MARK not in names:

@@ -5,12 +5,13 @@ from itertools import count
 from pathlib import Path
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
 from medsyn.eval.failures import PLAN, write_failure
-from medsyn.eval.files import ERROR, METRICS, RECORD, jobs_with, remove_result
+from medsyn.eval.files import ERROR, METRICS, jobs_with, remove_result
+from medsyn.eval.record import RECORD
 from medsyn.jobs.job import RUN
+from medsyn.jobs.overrides import parse_overrides
 from medsyn.support.errors import UserError
 from medsyn.support.storage import read_json, write_json
 
@@ -61,7 +62,7 @@ def _cells(config: DictConfig) -> list[str]:
     if not sweeper["_target_"].endswith(".BasicSweeper"):
         return []
     arguments = [f"{key}={value}" for key, value in (sweeper.params or {}).items()]
-    parsed = OverridesParser.create().parse_overrides([*arguments, *config.hydra.overrides.task])
+    parsed = parse_overrides([*arguments, *config.hydra.overrides.task])
     [jobs] = BasicSweeper.split_arguments(parsed, None)
     shared = set(jobs[0]).intersection(*jobs)
     return [" ".join(each for each in job if each not in shared) for job in jobs]

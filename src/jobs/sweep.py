@@ -2,6 +2,8 @@
 
 import shutil
 import sys
+from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +12,29 @@ from omegaconf import DictConfig, OmegaConf
 
 from medsyn.eval.display import METRIC_HEADINGS, metric_cells
 from medsyn.eval.failures import read_failures
-from medsyn.eval.files import ERROR, METRICS, RECORD, jobs_with
-from medsyn.eval.report.page import write_report
+from medsyn.eval.files import ERROR, METRICS, jobs_with
+from medsyn.eval.record import RECORD
+from medsyn.eval.report.page import PAGE, write_report
 from medsyn.jobs import ranks
 from medsyn.jobs.config import build
 from medsyn.jobs.job import RESULT_METRICS, RUN
+from medsyn.jobs.out_folder import MARK
 from medsyn.jobs.plan import start_sweep
 from medsyn.jobs.search_storage import prepare_storage
 from medsyn.jobs.tracking import Shareable
 from medsyn.jobs.unread import warning_about
 from medsyn.support.errors import UserError, exit_on_user_error, message_of
+from medsyn.support.outputs import claimed
+from medsyn.support.permissions import share_new_files_like
 from medsyn.support.storage import read_json
 from medsyn.support.terminal import print_table
 
 
+@dataclass
 class SweepTable(Callback):
     """Prints and logs a table of the sweep's results, and exits with an error if a job failed."""
+
+    prints: bool = True
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         with exit_on_user_error():
@@ -48,7 +57,7 @@ class SweepTable(Callback):
                 item for item in overrides[job] if any(item not in o for o in overrides.values())
             ]
             rows.append([job.name, " ".join(varied), *metric_cells(read_json(job / METRICS))])
-        if rows:
+        if rows and self.prints:
             print_table(f"Results in {sweep}", ["job", "settings", *METRIC_HEADINGS], rows)
         if unread := _unread_by_all(sweep):
             print(warning_about(unread))
@@ -68,7 +77,15 @@ class SweepReport(Callback):
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         if jobs_with(METRICS, _folder(config)):
             with exit_on_user_error():
-                print(f"Wrote {write_report(_folder(config))}")
+                print(f"Wrote {report_on(_folder(config))}")
+
+
+def report_on(sweep: Path) -> Path:
+    """Write a sweep's report under a lock, with the sweep's permissions, and return its page."""
+    share_new_files_like(sweep / MARK)
+    # A claim would make the folder of a mistyped sweep, which the report must find missing.
+    with claimed(sweep / "report" / PAGE) if sweep.is_dir() else nullcontext():
+        return write_report(sweep)
 
 
 def _require_one_driver(config: DictConfig) -> None:

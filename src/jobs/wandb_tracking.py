@@ -16,13 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from jinja2 import Template
 from pytorch_lightning.loggers import Logger, WandbLogger
 
 from medsyn.eval.report.page import write_report
 from medsyn.jobs.config import settings_of
+from medsyn.jobs.overrides import overridden_keys
 from medsyn.jobs.tracking import Shareable, Tracker
 from medsyn.support.errors import UserError
 from medsyn.support.storage import build_once, fingerprint
@@ -169,8 +168,7 @@ class WandbTracker(Tracker):
 
 def _name_of(settings: Shareable) -> str:
     """The model, with what the command set of the settings that may be shared."""
-    parsed = OverridesParser.create().parse_overrides(list(HydraConfig.get().overrides.task))
-    typed = {override.key_or_group.replace(".", "/") for override in parsed} - {"model"}
+    typed = {key.replace(".", "/") for key in overridden_keys()} - {"model"}
     named = [f"{key.rpartition('/')[2]}={settings[key]}" for key in settings if key in typed]
     return " ".join([settings["model"], *named])
 

@@ -11,16 +11,37 @@ from rich.text import Text
 
 from medsyn.support.text import one_line
 
+# A log file may be in any encoding.
+_ASCII_RULE = box.Box(str(box.SIMPLE_HEAD).replace("─", "-"), ascii=True)
+
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    # Text objects, so that brackets in a user's words are not read as markup.
-    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    """Print a titled table on stdout, wrapped to the terminal's width."""
+    _console().print(_table(title, headings, rows, box.SIMPLE_HEAD))
+
+
+def format_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Return a titled table as plain text for a log, without blank lines or trailing spaces."""
+    lines = _console().render_lines(_table(title, headings, rows, _ASCII_RULE), pad=False)
+    texts = ("".join(segment.text for segment in line).rstrip() for line in lines)
+    return "\n".join(filter(None, texts))
+
+
+def _console() -> Console:
+    """Return a console that is as wide as the terminal, or 200 columns wide for a file."""
+    return Console(width=None if sys.stdout.isatty() else 200)
+
+
+def _table(
+    title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], rules: box.Box
+) -> Table:
+    """Build a rich table in which brackets in a user's words are not read as markup."""
+    table = Table(title=Text(title), title_justify="left", box=rules, pad_edge=False)
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:
         table.add_row(*map(Text, row))
-    console = Console(width=None if sys.stdout.isatty() else 200)
-    console.print(table)
+    return table
 
 
 def print_json(value: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pytorch_lightning import seed_everything
 
-from medsyn.eval.display import print_views
+from medsyn.eval.display import log_views
 from medsyn.eval.failures import write_failure
 from medsyn.eval.files import ERROR
 from medsyn.eval.record import LENGTH_OF_TRAINING, flatten
@@ -112,7 +112,7 @@ class TrainingCache:
             model.use_device(self.device)
             results = score_views(model, model.views, tune, options)
             if len(results) > 1:
-                print_views(results, model.title + options.suffix)
+                log_views(results, model.title + options.suffix)
             return results
 
         key = fingerprint(

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.eval.failures import read_failures
-from medsyn.eval.files import ERROR, METRICS, OUTCOMES, RECORD, jobs_with
+from medsyn.eval.files import ERROR, METRICS, OUTCOMES, jobs_with
 from medsyn.eval.metrics import MetricValues, reciprocal_ranks
 from medsyn.eval.ranking import QueryOutcome
-from medsyn.eval.record import RECORD_FORMAT, JobRecord, flatten
+from medsyn.eval.record import RECORD, JobRecord, flatten
 from medsyn.eval.saved_results import outcomes_file, read_figures
 from medsyn.models.interface import View
 from medsyn.support.errors import UserError
-from medsyn.support.storage import fingerprint, read_json, require_format
+from medsyn.support.storage import fingerprint, read_json
 
 
 @dataclass(frozen=True)
@@ -123,9 +123,7 @@ def _read_runs(sweep: Path) -> list[Run]:
 def _read_job(folder: Path) -> list[Run]:
     """All the views that it scored, so that a view is chosen on the mean of all seeds."""
     try:
-        fields = read_json(folder / RECORD)
-        require_format(fields["format"], RECORD_FORMAT, folder, wording="was written by")
-        record, metrics = JobRecord.model_validate(fields), read_json(folder / METRICS)
+        record, metrics = JobRecord.read(folder), read_json(folder / METRICS)
         own = View(metrics["layer"], metrics["pooling"])
         runs = {own: Run(folder, record, own, metrics, folder / OUTCOMES)}
         if record.scored and (saved := folder / record.scored.folder).is_dir():
