@@ -16,12 +16,12 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 demo: install
-	$(BIN)/python train.py experiment=demo out=outputs/demo
+	@echo 'The demo notes are synthetic: figures on them say nothing about quality.'
+	$(BIN)/python train.py experiment=demo_sweep out=outputs/sweep
 	$(BIN)/medsyn demo-notes --out outputs/notes.jsonl
 	$(BIN)/medsyn build outputs/notes.jsonl --out outputs/index --backbone none
 	$(BIN)/medsyn synonyms outputs/index "shortness of breath" --top 6
-	$(BIN)/medsyn export outputs/index --format solr --unreviewed 0.8 --out outputs/synonyms.txt
-	@echo 'To review: $(BIN)/medsyn review outputs/index'
+	@echo 'Next, open outputs/sweep/report/index.html, or run: $(BIN)/medsyn review outputs/index'
 
 check: lint
 	$(PYTEST) -m 'not slow' $(PYTEST_FLAGS)

@@ -1,5 +1,5 @@
 # @package _global_
-# What `make demo` trains. The notes are synthetic, so its figures say nothing about quality.
+# The hybrid, with example rankings. The notes are synthetic, so figures say nothing about quality.
 defaults:
   - override /model: hybrid
   - override /data: demo
