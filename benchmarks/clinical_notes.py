@@ -19,9 +19,9 @@ from typing import Any
 
 import numpy as np
 
+from medsyn.api.notes import note_files
 from medsyn.cli.fit_judge import course_for
 from medsyn.cli.notes import train_hybrid
-from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.lexicon.building.build import judge_terms, write_build
@@ -73,7 +73,7 @@ class Bench:
         self.course = cache(self._course)
 
     def files(self, name: str) -> DataFiles:
-        return note_files([self.notes / f"{name}.jsonl.gz"], None, [], [])
+        return note_files([self.notes / f"{name}.jsonl.gz"])
 
     def key(self, name: str) -> Rows:
         lines = (self.notes / f"{name}.key.jsonl").read_text(encoding="utf-8").splitlines()

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
+from medsyn.api.notes import note_files
 from medsyn.cli.notes import train_hybrid
-from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.records import Note
 from medsyn.lexicon.building.build import build_index
@@ -86,7 +86,7 @@ def lay_wording(index: Index, synsets: Sequence[Synset]) -> None:
 
 
 def main(notes_path: str, out: str) -> None:
-    files, vocabularies = note_files([Path(notes_path)], None, [], []), default_vocabularies()
+    files, vocabularies = note_files([Path(notes_path)]), default_vocabularies()
     notes = list(TrainingNotes(files, []).notes(files.new_stats()))
     names = (e.text for each in vocabularies for e in each.entries() if isinstance(e, Name))
     plants, synsets = choose(notes, set(map(bag_of, names))), read_synsets(vocabularies)

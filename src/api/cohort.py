@@ -40,6 +40,8 @@ _NO_WHOLE_NUMBER = "note(s) whose id is no whole number, as NOTE_NLP's must be"
 
 
 class _Counts(Settings):
+    """The arguments of `find_mentions` that must be positive whole numbers."""
+
     min_mentions: PositiveInt
     workers: PositiveInt | None
 
@@ -211,12 +213,13 @@ def find_mentions(
     if dialect not in DIALECTS:
         raise UserError(f"Give --dialect one of {', '.join(DIALECTS)}.")
     files = CohortFiles.parse({"out": out, "format": format, "patients": patients, "gains": gains})
-    opened = index if index is None or isinstance(index, Index) else open_index(Path(index))
+    opened = open_index(Path(index).expanduser()) if isinstance(index, str | PathLike) else index
+    terms = Path(terms).expanduser() if isinstance(terms, str | PathLike) else terms
     wanted = _choose_concepts(opened, terms, concepts, encoding)
     source = note_files(notes, encoding, columns, categories, date_order)
     if not source.notes:
         raise UserError("Give --notes a path, a list of paths or a DataFrame.")
-    inputs = [Path(each) for each in (*source.notes, terms) if isinstance(each, str | PathLike)]
+    inputs = [each for each in (*source.notes, terms) if isinstance(each, Path)]
     with files.claim(inputs, force):
         read = CohortNotes(source, window)
         if files.patients:
@@ -243,7 +246,10 @@ def find_mentions(
 
 
 def _choose_concepts(
-    index: Index | None, terms: Terms | None, names: str | Sequence[str], encoding: str | None
+    index: Index | None,
+    terms: Path | Iterable[str] | None,
+    names: Sequence[str],
+    encoding: str | None,
 ) -> list[Concept]:
     """Return the concepts to look for: an index's reviewed ones, or those of the user's terms."""
     if index and terms is None:
@@ -252,11 +258,11 @@ def _choose_concepts(
         raise UserError("Give either --terms or --index.")
     if names:
         raise UserError("--concept picks among an index's concepts. Give --index, or leave it out.")
-    if not isinstance(terms, str | PathLike):
+    if not isinstance(terms, Path):
         return listed_concepts(_terms_by_concept(terms))
-    if isinstance(terms, str) and not Path(terms).exists():
-        raise UserError(f"No file is named {terms!r}. For a single term, give --terms a list.")
-    return listed_concepts(read_term_list(Path(terms), encoding))
+    if not terms.exists():
+        raise UserError(f"{terms} does not exist. Give --terms a file, or in Python a list.")
+    return listed_concepts(read_term_list(terms, encoding))
 
 
 def _terms_by_concept(terms: Iterable[str] | Mapping[str, Iterable[str]]) -> dict[str, list[str]]:

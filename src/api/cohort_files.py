@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import methodcaller
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from medsyn.lexicon.cohort.summary import Summary
 from medsyn.lexicon.cohort.tables import TABLES
@@ -19,15 +21,16 @@ from medsyn.support.storage import atomic_text
 from medsyn.support.text import spreadsheet_row
 
 Rows = Iterable[Sequence[object]]
+_Output = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class CohortFiles(Settings):
     """Where the mentions and the summary tables go. A file that is None is not written."""
 
-    out: Path | None
+    out: _Output | None
     format: Literal["csv", "note_nlp"]
-    patients: Path | None
-    gains: Path | None
+    patients: _Output | None
+    gains: _Output | None
 
     @property
     def query(self) -> Path | None:

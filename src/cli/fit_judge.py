@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+from medsyn.api.notes import note_files
 from medsyn.cli.backbone import require_backbone
 from medsyn.cli.notes import train_hybrid
-from medsyn.cli.reading import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
+from medsyn.data.readers.options import parse_columns
 from medsyn.data.records import Note
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.fitting import fit
@@ -39,7 +40,7 @@ def fit_judge(
 ) -> None:
     with claimed(out):
         require_file(out, lambda _: _is_judge(out), "a judge", force)
-        files = note_files(notes, encoding, column, category)
+        files = note_files(notes, encoding, parse_columns(column), category)
         require_backbone(backbone)
         fit.fit_judge(course_for(files, backbone, vocabulary, key, decisions)).save(out)
     print(f"Wrote {out}. Use it with `medsyn build --judge`.")

@@ -60,6 +60,13 @@ def test_a_mapping_groups_terms_and_nothing_is_written(notes, tmp_path, monkeypa
     assert [*tmp_path.iterdir()] == [notes]
 
 
+def test_paths_may_start_at_home(notes, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(write_files(tmp_path, {"t.txt": "gout"})))
+    monkeypatch.chdir(tmp_path)
+    assert len(find_mentions("~/notes.jsonl", "~/t.txt", out="~/hits.csv")) == 3
+    assert (tmp_path / "hits.csv").exists()
+
+
 def test_a_frame_without_mentions_has_its_types(notes):
     frame = find_mentions(notes, ["zzyzx"]).to_frame()
     assert frame.empty
@@ -70,7 +77,7 @@ def test_a_frame_without_mentions_has_its_types(notes):
     ("arguments", "message"),
     [
         ({"terms": None}, "either `terms` or `index`"),
-        ({"terms": "gout"}, "give `terms` a list"),
+        ({"terms": "gout"}, "or in Python a list"),
         ({"terms": []}, "a list of strings"),
         ({"terms": ["gout", None]}, "a list of strings"),
         ({"terms": {"gout": None}}, "a list of strings"),
