@@ -37,7 +37,7 @@ def follow_umask(folder: Path) -> None:
     os.umask(mask)
     for each in folder.rglob("*.safetensors"):
         with suppress(PermissionError):
-            each.chmod(each.stat().st_mode | 0o444 & ~mask)
+            each.chmod(each.stat().st_mode | (0o444 & ~mask))
 
 
 def share_like(path: Path, file: Path) -> None:
@@ -71,4 +71,4 @@ def copy_permissions(path: Path, like: Path, also: int = 0) -> None:
 
 def _with_execute_bits(mode: int) -> int:
     """Add execute permission to a file mode for each of owner, group and others that may read."""
-    return mode | (mode & 0o444) >> 2
+    return mode | ((mode & 0o444) >> 2)

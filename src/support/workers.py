@@ -34,6 +34,7 @@ class Workers:
     """
 
     def __init__(self, count: int | None = None) -> None:
+        """Use `count` workers, or by default one for each core that this process may use."""
         self.count: int = count or cpu_count()
 
     @property

@@ -22,6 +22,7 @@ class OwnWords:
     """The words that occur in removed patients' notes and in nobody else's."""
 
     def __init__(self, is_removed: IsRemoved) -> None:
+        """Start with no words, and keep the test for whether a note is a removed patient's."""
         self._is_removed, self._words = is_removed, set[str]()
 
     def watch(self, notes: Iterable[Note]) -> Iterator[Note]:

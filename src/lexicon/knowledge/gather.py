@@ -17,7 +17,7 @@ from medsyn.terminology.records import Abbreviation, Entry, Name, Parent, Vocabu
 from medsyn.text.abbreviations.alignment import alignment_cost
 from medsyn.text.lemmas import content_words, lemma_words, short_key
 
-_ENTRIES_KEPT = 400_000  # in memory between the passes; a larger vocabulary is read second_pass
+_ENTRIES_KEPT = 400_000  # in memory between the passes; a larger vocabulary is read again
 _LOCAL_ENTRIES = 1500
 _LONGEST_ACRONYM, _ACRONYM_COST = 5, 1.0
 
@@ -35,6 +35,7 @@ def gather_knowledge(
     listings: list[Listing] = []
     second_pass: list[Iterable[Entry]] = []
     local: list[str] = []
+    # Hash every name, and keep every abbreviation.
     for vocabulary in vocabularies:
         stream = vocabulary.entries()
         first = list(islice(stream, _ENTRIES_KEPT))
@@ -51,6 +52,7 @@ def gather_knowledge(
                 if entry.scope != "close" and entry.type != "drug":
                     swaps.add(name, bag + salt, owner)
 
+    # Find which of them the notes have.
     wanted = [_text_hash(text) for each in listings for text in (each.long, each.short)]
     hashes = np.concatenate([bags, np.array(wanted, dtype=np.int64)])
     found = dict(find_bags(words, hashes, "Finding the vocabularies' names"))
@@ -63,6 +65,8 @@ def gather_knowledge(
     present.update(_text_hash(each.long) for each in listings if short_key(each.short) in shorts)
     named = {owner for bag, owner in zip(bags, owners, strict=True) if bag in present}
     del bags, owners
+
+    # Keep those concepts whole, and list their acronyms as abbreviations.
     concepts = []
     for concept in _select_concepts(zip(vocabularies, second_pass, strict=True), named):
         acronyms = dict(_find_acronyms(concept))

@@ -58,8 +58,11 @@ class Knowledge:
         swaps: Swaps,
         local: Sequence[str] = (),
     ) -> None:
+        """Store the concepts, abbreviations and word swaps of some vocabularies.
+
+        `local` names the vocabularies that are small enough to be a site's own lists.
+        """
         self.concepts, self.listings, self.swaps, self.local = concepts, listings, swaps, local
-        """`local` names the vocabularies that are small enough to be a site's own lists."""
 
     @cached_property
     def named(self) -> dict[str, dict[int, Scope]]:

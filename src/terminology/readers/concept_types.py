@@ -15,6 +15,7 @@ class ConceptTypes:
     """A compact map from concept numbers to types. Of several, the first in `TermType` wins."""
 
     def __init__(self) -> None:
+        """Start an empty map from concept numbers to types."""
         self._packed = array("q")
         self._is_sorted = True
 
