@@ -5,9 +5,8 @@ share no word, the difference is all of both.
 """
 
 import math
-from array import array
 from functools import lru_cache
-from struct import Struct
+from struct import Struct, pack
 
 import numpy as np
 from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
@@ -76,8 +75,8 @@ class Wording:
 
         Features that the comparison leaves out are 0.
         """
-        values = list(self._compare(short, long).values())
-        return array("f", values).tobytes().ljust(4 * len(self._names), b"\0")
+        values = self._compare(short, long).values()
+        return pack(f"{len(values)}f", *values).ljust(4 * len(self._names), b"\0")
 
     def _compare(self, short: Phrase, long: Phrase) -> dict[str, float]:
         """Compute the spelling and abbreviation features of the parts in which two lemmas differ.
@@ -109,7 +108,7 @@ class Wording:
         bag = " ".join(sorted(content_words(long)))
         listed = table.listed[row] if row >= 0 else {}
         defined = table.defined[row].get(bag) if row >= 0 else None
-        return found | {
+        found |= {
             "spelling": Indel.normalized_similarity(one, other),
             "one_edit": edits <= 1,
             "two_edits": edits <= 2,
@@ -129,6 +128,7 @@ class Wording:
             "listed_senses": math.log1p(len(listed)),
             "defined": math.log1p(defined.times) if defined else 0,
         }
+        return found
 
 
 def _abbreviation_cost(letters: str, long: Phrase) -> float:
