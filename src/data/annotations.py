@@ -1,8 +1,7 @@
 """Gold annotations as the readers return them. They are for scoring: models cannot import this."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from medsyn.data.records import Mention, Note
 
@@ -26,13 +25,6 @@ class AnnotatedNote:
     annotations: tuple[Annotation, ...]
     location: str
     """The file and line that the note came from, for messages."""
-
-    def with_note(self, note: Note) -> Self:
-        """Return a copy whose annotations refer to `note`, which must have the same text."""
-        if note is self.note:
-            return self
-        moved = (replace(a, mention=Mention(note, a.mention.spans)) for a in self.annotations)
-        return replace(self, note=note, annotations=tuple(moved))
 
 
 def canonical_concept(identifier: str | None) -> str | None:

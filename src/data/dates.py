@@ -28,11 +28,9 @@ _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b", re.I)
 _MONTH_AND_YEAR = re.compile(r"(\d\d?|[A-Za-z]{3,9})[-/. ]?\b\d{4}|\d{4}/\d\d?")
 _MONTHS, _LONGEST = 12, 60
 # A spreadsheet's days. Outside 1990 to 2049, a number is more likely SAS's or Epic's count.
-_SERIAL, _SERIAL_ZERO, _SERIALS = (
-    re.compile(r"(\d{5})([.,]\d+)?"),
-    date(1899, 12, 30),
-    (32874, 54789),
-)
+_SERIAL = re.compile(r"(\d{5})([.,]\d+)?")
+_SERIAL_ZERO = date(1899, 12, 30)
+_SERIALS = range(32874, 54789)
 
 
 class Dates:
@@ -68,7 +66,8 @@ def parse_dates(
     cells: Sequence[tuple[str, str | None]], usual: DateOrder | None = None
 ) -> list[datetime | None]:
     """Parse one file's column of (location, text) pairs. A month stands for its first day."""
-    dates, parsed = Dates(lambda: (text for _, text in cells), usual), list[datetime | None]()
+    dates = Dates(lambda: (text for _, text in cells), usual)
+    parsed: list[datetime | None] = []
     for location, text in cells:
         with blame(location):
             iso = dates.iso(text) if text else None
@@ -106,7 +105,7 @@ def _order_shown_by(text: str) -> DateOrder | None:
 def _iso_day(text: str, order: DateOrder | None) -> str:
     if _YEAR_OR_MONTH.fullmatch(text):
         return text
-    if (serial := _SERIAL.fullmatch(text)) and int(serial[1]) in range(*_SERIALS):
+    if (serial := _SERIAL.fullmatch(text)) and int(serial[1]) in _SERIALS:
         return str(_SERIAL_ZERO + timedelta(int(serial[1])))
     with suppress(ValueError):
         return str(datetime.fromisoformat(text).date())

@@ -143,11 +143,12 @@ class DataFiles(ReadOptions):
 
     @property
     def admissions_by_id(self) -> dict[str, Admission]:
-        return self._admissions[0]
+        admissions, _ = self._admissions
+        return admissions
 
     def new_stats(self) -> ReadStats:
         """Return new `ReadStats` that already count the admission tables."""
-        tables = self._admissions[1]
+        _, tables = self._admissions
         return ReadStats(tables.formats.copy(), tables.skipped.copy())
 
     def beside_published(self, key: Literal["notes", "tune", "test"]) -> str:

@@ -1,5 +1,6 @@
 """Batches of whole sentences under a token budget."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -91,7 +92,7 @@ class SentenceLoader(Loader[SentenceBatch]):
     ) -> None:
         self._corpus, self._batch_tokens, self._seed = corpus, batch_tokens, seed
         self._run = max(1, shard_sentences // _RUNS_PER_SHARD)
-        self._shards = -(-len(corpus) // shard_sentences)
+        self._shards = math.ceil(len(corpus) / shard_sentences)
         self._sizes = [len(self._groups(shard, None)) for shard in range(self._shards)]
 
     def __len__(self) -> int:

@@ -3,6 +3,7 @@
 A loader's order depends only on a seed and the epoch, so that training can resume.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -77,7 +78,7 @@ class TrainingLoader:
         self.rank, self.ranks = 0, ranks
 
     def __len__(self) -> int:
-        return -(-len(self._loader) // self.ranks)
+        return math.ceil(len(self._loader) / self.ranks)
 
     def __iter__(self) -> Iterator[StepBatch]:
         # Goes on where the last pass stopped, which is mid-epoch after a resume.

@@ -105,9 +105,9 @@ class TrainingNotes:
         coded = (n for n in self._all_notes(ReadStats()) if n.codes and n.admission not in tables)
         flagged = [(replace(note, text=""), self._is_evaluation_note(note)) for note in coded]
         from_notes = admissions_of([note for note, _ in flagged])
-        left_out.update(
-            a.id for a, (_, is_gold) in zip(from_notes, flagged, strict=True) if is_gold
-        )
+        for admission, (_, is_gold) in zip(from_notes, flagged, strict=True):
+            if is_gold:
+                left_out.add(admission.id)
         candidates = [*tables.values(), *from_notes]
         left_out.update(a.id for a in candidates if self._is_of_evaluation(a.patient, a.id))
         return (admission for admission in candidates if admission.id not in left_out)

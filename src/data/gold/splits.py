@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -18,6 +18,7 @@ from medsyn.data.readers.mrsty import concepts_of_types
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Admission, Mention, Note
 from medsyn.support.errors import UserError
+from medsyn.text.sentences import Span
 
 log = logging.getLogger(__name__)
 
@@ -57,35 +58,37 @@ def gather_part(
     """Build a `GoldPart` from annotated notes: filter by type, merge duplicates and sort."""
     notes: dict[str, Note] = {}
     annotations: list[Annotation] = []
-    for annotated in _with_codes(list(as_read), files):
-        if annotated.note.id in notes:
+    as_read = list(as_read)
+    for note, annotated in zip(_with_codes(as_read, files), as_read, strict=True):
+        if note.id in notes:
             stats.skipped["repeated note(s)"] += 1
         else:
-            stats.count(annotated.note)
-        if notes.setdefault(annotated.note.id, annotated.note) != annotated.note:
+            stats.count(note)
+        if notes.setdefault(note.id, note) != note:
             raise UserError(
-                f"{annotated.location}: a different note already has the id "
-                f"{annotated.note.id!r}. Give each note its own id."
+                f"{annotated.location}: a different note already has the id {note.id!r}. "
+                "Give each note its own id."
             )
         annotations += annotated.annotations
 
     # A span that is labelled twice is one mention; differing labels make a composite concept.
-    labels: dict[Mention, list[str]] = defaultdict(list)
+    labels: dict[tuple[str, tuple[Span, ...]], list[str]] = defaultdict(list)
     kept = _of_semantic_types(_of_types(annotations, part, stats), files, stats)
     for annotation in kept:
-        labels[annotation.mention].append(annotation.concept or "")
+        mention = annotation.mention
+        labels[mention.note.id, mention.spans].append(annotation.concept or "")
     stats.skipped["repeated mention(s)"] += len(kept) - len(labels)
-    mentions = sorted(labels, key=lambda mention: (mention.note.id, mention.spans))
+    places = sorted(labels)
     stats.remarks["mention(s) without a concept"] += sum(not any(own) for own in labels.values())
     return GoldPart(
         name,
         notes=tuple(notes[note_id] for note_id in sorted(notes)),
-        mentions=tuple(mentions),
-        concepts=tuple(canonical_concept("|".join(labels[mention])) for mention in mentions),
+        mentions=tuple(Mention(notes[note_id], spans) for note_id, spans in places),
+        concepts=tuple(canonical_concept("|".join(labels[place])) for place in places),
     )
 
 
-def _with_codes(as_read: list[AnnotatedNote], files: DataFiles) -> Iterable[AnnotatedNote]:
+def _with_codes(as_read: list[AnnotatedNote], files: DataFiles) -> Iterator[Note]:
     """Give each note the codes of its admission, matching the admission first if configured."""
     links = link_admissions([item.note for item in as_read], files) if files.link_admissions else {}
     coded: dict[str, Admission] = {}
@@ -95,7 +98,7 @@ def _with_codes(as_read: list[AnnotatedNote], files: DataFiles) -> Iterable[Anno
         note = complete_note(item.note, coded)
         if note.id in links:
             note = complete_note(replace(note, admission=links[note.id]), files.admissions_by_id)
-        yield item.with_note(note)
+        yield note
 
 
 def _of_types(annotations: list[Annotation], part: PartFiles, stats: ReadStats) -> list[Annotation]:

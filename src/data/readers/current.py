@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 
 from medsyn.data.admissions import complete_note
@@ -68,7 +68,7 @@ class CurrentNotes:
         self, inputs: InputFiles, admissions: Mapping[str, Admission], ledger: Ledger | None = None
     ) -> None:
         self.inputs, self._admissions, self._earlier = inputs, admissions, ledger
-        self._dates: dict[int, Dates] = {}
+        self._dates = [Dates(partial(_dates_in, each), each.date_order) for each in inputs.sources]
 
     @property
     def ledger(self) -> Ledger:
@@ -117,8 +117,7 @@ class CurrentNotes:
         note, patient = document.note, document.note.patient
         if padded and patient and stable_hash(number_of(patient)) in padded:
             patient = PatientId(as_written(patient), keep_zeros=True)
-        whole = whole_hash(note, document.version)
-        return replace(note, patient=patient, record_hash=whole)
+        return replace(note, patient=patient, record_hash=whole_hash(note, document.version))
 
     def _warnings(self, undecided: str) -> Iterator[str]:
         """`undecided` is the location of the first such note, if there is one."""
@@ -145,12 +144,12 @@ class CurrentNotes:
         self, stats: ReadStats, survey: Survey | None = None
     ) -> Iterator[tuple[SourceFile, Document]]:
         """Yield every record of every file, with its date read where it can be."""
-        for number, source in enumerate(self.inputs.sources):
+        for source, dates in zip(self.inputs.sources, self._dates, strict=True):
             for document in source.documents(stats) if source.documents else ():
                 note = self._completed(source, document)
                 try:
                     if note.date:
-                        note = replace(note, iso_date=self._dates_of(number).iso(note.date))
+                        note = replace(note, iso_date=dates.iso(note.date))
                 except UserError as error:
                     if survey:
                         survey.add_unread_date(document.location, error)
@@ -167,16 +166,11 @@ class CurrentNotes:
             note = replace(note, patient=self.inputs.patient_of(document))
         return complete_note(note, self._admissions)
 
-    def _dates_of(self, number: int) -> Dates:
-        if number not in self._dates:
-            source = self.inputs.sources[number]
 
-            def cells() -> Iterator[str | None]:
-                documents = source.documents(ReadStats()) if source.documents else ()
-                return (document.note.date for document in documents)
-
-            self._dates[number] = Dates(cells, source.date_order)
-        return self._dates[number]
+def _dates_in(source: SourceFile) -> Iterator[str | None]:
+    """Read a file again, and yield the date of each of its notes as it is written."""
+    documents = source.documents(ReadStats()) if source.documents else ()
+    return (document.note.date for document in documents)
 
 
 def _origin(source: SourceFile) -> tuple[Origin, object]:

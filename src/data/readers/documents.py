@@ -1,5 +1,6 @@
 """What the format readers return, before offsets are checked, and statistics on what they read."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -73,6 +74,12 @@ class ReadStats:
             lines += [f"  {heading} {count:,} {what}" for what, count in sorted((+items).items())]
         lines += [f"  columns: {layout}" for layout in self.columns]
         return "\n".join(lines + [f"Warning: {warning}" for warning in self.warnings])
+
+
+def parse_spans(offsets: str) -> list[Span]:
+    """Pair up the numbers in a text such as "9 14;25 30" as starts and ends."""
+    numbers = [int(number) for number in re.findall(r"\d+", offsets)]
+    return list(zip(numbers[::2], numbers[1::2], strict=True))
 
 
 def parse_offset(text: object, location: str) -> int:

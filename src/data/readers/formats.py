@@ -54,10 +54,6 @@ _FORMATS = {
     "Knowtator XML": _Reader(partial(has_tag, "annotations"), labels=knowtator.read),
     "brat": _Reader(lambda file: file.suffix == ".ann", labels=brat.read),
     "PubTator": _Reader(pubtator.recognises, documents=pubtator.read),
-    **{
-        f"{layout} mentions": _Reader(partial(pipes.has_layout, layout), labels=pipes.read)
-        for layout in pipes.LAYOUTS
-    },
 }
 
 
@@ -75,6 +71,7 @@ def find_sources(paths: Sequence[Path | Frame], key: str, options: ReadOptions) 
             inputs.sources.append(_frame_source(path, options)._replace(origin=files[path]))
             continue
         file, was_named = TextFile(path, options.encoding), path in paths
+        source = None
         if not was_named and (reason := _reason_to_skip(file, database_folders, on_disk)):
             inputs.skipped[reason] += 1
         elif file.suffix in _UNPACK | _CONVERT:
@@ -86,15 +83,10 @@ def find_sources(paths: Sequence[Path | Frame], key: str, options: ReadOptions) 
             else:
                 inputs.skipped["empty file(s)"] += 1
         elif source := _in_a_format(file, export):
-            inputs.sources.append(
-                source._replace(origin=files[path], encoding=_guessed(file, source))
-            )
+            pass
         elif is_a_cohort(table := open_notes(file, options)):
             inputs.skipped["file(s) that `medsyn cohort` wrote"] += 1
         elif source := _notes(file, table, options) or _withdrawals(path, table):
-            inputs.sources.append(
-                source._replace(origin=files[path], encoding=_guessed(file, source))
-            )
             if _gives_patients(file, table, options) and "text" not in table.columns:
                 inputs.patient_tables[path] = table
         elif len(files) > 1 and _gives_patients(file, table, options):
@@ -103,13 +95,16 @@ def find_sources(paths: Sequence[Path | Frame], key: str, options: ReadOptions) 
             inputs.admission_tables.append(path)
         elif file.suffix in _TEXT and not (was_named and (_is_tabbed(file) or is_json(file))):
             source = SourceFile(path, _PLAIN_TEXT)
-            inputs.sources.append(source._replace(encoding=_guessed(file, source)))
         elif was_named or file.suffix in (".pipe", ".norm"):
             raise _unrecognised(file, options)
         else:
             inputs.skipped[f"{file.suffix} file(s) with no known layout or column of text"] += 1
+        if source:
+            # A container has an encoding of its own, and so may each HL7 message.
+            encoding = None if file.is_binary or source.format == _HL7 else file.encoding
+            inputs.sources.append(source._replace(origin=files[path], encoding=encoding))
     _drop_unused_tables(inputs, paths, options)
-    inputs.sources = _with_note_ids(inputs.sources, options)
+    _name_text_files(inputs.sources, options)
     return inputs
 
 
@@ -140,11 +135,6 @@ def _drop_unused_tables(
     inputs.patient_tables = {}
 
 
-def _guessed(file: TextFile, source: SourceFile) -> str | None:
-    """The file's encoding, unless its container has its own, or each message may."""
-    return None if file.is_binary or source.format == _HL7 else file.encoding
-
-
 def _reason_to_skip(
     file: TextFile, database_folders: set[Path], present: Collection[Path]
 ) -> str | None:
@@ -168,6 +158,8 @@ def _in_a_format(file: TextFile, export: Export) -> SourceFile | None:
             documents = reader.documents and partial(reader.documents, file)
             labels = reader.labels and partial(reader.labels, file)
             return SourceFile(file.path, name, documents, labels)
+    if layout := pipes.layout_of(file):
+        return SourceFile(file.path, f"{layout} mentions", labels=partial(pipes.read, layout, file))
     table = open_table(file, SPANS)
     if {"note", "start", "end", "concept"} <= table.columns.keys():
         labels = partial(span_rows.read, table)
@@ -219,23 +211,17 @@ def _gives_patients(file: TextFile, table: Table, options: ReadOptions) -> bool:
     return is_one
 
 
-def _with_note_ids(sources: list[SourceFile], options: ReadOptions) -> list[SourceFile]:
+def _name_text_files(sources: list[SourceFile], options: ReadOptions) -> None:
     """Give each plain-text file its reader and id: its name, with enough folders to be unique."""
     texts = [source.path for source in sources if source.format == _PLAIN_TEXT]
     ids = {path: text_notes.note_name(path.name) for path in texts}
     for depth in range(2, max((len(path.parts) for path in texts), default=0)):
         taken = Counter(ids.values())
         ids |= {path: f"{path.parts[-depth]}/{id_}" for path, id_ in ids.items() if taken[id_] > 1}
-
-    def reader(path: Path) -> Callable[[ReadStats], Iterator[Document]]:
-        return lambda stats: text_notes.read(TextFile(path, options.encoding), ids[path])
-
-    return [
-        source._replace(documents=reader(source.path), note_id=ids[source.path])
-        if source.path in ids
-        else source
-        for source in sources
-    ]
+    for number, source in enumerate(sources):
+        if (note_id := ids.get(source.path)) is not None:
+            read = partial(text_notes.read, TextFile(source.path, options.encoding), note_id)
+            sources[number] = source._replace(documents=read, note_id=note_id)
 
 
 def _is_tabbed(file: TextFile) -> bool:

@@ -21,18 +21,16 @@ def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
     file = TextFile(path, encoding)
     terms = []
     for location, text in _cells(file) if file.suffix in _TABLES else _lines(file):
-        with blame(location):
-            terms += [_checked(ungarbled(text))] if text.strip() else []
+        if text.strip():
+            entry = ungarbled(text)
+            with blame(location):
+                terms_in(entry)  # refuses a faulty term while its line is known
+            terms.append(one_line(with_plain_hyphens(entry)))
     if terms and terms[0].casefold() in _ROLES["term"]:  # the heading of a column saved as text
         del terms[0]
     if not terms:
         raise UserError(f"{path} holds no term. Write one on each line.")
     return list(dict.fromkeys(terms))
-
-
-def _checked(entry: str) -> str:
-    terms_in(entry)  # refuses a faulty term while its line is known
-    return one_line(with_plain_hyphens(entry))
 
 
 def _lines(file: TextFile) -> Iterator[tuple[str, str]]:

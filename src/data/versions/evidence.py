@@ -45,9 +45,9 @@ def stated_order(old: Record, new: Record) -> int:
 
 def status_order(old: Record, new: Record) -> int:
     """The same by their status: a final report follows a preliminary one."""
-    if not (old.status and new.status and may_share_patient(old, new)):
+    if not (old.status and new.status and may_share_patient(old, new)) or old.status == new.status:
         return 0
-    return (new.status > old.status) - (new.status < old.status)
+    return 1 if new.status > old.status else -1
 
 
 def came_later(old: Record, new: Record) -> bool:

@@ -38,7 +38,8 @@ def _separate(records: Sequence[Record]) -> Iterable[Sequence[Record]]:
         if each.kind == IdKind.NONE:
             # Equal rows of one file are so many notes. Another file may repeat each once.
             day = date_of(each)
-            seen[like := (each.file, day, each.is_withdrawal)] += 1
+            like = (each.file, day, each.is_withdrawal)
+            seen[like] += 1
             groups[day, seen[like]].append(each)
         elif len(records) > _MOST_VERSIONS:
             groups[each.text if each.number is None else each.patient].append(each)

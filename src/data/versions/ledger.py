@@ -17,7 +17,7 @@ from typing import NamedTuple, Self
 from medsyn.data.records import Note
 from medsyn.data.versions.records import STATED_FIELDS, Fate, Record, record_of
 from medsyn.data.versions.settling import KEPT, Settling
-from medsyn.data.versions.stated import Status, Version
+from medsyn.data.versions.stated import Version
 from medsyn.support.hashing import stable_hash
 
 _TABLES = f"""
@@ -69,8 +69,8 @@ class Ledger:
                 stored.backup(self._database)
         else:
             self._database.executescript(_TABLES)
-        self._run = self._value("SELECT ifnull(max(run), 0) + 1 FROM files")
-        self._first = self._next = self._value("SELECT ifnull(max(row), 0) + 1 FROM records")
+        self._run = self._next_number("run", "files")
+        self._first = self._next = self._next_number("row", "records")
         self._fates = b""
 
     @classmethod
@@ -83,7 +83,7 @@ class Ledger:
         return ledger
 
     def add_file(self, origin: Origin, notes: Iterable[tuple[Note, Version]]) -> None:
-        file = self._value("SELECT ifnull(max(file), 0) + 1 FROM files")
+        file = self._next_number("file", "files")
         digest, numbering = hashlib.sha256(), _Numbering()
 
         def records() -> Iterator[Record]:
@@ -95,8 +95,8 @@ class Ledger:
                 yield record
 
         self._insert(file, records())
-        same = self._value("SELECT count(*) FROM files WHERE digest = ?", digest.digest())
-        is_read_again = same > 0 and not origin.is_latest
+        copies = next(self._column("SELECT count(*) FROM files WHERE digest = ?", digest.digest()))
+        is_read_again = copies > 0 and not origin.is_latest
         self._database.execute(
             "INSERT INTO files VALUES (?, ?, ?, ?, 0, ?, ?, ?)",
             (file, self._run, *origin[:2], is_read_again, digest.digest(), numbering.counts_rows),
@@ -105,8 +105,8 @@ class Ledger:
     def settle(self) -> None:
         """Give each record its fate. One that is dropped stays so, whatever comes later."""
         Settling(self._database, self._first).run()
-        fates = self._rows("SELECT fate FROM records WHERE row >= ? ORDER BY row", self._first)
-        self._fates = bytes(fate for (fate,) in fates)
+        query = "SELECT fate FROM records WHERE row >= ? ORDER BY row"
+        self._fates = bytes(self._column(query, self._first))
 
     def fate(self, position: int) -> Fate:
         """Of a record of this run, by the number of those that were added before it."""
@@ -118,20 +118,19 @@ class Ledger:
 
     def padded_patients(self) -> set[int]:
         """The numbers that one file writes in two ways, as 007 and 7. They are of two people."""
-        return {patient for (patient,) in self._rows("SELECT patient FROM padded")}
+        return set(self._column("SELECT patient FROM padded"))
 
     def current(self) -> Counter[int]:
         """The `record_hash` of each note that counts."""
-        return Counter(whole for (whole,) in self._rows(f"SELECT whole FROM records WHERE {KEPT}"))
+        return Counter(self._column(f"SELECT whole FROM records WHERE {KEPT}"))
 
     def withdrawn(self) -> set[int]:
-        query = f"SELECT whole FROM records WHERE fate = {Fate.WITHDRAWN}"
-        return {whole for (whole,) in self._rows(query)}
+        return set(self._column(f"SELECT whole FROM records WHERE fate = {Fate.WITHDRAWN}"))
 
     def filed(self) -> Iterator[Filed]:
         """Every record that has a text, whatever became of it."""
         query = f"SELECT {', '.join(Filed._fields)} FROM records WHERE has_text"
-        return map(Filed._make, self._rows(query))
+        return map(Filed._make, self._database.execute(query))
 
     def save(self, path: Path) -> None:
         """Write it without what was only repeated, so that it does not grow with each rereading."""
@@ -171,11 +170,11 @@ class Ledger:
                 "INSERT INTO replacements VALUES (?, ?, ?, ?, ?)", (stable_hash(target), *by)
             )
 
-    def _rows(self, query: str, *values: object) -> sqlite3.Cursor:
-        return self._database.execute(query, values)
+    def _column(self, query: str, *values: object) -> Iterator[int]:
+        return (value for (value,) in self._database.execute(query, values))
 
-    def _value(self, query: str, *values: object) -> int:
-        return int(self._rows(query, *values).fetchone()[0])
+    def _next_number(self, column: str, table: str) -> int:
+        return next(self._column(f"SELECT ifnull(max({column}), 0) + 1 FROM {table}"))
 
 
 class _Numbering:
@@ -194,4 +193,4 @@ class _Numbering:
 def _fate_alone(record: Record) -> Fate:
     if not record.has_text:
         return Fate.NOTICE
-    return Fate.WITHDRAWN if record.status == Status.WITHDRAWN else Fate.CURRENT
+    return Fate.WITHDRAWN if record.is_withdrawal else Fate.CURRENT

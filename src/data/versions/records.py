@@ -125,7 +125,8 @@ def record_of(note: Note, version: Version) -> Record:
 
 
 def whole_hash(note: Note, version: Version) -> int:
-    return _hashes(note, version, str(stable_hash(note.text)))[2]
+    _, _, whole = _hashes(note, version, str(stable_hash(note.text)))
+    return whole
 
 
 def record_hash(note: Note) -> int:

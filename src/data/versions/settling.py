@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 
@@ -20,15 +21,16 @@ _ROWS_THAT_SUGGEST, _ROWS_THAT_SHOW = 2, 10
 """How many ids it takes to suggest, or to show, that a file has used them again."""
 
 
+@dataclass
 class Settling:
     """Works on a ledger's tables. The rows of the present run start at `first`."""
 
-    def __init__(self, database: sqlite3.Connection, first: int) -> None:
-        self._database, self._first = database, first
+    database: sqlite3.Connection
+    first: int
 
     def run(self) -> None:
-        self._database.executescript(_INDEXES)
-        self._database.execute("BEGIN")
+        self.database.executescript(_INDEXES)
+        self.database.execute("BEGIN")
         self._find_padded_patients()
         self._find_reused_ids()
         self._apply_replacements()
@@ -36,10 +38,10 @@ class Settling:
         self._drop_twins()
         self._drop_moved_files()
         self._settle_files_read_again()
-        self._database.execute("COMMIT")
+        self.database.execute("COMMIT")
 
     def _find_padded_patients(self) -> None:
-        self._change("""
+        self._execute("""
             INSERT OR IGNORE INTO padded SELECT patient FROM records
             WHERE row >= :first AND patient IS NOT NULL
             GROUP BY file, patient, authority HAVING min(width) < max(width)
@@ -57,59 +59,62 @@ class Settling:
                     EXISTS ({earlier} AND ifnull(old.patient = new.patient, 1))
                         AS may_have_same_patient
                 FROM records new
-                WHERE row >= ? AND kind != {IdKind.NONE} AND ordered_by = {Order.FILES}
+                WHERE row >= :first AND kind != {IdKind.NONE} AND ordered_by = {Order.FILES}
                     AND fate = {Fate.CURRENT} AND EXISTS ({earlier})
             ) JOIN files USING (file) GROUP BY file
         """
-        for file, *counts in list(self._rows(shared, self._first)):
-            self._rows("UPDATE files SET reuse = ? WHERE file = ?", _reuse(*counts), file)
+        for file, *counts in list(self._execute(shared)):
+            reuse = _reuse(*counts)
+            self.database.execute("UPDATE files SET reuse = ? WHERE file = ?", (reuse, file))
 
     def _apply_replacements(self) -> None:
         """Drop the records that another names as replaced or withdrawn.
 
         A replacement may move a note to another patient, unless the name fits one of its own.
         """
-        named = self._rows("""
-            SELECT replacements.rowid, is_withdrawal, replacements.patient, replacements.authority,
-                row, records.patient, records.authority
-            FROM replacements JOIN records ON records.key = target
+        columns = """
+            replacements.rowid, is_withdrawal, replacements.patient, replacements.authority,
+            row, records.patient, records.authority
+        """
+        named = self._execute(f"""
+            SELECT {columns} FROM replacements JOIN records ON records.key = target
             UNION ALL
-            SELECT replacements.rowid, is_withdrawal, replacements.patient, replacements.authority,
-                row, records.patient, records.authority
+            SELECT {columns}
             FROM replacements JOIN aliases ON name = target JOIN records USING (row)
             ORDER BY 1
         """)
-        for (_, is_withdrawal, patient, authority), some in groupby(named, lambda row: row[:4]):
-            near = [each[4:6] for each in some if may_be_one_authority(each[6], authority)]
-            own = [row for row, its_patient in near if its_patient == patient]
-            if not (own or (is_withdrawal and patient is not None)):
-                own = [row for row, _ in near]
-            self._give(dict.fromkeys(own, Fate.WITHDRAWN if is_withdrawal else Fate.REPLACED))
+        for (_, is_withdrawal, patient, authority), targets in groupby(named, lambda row: row[:4]):
+            patients = {
+                row: its_patient
+                for *_, row, its_patient, its_authority in targets
+                if may_be_one_authority(its_authority, authority)
+            }
+            rows = [row for row in patients if patients[row] == patient]
+            if not (rows or (is_withdrawal and patient is not None)):
+                rows = list(patients)
+            self._give(dict.fromkeys(rows, Fate.WITHDRAWN if is_withdrawal else Fate.REPLACED))
 
     def _settle_shared_ids(self) -> None:
-        records = self._rows(
-            f"""
+        records = self._execute(f"""
             SELECT {", ".join(Record._fields)}
-            FROM (SELECT *, row < ?1 AS is_settled FROM records) JOIN files USING (file)
+            FROM (SELECT *, row < :first AS is_settled FROM records) JOIN files USING (file)
             WHERE key IN (
-                SELECT key FROM records GROUP BY key HAVING count(*) > 1 AND max(row) >= ?1
+                SELECT key FROM records GROUP BY key HAVING count(*) > 1 AND max(row) >= :first
             ) ORDER BY key, row
-            """,
-            self._first,
-        )
+        """)
         for _, group in groupby(map(Record._make, records), attrgetter("key")):
             self._give(history.settle(list(group)))
 
     def _give(self, fates: Mapping[int, Fate]) -> None:
         """Give rows their fates. None that was dropped comes back."""
-        self._database.executemany(
+        self.database.executemany(
             f"UPDATE records SET fate = ?2 WHERE row = ?1 AND ({KEPT} OR ?2 = {Fate.NOTICE})",
             fates.items(),
         )
 
     def _drop_twins(self) -> None:
         """A reference to a report's text is that report, and goes where it goes."""
-        self._change(f"""
+        self._execute(f"""
             UPDATE records SET fate = {Fate.TWIN}
             WHERE content IS NOT NULL AND twin = {Twin.REFERENCE} AND {KEPT} AND EXISTS (
                 SELECT 1 FROM records report
@@ -125,7 +130,7 @@ class Settling:
     def _drop_moved_files(self) -> None:
         """A text file of an earlier run is the same as one of its name and text in this one."""
         files = f"kind = {IdKind.FILE} AND {KEPT}"
-        self._change(f"""
+        self._execute(f"""
             UPDATE records SET fate = {Fate.REPEATED} WHERE row IN (
                 SELECT row FROM (
                     SELECT row, whole, row_number() OVER (PARTITION BY whole ORDER BY row) AS nth
@@ -143,7 +148,7 @@ class Settling:
         """Such a file changes nothing. Each of its notes shares the fate that it had before."""
         again = "file IN (SELECT file FROM files WHERE is_read_again)"
         first_read = f"SELECT whole FROM records WHERE NOT {again}"
-        self._change(f"""
+        self._execute(f"""
             UPDATE records SET fate = CASE
                 WHEN whole IN ({first_read} AND {KEPT}) THEN {Fate.REPEATED}
                 WHEN whole IN ({first_read} AND fate = {Fate.WITHDRAWN}) THEN {Fate.WITHDRAWN}
@@ -152,11 +157,8 @@ class Settling:
             END WHERE row >= :first AND {KEPT} AND {again}
         """)
 
-    def _change(self, statement: str) -> None:
-        self._database.execute(statement, {"first": self._first})
-
-    def _rows(self, query: str, *values: object) -> sqlite3.Cursor:
-        return self._database.execute(query, values)
+    def _execute(self, statement: str) -> sqlite3.Cursor:
+        return self.database.execute(statement, {"first": self.first})
 
 
 def _reuse(is_numbered: bool, shared: int, same_text: int, unrelated: int) -> Reuse:

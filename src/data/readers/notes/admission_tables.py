@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from medsyn.data.dates import DateOrder, parse_dates
-from medsyn.data.patients import patient_id
 from medsyn.data.readers.documents import ReadStats
 from medsyn.data.readers.parsing import columns
-from medsyn.data.readers.parsing.cells import require_unrounded_ids, tidy_identifier
-from medsyn.data.readers.parsing.rows import Row, Table
+from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.readers.parsing.table import open_table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Admission
@@ -73,8 +71,9 @@ def read_admissions(
                 f"{file.path} has no header with the columns of admissions (subject_id, hadm_id, "
                 "admittime), diagnoses (hadm_id, icd_code) or patients (subject_id, gender)."
             )
-        tables[found[0]].append(found[1])
-        stats.formats[f"{found[1].container} {found[0]}"] += 1
+        kind, table = found
+        tables[kind].append(table)
+        stats.formats[f"{table.container} {kind}"] += 1
     if files and not tables["diagnoses"]:
         raise UserError(
             f"{files[0].path} has no table of diagnoses with it. Add DIAGNOSES_ICD or "
@@ -82,23 +81,19 @@ def read_admissions(
         )
     codes, stays = _diagnoses(tables["diagnoses"], stats)
     for table in tables["admissions"]:
-        stays |= {
-            row["admission"]: _Stay(table, location, row)
-            for location, row in _rows(table)
-            if row["admission"]
-        }
-    patients: dict[str | None, tuple[datetime | None, str | None]] = {}
-    for table in tables["patients"]:
-        patients |= _patients(list(_rows(table)), date_order)
+        for location, row in table.tidy_rows():
+            if row["admission"]:
+                stays[row["admission"]] = _Stay(table, location, row)
+    patients = dict(_patients(tables["patients"], date_order))
 
     admissions = {}
     dates = _dates(list(stays.values()), date_order)
-    for admission, (_, _, row) in stays.items():
-        date = dates[admission]
-        birth, sex = patients.get(row.get("patient"), (None, None))
+    for admission, stay in stays.items():
+        date, patient = dates[admission], stay.row["patient"]
+        birth, sex = patients.get(patient, (None, None))
         age = min((date - birth).days / 365.25, _OLDEST_AGE) if date and birth else None
         own = tuple(sorted(codes[admission]))
-        admissions[admission] = Admission(admission, row.get("patient"), own, date, age, sex)
+        admissions[admission] = Admission(admission, patient, own, date, age, sex)
     return admissions
 
 
@@ -121,36 +116,22 @@ def _recognise(file: TextFile) -> tuple[str, Table] | None:
     return None
 
 
-def _rows(table: Table) -> Iterator[Row]:
-    """Yield rows whose cells are text or None. Codes keep a trailing ".0": 428.0 is not 428."""
-    for location, row in table.rows():
-        cells = {role: tidy_identifier(row.get(role)) for role in table.columns}
-        require_unrounded_ids(location, row)
-        cells["patient"] = patient_id(cells.get("patient"))
-        if cells.get("code"):
-            if not isinstance(row["code"], str):
-                raise UserError(
-                    f"{location}: the code is a number, which loses zeros. Store it as text."
-                )
-            cells["code"] = row["code"].strip().upper()
-        yield location, cells
-
-
 def _diagnoses(
     tables: list[Table], stats: ReadStats
 ) -> tuple[dict[str, set[str]], dict[str, _Stay]]:
     """Return each admission's codes and first row. The row is used if no other table has it."""
     codes: dict[str, set[str]] = defaultdict(set)
     first_rows: dict[str, _Stay] = {}
-    for stay in (_Stay(table, *each) for table in tables for each in _rows(table)):
-        row = stay.row
-        if (code := _code(row)) is None:
+    # Codes keep a trailing ".0": 428.0 is not 428.
+    rows = ((table, *each) for table in tables for each in table.tidy_rows(as_written="code"))
+    for table, location, row in rows:
+        if (code := _code(location, row)) is None:
             stats.skipped["diagnosis row(s) without a code"] += 1
         elif row["admission"] is None:
             stats.skipped["diagnosis row(s) without an admission"] += 1
         else:
             codes[row["admission"]].add(code)
-            first_rows.setdefault(row["admission"], stay)
+            first_rows.setdefault(row["admission"], _Stay(table, location, row))
     if short := {code for own in codes.values() for code in own if len(code) < 3}:
         log.warning(
             f"Warning: {len(short):,} code(s) are shorter than three characters. A spreadsheet "
@@ -159,29 +140,30 @@ def _diagnoses(
     return codes, first_rows
 
 
-def _code(row: dict[str, Any]) -> str | None:
+def _code(location: str, row: dict[str, Any]) -> str | None:
     """Return the row's code, prefixed with its system unless it is ICD-9.
 
     The prefix is needed because ICD-9 and ICD-10 both have E and V codes.
     """
+    if not isinstance(code := row.get("code"), str | None):
+        raise UserError(f"{location}: the code is a number, which loses zeros. Store it as text.")
     if row.get("concept") not in (None, "0"):
         return f"OMOP:{row['concept']}"
-    code: str | None = row.get("code")
-    return (
-        code if code is None or row.get("version") in (None, "9") else f"ICD{row['version']}:{code}"
-    )
+    system = "" if row.get("version") in (None, "9") else f"ICD{row['version']}:"
+    return system + code.strip().upper() if code else None
 
 
 def _patients(
-    rows: list[Row], order: DateOrder | None
-) -> dict[str | None, tuple[datetime | None, str | None]]:
-    """Return each patient's date of birth and sex."""
-    births = parse_dates([(location, row.get("birth")) for location, row in rows], order)
-    return {
-        row["patient"]: (birth or _birth_from_years(location, row), _sex(row["sex"]))
-        for (location, row), birth in zip(rows, births, strict=True)
-        if row["patient"]
-    }
+    tables: list[Table], order: DateOrder | None
+) -> Iterator[tuple[str, tuple[datetime | None, str | None]]]:
+    """Yield each patient's id, with their date of birth and sex."""
+    for table in tables:
+        rows = list(table.tidy_rows())
+        births = parse_dates([(location, row.get("birth")) for location, row in rows], order)
+        for (location, row), birth in zip(rows, births, strict=True):
+            if row["patient"]:
+                sex = row["sex"] and _OMOP_SEXES.get(row["sex"], row["sex"].upper())
+                yield row["patient"], (birth or _birth_from_years(location, row), sex)
 
 
 def _birth_from_years(location: str, row: dict[str, Any]) -> datetime | None:
@@ -191,7 +173,3 @@ def _birth_from_years(location: str, row: dict[str, Any]) -> datetime | None:
         return datetime(int(row["birth_year"]), 7, 1) if row.get("birth_year") else None
     except ValueError:
         raise UserError(f"{location}: the year or age is not a whole number. Correct it.") from None
-
-
-def _sex(value: str | None) -> str | None:
-    return value and _OMOP_SEXES.get(value, value.upper())

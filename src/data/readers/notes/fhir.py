@@ -155,12 +155,8 @@ class _Entry:
     def _replaced(self) -> Iterator[str]:
         for relation in self.resource.get("relatesTo") or []:
             code = relation.get("code")  # a CodeableConcept from R5 on
-            codes = (
-                [c.get("code") for c in code.get("coding", [])]
-                if isinstance(code, dict)
-                else [code]
-            )
-            if "replaces" not in codes:
+            codings = code.get("coding", []) if isinstance(code, dict) else [{"code": code}]
+            if "replaces" not in [coding.get("code") for coding in codings]:
                 continue
             if address := relation["target"].get("reference"):
                 own_id = self.bundle.get(address, {}).get("id")
@@ -198,7 +194,7 @@ class _Entry:
         if address.startswith("#"):  # whose id means nothing elsewhere
             return self._by_identifier(self._at_hand(address).get("identifier") or [])
         if address.startswith("urn:"):
-            patient = self._at_hand(address) or self.export.patient(address)
+            patient = self._at_hand(address) or self.export.find(address)
             if patient.get("id") or not patient.get("identifier"):
                 return patient_id(str(patient.get("id") or last_part(address)))
             return self._by_identifier(patient["identifier"])
@@ -217,7 +213,7 @@ class _Entry:
     def _by_identifier(self, identifiers: list[Resource]) -> str | None:
         ids = []
         for each in identifiers:
-            if each.get("value") and (own_id := self.export.patient(token(each)).get("id")):
+            if each.get("value") and (own_id := self.export.find(token(each)).get("id")):
                 return patient_id(str(own_id))
             code = ((each.get("type") or {}).get("coding") or [{}])[0].get("code")
             ids.append(Identifier(str(each.get("value") or ""), each.get("system") or None, code))

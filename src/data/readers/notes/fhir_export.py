@@ -105,23 +105,21 @@ class Export:
 
     def binary(self, url: str) -> Resource:
         """The Binary that an attachment's `url` names, or nothing."""
-        return self._find(url) or self._find(f"Binary/{last_part(url)}")
-
-    def patient(self, name: str) -> Resource:
-        """The Patient with this `fullUrl`, or the `token` of one of its identifiers, or nothing."""
-        return self._find(name)
+        return self.find(url) or self.find(f"Binary/{last_part(url)}")
 
     def require_all_pages(self, location: str) -> None:
-        if not self._catalogue[1].are_all_there:
+        _, pages = self._catalogue
+        if not pages.are_all_there:
             raise UserError(
                 f"{location} is one page of a search, and other pages are missing. Save each page "
                 "that its `next` link leads to, and give them together."
             )
 
-    def _find(self, name: str) -> Resource:
+    def find(self, name: str) -> Resource:
         """A name that two different resources have finds neither."""
         query = "SELECT DISTINCT resource FROM named WHERE name = ? LIMIT 2"
-        found = self._catalogue[0].execute(query, (ascii(name),)).fetchall()
+        database, _ = self._catalogue
+        found = database.execute(query, (ascii(name),)).fetchall()
         return dict(json.loads(found[0][0])) if len(found) == 1 else {}
 
     @cached_property

@@ -62,6 +62,9 @@ class _Report:
     def facility(self) -> str:
         return self["MSH"].parts(4)[0] or self["MSH"].parts(4)[1]
 
+    def has_only(self, statuses: Collection[str]) -> bool:
+        return bool(self.results) and all(each.code(11) in statuses for each in self.results)
+
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
     for location, segments in messages(file):
@@ -142,7 +145,8 @@ def _of_document(report: _Report, text: str) -> tuple[str, Version]:
         is_edit = event in _EDITS + _REPLACEMENTS
         aliases = (f"{parent} numbered addenda",) if event in _ADDENDA else ()
         version = version._replace(aliases=aliases, status=Status.CORRECTED if is_edit else None)
-    if event == _CANCELLATION or document.code(19) in _UNAVAILABLE or _has_only_withdrawn(report):
+    is_cancelled = event == _CANCELLATION or document.code(19) in _UNAVAILABLE
+    if is_cancelled or report.has_only(WITHDRAWN_RESULTS):
         replaces = (*version.replaces, f"{name} addenda", f"{name} numbered addenda")
         version = version._replace(status=Status.WITHDRAWN, replaces=replaces)
     return document.parts(12)[0] or document.parts(12)[2], version
@@ -156,13 +160,13 @@ def _of_result(report: _Report, lines: list[Line]) -> tuple[str, Version]:
     key = f"{name} {service}"
     version = Version(IdKind.UNSURE, key, (name,) if name else (), order=Order.STREAM)
     codes = {each.parts(3)[0] for each in results if each.code(2) in TEXT_TYPES}
-    if order.code(25) in WITHDRAWN_RESULTS or _has_only_withdrawn(report):
+    if order.code(25) in WITHDRAWN_RESULTS or report.has_only(WITHDRAWN_RESULTS):
         # Without OBR-4 it withdraws all of the order's reports.
         replaces = (f"{key} addenda" if service else name,) if name else ()
-        is_of_parts = order.code(25) not in WITHDRAWN_RESULTS and _all_are(results, [_DELETED])
+        is_of_parts = order.code(25) not in WITHDRAWN_RESULTS and report.has_only([_DELETED])
         parts = frozenset(codes if is_of_parts else ())
         return given[0], version._replace(status=Status.WITHDRAWN, replaces=replaces, parts=parts)
-    if lines and _is_addendum(lines, results):
+    if lines and _is_addendum(lines, report):
         own_key = f"{key} addendum {[line.text for line in lines]}"
         return given[0], version._replace(key=own_key, aliases=(*version.aliases, f"{key} addenda"))
     statuses = [_RESULT_STATUSES.get(each.code(11)) for each in results]
@@ -171,18 +175,10 @@ def _of_result(report: _Report, lines: list[Line]) -> tuple[str, Version]:
     return given[0], version._replace(status=status, parts=parts)
 
 
-def _is_addendum(lines: list[Line], results: list[Segment]) -> bool:
+def _is_addendum(lines: list[Line], report: _Report) -> bool:
     is_named_so = all(_ADDENDUM.search(f"{line.code} {line.heading}") for line in lines)
     starts_so = lines[0].text.lstrip(" *-=").lower().startswith("addend")
-    return is_named_so or starts_so or _all_are(results, [_APPENDED])
-
-
-def _has_only_withdrawn(report: _Report) -> bool:
-    return _all_are(report.results, WITHDRAWN_RESULTS)
-
-
-def _all_are(results: list[Segment], statuses: Collection[str]) -> bool:
-    return bool(results) and all(each.code(11) in statuses for each in results)
+    return is_named_so or starts_so or report.has_only([_APPENDED])
 
 
 def _entity(kind: str, parts: list[str], usual_namespace: str) -> str | None:

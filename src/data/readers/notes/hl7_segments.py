@@ -26,7 +26,9 @@ class Segment:
     def __init__(self, text: str, signs: str) -> None:
         self.name = text[:3]
         bar, self.caret, self.tilde, self.escape, self.ampersand = list(signs)
-        self._fields = [""] * (self.name == "MSH") + text.split(bar)
+        self._fields = text.split(bar)
+        if self.name == "MSH":  # whose first field is the bar itself
+            self._fields.insert(0, "")
         if self.name == "OBX" and self.whole(2).upper() in ("TX", "FT"):
             # Text has no units, so what follows it unbroken was cut off by an unescaped bar.
             text_parts = [self.whole(5), *takewhile(bool, self._fields[6:])]

@@ -36,7 +36,8 @@ def lines_of(segments: Sequence[Segment], stats: ReadStats) -> Iterator[Line]:
     for segment in segments:
         if segment.name == "OBX":
             is_withdrawn = segment.code(11) in WITHDRAWN_RESULTS
-            yield from () if is_withdrawn else _observed(segment, stats)
+            if not is_withdrawn:
+                yield from _observed(segment, stats)
         elif segment.name == "NTE" and not is_withdrawn:
             yield Line("NTE", "", _plain(segment, 3))
 
@@ -55,9 +56,8 @@ def text_of(location: str, lines: Sequence[Line], title: str) -> str:
 
 
 def _adds_something(heading: str, text: str, title: str) -> bool:
-    is_said = heading.casefold() == title.casefold() or text.casefold().startswith(
-        heading.casefold()
-    )
+    folded = heading.casefold()
+    is_said = folded == title.casefold() or text.casefold().startswith(folded)
     return bool(text) and not (is_said or _SAYS_NOTHING.fullmatch(heading))
 
 
@@ -84,7 +84,8 @@ def _observed(segment: Segment, stats: ReadStats) -> Iterator[Line]:
         elif is_text and encoding.lower() == "base64":
             escape = re.escape(segment.escape)
             letters = re.sub(rf"\s|{escape}[^{escape}]*{escape}", "", data)  # of line breaks
-            yield from [Line(code, "", "")] if number else []  # each repetition is a document
+            if number:  # each repetition is a document
+                yield Line(code, "", "")
             yield Line(code, "", letters, subtype)
         else:
             stats.skipped["attachment(s) that are an address, or a PDF or other file"] += 1

@@ -15,6 +15,7 @@ _GOVERNMENT_AUTHORITY = re.compile(
     r"|(us)?ssa|ssn?|.*/sid/(us-ssn|us-mbi|us-medicare|passport-\w+)",
     re.IGNORECASE,
 )
+_ONLY_AN_SSN = "note(s) whose patient has only an SSN or the like, which is not read"
 _LIKE_AN_SSN = re.compile(r"\d{3}-\d\d-\d{4}")
 
 
@@ -30,10 +31,8 @@ def choose_patient(ids: Sequence[Identifier], stats: ReadStats) -> str | None:
     """The sender's record number, whatever the order of `ids`, and never an SSN or the like."""
     usable = [each for each in ids if each.number and not _is_from_a_government(each)]
     if not usable:
-        had_one = any(each.number for each in ids)
-        stats.remarks["note(s) whose patient has only an SSN or the like, which is not read"] += (
-            had_one
-        )
+        if any(each.number for each in ids):
+            stats.remarks[_ONLY_AN_SSN] += 1
         return None
     best = min(usable, key=_preference)
     return patient_id(best.number, best.authority and best.authority.removeprefix("urn:oid:"))

@@ -27,7 +27,8 @@ def by_line(rows: Iterator[Row]) -> Iterator[Row]:
         for _, version in groupby(found, key=lambda row: row[0]):
             lines = groupby(version, key=lambda row: row[1])
             yield _joined(
-                _one_of([(row[2], json.loads(row[3])) for row in same]) for _, same in lines
+                _one_of([(location, json.loads(cells)) for *_, location, cells in same])
+                for _, same in lines
             )
 
 

@@ -129,22 +129,18 @@ def read(table: Table, name: str, stats: ReadStats) -> Iterator[Document]:
 def read_withdrawals(table: Table, stats: ReadStats) -> Iterator[Document]:
     """Yield a notice for each note that a table without text marks as deleted."""
     versions = RowVersions(table)
-    for location, row in table.rows():
-        require_unrounded_ids(location, row)
-        note_id, version = tidy_identifier(row.get("id")), versions.of(row)
-        if note_id and version.status == Status.WITHDRAWN:
-            note = Note(note_id, "", patient_id(tidy_identifier(row.get("patient"))))
+    for location, row in table.tidy_rows():
+        if row["id"] and (version := versions.of(row)).status == Status.WITHDRAWN:
+            note = Note(row["id"], "", row["patient"])
             yield Document(location, note, version=version._replace(has_text=False))
 
 
 def patients_of(table: Table) -> Iterator[tuple[str, str]]:
     """Each note's key and patient, from a table without text, such as Epic's HNO_INFO."""
     versions = RowVersions(table)
-    for location, row in table.rows():
-        require_unrounded_ids(location, row)
-        note_id = tidy_identifier(row.get("id"))
-        if note_id and (patient := patient_id(tidy_identifier(row.get("patient")))):
-            yield versions.name_of(row), patient
+    for _, row in table.tidy_rows():
+        if row["id"] and row["patient"]:
+            yield versions.name_of(row), row["patient"]
 
 
 def _whole_notes(table: Table) -> Iterator[Row]:

@@ -51,7 +51,8 @@ class RowVersions:
 
     def name_of(self, row: dict[str, Any]) -> str:
         """What all parts of a row's note go by, in any table."""
-        return f"{'order ' * self._is_of_orders}{tidy_identifier(row['id'])}"
+        prefix = "order " if self._is_of_orders else ""
+        return f"{prefix}{tidy_identifier(row['id'])}"
 
     def _status(self, row: dict[str, Any]) -> Status | None:
         if "error" in row and str(tidy_identifier(row["error"])).lower() not in _NOT_SET:

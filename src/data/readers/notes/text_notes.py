@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from medsyn.data.readers.documents import Document
+from medsyn.data.readers.documents import Document, ReadStats
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.data.records import Note
 from medsyn.data.versions.stated import IdKind, Version
@@ -17,12 +17,11 @@ def note_name(file_name: str) -> str:
     return _SUFFIXES.sub("", re.split(r"[/\\]", file_name.strip())[-1])
 
 
-def read(file: TextFile, note_id: str) -> Iterator[Document]:
+def read(file: TextFile, note_id: str, stats: ReadStats) -> Iterator[Document]:
     """Yield the file's note. A ShARe file name also gives the MIMIC subject id and the category."""
     report = _SHARE_REPORT.fullmatch(note_name(file.path.name))
-    patient, category = (
-        (str(int(report["subject"])), report["category"]) if report else (None, None)
-    )
+    patient = str(int(report["subject"])) if report else None
+    category = report["category"] if report else None
     note = Note(note_id, file.read_note(), patient, category=category)
     version = Version(IdKind.FILE, key=str(file.path.resolve()), aliases=(file.path.name,))
     yield Document(str(file.path), note, version=version)

@@ -1,7 +1,8 @@
 """The known column names for each role in each kind of table, in order of preference."""
 
+import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from medsyn.support.errors import UserError
@@ -119,18 +120,34 @@ def rivals(names: Collection[str], role: str) -> list[str]:
 
 def listed(names: Collection[str]) -> str:
     """A sentence that lists a header. A first row that may be data instead is not shown."""
-    is_header = match_columns(names, NOTES) and not are_values(names)
+    is_header = match_columns(names, NOTES) and not _are_values(names)
     if not (is_header and all(len(name.split()) <= _MOST_WORDS for name in names)):
         return f"Its first row has {len(names)} cell(s), and may be no header."
     return f"Its columns are: {', '.join(name[:30] for name in list(dict.fromkeys(names))[:30])}."
 
 
-def are_names(cells: Collection[str]) -> bool:
-    """Whether a row reads like a header, and not like a title above one."""
-    return len(cells) > 2 and all(re.fullmatch(r"[A-Za-z]\w{0,60}", cell) for cell in cells)
+def first_row_of_names(rows: Iterable[tuple[int, list[str]]]) -> float:
+    """Return the number of the first row that has three or more cells, all like column names."""
+    for number, cells in rows:
+        if len(cells) > 2 and all(re.fullmatch(r"[A-Za-z]\w{0,60}", cell) for cell in cells):
+            return number
+    return math.inf
 
 
-def are_values(cells: Collection[str]) -> bool:
+def header_rank(number: int, cells: list[str], roles: Roles, first_names: float) -> tuple[int, ...]:
+    """Return a sort key that is higher the likelier a row is its table's header.
+
+    The first row with two known columns wins. Below the row `first_names`, which reads like a
+    header itself, a row with known names may be a row of data, or part of a note.
+    """
+    known = len(match_columns(cells, roles))
+    if number > first_names and (known < 2 or _are_values(cells)):
+        return (-1,)
+    # With none known, the first row with several cells serves to list the columns.
+    return (2, -number, known) if known >= 2 else (known, len(cells) > 1, -number)
+
+
+def _are_values(cells: Collection[str]) -> bool:
     """Whether a row holds a number or a date, and so is no header, whatever words it has."""
     return any(cell[:1].isdigit() for cell in cells)
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from medsyn.data.readers.parsing.columns import (
     Roles,
-    are_names,
-    are_values,
     column_places,
+    first_row_of_names,
+    header_rank,
     match_columns,
 )
 from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
@@ -30,29 +30,22 @@ def open_delimited(file: TextFile, roles: Roles) -> Table:
     The header is the first line with two known columns, under the delimiter that gives the most.
     """
     lines = file.head.split("\n")[: LINES_ABOVE_HEADER + 1]
-    candidates = [
-        (number, delimiter, [cell.strip().strip('"') for cell in line.split(delimiter)], line)
+    splits = {
+        (number, delimiter): [cell.strip().strip('"') for cell in line.split(delimiter)]
         for number, line in enumerate(lines, start=1)
         for delimiter in (_TSV_DELIMITERS if file.suffix == ".tsv" else _DELIMITERS)
-    ]
-    # Below a row of plain names, a line with known ones may be a row of data, or part of a note.
-    last = next((number for number, _, cells, _ in candidates if are_names(cells)), len(lines))
+    }
+    first_names = first_row_of_names((number, cells) for (number, _), cells in splits.items())
 
-    def fit(candidate: tuple[int, str, list[str], str]) -> tuple[int, ...]:
-        number, _, cells, _ = candidate
+    def rank(choice: tuple[int, str]) -> tuple[int, ...]:
+        """Rank a line and a delimiter as the header. A line inside a quoted cell ranks last."""
+        number, _ = choice
         above = "\n".join(lines[: number - 1])
         is_in_a_cell = above.count('"') % 2 and re.search(r'[,;\t|] ?"', above)
-        if is_in_a_cell or (number > last and are_values(cells)):
-            return (-1,)
-        known = len(match_columns(cells, roles))
-        if known >= 2:
-            return 2, -number, known
-        if number > last:
-            return (-1,)
-        # With none known, the first line with several cells serves to list the columns.
-        return known, len(cells) > 1, -number
+        return (-1,) if is_in_a_cell else header_rank(number, splits[choice], roles, first_names)
 
-    number, delimiter, _, line = max(candidates, key=fit)
+    number, delimiter = max(splits, key=rank)
+    line = lines[number - 1]
     dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": f"{delimiter} " in line}
     names = [name.strip() for name in next(csv.reader([line], **dialect), [])]
     columns = match_columns(names, roles)

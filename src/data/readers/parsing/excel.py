@@ -9,7 +9,12 @@ from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
-from medsyn.data.readers.parsing.columns import Roles, are_names, are_values, match_columns
+from medsyn.data.readers.parsing.columns import (
+    Roles,
+    first_row_of_names,
+    header_rank,
+    match_columns,
+)
 from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
@@ -58,17 +63,13 @@ def _fit(names: list[str], roles: Roles) -> tuple[bool, int]:
 
 def _header(sheet: Any, roles: Roles) -> tuple[int, list[str]]:
     """The number and the cells of the first row with two known columns, or else the likeliest."""
-    found: list[tuple[int, bool, int, list[str]]] = []
-    for number, row in enumerate(islice(sheet.values, LINES_ABOVE_HEADER + 1), start=1):
-        names = ["" if cell is None else str(cell).strip() for cell in row]
-        known = len(match_columns(names, roles))
-        is_below_names = any(are_names(earlier) for *_, earlier in found)
-        if known >= 2 and not (is_below_names and are_values(names)):
-            return number, names
-        if not is_below_names:
-            found.append((known, sum(map(bool, names)) > 1, -number, names))
-    *_, number, names = max(found, default=(0, False, 0, []))
-    return -number, names
+    rows = [
+        (number, ["" if cell is None else str(cell).strip() for cell in row])
+        for number, row in enumerate(islice(sheet.values, LINES_ABOVE_HEADER + 1), start=1)
+    ]
+    first_names = first_row_of_names(rows)
+    ranks = {n: header_rank(n, [*filter(None, cells)], roles, first_names) for n, cells in rows}
+    return max(rows, key=lambda row: ranks[row[0]], default=(0, []))
 
 
 def _rows(where: str, sheet: Any, header: int, columns: dict[str, int]) -> Iterator[Row]:

@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from medsyn.data.patients import patient_id
+from medsyn.data.readers.parsing.cells import require_unrounded_ids, tidy_identifier
+
 LINES_ABOVE_HEADER = 20
 
 Row = tuple[str, dict[str, Any]]
@@ -20,3 +23,16 @@ class Table:
     columns: dict[str, str]
     """The name of each role's column."""
     rows: Callable[[], Iterator[Row]]
+
+    def tidy_rows(self, as_written: str = "") -> Iterator[Row]:
+        """Yield the rows with each cell normalised as an id, or None, and refuse rounded ids.
+
+        Each row has a `patient`. The cell of the role `as_written` is left as it is.
+        """
+        for location, row in self.rows():
+            require_unrounded_ids(location, row)
+            cells = {role: tidy_identifier(row.get(role)) for role in self.columns | row}
+            cells["patient"] = patient_id(cells.get("patient"))
+            if cells.get(as_written):
+                cells[as_written] = row[as_written]
+            yield location, cells

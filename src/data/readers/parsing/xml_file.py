@@ -1,6 +1,7 @@
 """Streams XML without expanding entities or fetching anything that it names."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -8,16 +9,6 @@ from defusedxml.ElementTree import iterparse
 
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
-
-
-class _ByLine:
-    """Gives the parser one line at a time, so that the limit on a line's length holds."""
-
-    def __init__(self, lines: Iterator[tuple[int, str]]) -> None:
-        self._lines = lines
-
-    def read(self, size: int = -1) -> str:
-        return next(self._lines, (0, ""))[1]
 
 
 def has_tag(tag: str, file: TextFile) -> bool:
@@ -29,8 +20,11 @@ def elements(file: TextFile) -> Iterator[Element]:
     """Yield each element when its end tag is read, so the root comes last."""
     with file.open() as text:
         text.read(len(file.head) - len(file.head.lstrip()))  # nothing may precede the declaration
+        # The parser gets one line at a time, so that the limit on a line's length holds.
+        lines = (line for _, line in file.numbered(text))
+        by_line = SimpleNamespace(read=lambda size: next(lines, ""))
         try:
-            yield from (element for _, element in iterparse(_ByLine(file.numbered(text))))
+            yield from (element for _, element in iterparse(by_line))
         except ParseError as error:
             raise UserError(
                 f"{file.path}: not valid XML ({error}). Correct or copy it again."

@@ -12,7 +12,7 @@ from medsyn.data.annotations import AnnotatedNote, Annotation, canonical_concept
 from medsyn.data.readers.documents import Document, Label, ReadStats
 from medsyn.data.readers.options import ReadOptions
 from medsyn.data.records import Mention
-from medsyn.support.errors import UserError, blame
+from medsyn.support.errors import UserError
 from medsyn.text.sentences import Span
 
 _OffsetMap = Callable[[int], int]
@@ -24,18 +24,21 @@ def annotate(document: Document, options: ReadOptions, stats: ReadStats) -> Anno
     note = document.note
     offset_map: _OffsetMap = _identity
     if not document.exact:
-        offset_map = best_offset_map(note.text, document.labels)[1]
+        _, offset_map = best_offset_map(note.text, document.labels)
         note = replace(note, text=with_line_feeds(note.text))
     annotations = []
     for label in document.labels:
         try:
-            with blame(label.location):
-                mention = Mention(note, _spans(label, offset_map))
-                _check_quote(mention, label)
+            mention = Mention(note, _spans(label, offset_map))
+            if label.quote is not None and not _same_letters(mention.text, label.quote):
+                raise UserError(
+                    f"Note {note.id!r} has another text at these offsets than the one quoted. "
+                    "Correct the offsets or the text."
+                )
         except UserError as error:
             if options.on_mismatch == "stop":
                 raise UserError(
-                    f"{error} data.on_mismatch=skip leaves such mentions out."
+                    f"{label.location}: {error} data.on_mismatch=skip leaves such mentions out."
                 ) from None
             stats.skipped["mention(s) whose offsets do not fit the text"] += 1
             continue
@@ -94,14 +97,6 @@ def _fits(text: str, spans: Sequence[Span], quote: str | None) -> bool:
     cuts = (text[max(0, edge - 1) : edge + 1] for span in spans for edge in span)
     splits_a_word = any(len(cut) == 2 and cut.isalnum() for cut in cuts)
     return not splits_a_word and all(part and part == part.strip() for part in fragments)
-
-
-def _check_quote(mention: Mention, label: Label) -> None:
-    if label.quote is not None and not _same_letters(mention.text, label.quote):
-        raise UserError(
-            f"Note {mention.note.id!r} has another text at these offsets than the one quoted. "
-            "Correct the offsets or the text."
-        )
 
 
 def _same_letters(found: str, quote: str) -> bool:

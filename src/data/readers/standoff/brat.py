@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel
+from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel, parse_spans
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
@@ -30,7 +30,6 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[StandoffLabel]:
                 "Write T1, a tab, Disorder 9 14;25 30, a tab, the text."
             )
     for location, span in marked:
-        offsets = [int(offset) for offset in re.split("[ ;]", span["spans"])]
-        spans = list(zip(offsets[::2], offsets[1::2], strict=True))
-        label = Label(location, spans, "|".join(concepts[span["id"]]), span["type"], span["quote"])
+        concept = "|".join(concepts[span["id"]])
+        label = Label(location, parse_spans(span["spans"]), concept, span["type"], span["quote"])
         yield note_name(file.path.name), label

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel
+from medsyn.data.readers.documents import Label, ReadStats, StandoffLabel, parse_spans
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
@@ -20,19 +20,13 @@ LAYOUTS = {
 }
 
 
-def has_layout(layout: str, file: TextFile) -> bool:
-    return _layout_of(file.head) == layout
-
-
-def _layout_of(head: str) -> str | None:
+def layout_of(file: TextFile) -> str | None:
     """Detect the layout from five lines, so that a bad first line is reported as an error."""
-    lines = map(_tidy, head.lstrip().split("\n")[:5])
+    lines = map(_tidy, file.head.lstrip().split("\n")[:5])
     return next((name for line in lines for name in LAYOUTS if LAYOUTS[name].fullmatch(line)), None)
 
 
-def read(file: TextFile, stats: ReadStats) -> Iterator[StandoffLabel]:
-    layout = _layout_of(file.head)
-    assert layout is not None
+def read(layout: str, file: TextFile, stats: ReadStats) -> Iterator[StandoffLabel]:
     for location, line in file.lines():
         match = LAYOUTS[layout].fullmatch(_tidy(line))
         if match is None:
@@ -43,8 +37,7 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[StandoffLabel]:
         if fields["concept"].lower() == "unk":  # n2c2's test input lies beside its gold
             stats.skipped["mention(s) with the placeholder concept unk"] += 1
             continue
-        offsets = [int(offset) for offset in re.findall(r"\d+", fields["offsets"])]
-        spans = list(zip(offsets[::2], offsets[1::2], strict=True))
+        spans = parse_spans(fields["offsets"])
         label = Label(location, spans, fields["concept"], fields.get("type"))
         yield note_name(fields.get("note", file.path.name)), label
 

@@ -48,7 +48,8 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
             if abstract is None or row["id"].strip() != abstract.id:
                 raise UserError(f"{location}: move this line under the title of {row['id']!r}.")
             if mention:
-                abstract.labels.append(_label(location, mention))
+                spans, kind = [(int(row["start"]), int(row["end"]))], row["type"].strip() or None
+                abstract.labels.append(Label(location, spans, row["concept"], kind, row["quote"]))
             elif abstract.body is None:
                 abstract.body = row["text"]
             else:
@@ -60,8 +61,3 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
             )
     if abstract:
         yield abstract.finished()
-
-
-def _label(location: str, line: re.Match[str]) -> Label:
-    span = (int(line["start"]), int(line["end"]))
-    return Label(location, [span], line["concept"], line["type"].strip() or None, line["quote"])
