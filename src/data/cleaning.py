@@ -9,6 +9,9 @@ from medsyn.text.cleaning.cleaner import Cleaned, clean
 
 
 def clean_note(note: Note, stats: ReadStats | None = None) -> Note:
+    """Return a copy of the note with its text cleaned of markup and export damage, and count in
+    `stats` what was removed.
+    """
     cleaned = clean(note.text)
     if stats:
         stats.cleaned.update(f"note(s) of {kind}" for kind in cleaned.found)
@@ -16,8 +19,11 @@ def clean_note(note: Note, stats: ReadStats | None = None) -> Note:
 
 
 def clean_mention(mention: Mention) -> Mention:
-    """One that cleaning would remove, as inside a tag, is read as it is."""
-    if mention.note.is_clean or not (cleaned := _recent(mention.note.text)).rewrites:
+    """Return the mention in the cleaned text of its note, with its offsets moved to match.
+
+    A mention that cleaning would remove, as one inside a tag, is returned as it is.
+    """
+    if mention.note.is_clean or not (cleaned := _clean_cached(mention.note.text)).rewrites:
         return mention
     moved = map(cleaned.from_source, mention.spans)
     spans = tuple((start, end) for start, end in moved if cleaned.text[start:end].strip())
@@ -27,5 +33,6 @@ def clean_mention(mention: Mention) -> Mention:
 
 
 @lru_cache(maxsize=1024)
-def _recent(text: str) -> Cleaned:
+def _clean_cached(text: str) -> Cleaned:
+    """Clean a text, and cache the result for the note's other mentions."""
     return clean(text)

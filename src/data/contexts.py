@@ -22,6 +22,7 @@ class Context(NamedTuple):
 
     @property
     def mention_words(self) -> tuple[str, ...]:
+        """Return the words of the sentence that the mention covers."""
         return tuple(self.sentence[position] for position in self.positions)
 
 
@@ -43,13 +44,19 @@ def contexts_by_note(mentions: Sequence[Mention]) -> Iterator[tuple[int, Context
 
 
 class _TokenisedNote:
+    """A note's text, split once into sentences and words for all its mentions."""
+
     def __init__(self, text: str) -> None:
+        """Tokenise the text, and record where each sentence starts and ends."""
         self._text = text
         self._sentences = list(tokenise(text))
         self._starts = [sentence.spans[0][0] for sentence in self._sentences]
         self._ends = [sentence.spans[-1][1] for sentence in self._sentences]
 
     def context(self, fragments: tuple[Span, ...]) -> Context:
+        """Return the words of the sentences that a mention's spans touch, and which of them the
+        mention covers.
+        """
         touched = {
             index
             for start, end in fragments
@@ -60,7 +67,7 @@ class _TokenisedNote:
             piece
             for index in sorted(touched)
             for word, span in zip(*self._sentences[index], strict=True)
-            for piece in self._split(word, span, edges)
+            for piece in self._split_at_edges(word, span, edges)
         ]
         positions = tuple(
             position
@@ -70,7 +77,12 @@ class _TokenisedNote:
         span = (self._starts[min(touched)], self._ends[max(touched)])
         return Context(tuple(word for word, _ in pieces), positions, span)
 
-    def _split(self, word: str, span: Span, edges: list[int]) -> list[tuple[str, Span]]:
+    def _split_at_edges(self, word: str, span: Span, edges: list[int]) -> list[tuple[str, Span]]:
+        """Split a word where a mention starts or ends inside it, and return the pieces with their
+        spans.
+
+        A redaction mark is never split.
+        """
         cuts = edges[bisect_right(edges, span[0]) : bisect_left(edges, span[1])]
         if not cuts or word == REDACTED:
             return [(word, span)]

@@ -44,9 +44,11 @@ class Dates:
         self._cells, self._usual = cells, usual
 
     def iso(self, text: str) -> str:
-        """Return such as "2150-02-01T09:05:00", "2150-02-01" or "2150-02", without a time zone.
+        """Convert a date to ISO text without a time zone, such as "2150-02-01T09:05:00",
+        "2150-02-01" or "2150-02".
 
-        The error for what is no date does not quote it, since it may be a note's text.
+        Raise a `UserError` if it is no date. The error does not quote it, since it may be a note's
+        text.
         """
         if len(text) > _LONGEST:
             raise _no_date()
@@ -58,6 +60,9 @@ class Dates:
 
     @cached_property
     def _order(self) -> DateOrder | None:
+        """Return whether the file's dates put the day or the month first, or the configured order
+        if they show neither or both.
+        """
         shown = {_order_shown_by(cell or "") for cell in self._cells()} - {None}
         return shown.pop() if len(shown) == 1 else self._usual
 
@@ -65,7 +70,10 @@ class Dates:
 def parse_dates(
     cells: Sequence[tuple[str, str | None]], usual: DateOrder | None = None
 ) -> list[datetime | None]:
-    """Parse one file's column of (location, text) pairs. A month stands for its first day."""
+    """Parse one file's column of dates, given as (location, text) pairs, into datetimes.
+
+    A missing date gives None, and a month stands for its first day.
+    """
     dates = Dates(lambda: (text for _, text in cells), usual)
     parsed: list[datetime | None] = []
     for location, text in cells:
@@ -76,18 +84,23 @@ def parse_dates(
 
 
 def first_day(iso: str) -> str:
-    """The day itself, or the first of a date that has only its year or month."""
+    """Return the day of an ISO date as YYYY-MM-DD, or the first day of one that has only a year or
+    a month.
+    """
     return f"{iso}-01-01"[:10]
 
 
 def from_hl7(timestamp: str) -> str | None:
-    """The day of a timestamp such as 20210801090642+0215, as 2021-08-01. It may lack its day."""
+    """Convert an HL7 timestamp such as 20210801090642+0215 to its ISO date, 2021-08-01.
+
+    The day or the month may be missing.
+    """
     day = re.match(r"(\d{4})(\d\d)?(\d\d)?", timestamp)
     return "-".join(filter(None, day.groups())) if day else None
 
 
 def seconds_of(timestamp: str) -> float | None:
-    """An HL7 or ISO timestamp as seconds since 1970, by which to order versions."""
+    """Convert an HL7 or ISO timestamp to seconds since 1970, or return None if it is neither."""
     compact = re.sub(r"^(\d{8})(?=\d)", r"\1T", timestamp.strip())
     with suppress(ValueError):
         moment = datetime.fromisoformat(compact)
@@ -96,6 +109,9 @@ def seconds_of(timestamp: str) -> float | None:
 
 
 def _order_shown_by(text: str) -> DateOrder | None:
+    """Return "dmy" or "mdy" if a number above 12 shows which part of a date is the day, and else
+    None.
+    """
     if not (parts := _YEAR_LAST.match(text)):
         return None
     return "dmy" if int(parts[1]) > _MONTHS else "mdy" if int(parts[2]) > _MONTHS else None
@@ -103,6 +119,11 @@ def _order_shown_by(text: str) -> DateOrder | None:
 
 @lru_cache(maxsize=2**12)
 def _iso_day(text: str, order: DateOrder | None) -> str:
+    """Convert a date without its time to ISO text, or raise a `UserError` if it is ambiguous or is
+    no date.
+
+    A spreadsheet's serial number counts as a date.
+    """
     if _YEAR_OR_MONTH.fullmatch(text):
         return text
     if (serial := _SERIAL.fullmatch(text)) and int(serial[1]) in _SERIALS:
@@ -125,6 +146,9 @@ def _iso_day(text: str, order: DateOrder | None) -> str:
 
 
 def _iso_time(time: re.Match[str]) -> str:
+    """Format a matched time of day as "THH:MM:SS" on the 24-hour clock, or return "" if it is out
+    of range.
+    """
     hour, minute, second = (int(part or 0) for part in time.groups()[:3])
     if time[4]:
         hour = hour % 12 + (12 if time[4].upper() == "PM" else 0)
@@ -132,6 +156,7 @@ def _iso_time(time: re.Match[str]) -> str:
 
 
 def _no_date() -> UserError:
+    """Return the error for a cell that cannot be read as a date."""
     return UserError(
         "this is no date with a year of four digits. Write dates as 2164-10-23, or name another "
         "column with ",

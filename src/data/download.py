@@ -27,6 +27,9 @@ def download_corpus(cache: Path, urls: list[str], sha256: dict[str, str]) -> Pat
 
 
 def _fetch(urls: list[str], sha256: dict[str, str], folder: Path) -> None:
+    """Download each zip archive, unpack the wanted files into a folder, and raise a `UserError` if
+    one is missing or has a wrong checksum.
+    """
     for url in urls:
         log.info("Downloading %s", url)
         try:
@@ -45,6 +48,7 @@ def _fetch(urls: list[str], sha256: dict[str, str], folder: Path) -> None:
 
 
 def _unpack(archive: Path, names: set[str], folder: Path) -> None:
+    """Extract the files with the given names from a zip archive, without their subfolders."""
     with zipfile.ZipFile(archive) as members:
         for member in members.namelist():
             if (name := PurePosixPath(member).name) in names:

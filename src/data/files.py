@@ -36,6 +36,9 @@ SplitName = Literal["tune", "test"]
 
 
 def _as_strings(value: Any) -> Any:
+    """Turn a setting that is None, one value or several into a list, with numbers and paths as
+    strings.
+    """
     if value is None:
         return []
     values = value if isinstance(value, list | tuple) else [value]
@@ -43,6 +46,7 @@ def _as_strings(value: Any) -> Any:
 
 
 def _as_paths(value: Any) -> Any:
+    """Turn a setting that is None, one path or several into a list of absolute paths."""
     return [
         Path(item).expanduser().absolute() if isinstance(item, str) else item
         for item in _as_strings(value)
@@ -107,17 +111,23 @@ class DataFiles(ReadOptions):
 
     @cached_property
     def training_sources(self) -> InputFiles:
+        """Find the files of training notes and their formats, and check that the columns that the
+        user named exist.
+        """
         inputs = find_sources(self.notes, "data.notes", self)
         inputs.require_columns(self)
         return inputs
 
     @cached_property
     def current_notes(self) -> CurrentNotes:
+        """Return the reader that gives the current version of each training note."""
         return CurrentNotes(self.training_sources, self.admissions_by_id)
 
     @cached_property
     def admission_tables(self) -> list[Path]:
-        """The tables under `admissions`, or if that is not set, any that are among the notes."""
+        """List the tables of admissions, diagnoses and patients: those under `admissions`, or if
+        that is not set, any among the notes.
+        """
         among_notes = [path for path in self.notes if isinstance(path, Path) and path.exists()]
         paths = self.admissions or among_notes
         files = [f for f in list_files(paths, "data.admissions") if isinstance(f, Path)]
@@ -131,7 +141,8 @@ class DataFiles(ReadOptions):
 
     @cached_property
     def training_hashes(self) -> tuple[list[tuple[str | None, str]], list[str]]:
-        """Checksums of the files of notes and of the admission tables, for cache keys.
+        """Return checksums of the files of notes, and of the admission and patient tables, for
+        cache keys.
 
         A file that is a single note also gives its id, which comes from its name.
         """
@@ -143,6 +154,7 @@ class DataFiles(ReadOptions):
 
     @property
     def admissions_by_id(self) -> dict[str, Admission]:
+        """Return the admissions that the admission tables hold, keyed by id."""
         admissions, _ = self._admissions
         return admissions
 
@@ -157,6 +169,9 @@ class DataFiles(ReadOptions):
 
     @cached_property
     def _admissions(self) -> tuple[dict[str, Admission], ReadStats]:
+        """Read the admission tables once, and return the admissions with counts of what was read
+        and skipped.
+        """
         stats = ReadStats()
         tables = [TextFile(path, self.encoding) for path in self.admission_tables]
         return read_admissions(tables, stats, self.date_order), stats

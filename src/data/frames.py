@@ -34,6 +34,7 @@ class Frame:
     """Starts the id of a row that has none, as a file's name does."""
 
     def __str__(self) -> str:
+        """Return "DataFrame", which stands in messages where a file's path would."""
         return "DataFrame"
 
     def lines(self) -> Iterator[bytes]:

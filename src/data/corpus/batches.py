@@ -23,6 +23,7 @@ _SHARD_SENTENCES, _RUNS_PER_SHARD = 2**18, 256
 
 
 def casefolded(words: Iterable[str]) -> list[str]:
+    """Return the words in lower case, leaving the sentence boundary tokens as they are."""
     return [word if word in (SENTENCE_START, SENTENCE_END) else word.casefold() for word in words]
 
 
@@ -51,10 +52,11 @@ class SentenceBatch:
 
     @property
     def size(self) -> int:
-        """The number of words, without boundary tokens."""
+        """Count the words in the batch, without boundary tokens."""
         return int(self.lengths.sum()) - 2 * len(self.lengths)
 
     def to(self, device: torch.device, non_blocking: bool = False) -> Self:
+        """Return a copy of the batch with its tensors on the given device."""
         return replace(
             self,
             tokens=self.tokens.to(device, non_blocking=non_blocking),
@@ -90,15 +92,20 @@ class SentenceLoader(Loader[SentenceBatch]):
     def __init__(
         self, corpus: Corpus, batch_tokens: int, seed: int, shard_sentences: int = _SHARD_SENTENCES
     ) -> None:
+        """Divide the corpus into shards, and count the batches of each."""
         self._corpus, self._batch_tokens, self._seed = corpus, batch_tokens, seed
         self._run = max(1, shard_sentences // _RUNS_PER_SHARD)
         self._shards = math.ceil(len(corpus) / shard_sentences)
         self._sizes = [len(self._groups(shard, None)) for shard in range(self._shards)]
 
     def __len__(self) -> int:
+        """Return the number of batches in an epoch."""
         return sum(self._sizes)
 
     def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[SentenceBatch]:
+        """Yield every `stride`-th batch of sentences in an epoch's shuffled order, beginning with
+        batch `start`.
+        """
         for shard in np.random.default_rng([self._seed, epoch]).permutation(self._shards).tolist():
             size = self._sizes[shard]
             if start < size:
@@ -109,6 +116,11 @@ class SentenceLoader(Loader[SentenceBatch]):
             start = start - size if start >= size else (start - size) % stride
 
     def _groups(self, shard: int, rng: np.random.Generator | None) -> list[NDArray[np.int64]]:
+        """Group one shard's sentences into batches of similar length, and return the sentence
+        indices of each.
+
+        `rng` shuffles them.
+        """
         self._corpus.release()
         firsts = np.arange(shard * self._run, len(self._corpus), self._shards * self._run)
         sentences = (firsts[:, None] + np.arange(self._run)).ravel()

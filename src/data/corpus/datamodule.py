@@ -33,6 +33,9 @@ class NotesDataModule(LightningDataModule):
         cache: Path,
         cleaner: int = CLEANER_VERSION,
     ) -> None:
+        """Set up the training notes without those of the tuning and test splits, and the tuning
+        notes for validation.
+        """
         super().__init__()
         self._cleaner = cleaner
         self._notes = TrainingNotes(files, [*tuning_notes, *test_notes])
@@ -47,12 +50,22 @@ class NotesDataModule(LightningDataModule):
 
     @property
     def fingerprint(self) -> str:
-        notes = self._content
+        """Return a hash of the training data, for cache keys: the notes, their cleaning and any
+        synonym sets.
+        """
+        notes = self._notes_fingerprint
         return fingerprint([notes, self.synsets]) if self.synsets else notes
 
     @cached_property
     def corpus(self) -> Corpus:
+        """Return the tokenised training corpus, which is written to the cache on first use, and log
+        its summary.
+        """
+
         def prepare(folder: Path) -> None:
+            """Tokenise the training notes into a folder, and save a summary of what was read beside
+            them.
+            """
             stats = self._files.new_stats()
             notes = self._notes.notes(stats, bool(self._cleaner))
             repeats = write_corpus(notes, folder, self._files.drop_repeats)
@@ -61,13 +74,16 @@ class NotesDataModule(LightningDataModule):
             sizes = (f"{len(corpus):,} sentences", f"{corpus.num_tokens:,} tokens")
             write_json(folder / "summary.json", stats.describe(*sizes))
 
-        corpus = Corpus(build_once(corpus_folder(self._cache, self._content), prepare))
+        corpus = Corpus(build_once(corpus_folder(self._cache, self._notes_fingerprint), prepare))
         summary = read_json(corpus.folder / "summary.json")
         log.info("Training notes%s: %s", self._files.beside_published("notes"), summary)
         return corpus
 
     @cached_property
     def histories(self) -> list[list[Admission]]:
+        """Return each training patient's admissions that have codes, in order of time, and log
+        their counts.
+        """
         left_out: set[str] = set()
         histories = group_histories(self._notes.admissions(left_out))
         admissions = sum(map(len, histories))
@@ -89,11 +105,12 @@ class NotesDataModule(LightningDataModule):
         self._tuning_loader = loader(self._tuning, 0) if self._tuning else None
 
     def setup(self, stage: str) -> None:
+        """Tell the training loader this process's rank, so that it serves that rank's batches."""
         self._training_loader.rank = self.trainer.global_rank if self.trainer else 0
 
     @property
     def validates(self) -> bool:
-        """Whether there are any validation batches."""
+        """Return whether there are any validation batches."""
         return bool(self._tuning_loader)
 
     def train_dataloader(self) -> TrainingLoader:
@@ -105,18 +122,23 @@ class NotesDataModule(LightningDataModule):
     # A schedule asks for the number of steps, which makes Lightning open the loader before it
     # restores the loader's own state. It restores a DataModule's state earlier.
     def state_dict(self) -> dict[str, int]:
+        """Return the training loader's position, for a checkpoint."""
         return self._training_loader.state_dict()
 
     def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        """Restore the training loader's position from a checkpoint."""
         self._training_loader.load_state_dict(state_dict)
 
     @cached_property
-    def _content(self) -> str:
+    def _notes_fingerprint(self) -> str:
+        """Return a hash of the selected training notes and the cleaner's version."""
         return fingerprint([self._notes.fingerprint(), self._cleaner])
 
 
 @dataclass
 class _TuningData:
+    """The tuning split's notes in the form of training data, for the validation loss."""
+
     notes: Sequence[Note]
     cache: Path
     cleaner: int
@@ -125,6 +147,9 @@ class _TuningData:
 
     @property
     def corpus(self) -> Corpus:
+        """Return the tuning notes as a tokenised corpus, which is written to the cache on first
+        use.
+        """
         notes = list(map(clean_note, self.notes)) if self.cleaner else self.notes
         content = fingerprint([(note.text, note.codes) for note in notes])
         prepare = partial(write_corpus, notes)
@@ -132,4 +157,5 @@ class _TuningData:
 
     @property
     def histories(self) -> list[list[Admission]]:
+        """Group the admissions of the tuning notes that have codes by patient, in order of time."""
         return group_histories(admissions_of([note for note in self.notes if note.codes]))

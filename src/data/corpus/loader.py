@@ -19,15 +19,19 @@ class TrainingData(Protocol):
     """The data that a model trains on. Each part is prepared on first use."""
 
     @property
-    def corpus(self) -> Corpus: ...
+    def corpus(self) -> Corpus:
+        """Return the tokenised sentences of the notes."""
 
     @property
     def histories(self) -> Sequence[Sequence[Admission]]:
-        """Each patient's admissions that have codes, in order of time."""
+        """Return each patient's admissions that have codes, in order of time."""
 
     @property
     def synsets(self) -> Sequence[Sequence[str]]:
-        """Each concept's names, with siblings side by side, for a model with `pair_sources`."""
+        """Return the synonymous names of each concept, for a model with `pair_sources`.
+
+        Sibling concepts are next to each other.
+        """
 
 
 class Batch(Protocol):
@@ -35,7 +39,7 @@ class Batch(Protocol):
 
     @property
     def size(self) -> int:
-        """The number of items, in the unit in which throughput is reported."""
+        """Return the number of items in the batch, in the unit in which throughput is reported."""
 
 
 _Batch = TypeVar("_Batch", bound=Batch, covariant=True)
@@ -46,13 +50,14 @@ class Loader(ABC, Generic[_Batch]):
 
     @abstractmethod
     def __len__(self) -> int:
-        """The number of batches, which is the same in every epoch."""
+        """Return the number of batches, which is the same in every epoch."""
 
     @abstractmethod
     def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[_Batch]:
         """Yield every `stride`-th batch of `epoch`, beginning with batch `start`."""
 
     def __iter__(self) -> Iterator[_Batch]:
+        """Iterate over the batches of the first epoch."""
         return self.batches(epoch=0)
 
 
@@ -78,22 +83,31 @@ class TrainingLoader:
         self.rank, self.ranks = 0, ranks
 
     def __len__(self) -> int:
+        """Return the number of training steps that each rank takes in an epoch."""
         return math.ceil(len(self._loader) / self.ranks)
 
     def __iter__(self) -> Iterator[StepBatch]:
-        # Goes on where the last pass stopped, which is mid-epoch after a resume.
+        """Yield one epoch's worth of this rank's steps, going on from where the last pass stopped.
+
+        After a resume, that is in the middle of an epoch.
+        """
         epoch, start = divmod(self._served, len(self))
         for step in islice(chain(self._steps(epoch, start), self._steps(epoch + 1, 0)), len(self)):
             self._served += 1
             yield step
 
     def state_dict(self) -> dict[str, int]:
+        """Return how many steps have been served, for a checkpoint."""
         return {"served": self._served}
 
     def load_state_dict(self, state: dict[str, int]) -> None:
+        """Restore how many steps have been served, so that training resumes there."""
         self._served = state["served"]
 
     def _steps(self, epoch: int, start: int) -> Iterator[StepBatch]:
+        """Yield this rank's batch, with its size and random seed, for each step of an epoch from
+        `start` on.
+        """
         numbers = range(start * self.ranks + self.rank, len(self) * self.ranks, self.ranks)
         batches = self._loader.batches(epoch, numbers.start, numbers.step)
         for number in numbers:

@@ -33,6 +33,7 @@ class Corpus:
     """A sequence of tokenised sentences on disk. Only distinct words and codes are in memory."""
 
     def __init__(self, folder: Path) -> None:
+        """Open the files of a tokenised corpus in a folder."""
         self.folder = folder
         # Not mapped: for one sentence, the kernel may map megabytes around it.
         self._tokens = (folder / "tokens.bin").open("rb")
@@ -52,13 +53,16 @@ class Corpus:
 
     @property
     def num_tokens(self) -> int:
+        """Return the number of tokens in the whole corpus."""
         return int(self._sentence_ends[-1])
 
     @cached_property
     def word_counts(self) -> dict[str, int]:
+        """Return each distinct word with the number of times that it occurs."""
         return dict(read_json(self.folder / "words.json"))
 
     def folded_word_counts(self) -> Counter[str]:
+        """Count how often each word occurs, ignoring letter case."""
         counts: Counter[str] = Counter()
         for word, occurrences in self.word_counts.items():
             counts[word.casefold()] += occurrences
@@ -66,27 +70,34 @@ class Corpus:
 
     @cached_property
     def code_sets(self) -> list[tuple[str, ...]]:
+        """Return each distinct list of diagnosis codes that the notes have, starting with the empty
+        one.
+        """
         return [tuple(codes) for codes in read_json(self.folder / "code_sets.json")]
 
     def codes_of(self, sentences: NDArray[np.int64]) -> list[tuple[str, ...]]:
-        """The codes of each sentence's note."""
+        """Return the diagnosis codes of the note that each of the given sentences is in."""
         notes = np.searchsorted(self._note_ends, sentences, side="right")
         return [self.code_sets[index] for index in self._note_codes[notes]]
 
     def lengths_of(self, sentences: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the number of tokens in each of the given sentences."""
         starts = np.where(sentences > 0, self._sentence_ends[sentences - 1], 0)
         return np.asarray(self._sentence_ends[sentences] - starts)
 
     def __len__(self) -> int:
+        """Return the number of sentences."""
         return len(self._sentence_ends)
 
     def __getitem__(self, index: int) -> list[str]:
+        """Read the words of one sentence from disk."""
         start = self._sentence_ends[index - 1] if index else 0
         self._tokens.seek(_ID_BYTES * start)
         ids = array("I", self._tokens.read(_ID_BYTES * (self._sentence_ends[index] - start)))
         return list(map(self._words.__getitem__, ids))
 
     def __iter__(self) -> Iterator[list[str]]:
+        """Yield each sentence in order, as a list of words."""
         return self.read(range(len(self)))
 
     def read(self, sentences: Iterable[int]) -> Iterator[list[str]]:
@@ -98,6 +109,7 @@ class Corpus:
 
     @cached_property
     def _words(self) -> list[str]:
+        """Return the distinct words, in the order of their ids."""
         return list(self.word_counts)
 
 
@@ -108,10 +120,11 @@ def corpus_folder(cache: Path, notes_fingerprint: str) -> Path:
 
 
 def write_corpus(notes: Iterable[Note], folder: Path, drop_repeats: bool = False) -> int:
-    """Tokenise `notes` into `folder`, one at a time. Returns how many sentences were dropped.
+    """Tokenise notes into the files of a corpus, and return how many repeated sentences were
+    dropped.
 
-    A repeat is a sentence that its patient already has, as in text that was copied forward.
-    Notes without a patient count as one patient's.
+    With `drop_repeats`, a sentence is dropped if its patient already has it, as in text that was
+    copied forward. Notes without a patient count as one patient's.
     """
     encoder = _ChunkEncoder()
     code_sets: dict[tuple[str, ...], int] = {(): 0}
@@ -151,10 +164,15 @@ class _ChunkEncoder(dict[str, bytes]):
     """A cache from each white-space-delimited chunk of text to its words' ids, as bytes."""
 
     def __init__(self) -> None:
+        """Start with no words. Each new word will get the next id."""
         super().__init__()
         self.ids: dict[str, int] = defaultdict(count().__next__)
 
     def __missing__(self, chunk: str) -> bytes:
+        """Tokenise a new chunk of text, and cache and return its words' ids as bytes.
+
+        The cache is emptied when it is full.
+        """
         if len(self) >= _CHUNKS_KEPT:
             self.clear()
         self[chunk] = ids = array("I", [self.ids[word] for word in chunk_words(chunk)]).tobytes()
@@ -162,6 +180,7 @@ class _ChunkEncoder(dict[str, bytes]):
 
 
 def _count_ids(path: Path, distinct: int) -> list[int]:
+    """Count how often each word id occurs in a file of tokens."""
     counts = np.zeros(distinct, dtype=np.int64)
     with path.open("rb") as file:
         while block := file.read(2**24):

@@ -46,7 +46,11 @@ class TrainingNotes:
         keep_line_ends: bool = False,
         ledger: Ledger | None = None,
     ) -> None:
-        """With the `ledger` of an index, the files are settled against all that it has read."""
+        """Set up reading the notes, and collect the ids, texts, patients and admissions of the
+        evaluation notes to leave out.
+
+        With the `ledger` of an index, versions are settled against all that it has read.
+        """
         self._keep_line_ends = keep_line_ends
         self._files, self.current = files, files.current_notes
         if ledger is not None:
@@ -70,7 +74,7 @@ class TrainingNotes:
     ) -> Iterator[Note]:
         """Yield the notes to train on, and count the others in `stats` by reason.
 
-        Finding none is an error, unless there `may_be_none`, as in one night's update.
+        Finding none is an error unless `may_be_none` is set, as for one night's update.
         """
         if not self._files.notes:
             raise UserError("This model trains on notes. Set data.notes to files or folders.")
@@ -93,7 +97,7 @@ class TrainingNotes:
 
     @property
     def count(self) -> int:
-        """How many the files hold, before any is skipped."""
+        """Return how many records of notes the files hold, before any is skipped."""
         return len(self.current.ledger)
 
     def admissions(self, left_out: set[str]) -> Iterator[Admission]:
@@ -109,15 +113,20 @@ class TrainingNotes:
             if is_gold:
                 left_out.add(admission.id)
         candidates = [*tables.values(), *from_notes]
-        left_out.update(a.id for a in candidates if self._is_of_evaluation(a.patient, a.id))
+        left_out.update(a.id for a in candidates if self._is_held_out(a.patient, a.id))
         return (admission for admission in candidates if admission.id not in left_out)
 
     def _all_notes(self, stats: ReadStats) -> Iterator[Note]:
+        """Yield the current version of every note in the files, before any is selected or
+        cleaned.
+        """
         return read_notes(self.current, stats, self._keep_line_ends)
 
     @cached_property
     def _first_pass(self) -> _FirstPass:
-        """Read all notes once, since one note can exclude others or supply their codes."""
+        """Read all notes once, to find the patients, admissions and copies of evaluation notes to
+        leave out, and each admission's codes.
+        """
         seen = _FirstPass(set(self._patients), set(self._admissions), set(), {}, set())
         if not (self._ids or self.current.survey.have_codes_to_lend):
             return seen
@@ -133,6 +142,9 @@ class TrainingNotes:
         return seen
 
     def _leakage_warnings(self, stats: ReadStats) -> Iterator[str]:
+        """Yield warnings if missing patient ids may let other notes of evaluation patients into
+        training.
+        """
         if self._patients and not stats.patients:
             yield (
                 "the training notes name no patient, so evaluation patients' other notes may be "
@@ -147,6 +159,7 @@ class TrainingNotes:
             )
 
     def _require_categories(self) -> None:
+        """Raise a `UserError` if the user chose a category that no note has."""
         present = self.current.survey.categories
         known = set(map(category_key, present))
         if unknown := [name for name in self._files.categories if category_key(name) not in known]:
@@ -161,11 +174,15 @@ class TrainingNotes:
             )
 
     def _reason_to_skip(self, position: int, note: Note) -> str | None:
+        """Return why a note is not trained on, or None if it is.
+
+        It may be blank, held out for evaluation, of another category, or outside the sample.
+        """
         if not note.text.strip():
             return "without text"
         if position in self._first_pass.copies:
             return "in an evaluation split"
-        if self._is_of_evaluation(note.patient, note.admission):
+        if self._is_held_out(note.patient, note.admission):
             return "of an evaluation patient"
         if self._categories and category_key(note.category or "none") not in self._categories:
             return "of another category"
@@ -174,15 +191,22 @@ class TrainingNotes:
         return None
 
     def _is_evaluation_note(self, note: Note) -> bool:
+        """Return whether a note has the id or the text of an evaluation note."""
         # The text as well as the id, since an annotated copy of a note is often renamed.
         return note.id in self._ids or (bool(self._texts) and note.digest() in self._texts)
 
-    def _is_of_evaluation(self, patient: str | None, admission: str | None) -> bool:
-        """By the number alone, since a gold file may not name the authority."""
+    def _is_held_out(self, patient: str | None, admission: str | None) -> bool:
+        """Return whether a patient or an admission is held out for evaluation.
+
+        Patients are compared by number alone, since a gold file may not name the authority.
+        """
         held_out = self._first_pass
         is_of_patient = held_out.patients and patient and number_of(patient) in held_out.patients
         return bool(is_of_patient) or admission in held_out.admissions
 
 
 def category_key(category: str) -> str:
+    """Normalise a note category for comparing: lower case, with single spaces for underscores and
+    white space.
+    """
     return " ".join(category.replace("_", " ").casefold().split())

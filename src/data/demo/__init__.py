@@ -28,6 +28,7 @@ def write_demo(cache: Path, patients: int, seed: int) -> Path:
     }
 
     def write(root: Path) -> None:
+        """Write all the files of the demo corpus under a folder."""
         for folder, files in folders.items():
             for name, text in files.items():
                 (root / folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -15,10 +15,14 @@ class Condition(NamedTuple):
 
     @property
     def concept(self) -> str:
+        """Return the condition's invented concept id, which is "DEMO:" and its ICD-9 code."""
         return f"DEMO:{self.code}"
 
 
-def _conditions(table: str) -> tuple[Condition, ...]:
+def _parse_conditions(table: str) -> tuple[Condition, ...]:
+    """Parse a text with a paragraph for each condition: its code, names, findings and
+    treatments.
+    """
     conditions = []
     for entry in table.strip().split("\n\n"):
         code, *lists = (line.strip() for line in entry.splitlines())
@@ -28,7 +32,7 @@ def _conditions(table: str) -> tuple[Condition, ...]:
 
 # Each entry: code, names, findings, treatments. Between them they hold what makes the task hard:
 # abbreviations, synonyms with no letters in common, look-alike opposites and an ambiguous "MS".
-CONDITIONS = _conditions("""
+CONDITIONS = _parse_conditions("""
     78605
     shortness of breath; SOB; dyspnea; breathlessness; breathing|labored
     a sat of 88% on room air; accessory muscle use; a respiratory rate of 28

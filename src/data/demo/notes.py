@@ -1,4 +1,4 @@
-"""Writes synthetic notes, with the quirks of real ones, as records of the native format."""
+"""Writes synthetic notes, with the typos and wrapped lines of real ones, in the JSONL format."""
 
 import random
 from collections.abc import Iterator
@@ -60,6 +60,9 @@ def patient_notes(patient: int, rng: random.Random) -> Iterator[dict[str, Any]]:
 def _write_note(
     category: str, conditions: list[Condition], rng: random.Random
 ) -> tuple[str, list[dict[str, Any]]]:
+    """Compose a synthetic note with a sentence or two on each condition, and return its text and
+    its gold mentions.
+    """
     text = f"{category.upper()}\n\n"
     mentions = []
     for condition in rng.sample(conditions, len(conditions)):
@@ -76,7 +79,9 @@ def _write_note(
 
 
 def _sentence(condition: Condition, rng: random.Random) -> list[tuple[str, bool]]:
-    """A sentence in pieces, each marked as part of the mention or not."""
+    """Compose a random sentence that mentions a condition, as pieces of text that are each marked
+    as part of the mention or not.
+    """
     weights = [1 / rank for rank in range(2, len(condition.names) + 2)]
     [name] = rng.choices(condition.names, weights)
     slots = {
@@ -93,6 +98,7 @@ def _sentence(condition: Condition, rng: random.Random) -> list[tuple[str, bool]
 
 
 def _mistype(name: str, rng: random.Random) -> str:
+    """Now and then drop one letter from a long name, to imitate a typo."""
     if len(name) < 8 or rng.random() >= _TYPO_RATE:
         return name
     dropped = rng.randrange(2, len(name) - 1)

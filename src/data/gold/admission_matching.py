@@ -32,6 +32,7 @@ def link_admissions(notes: Sequence[Note], files: DataFiles) -> dict[str, str]:
         return _link(unlinked, files)
 
     def write(folder: Path) -> None:
+        """Match the notes to admissions, and save the result in a cache folder as links.json."""
         write_json(folder / "links.json", _link(unlinked, files))
 
     reports = [(note.id, note.patient, note.digest()) for note in unlinked]
@@ -40,6 +41,11 @@ def link_admissions(notes: Sequence[Note], files: DataFiles) -> dict[str, str]:
 
 
 def _link(notes: list[Note], files: DataFiles) -> dict[str, str]:
+    """Map each note's id to the admission of its patient's most similar training note, or else to
+    that patient's only admission.
+
+    Similarity is the Jaccard overlap of word trigrams, and must be above one half.
+    """
     stays: dict[str | None, list[str]] = defaultdict(list)
     for admission in files.admissions_by_id.values():
         stays[admission.patient].append(admission.id)

@@ -21,7 +21,9 @@ class GoldPart:
 
     @cached_property
     def queries(self) -> list[int]:
-        """The indices of the mentions whose concept also occurs under another string."""
+        """Return the indices of the mentions that serve as queries: those whose concept also occurs
+        under another string.
+        """
         strings: dict[str | None, set[str]] = defaultdict(set)
         for mention, concept in zip(self.mentions, self.concepts, strict=True):
             if concept is not None:
@@ -30,7 +32,9 @@ class GoldPart:
 
     @cached_property
     def codes_reveal_concepts(self) -> bool:
-        """Whether most queries' concepts are among their notes' codes, as in CodiEsp."""
+        """Return whether most queries' gold concepts are among their notes' codes, as in
+        CodiEsp.
+        """
         revealed = sum(
             self.concepts[query] in map(canonical_concept, self.mentions[query].note.codes)
             for query in self.queries
@@ -39,6 +43,7 @@ class GoldPart:
 
     @cached_property
     def fingerprint(self) -> str:
+        """Return a hash of the part's name, notes, mentions and concepts."""
         notes = [(note.id, note.text, note.codes, note.age, note.sex) for note in self.notes]
         mentions = [(mention.note.id, mention.spans) for mention in self.mentions]
         return fingerprint([self.name, notes, mentions, self.concepts])

@@ -28,7 +28,11 @@ _concepts_of_types = cache(concepts_of_types)  # millions of rows, asked for by 
 def read_split(
     files: DataFiles, split: SplitName, to_score: bool = True, called: str | None = None
 ) -> list[GoldPart]:
-    """Read every part of a split. With `to_score`, a part without queries is an error."""
+    """Read the notes and gold mentions of each part of the tuning or test split, and log their
+    counts.
+
+    With `to_score`, a part without queries is an error.
+    """
     parts = []
     for name, part_files in (files.tune if split == "tune" else files.test).items():
         stats = files.new_stats()
@@ -39,7 +43,7 @@ def read_split(
         summary = stats.describe(*count_mentions(part, files.beside_published(split)))
         if to_score and not part.queries:
             raise UserError(
-                f"{_names(part_files)}: no mention is a query. Give data.{split} at least two "
+                f"{_paths_of(part_files)}: no mention is a query. Give data.{split} at least two "
                 f"differently spelled mentions of one concept. Found {summary}"
             )
         log.info("%s: %s", title, summary)
@@ -89,7 +93,9 @@ def gather_part(
 
 
 def _with_codes(as_read: list[AnnotatedNote], files: DataFiles) -> Iterator[Note]:
-    """Give each note the codes of its admission, matching the admission first if configured."""
+    """Yield each gold note with the codes of its admission, matching the admission first if that is
+    configured.
+    """
     links = link_admissions([item.note for item in as_read], files) if files.link_admissions else {}
     coded: dict[str, Admission] = {}
     for item in as_read:
@@ -102,6 +108,9 @@ def _with_codes(as_read: list[AnnotatedNote], files: DataFiles) -> Iterator[Note
 
 
 def _of_types(annotations: list[Annotation], part: PartFiles, stats: ReadStats) -> list[Annotation]:
+    """Keep the annotations of the chosen entity types, and raise a `UserError` if that
+    leaves none.
+    """
     if not part.types:
         return annotations
     wanted = {name.casefold() for name in part.types}
@@ -110,7 +119,7 @@ def _of_types(annotations: list[Annotation], part: PartFiles, stats: ReadStats) 
         counts = Counter(item.type or "no type" for item in annotations)
         found = ", ".join(f"{name} ({count:,})" for name, count in counts.most_common(10))
         raise UserError(
-            f"{_names(part)}: no mention has the type {' or '.join(part.types)}. "
+            f"{_paths_of(part)}: no mention has the type {' or '.join(part.types)}. "
             f"Unset data.types, or choose from: {found}."
         )
     stats.skipped["mention(s) of another type"] += len(annotations) - len(kept)
@@ -133,5 +142,6 @@ def _of_semantic_types(
     return kept
 
 
-def _names(files: PartFiles) -> str:
+def _paths_of(files: PartFiles) -> str:
+    """Join the paths of a split's part with commas, for a message."""
     return ", ".join(map(str, files.paths))

@@ -19,7 +19,9 @@ from medsyn.support.errors import UserError
 def read_notes(
     current: CurrentNotes, stats: ReadStats, keep_line_ends: bool = False
 ) -> Iterator[Note]:
-    """Yield the notes, without reading standoff annotations."""
+    """Yield the current notes of the files, without annotations, and with line feeds as line ends
+    unless `keep_line_ends`.
+    """
     for _, document in current.documents(stats):
         note = document.note
         is_kept = keep_line_ends or "\r" not in note.text
@@ -77,6 +79,11 @@ def _standoff_labels(inputs: InputFiles, stats: ReadStats) -> dict[str, list[Lab
 
 
 def _nearest(path: Path, texts: list[SourceFile]) -> str | None:
+    """Return the note id of the text file that shares the most folders with an annotation file, or
+    None if there is none.
+
+    A tie is a `UserError`.
+    """
     shared = [len(set(path.parents) & set(text.path.parents)) for text in texts]
     nearest = [text for text, count in zip(texts, shared, strict=True) if count == max(shared)]
     if len(nearest) > 1:

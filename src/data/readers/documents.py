@@ -83,6 +83,9 @@ def parse_spans(offsets: str) -> list[Span]:
 
 
 def parse_offset(text: object, location: str) -> int:
+    """Parse a character offset as a whole number, or raise a `UserError` that names its
+    location.
+    """
     digits = str(text).strip().removesuffix(".0")
     if not digits.isdecimal():
         raise UserError(f"{location}: an offset is missing or is not a whole number. Correct it.")

@@ -16,7 +16,12 @@ from medsyn.data.readers.notes.admission_tables import is_named_as_admission_tab
 from medsyn.data.readers.notes.fhir_export import Export
 from medsyn.data.readers.notes.note_tables import is_a_cohort, open_notes, require_one_column
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.parsing.columns import SPANS, column_key, listed, names_a_note
+from medsyn.data.readers.parsing.columns import (
+    SPANS,
+    column_key,
+    describe_header,
+    is_note_id_column,
+)
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.readers.parsing.table import is_json, open_table
 from medsyn.data.readers.parsing.text_file import TextFile
@@ -82,11 +87,11 @@ def find_sources(paths: Sequence[Path | Frame], key: str, options: ReadOptions) 
                 inputs.sources.append(SourceFile(path, _PLAIN_TEXT))
             else:
                 inputs.skipped["empty file(s)"] += 1
-        elif source := _in_a_format(file, export):
+        elif source := _known_format_source(file, export):
             pass
         elif is_a_cohort(table := open_notes(file, options)):
             inputs.skipped["file(s) that `medsyn cohort` wrote"] += 1
-        elif source := _notes(file, table, options) or _withdrawals(path, table):
+        elif source := _notes_source(file, table, options) or _withdrawals_source(path, table):
             if _gives_patients(file, table, options) and "text" not in table.columns:
                 inputs.patient_tables[path] = table
         elif len(files) > 1 and _gives_patients(file, table, options):
@@ -117,7 +122,7 @@ def _frame_source(frame: Frame, options: ReadOptions) -> SourceFile:
         raise UserError("The DataFrame is empty. Give one with a row for each note.")
     if "text" in table.columns:
         return _table_source(path, frame.name, table, options)._replace(frame=frame)
-    if source := _withdrawals(path, table):
+    if source := _withdrawals_source(path, table):
         return source._replace(frame=frame)
     raise _no_text_column(path, table)
 
@@ -125,7 +130,11 @@ def _frame_source(frame: Frame, options: ReadOptions) -> SourceFile:
 def _drop_unused_tables(
     inputs: InputFiles, named: Sequence[Path | Frame], options: ReadOptions
 ) -> None:
-    """A table of patients that completes no other may be one of notes whose text is unknown."""
+    """Forget the tables that give notes' patients if no table of notes lacks a patient column.
+
+    One that the user named is an error, since it may be a table of notes whose text column is
+    unknown.
+    """
     if any(source.roles and "patient" not in source.roles for source in inputs.sources):
         return
     unused = inputs.patient_tables.keys() - {source.path for source in inputs.sources}
@@ -138,6 +147,9 @@ def _drop_unused_tables(
 def _reason_to_skip(
     file: TextFile, database_folders: set[Path], present: Collection[Path]
 ) -> str | None:
+    """Return why a file inside a folder is not read, such as being a readme or of another kind, or
+    None if it is read.
+    """
     if file.suffix not in _IN_FOLDERS:
         return f"file(s) of another kind ({file.suffix or 'no suffix'})"
     if _DOCUMENTATION.match(file.path.name):
@@ -149,7 +161,10 @@ def _reason_to_skip(
     return None
 
 
-def _in_a_format(file: TextFile, export: Export) -> SourceFile | None:
+def _known_format_source(file: TextFile, export: Export) -> SourceFile | None:
+    """Make the source that reads a file in FHIR, C-CDA, HL7 or an annotation format, or return None
+    if it is in none of these.
+    """
     if fhir.recognises(file):
         export.files.append(file)
         return SourceFile(file.path, "FHIR", partial(fhir.read, export, file))
@@ -167,13 +182,16 @@ def _in_a_format(file: TextFile, export: Export) -> SourceFile | None:
     return None
 
 
-def _notes(file: TextFile, table: Table, options: ReadOptions) -> SourceFile | None:
+def _notes_source(file: TextFile, table: Table, options: ReadOptions) -> SourceFile | None:
+    """Make the source that reads a file as a table of notes, or return None if it has no text
+    column or is a note that only holds a table.
+    """
     if "text" not in table.columns:
         return None
     if file.suffix in _TEXT and table.container not in ("JSONL", "RPDR"):
         # A note may well hold a small table of its own.
         is_near_the_top = table.columns["text"] in "".join(file.head.split("\n")[:3])
-        is_an_export = names_a_note(table.columns.get("id", ""))
+        is_an_export = is_note_id_column(table.columns.get("id", ""))
         if not (is_an_export or (is_near_the_top and {"id", "patient"} & table.columns.keys())):
             return None
     return _table_source(file.path, file.path.name, table, options)
@@ -192,9 +210,11 @@ def _table_source(path: Path, name: str, table: Table, options: ReadOptions) -> 
     )
 
 
-def _withdrawals(path: Path, table: Table) -> SourceFile | None:
-    """A table that has the status of notes, and not their text."""
-    is_of_notes = names_a_note(table.columns.get("id", "")) and "text" not in table.columns
+def _withdrawals_source(path: Path, table: Table) -> SourceFile | None:
+    """Make the source that reads which notes are withdrawn from a table with their ids and statuses
+    but no text, or return None if it is no such table.
+    """
+    is_of_notes = is_note_id_column(table.columns.get("id", "")) and "text" not in table.columns
     if not (is_of_notes and {"error", "status"} & table.columns.keys()):
         return None
     read = partial(note_rows.read_withdrawals, table)
@@ -205,14 +225,19 @@ def _withdrawals(path: Path, table: Table) -> SourceFile | None:
 
 
 def _gives_patients(file: TextFile, table: Table, options: ReadOptions) -> bool:
-    is_one = names_a_note(table.columns.get("id", "")) and "patient" in table.columns
+    """Return whether a table has columns for a note's id and its patient, and refuse one with two
+    candidates for the patient.
+    """
+    is_one = is_note_id_column(table.columns.get("id", "")) and "patient" in table.columns
     if is_one:
         require_one_column(file.path, table, options, "patient")
     return is_one
 
 
 def _name_text_files(sources: list[SourceFile], options: ReadOptions) -> None:
-    """Give each plain-text file its reader and id: its name, with enough folders to be unique."""
+    """Give each plain-text source its reader and its note id, which is the file's name with enough
+    folders to be unique.
+    """
     texts = [source.path for source in sources if source.format == _PLAIN_TEXT]
     ids = {path: text_notes.note_name(path.name) for path in texts}
     for depth in range(2, max((len(path.parts) for path in texts), default=0)):
@@ -225,7 +250,9 @@ def _name_text_files(sources: list[SourceFile], options: ReadOptions) -> None:
 
 
 def _is_tabbed(file: TextFile) -> bool:
-    """Whether the first lines all have the same number of tabs, as in a spreadsheet's export."""
+    """Return whether a file's first lines all have the same number of tabs, as in a spreadsheet's
+    export.
+    """
     tabs = [line.count("\t") for line in file.head.split("\n")[:5] if line.strip()]
     return len(tabs) > 1 and len(set(tabs)) == 1 and tabs[0] > 0
 
@@ -235,11 +262,14 @@ def _no_text_column(path: Path, table: Table) -> UserError:
     return UserError(
         f"{path}: no column of text is recognised. Name it with ",
         Setting("data.columns.text=NAME"),
-        f". {listed(table.names)}",
+        f". {describe_header(table.names)}",
     )
 
 
 def _unrecognised(file: TextFile, options: ReadOptions) -> UserError:
+    """Return the error for a file that cannot be read: no text column was found, or its format is
+    unknown.
+    """
     table = open_notes(file, options)
     if table.container != "CSV" or file.suffix == ".csv":
         return _no_text_column(file.path, table)

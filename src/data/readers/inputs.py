@@ -13,7 +13,7 @@ from medsyn.data.readers.documents import Document, ReadStats, StandoffLabel
 from medsyn.data.readers.notes.note_rows import patients_of
 from medsyn.data.readers.notes.note_tables import require_one_column
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.parsing.columns import column_key, listed
+from medsyn.data.readers.parsing.columns import column_key, describe_header
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.versions.ledger import Origin
 from medsyn.support.errors import Setting, UserError
@@ -30,13 +30,13 @@ class SourceFile(NamedTuple):
     documents: Callable[[ReadStats], Iterator[Document]] | None = None
     labels: Callable[[ReadStats], Iterator[StandoffLabel]] | None = None
     table: Table | None = None
-    """If the file is a table of notes."""
+    """The opened table, if the file is a table of notes."""
     note_id: str | None = None
     """The note's id, if the file is a single note."""
     origin: Origin = Origin(0, 0)
     encoding: str | None = None
     date_order: DateOrder | None = None
-    """For a file whose dates do not show their own."""
+    """The order of day and month to assume if the file's dates do not show it."""
     frame: Frame | None = None
     """If the notes are a DataFrame's. `path` then only names it in messages."""
 
@@ -46,11 +46,12 @@ class SourceFile(NamedTuple):
 
     @property
     def columns(self) -> Sequence[str]:
+        """Return the names of all the file's columns, or none if it is no table."""
         return self.table.names if self.table else ()
 
     @property
     def roles(self) -> Mapping[str, str]:
-        """The column that was taken for each role."""
+        """Map each role, such as text or patient, to the column that was taken for it."""
         return self.table.columns if self.table else {}
 
 
@@ -62,19 +63,25 @@ class InputFiles:
     admission_tables: list[Path] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     patient_tables: dict[Path, Table] = field(default_factory=dict)
-    """Those that give each note's patient, and hold no text."""
+    """The tables that give each note's patient, and hold no text."""
 
     def patient_of(self, document: Document) -> str | None:
-        """A row's own patient, or else the one that another table gives its note."""
+        """Return a note's patient: its own, or else the one that a separate table gives
+        for its id.
+        """
         note, aliases = document.note, document.version.aliases
         return note.patient or self._patients.get(aliases[0] if aliases else note.id)
 
     @cached_property
     def _patients(self) -> dict[str, str]:
+        """Map note ids to patients, from the tables that give patients and hold no text."""
         return dict(pair for table in self.patient_tables.values() for pair in patients_of(table))
 
     @property
     def tables(self) -> list[Table]:
+        """List the tables among the input files: those of notes or their statuses, and those that
+        give notes' patients.
+        """
         return [*(each.table for each in self.sources if each.table), *self.patient_tables.values()]
 
     def require_columns(self, options: ReadOptions) -> None:
@@ -83,7 +90,9 @@ class InputFiles:
         present = {column_key(name) for table in tables for name in table.names}
         for name in options.columns.values():
             if tables and column_key(name) not in present:
-                raise UserError(f"The notes' table has no column {name}. {listed(tables[0].names)}")
+                raise UserError(
+                    f"The notes' table has no column {name}. {describe_header(tables[0].names)}"
+                )
 
     def require_date_columns(self, options: ReadOptions) -> None:
         """Raise a `UserError` unless each table of notes has just one column of dates."""
@@ -94,11 +103,13 @@ class InputFiles:
                     raise UserError(
                         f"{source.path} has no known column of dates. Name it with ",
                         Setting("data.columns.date=NAME"),
-                        f". {listed(source.columns)}",
+                        f". {describe_header(source.columns)}",
                     )
 
     def describe(self, stats: ReadStats) -> None:
-        """Add the files, their encodings and their columns to `stats`."""
+        """Add the counts of files read and skipped, their encodings and the columns used to
+        `stats`.
+        """
         stats.skipped.update(self.skipped)
         stats.formats["notes' patients"] += len(self.patient_tables)
         for source in self.sources:

@@ -27,12 +27,16 @@ NoteRole = Literal[
 
 
 def _known_encoding(name: str) -> str:
+    """Return Python's standard name for an encoding, or raise a `ValueError` if it is unknown."""
     if not is_known(name):
         raise ValueError("is no encoding that Python knows, such as utf-8 or cp1252")
     return codecs.lookup(name).name
 
 
 def _named_columns(columns: Any) -> Any:
+    """Drop the roles that name no column from the `columns` setting, and turn the other names into
+    strings.
+    """
     if isinstance(columns, dict):
         return {role: str(name) for role, name in columns.items() if name is not None}
     return columns
@@ -44,7 +48,7 @@ class ReadOptions(Settings):
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     columns: Annotated[dict[NoteRole, str], BeforeValidator(_named_columns)] = {}  # noqa: RUF012
     remembered_columns: dict[NoteRole, str] = {}  # noqa: RUF012
-    """Those that an index was built with. Unlike `columns`, the files need not have them."""
+    """The columns that an index was built with. Unlike `columns`, the files need not have them."""
     date_order: DateOrder | None = None
     on_mismatch: Literal["stop", "skip"] = "stop"
 

@@ -17,7 +17,11 @@ _TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 
 
 def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
-    """Return the file's distinct entries in order, tidied. `terms_in` gives the terms of each."""
+    """Read a user's list of terms from a text file or a table, and return its distinct entries in
+    order, tidied.
+
+    `terms_in` gives the terms of each entry.
+    """
     file = TextFile(path, encoding)
     terms = []
     for location, text in _cells(file) if file.suffix in _TABLES else _lines(file):
@@ -34,6 +38,9 @@ def read_term_list(path: Path, encoding: str | None = None) -> list[str]:
 
 
 def _lines(file: TextFile) -> Iterator[tuple[str, str]]:
+    """Yield the location and the text of each line of a list of terms, without a spreadsheet's
+    quotes, and refuse a line with a tab.
+    """
     for location, line in file.lines():
         if "\t" in line.strip():
             raise UserError(f"{location}: a tab. Write one term a line, or name a table .tsv.")
@@ -42,6 +49,9 @@ def _lines(file: TextFile) -> Iterator[tuple[str, str]]:
 
 
 def _cells(file: TextFile) -> Iterator[tuple[str, str]]:
+    """Yield the location and the text of each cell in a table's `term` column, and refuse a table
+    without one.
+    """
     table = open_table(file, _ROLES)
     if not table.columns:
         raise UserError(

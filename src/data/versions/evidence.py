@@ -11,7 +11,11 @@ _DAYS_TO_AMEND = 30
 
 
 def is_same_note(old: Record, new: Record) -> bool:
-    """An id alone is not enough, since many exports number their rows afresh."""
+    """Return whether two records with one id are versions of the same note, going by their
+    patients, texts, dates and version numbers.
+
+    An id alone is not enough, since many exports number their rows afresh.
+    """
     if old.whole == new.whole:
         return True
     if new.kind == IdKind.FILE:
@@ -26,17 +30,24 @@ def is_same_note(old: Record, new: Record) -> bool:
 
 
 def may_share_patient(old: Record, new: Record) -> bool:
+    """Return whether two records may be of one patient: neither their known numbers nor their
+    authorities differ.
+    """
     is_one_number = not _differ(old.patient, new.patient)
     return is_one_number and may_be_one_authority(old.authority, new.authority)
 
 
 def days_apart(old: Record, new: Record) -> float | None:
-    """Between their services. None if one has no date, and endless if one's cannot be read."""
+    """Return the days between two records' dates of service: None if one has none, and infinity if
+    they differ and one cannot be parsed.
+    """
     return _days_between(old, new) if old.has_service_date and new.has_service_date else None
 
 
 def stated_order(old: Record, new: Record) -> int:
-    """1 if their numbers or times say that `new` is the later, -1 if the earlier, and else 0."""
+    """Compare two records by their version numbers or times: 1 if `new` is the later, -1 if the
+    earlier, and 0 if they do not say.
+    """
     for before, after in ((old.number, new.number), (old.time, new.time)):
         if before is not None and after is not None and before != after:
             return 1 if after > before else -1
@@ -44,14 +55,17 @@ def stated_order(old: Record, new: Record) -> int:
 
 
 def status_order(old: Record, new: Record) -> int:
-    """The same by their status: a final report follows a preliminary one."""
+    """Compare two records by their status, as a final report follows a preliminary one: 1 if `new`
+    is the later, -1 if the earlier, and else 0.
+    """
     if not (old.status and new.status and may_share_patient(old, new)) or old.status == new.status:
         return 0
     return 1 if new.status > old.status else -1
 
 
 def came_later(old: Record, new: Record) -> bool:
-    """Whether `new` was read after `old` in an order that means something.
+    """Return whether the order in which two records were read shows that `new` is the later
+    version.
 
     Updates, the paths of a command and numbered files are taken to be in the order of time. Other
     files of a folder are only in that of the alphabet.
@@ -68,12 +82,16 @@ def came_later(old: Record, new: Record) -> bool:
 
 
 def has_fewer_parts(new: Record, old: Record) -> bool:
-    """Whether a message is about some of a report's parts, and not all."""
+    """Return whether the new record holds only some of the old one's parts, as an HL7 message about
+    one section of a report does.
+    """
     return bool(new.parts) and set(new.parts.split()) < set(old.parts.split())
 
 
 def _is_refiled(old: Record, new: Record) -> bool:
-    """Whether a note has moved to another patient."""
+    """Return whether two records with one id and different patients are one note that was moved to
+    another patient.
+    """
     is_versioned = new.kind >= IdKind.NOTE and _are_two_versions(old, new)
     if old.text == new.text:
         return is_versioned or not (new.reuse or days_apart(old, new))
@@ -87,7 +105,9 @@ def _is_refiled(old: Record, new: Record) -> bool:
 
 
 def _is_rewritten(old: Record, new: Record) -> bool:
-    """Whether another text, of no other patient, is a version of the note."""
+    """Return whether a record with another text, and no other patient, is a new version of the note
+    and not another note with its id.
+    """
     is_sure_id, days = new.kind >= IdKind.NOTE, days_apart(old, new)
     is_same_patient = old.patient is not None and new.patient is not None
     if _differ(old.number, new.number) and (is_same_patient or not new.reuse):
@@ -108,7 +128,9 @@ def _is_rewritten(old: Record, new: Record) -> bool:
 
 
 def _covers(new: Record, old: Record) -> bool:
-    """A record that has only some of a note does not take the place of the rest."""
+    """Return whether the new record holds enough of the note to replace the old one, and is not
+    only some parts or another piece.
+    """
     if new.is_withdrawal:
         return True
     if old.piece != new.piece:
@@ -121,10 +143,14 @@ def _covers(new: Record, old: Record) -> bool:
 
 
 def _are_two_versions(old: Record, new: Record) -> bool:
+    """Return whether two records state different version numbers or different times of change."""
     return _differ(old.number, new.number) or _differ(old.time, new.time)
 
 
 def _days_between(old: Record, new: Record) -> float | None:
+    """Return the days between two records' dates: None if one has none, and infinity if they differ
+    and one cannot be parsed.
+    """
     if old.date is None or new.date is None:
         return None
     if old.date == new.date:
@@ -133,5 +159,5 @@ def _days_between(old: Record, new: Record) -> float | None:
 
 
 def _differ(one: object, other: object) -> bool:
-    """Whether both are known, and are not equal."""
+    """Return whether two values are both known and are not equal."""
     return one is not None and other is not None and one != other

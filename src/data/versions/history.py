@@ -23,7 +23,11 @@ _MOST_VERSIONS = 200
 
 
 def settle(records: Sequence[Record]) -> dict[int, Fate]:
-    """The fate of each record, by its row. `records` have one key, and are in the order read."""
+    """Decide which of the records with one id are current, repeated, replaced or withdrawn, and
+    return that by row.
+
+    `records` are in the order read.
+    """
     fates: dict[int, Fate] = {}
     for some in _separate(records):
         fates |= _History(_on_one_scale(some)).fates
@@ -31,7 +35,10 @@ def settle(records: Sequence[Record]) -> dict[int, Fate]:
 
 
 def _separate(records: Sequence[Record]) -> Iterable[Sequence[Record]]:
-    """Split records whose key is no id into those that can still be of one note."""
+    """Split the records with one key into groups that may each be versions of one note.
+
+    They stay together unless they have no id, or are so many that their id must be a placeholder.
+    """
     groups, seen = defaultdict[object, list[Record]](list), Counter[object]()
     date_of = _comparable_date(records)
     for each in records:
@@ -49,7 +56,11 @@ def _separate(records: Sequence[Record]) -> Iterable[Sequence[Record]]:
 
 
 def _comparable_date(records: Sequence[Record]) -> Callable[[Record], int | None]:
-    """Records compare by their days if all were read, and else by their dates as written."""
+    """Return a function that gives the value by which to compare these records' dates.
+
+    That is the parsed day if all were parsed, None if one has no date, and else the date as
+    written.
+    """
     if not all(each.date for each in records):
         return lambda _: None
     are_read = all(each.day and not each.is_migrated for each in records)
@@ -57,21 +68,28 @@ def _comparable_date(records: Sequence[Record]) -> Callable[[Record], int | None
 
 
 def _on_one_scale(records: Sequence[Record]) -> list[Record]:
-    """Forget the version numbers that do not compare with those of the note's texts."""
+    """Return the records, without the version numbers that come from another column than those of
+    the note's texts, and so do not compare.
+    """
     scales = {each.scale for each in records if each.has_text and each.number is not None}
     return [each if scales <= {each.scale} else each._replace(number=None) for each in records]
 
 
 class _Withdrawal(NamedTuple):
+    """A record that withdraws a note, with the hashes of the texts that it applies to."""
+
     record: Record
     texts: set[int]
     """Its own and those that it withdrew. Empty if it came before its note."""
 
 
 class _History:
-    """The records of an id, applied oldest first."""
+    """Replays the records of one id, oldest first, to give each its fate."""
 
     def __init__(self, records: Sequence[Record]) -> None:
+        """Go through the records of one id, oldest first, and decide for each whether it is
+        current, repeated, replaced or withdrawn.
+        """
         self.fates: dict[int, Fate] = {}
         self._records = records
         self._current: list[Record] = []
@@ -80,7 +98,7 @@ class _History:
         for record in _oldest_first([each for each in records if not each.is_read_again]):
             if record.is_withdrawal:
                 self._withdraw(record)
-            elif any(_holds_for(each, record) for each in self._withdrawals):
+            elif any(_still_withdraws(each, record) for each in self._withdrawals):
                 self.fates[record.row] = Fate.WITHDRAWN
             elif record.has_text:
                 self._add(record)
@@ -91,21 +109,26 @@ class _History:
             self.fates[each.row] = Fate.UNDECIDED if self._has_rival(each) else Fate.CURRENT
 
     def _add(self, new: Record) -> None:
+        """Make a record current and drop the versions that it repeats or replaces, or mark it as
+        replaced if it is itself outdated.
+        """
         versions = [old for old in self._current if is_same_note(old, new)]
-        if any(_has_outlived(old, new) or self._is_outdated(new, old) for old in versions):
+        if any(_was_kept_over(old, new) or self._is_outdated(new, old) for old in versions):
             self.fates[new.row] = Fate.REPLACED
             return
         repeated = [old for old in versions if _is_repeat(old, new)]
         earlier = [old for old in versions if old not in repeated and _follows(new, old)]
         if len(versions) > 1:  # which of them it rewrites takes more than the order of the files
-            earlier = [old for old in earlier if old.text == new.text or _says_so(new, old)]
+            earlier = [old for old in earlier if old.text == new.text or _is_stated_later(new, old)]
         self._drop(repeated, Fate.REPEATED)
         self._drop(earlier, Fate.REPLACED)
         self._replaced |= {(old.text, old.patient): old for old in earlier}
         self._current.append(new)
 
     def _is_outdated(self, new: Record, current: Record) -> bool:
-        """Whether `new` is an older version than `current`, though it comes after it."""
+        """Return whether a record is an older version than the current one, though it comes after
+        it.
+        """
         if stated_order(current, new) < 0:
             return True
         if _is_repeat(current, new) or (new.number or 0) > (current.number or 0):
@@ -125,12 +148,15 @@ class _History:
         )
 
     def _withdraw(self, withdrawal: Record) -> None:
+        """Drop the current records that a withdrawal applies to, and remember it for the records
+        that come later.
+        """
         withdrawn = [old for old in self._current if _withdraws(withdrawal, old)]
         if not (withdrawn or withdrawal.has_text or withdrawal.reuse):
             # A notice may give nothing but the id. That will do if only one note has it.
             fitting = [old for old in self._current if may_share_patient(old, withdrawal)]
             if len(fitting) == 1 and stated_order(fitting[0], withdrawal) >= 0:
-                withdrawn = fitting if _may_be_named(fitting[0], withdrawal) else []
+                withdrawn = fitting if _may_refer_to(fitting[0], withdrawal) else []
         self._drop(withdrawn, Fate.WITHDRAWN)
         texts = {each.text for each in (*withdrawn, withdrawal) if each.has_text}
         if withdrawn:
@@ -139,72 +165,103 @@ class _History:
         self._withdrawals.append(_Withdrawal(withdrawal, texts))
 
     def _drop(self, records: Sequence[Record], fate: Fate) -> None:
+        """Remove records from the current ones, and mark them with the reason: repeated, replaced
+        or withdrawn.
+        """
         for each in records:
             self._current.remove(each)
             self.fates[each.row] = fate
 
     def _has_rival(self, record: Record) -> bool:
-        """Whether another text, or a withdrawal, may well be of this note."""
+        """Return whether another current text, or a withdrawal that is not earlier, has this
+        record's id and may have its patient.
+        """
         texts = (each for each in self._current if each is not record)
         notices = (each for each, _ in self._withdrawals if not _came_after(record, each))
         return any(may_share_patient(each, record) for each in (*texts, *notices))
 
 
 def _oldest_first(records: list[Record]) -> list[Record]:
-    """By the numbers or times that all the texts have. A notice without one comes last."""
+    """Sort records by the version numbers or times that all those with text have, and else keep
+    their order.
+
+    A record without text that lacks one comes last.
+    """
     texts = [each for each in records if each.has_text]
     by_number = all(each.number is not None for each in texts)
     by_time = all(each.time is not None for each in texts)
 
-    def place(record: Record) -> tuple[float, float]:
+    def sort_key(record: Record) -> tuple[float, float]:
+        """Return a record's version number and time as a sort key, with a missing one last."""
         number, time = (math.inf if each is None else each for each in (record.number, record.time))
         return number if by_number else 0, time if by_time else 0
 
-    return sorted(records, key=place) if texts else records
+    return sorted(records, key=sort_key) if texts else records
 
 
-def _has_outlived(old: Record, new: Record) -> bool:
-    """Whether an earlier run kept `old` and dropped `new`. That is not decided twice."""
+def _was_kept_over(old: Record, new: Record) -> bool:
+    """Return whether an earlier run already kept `old` and dropped `new`, which is not decided
+    twice.
+    """
     return (
         old.is_settled and new.is_settled and Fate(old.fate).is_kept and not Fate(new.fate).is_kept
     )
 
 
 def _confirms(repeat: Record, older: Record) -> bool:
-    """Whether a run's repeat of the current version outweighs its `older` one."""
+    """Return whether a repeat of the current version came late enough in a run to outweigh an older
+    text that the run also holds.
+    """
     if repeat.is_read_again:
         return not came_later(repeat, older)
     return repeat.row > older.row and not came_later(older, repeat)
 
 
 def _is_repeat(old: Record, new: Record) -> bool:
-    """Whether they are one note, however its date is spelled."""
+    """Return whether two records have the same text, patient and date, however the date
+    is spelled.
+    """
     is_same_text = (old.text, old.patient) == (new.text, new.patient)
     return old.whole == new.whole or (is_same_text and days_apart(old, new) == 0)
 
 
-def _says_so(new: Record, old: Record) -> bool:
-    """Whether the records themselves say that `new` is the later."""
+def _is_stated_later(new: Record, old: Record) -> bool:
+    """Return whether the version numbers, times or statuses of two records say that `new` is the
+    later.
+    """
     return (stated_order(old, new) or status_order(old, new)) > 0
 
 
 def _follows(new: Record, old: Record) -> bool:
-    return _says_so(new, old) or came_later(old, new)
+    """Return whether `new` is a later version than `old`, by what the records state or by the order
+    in which they were read.
+    """
+    return _is_stated_later(new, old) or came_later(old, new)
 
 
 def _came_after(record: Record, withdrawal: Record) -> bool:
+    """Return whether a record is later than a withdrawal, by version number or time, or else by the
+    order in which they were read.
+    """
     order = stated_order(withdrawal, record)
     return order > 0 or (order == 0 and came_later(withdrawal, record))
 
 
-def _may_be_named(old: Record, notice: Record) -> bool:
-    """An id that may have been used again must not come with another day."""
+def _may_refer_to(old: Record, notice: Record) -> bool:
+    """Return whether a withdrawal that gives little more than an id may refer to this record.
+
+    An id that may have been used again must not come with another day, and the withdrawal must not
+    be of only some parts.
+    """
     is_sure = notice.kind != IdKind.UNSURE or not days_apart(old, notice)
     return is_sure and not has_fewer_parts(notice, old)
 
 
 def _withdraws(withdrawal: Record, old: Record) -> bool:
-    """A note that was filed under the wrong patient is withdrawn only for that one."""
+    """Return whether a withdrawal applies to a record that is current.
+
+    A note that was filed under the wrong patient is withdrawn only for that one.
+    """
     if stated_order(old, withdrawal) < 0 or has_fewer_parts(withdrawal, old):
         return False
     if not may_share_patient(old, withdrawal):
@@ -215,8 +272,8 @@ def _withdraws(withdrawal: Record, old: Record) -> bool:
     return is_same_note(old, withdrawal) and (is_later or came_later(old, withdrawal))
 
 
-def _holds_for(withdrawal: _Withdrawal, new: Record) -> bool:
-    """Whether a record that is read after a withdrawal is still what that withdrew."""
+def _still_withdraws(withdrawal: _Withdrawal, new: Record) -> bool:
+    """Return whether an earlier withdrawal also applies to a record that is read after it."""
     notice, order = withdrawal.record, stated_order(withdrawal.record, new)
     if order > 0 or not new.has_text or not may_share_patient(notice, new):
         return False

@@ -26,11 +26,14 @@ class Fate(IntEnum):
 
     @property
     def is_kept(self) -> bool:
+        """Return whether a record with this fate counts as a note: it is current, or undecided
+        between versions.
+        """
         return self <= Fate.UNDECIDED
 
 
 class Reuse(IntEnum):
-    """How plainly a file gives its notes the ids of earlier, other notes."""
+    """How sure it is that a file gives its notes the ids of other, earlier notes."""
 
     NONE = 0
     LIKELY = 1
@@ -38,7 +41,11 @@ class Reuse(IntEnum):
 
 
 class Record(NamedTuple):
-    """The fields that `Version` lacks are described. Those from `row` on are the ledger's own."""
+    """One version of a note, as the ledger stores it.
+
+    Only the fields that `Version` lacks are described here. Those from `row` on are the ledger's
+    own.
+    """
 
     key: int
     kind: int
@@ -85,11 +92,14 @@ class Record(NamedTuple):
 
     @property
     def is_migrated(self) -> bool:
-        """Whether it was made from an index's shards, and so lacks its version and its file."""
+        """Return whether the record was made from an old index's shards, and so lacks its version
+        and its file.
+        """
         return self.run == 0
 
     @property
     def is_withdrawal(self) -> bool:
+        """Return whether the record's status says that its note is withdrawn."""
         return self.status == Status.WITHDRAWN
 
 
@@ -97,7 +107,11 @@ STATED_FIELDS = Record._fields[: Record._fields.index("row")]
 
 
 def record_of(note: Note, version: Version) -> Record:
-    """Indexes store these hashes: do not change how they are made."""
+    """Convert a note and its version to a ledger record, which holds hashes and numbers in place of
+    text and ids.
+
+    Indexes store these hashes: do not change how they are made.
+    """
     patient, content = note.patient, stable_hash(note.text)
     key, text, whole = _hashes(note, version, str(content))
     return Record(
@@ -125,25 +139,37 @@ def record_of(note: Note, version: Version) -> Record:
 
 
 def whole_hash(note: Note, version: Version) -> int:
+    """Hash a note's id, text, patient and date together, which gives its `record_hash`.
+
+    A note without an id, or that is a whole file, is hashed without its date.
+    """
     _, _, whole = _hashes(note, version, str(stable_hash(note.text)))
     return whole
 
 
 def record_hash(note: Note) -> int:
-    """The hash by which an index knows a note, also one that was not read from a file."""
+    """Return the hash by which an index knows a note, computing it if the note was not read from a
+    file.
+    """
     return note.record_hash or whole_hash(note, Version())
 
 
 def day_number(iso_date: str | None) -> int | None:
+    """Convert an ISO date to the ordinal number of its day, or return None for no date."""
     return date.fromisoformat(first_day(iso_date)).toordinal() if iso_date else None
 
 
 def _hash_of(text: str | None) -> int | None:
+    """Hash a text, or return None if it is empty or missing."""
     return stable_hash(text) if text else None
 
 
 def _hashes(note: Note, version: Version, content: str) -> tuple[int, int, int]:
-    """A record's `key`, `text` and `whole`."""
+    """Return a record's three hashes: of its id (`key`), of its id and text (`text`), and of those
+    with its patient and date (`whole`).
+
+    A note without an id goes by its text and patient, and a text file by its name.
+    """
     if version.kind == IdKind.NONE:  # tomorrow's file has the same row numbers
         whole = stable_hash(content, note.patient)
         return whole, whole, whole

@@ -23,12 +23,17 @@ _ROWS_THAT_SUGGEST, _ROWS_THAT_SHOW = 2, 10
 
 @dataclass
 class Settling:
-    """Works on a ledger's tables. The rows of the present run start at `first`."""
+    """Gives the records in a ledger's tables their fates. The rows of the present run start at
+    `first`.
+    """
 
     database: sqlite3.Connection
     first: int
 
     def run(self) -> None:
+        """Decide in one transaction which records of the ledger are current, repeated, replaced or
+        withdrawn.
+        """
         self.database.executescript(_INDEXES)
         self.database.execute("BEGIN")
         self._find_padded_patients()
@@ -41,6 +46,9 @@ class Settling:
         self.database.execute("COMMIT")
 
     def _find_padded_patients(self) -> None:
+        """Store the patient numbers that one new file writes with different leading zeros, as 007
+        and 7.
+        """
         self._execute("""
             INSERT OR IGNORE INTO padded SELECT patient FROM records
             WHERE row >= :first AND patient IS NOT NULL
@@ -48,7 +56,7 @@ class Settling:
         """)
 
     def _find_reused_ids(self) -> None:
-        """Mark the files whose ids are mostly not those of the same notes in earlier files."""
+        """Mark the new files that seem to give other notes the ids that earlier files used."""
         earlier = "SELECT 1 FROM records old WHERE old.key = new.key AND old.file < new.file"
         shared = f"""
             SELECT file, is_numbered, count(*), sum(has_same_text),
@@ -92,9 +100,12 @@ class Settling:
             rows = [row for row in patients if patients[row] == patient]
             if not (rows or (is_withdrawal and patient is not None)):
                 rows = list(patients)
-            self._give(dict.fromkeys(rows, Fate.WITHDRAWN if is_withdrawal else Fate.REPLACED))
+            self._set_fates(dict.fromkeys(rows, Fate.WITHDRAWN if is_withdrawal else Fate.REPLACED))
 
     def _settle_shared_ids(self) -> None:
+        """For each id that several records share, one of them new, decide which are current and
+        store their fates.
+        """
         records = self._execute(f"""
             SELECT {", ".join(Record._fields)}
             FROM (SELECT *, row < :first AS is_settled FROM records) JOIN files USING (file)
@@ -103,17 +114,21 @@ class Settling:
             ) ORDER BY key, row
         """)
         for _, group in groupby(map(Record._make, records), attrgetter("key")):
-            self._give(history.settle(list(group)))
+            self._set_fates(history.settle(list(group)))
 
-    def _give(self, fates: Mapping[int, Fate]) -> None:
-        """Give rows their fates. None that was dropped comes back."""
+    def _set_fates(self, fates: Mapping[int, Fate]) -> None:
+        """Store the given fates of rows in the ledger. A record that was dropped never becomes
+        current again.
+        """
         self.database.executemany(
             f"UPDATE records SET fate = ?2 WHERE row = ?1 AND ({KEPT} OR ?2 = {Fate.NOTICE})",
             fates.items(),
         )
 
     def _drop_twins(self) -> None:
-        """A reference to a report's text is that report, and goes where it goes."""
+        """Drop each FHIR DocumentReference that has the same text, patient and day as a
+        DiagnosticReport.
+        """
         self._execute(f"""
             UPDATE records SET fate = {Fate.TWIN}
             WHERE content IS NOT NULL AND twin = {Twin.REFERENCE} AND {KEPT} AND EXISTS (
@@ -128,7 +143,9 @@ class Settling:
         """)
 
     def _drop_moved_files(self) -> None:
-        """A text file of an earlier run is the same as one of its name and text in this one."""
+        """Mark a text file of an earlier run as repeated if this run has one of the same name and
+        text at a new path.
+        """
         files = f"kind = {IdKind.FILE} AND {KEPT}"
         self._execute(f"""
             UPDATE records SET fate = {Fate.REPEATED} WHERE row IN (
@@ -145,7 +162,9 @@ class Settling:
         """)
 
     def _settle_files_read_again(self) -> None:
-        """Such a file changes nothing. Each of its notes shares the fate that it had before."""
+        """Drop the records of a file that was read before, as repeated or for the reason that they
+        were dropped then.
+        """
         again = "file IN (SELECT file FROM files WHERE is_read_again)"
         first_read = f"SELECT whole FROM records WHERE NOT {again}"
         self._execute(f"""
@@ -158,13 +177,18 @@ class Settling:
         """)
 
     def _execute(self, statement: str) -> sqlite3.Cursor:
+        """Run an SQL statement on the ledger, with `:first` bound to the first row of the present
+        run.
+        """
         return self.database.execute(statement, {"first": self.first})
 
 
 def _reuse(is_numbered: bool, shared: int, same_text: int, unrelated: int) -> Reuse:
-    """From how many ids a file shares with earlier ones, and how many of those have the same text.
+    """Judge how sure it is that a file gives other notes the ids of earlier files, from how many
+    ids it shares with them.
 
-    The `unrelated` ones have another text and another patient.
+    `same_text` of those have the same text, and the `unrelated` ones have another text and another
+    patient.
     """
     is_renumbered = is_numbered and 2 * same_text < shared
     if is_renumbered and shared >= _ROWS_THAT_SHOW:

@@ -20,7 +20,7 @@ class IdKind(IntEnum):
 
 
 class Status(IntEnum):
-    """A note passes through the first three in this order."""
+    """A note's stage. It passes through the first three in this order."""
 
     PRELIMINARY = 1
     FINAL = 2
@@ -39,14 +39,19 @@ class Order(IntEnum):
 
 
 class Twin(IntEnum):
-    """FHIR servers offer a report twice: as itself, and as a reference to its document."""
+    """Which of two FHIR resources a record is. Servers offer a report both as itself and as a
+    DocumentReference.
+    """
 
     REPORT = 1
     REFERENCE = 2
 
 
 class Version(NamedTuple):
-    """A reader fills in what its format says, and decides nothing."""
+    """What a file states about a note's identity, version and status.
+
+    A reader fills in what its format says, and decides nothing.
+    """
 
     kind: IdKind = IdKind.UNSURE
     key: str | None = None

@@ -46,7 +46,9 @@ class _Stay(NamedTuple):
 
 
 def is_named_as_admission_table(path: Path) -> bool:
-    """Whether the file has the name of a MIMIC or OMOP table that `read_admissions` uses."""
+    """Return whether a file has the name of a MIMIC or OMOP table of admissions, diagnoses or
+    patients.
+    """
     is_table = TextFile(path).suffix in (".csv", ".tsv", ".txt", ".parquet", ".jsonl")
     return is_table and path.name.lower().partition(".")[0] in _NAMES
 
@@ -87,7 +89,7 @@ def read_admissions(
     patients = dict(_patients(tables["patients"], date_order))
 
     admissions = {}
-    dates = _dates(list(stays.values()), date_order)
+    dates = _admission_dates(list(stays.values()), date_order)
     for admission, stay in stays.items():
         date, patient = dates[admission], stay.row["patient"]
         birth, sex = patients.get(patient, (None, None))
@@ -97,8 +99,11 @@ def read_admissions(
     return admissions
 
 
-def _dates(stays: list[_Stay], order: DateOrder | None) -> dict[str, datetime | None]:
-    """Each admission's date. Each table has its own order of day and month."""
+def _admission_dates(stays: list[_Stay], order: DateOrder | None) -> dict[str, datetime | None]:
+    """Parse the date of each admission, and return them by admission id.
+
+    Each table has its own order of day and month.
+    """
     by_table, dates = defaultdict[int, list[_Stay]](list), dict[str, datetime | None]()
     for stay in stays:
         by_table[id(stay.table)].append(stay)
@@ -109,6 +114,9 @@ def _dates(stays: list[_Stay], order: DateOrder | None) -> dict[str, datetime | 
 
 
 def _recognise(file: TextFile) -> tuple[str, Table] | None:
+    """Open a file as a table of diagnoses, admissions or patients, and return its kind and the
+    table, or None if its columns fit none.
+    """
     for kind, (roles, required_roles) in _KINDS.items():
         table = open_table(file, roles)
         if any(needed <= table.columns.keys() for needed in required_roles):
@@ -119,7 +127,10 @@ def _recognise(file: TextFile) -> tuple[str, Table] | None:
 def _diagnoses(
     tables: list[Table], stats: ReadStats
 ) -> tuple[dict[str, set[str]], dict[str, _Stay]]:
-    """Return each admission's codes and first row. The row is used if no other table has it."""
+    """Read the tables of diagnoses, and return each admission's codes and its first row.
+
+    The row gives the patient and date if no table of admissions does.
+    """
     codes: dict[str, set[str]] = defaultdict(set)
     first_rows: dict[str, _Stay] = {}
     # Codes keep a trailing ".0": 428.0 is not 428.
@@ -141,9 +152,11 @@ def _diagnoses(
 
 
 def _code(location: str, row: dict[str, Any]) -> str | None:
-    """Return the row's code, prefixed with its system unless it is ICD-9.
+    """Return a diagnosis row's code, prefixed with its system unless it is ICD-9, or None if it has
+    none.
 
-    The prefix is needed because ICD-9 and ICD-10 both have E and V codes.
+    The prefix is needed because ICD-9 and ICD-10 both have E and V codes. A code that is stored as
+    a number is refused.
     """
     if not isinstance(code := row.get("code"), str | None):
         raise UserError(f"{location}: the code is a number, which loses zeros. Store it as text.")
@@ -167,6 +180,9 @@ def _patients(
 
 
 def _birth_from_years(location: str, row: dict[str, Any]) -> datetime | None:
+    """Estimate a patient's date of birth as 1 July of their year of birth, or of MIMIC-IV's anchor
+    year minus the anchor age.
+    """
     try:
         if row.get("anchor_year") and row.get("anchor_age"):
             return datetime(int(row["anchor_year"]) - int(row["anchor_age"]), 7, 1)

@@ -14,16 +14,22 @@ _MOST_BYTES = 4 * MAX_NOTE_CHARACTERS
 WITHOUT_TEXT = "note(s) whose text is only an address, or a PDF or other file"
 
 
-def preference(media_type: str) -> int | None:
-    """The lower, the better. None for what is no text, such as a PDF or coded XML."""
+def plainness_rank(media_type: str) -> int | None:
+    """Rank a media type by how plain its text is, lowest for plain text, or return None for a PDF,
+    coded XML or the like.
+    """
     kind = media_type.partition(";")[0].lower()
     if "xml" in kind and "html" not in kind:
         return None
     return next((rank for rank, name in enumerate(_TEXT_TYPES) if name in kind), None)
 
 
-def decoded(location: str, data: str, media_type: str, compression: str | None = None) -> str:
-    """The text of a document in base64. `compression` is C-CDA's code for one."""
+def decode_attachment(
+    location: str, data: str, media_type: str, compression: str | None = None
+) -> str:
+    """Decode a base64 attachment to text, decompressing it if C-CDA's `compression` code says so,
+    or raise a `UserError`.
+    """
     charset = re.search(r"""charset=["']?([\w-]+)""", media_type, re.IGNORECASE)
     try:
         content = base64.b64decode("".join(data.split()), validate=True)

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from medsyn.data.dates import from_hl7
 from medsyn.data.readers.documents import Document, ReadStats
-from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decoded, preference
+from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decode_attachment, plainness_rank
 from medsyn.data.readers.notes.identifiers import Identifier, choose_patient
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
@@ -21,11 +21,15 @@ _BREAKS = dict.fromkeys(_BLOCKS, "\n\n") | {"br": "\n", "td": " | ", "th": " | "
 
 
 def recognises(file: TextFile) -> bool:
+    """Return whether a file is XML that holds a C-CDA ClinicalDocument."""
     is_xml = file.head.lstrip().startswith("<")
     return is_xml and re.search(r"<(\w{1,20}:)?ClinicalDocument[\s>]", file.head) is not None
 
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
+    """Yield a note for each ClinicalDocument in a C-CDA file, with its patient, encounter, date and
+    version.
+    """
     count = 0
     for element in elements(file):
         element.tag = element.tag.rpartition("}")[2]
@@ -36,10 +40,10 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
             stats.skipped[WITHOUT_TEXT] += 1
         own, file_name = element.find("id"), note_name(file.path.name)
         note = Note(
-            _number(own) or file_name + (f":{count}" if count > 1 else ""),
+            _id_value(own) or file_name + (f":{count}" if count > 1 else ""),
             text or "",
             _patient(element, stats),
-            _number(element.find(f"{_ENCOUNTER}/id")),
+            _id_value(element.find(f"{_ENCOUNTER}/id")),
             date=_date(element),
             category=_attribute(element, "code", "displayName"),
         )
@@ -51,10 +55,14 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
 
 
 def _version(document: Element) -> Version:
-    """Each version has its own `id`. They share a `setId`, or name the one that they replace."""
-    own, series = _name(document.find("id")), _name(document.find("setId"))
+    """Read a C-CDA document's version: its id, its set, its version number, what it replaces and
+    whether it is withdrawn.
+
+    Each version has its own `id`. They share a `setId`, or name the one that they replace.
+    """
+    own, series = _id_with_root(document.find("id")), _id_with_root(document.find("setId"))
     parents = document.iterfind("relatedDocument[@typeCode='RPLC']/parentDocument/id")
-    replaces = tuple(name for name in map(_name, parents) if name and name != own)
+    replaces = tuple(name for name in map(_id_with_root, parents) if name and name != own)
     if document.find("relatedDocument[@typeCode='APND']") is not None:
         series = None  # an addendum stands beside its parent
     number = _attribute(document, "versionNumber", "value") or ""
@@ -71,24 +79,28 @@ def _version(document: Element) -> Version:
 
 
 def _is_nullified(document: Element) -> bool:
+    """Return whether a C-CDA document's status is "nullified", which withdraws it."""
     return _attribute(document, "statusCode", "code") == "nullified"
 
 
 def _patient(document: Element, stats: ReadStats) -> str | None:
-    """Of several ids, the one whose root is nearest the document's own is its sender's."""
+    """Choose a C-CDA document's patient id, leaving out SSNs.
+
+    Of several ids, the one whose root is nearest the document's own is its sender's.
+    """
     issuer = (_attribute(document, "id", "root") or "").split(".")
     ids = []
-    for each in filter(_number, document.iterfind("recordTarget/patientRole/id")):
+    for each in filter(_id_value, document.iterfind("recordTarget/patientRole/id")):
         root = each.get("root") if each.get("extension") else None
         arcs = zip(issuer, (root or "").split("."), strict=False)
         nearness = len(list(takewhile(lambda pair: pair[0] == pair[1], arcs)))
         is_ssn = re.search(r"\bSSN?\b|social sec", each.get("assigningAuthorityName", ""), re.I)
-        ids.append(Identifier(_number(each) or "", root, "SS" if is_ssn else None, nearness))
+        ids.append(Identifier(_id_value(each) or "", root, "SS" if is_ssn else None, nearness))
     return choose_patient(ids, stats)
 
 
 def _date(document: Element) -> str | None:
-    """That of the encounter, or else the document's.
+    """Return the ISO date of a C-CDA document's encounter, or else of the document itself.
 
     A `serviceEvent` will not do: that of a summary starts at the patient's birth.
     """
@@ -98,47 +110,61 @@ def _date(document: Element) -> str | None:
 
 
 def _text(location: str, document: Element) -> str | None:
+    """Return a C-CDA document's text: that of its attached body, or else the narrative of its
+    sections.
+
+    Return None if the body is a PDF or the like, or only an address.
+    """
     if (body := document.find("component/nonXMLBody/text")) is not None:
         media_type, content = body.get("mediaType", "text/plain"), "".join(body.itertext())
-        if preference(media_type) is None or not content.strip():
+        if plainness_rank(media_type) is None or not content.strip():
             return None
         if body.get("representation") != "B64":
             return content
         charset = f"; charset={body.get('charset')}" if body.get("charset") else ""
-        return decoded(location, content, media_type + charset, body.get("compression"))
+        return decode_attachment(location, content, media_type + charset, body.get("compression"))
     parts = (part for each in document.iter("section") for part in each if part.tag in _BLOCKS)
     text = "".join(piece for part in parts for piece in _narrative(part))
     return re.sub(r"\n(?: ?\n)+ ?", "\n\n", re.sub(" +", " ", text)).strip()
 
 
 def _narrative(root: Element) -> Iterator[str]:
-    """Without recursion, since the depth is the sender's choice."""
+    """Yield the text of a C-CDA narrative element in pieces, with breaks between its blocks and
+    cells, and without deleted text.
+
+    It does not recurse, since the depth is the sender's choice.
+    """
     waiting: list[Element | str] = [root]
     while waiting:
         if isinstance(item := waiting.pop(), str):
             yield item
         elif item.get("revised") != "delete":
-            yield _BREAKS.get(item.tag, "") + _as_typed(item.text)
+            yield _BREAKS.get(item.tag, "") + _collapse_white_space(item.text)
             waiting.append("\n\n" if item.tag in _BLOCKS else "")
             for child in reversed(item):
-                waiting += [_as_typed(child.tail), child]
+                waiting += [_collapse_white_space(child.tail), child]
 
 
-def _as_typed(text: str | None) -> str:
-    """Keeps one line break of the file's indentation, since some senders put a note's there."""
+def _collapse_white_space(text: str | None) -> str:
+    """Replace each run of white space by one line break if it holds any, and else by one space.
+
+    Some senders put a note's own line breaks in the file's indentation.
+    """
     return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text or "")
 
 
-def _number(id_: Element | None) -> str | None:
+def _id_value(id_: Element | None) -> str | None:
+    """Return the extension of a C-CDA id element, or else its root, or None if it is missing."""
     if id_ is None or id_.get("nullFlavor"):
         return None
     return id_.get("extension") or id_.get("root")
 
 
-def _name(id_: Element | None) -> str | None:
-    """An id with its root."""
-    return f"{id_.get('root')}|{_number(id_)}" if id_ is not None and _number(id_) else None
+def _id_with_root(id_: Element | None) -> str | None:
+    """Return a C-CDA id element as "root|value", or None if it is missing."""
+    return f"{id_.get('root')}|{_id_value(id_)}" if id_ is not None and _id_value(id_) else None
 
 
 def _attribute(document: Element, path: str, name: str) -> str | None:
+    """Return an attribute of the first XML element at a path, or None."""
     return next((each.get(name) for each in document.iterfind(path)), None)

@@ -9,16 +9,16 @@ from urllib.parse import unquote
 from medsyn.data.dates import seconds_of
 from medsyn.data.patients import patient_id
 from medsyn.data.readers.documents import Document, ReadStats
-from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decoded, preference
+from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decode_attachment, plainness_rank
 from medsyn.data.readers.notes.fhir_export import (
     Export,
     Resource,
+    identifier_token,
     is_a_page,
-    items,
     laid_out_as_fhir,
-    last_part,
+    referenced_id,
     resources,
-    token,
+    top_level_items,
 )
 from medsyn.data.readers.notes.identifiers import Identifier, choose_patient
 from medsyn.data.readers.parsing.columns import NOTES, match_columns
@@ -39,7 +39,11 @@ _ADDRESS = re.compile(r"(?:(?P<server>.+)/)?(?P<type>[A-Z][A-Za-z]+)/[^/]+(/_his
 
 
 def recognises(file: TextFile) -> bool:
-    """A table that was flattened from FHIR may still have the key, but its text is a string."""
+    """Return whether a file is FHIR JSON.
+
+    A table that was flattened from FHIR may still have the key `resourceType`, but its text is a
+    string.
+    """
     if not (is_json(file) and re.search(r'(?<!\\)"resourceType"\s*:', file.head)):
         return False
     with suppress(UserError):
@@ -49,7 +53,10 @@ def recognises(file: TextFile) -> bool:
 
 
 def read(export: Export, file: TextFile, stats: ReadStats) -> Iterator[Document]:
-    for location, item in items(file):
+    """Yield a note for each DocumentReference and DiagnosticReport in a FHIR file, and a notice for
+    each deleted one.
+    """
+    for location, item in top_level_items(file):
         with laid_out_as_fhir(location):
             if is_a_page(item):
                 export.require_all_pages(location)
@@ -64,11 +71,13 @@ def read(export: Export, file: TextFile, stats: ReadStats) -> Iterator[Document]
 
 
 def _deletions(location: str, bundle: Resource) -> Iterator[Document]:
-    """A bulk export lists what was deleted as requests in a Bundle."""
+    """Yield a withdrawal notice for each note that a Bundle's DELETE requests name, as those of a
+    bulk export do.
+    """
     for request in (entry.get("request") or {} for entry in bundle.get("entry") or []):
         address = _ADDRESS.fullmatch(request.get("url") or "")
         if request.get("method") == "DELETE" and address and address["type"] in _NOTES:
-            note = Note(last_part(address[0]), "")
+            note = Note(referenced_id(address[0]), "")
             key = f"{address['type']}/{note.id}"
             version = Version(IdKind.NOTE, key, status=Status.WITHDRAWN, has_text=False)
             yield Document(location, note, version=version)
@@ -76,7 +85,9 @@ def _deletions(location: str, bundle: Resource) -> Iterator[Document]:
 
 @dataclass
 class _Entry:
-    """A resource that is a note, with all that its references may lead to."""
+    """A FHIR resource that is a note, with the Bundle and the files in which its references are
+    looked up.
+    """
 
     location: str
     url: str
@@ -86,11 +97,14 @@ class _Entry:
     stats: ReadStats
 
     def document(self) -> Document:
+        """Convert the FHIR resource to a note with its text, patient, encounter, date and
+        version.
+        """
         resource, status = self.resource, self._status()
-        text = self._attached() or resource.get("conclusion")
+        text = self._attached_text() or resource.get("conclusion")
         if text is None and status != Status.WITHDRAWN:
             self.stats.skipped[WITHOUT_TEXT] += 1
-        own_id, served = str(resource.get("id") or last_part(self.url)), self._service_date()
+        own_id, served = str(resource.get("id") or referenced_id(self.url)), self._service_date()
         date = served or resource.get("issued") or resource.get("date")
         kind = resource.get("type") or resource.get("code") or {}
         category = kind.get("text") or (kind.get("coding") or [{}])[0].get("display")
@@ -124,28 +138,41 @@ class _Entry:
         return Document(self.location, note, version=version)
 
     def _aliases(self, key: str) -> set[str]:
+        """Return the other names by which a later resource may replace this one: its identifiers,
+        and marked copies if it is superseded.
+        """
         identifiers = [self.resource.get("masterIdentifier"), *self.resource.get("identifier", [])]
-        names = set(map(token, filter(None, identifiers)))
+        names = set(map(identifier_token, filter(None, identifiers)))
         if self.resource.get("status") == "superseded":
             names |= {f"{name} superseded" for name in (key, *names)}
         return names
 
     def _has_no_text_form(self) -> bool:
-        """Whether this version is a PDF or the like, and not a text that is only not at hand."""
+        """Return whether the resource has attachments and all are PDFs or the like, as opposed to
+        text that is only not at hand.
+        """
         kinds = [each.get("contentType") or "text/plain" for each in self._attachments()]
-        return bool(kinds) and all(preference(kind) is None for kind in kinds)
+        return bool(kinds) and all(plainness_rank(kind) is None for kind in kinds)
 
     def _attachments(self) -> list[Resource]:
+        """List the resource's attachments, from its `content` and its `presentedForm`."""
         contents = [each.get("attachment") or {} for each in self.resource.get("content") or []]
         return [*contents, *(self.resource.get("presentedForm") or [])]
 
     def _status(self) -> Status | None:
-        """`superseded` is none: some senders call every older note so."""
+        """Return whether the resource is preliminary, final, corrected or withdrawn: the later of
+        its `status` and `docStatus`.
+
+        `superseded` counts as no status, since some senders call every older note so.
+        """
         found = (_STATUSES.get(self.resource.get(key) or "") for key in ("status", "docStatus"))
         return max(filter(None, found), default=None)
 
     def _service_date(self) -> str | None:
-        """A DocumentReference's `date` is only when the reference was made."""
+        """Return when the care that the resource describes took place, or None.
+
+        A DocumentReference's `date` is only when the reference was made.
+        """
         resource, context = self.resource, self.resource.get("context")
         in_context = context.get("period") if isinstance(context, dict) else None
         period = in_context or resource.get("period") or resource.get("effectivePeriod") or {}
@@ -153,6 +180,7 @@ class _Entry:
         return str(date) if date else None
 
     def _replaced(self) -> Iterator[str]:
+        """Yield the key or identifier of each document that this resource says it replaces."""
         for relation in self.resource.get("relatesTo") or []:
             code = relation.get("code")  # a CodeableConcept from R5 on
             codings = code.get("coding", []) if isinstance(code, dict) else [{"code": code}]
@@ -160,66 +188,83 @@ class _Entry:
                 continue
             if address := relation["target"].get("reference"):
                 own_id = self.bundle.get(address, {}).get("id")
-                yield f"DocumentReference/{own_id or last_part(address)}"
+                yield f"DocumentReference/{own_id or referenced_id(address)}"
             elif identifier := relation["target"].get("identifier"):
-                yield token(identifier)
+                yield identifier_token(identifier)
 
-    def _attached(self) -> str | None:
-        """Attachments are one document in several formats, so those of the plainest are read."""
+    def _attached_text(self) -> str | None:
+        """Decode and join the resource's attachments of the plainest text format, or return None if
+        none is text.
+
+        Attachments are one document in several formats.
+        """
         found: dict[int, list[tuple[str, str]]] = {}
         for attachment in self._attachments():
             whole = self._binary(attachment) | attachment
             media_type = whole.get("contentType") or "text/plain"
-            if whole.get("data") and (rank := preference(media_type)) is not None:
+            if whole.get("data") and (rank := plainness_rank(media_type)) is not None:
                 found.setdefault(rank, []).append((whole["data"], media_type))
         if not found:
             return None
         plainest = dict.fromkeys(found[min(found)])
-        return "\n\n".join(decoded(self.location, *each) for each in plainest)
+        return "\n\n".join(decode_attachment(self.location, *each) for each in plainest)
 
     def _binary(self, attachment: Resource) -> Resource:
+        """Return the Binary resource that an attachment's URL names, or {} if it is not found or
+        the attachment holds its own data.
+        """
         if attachment.get("data") or not (url := attachment.get("url")):
             return {}
-        return self._at_hand(url) or self.export.binary(url)
+        return self._local_resource(url) or self.export.binary(url)
 
-    def _at_hand(self, address: str) -> Resource:
-        """A resource that is contained in this one, or in its Bundle, or nothing."""
+    def _local_resource(self, address: str) -> Resource:
+        """Return the resource that a reference names among those contained in this one or in its
+        Bundle, or else {}.
+        """
         contained = {f"#{each.get('id')}": each for each in self.resource.get("contained") or []}
         return contained.get(address) or self.bundle.get(address) or {}
 
     def _patient(self) -> str | None:
-        """The Patient's id, with its server as the authority. Without an id, its record number."""
+        """Return the id of the resource's patient, with its server as the authority, or else the
+        patient's record number.
+        """
         subject = self.resource.get("subject") or {}
         address = subject.get("reference") or ""
         if address.startswith("#"):  # whose id means nothing elsewhere
-            return self._by_identifier(self._at_hand(address).get("identifier") or [])
+            return self._patient_by_identifier(
+                self._local_resource(address).get("identifier") or []
+            )
         if address.startswith("urn:"):
-            patient = self._at_hand(address) or self.export.find(address)
+            patient = self._local_resource(address) or self.export.find(address)
             if patient.get("id") or not patient.get("identifier"):
-                return patient_id(str(patient.get("id") or last_part(address)))
-            return self._by_identifier(patient["identifier"])
+                return patient_id(str(patient.get("id") or referenced_id(address)))
+            return self._patient_by_identifier(patient["identifier"])
         if "identifier=" in address:
             system, _, value = unquote(address.partition("identifier=")[2]).rpartition("|")
-            return self._by_identifier([{"system": system, "value": value}])
+            return self._patient_by_identifier([{"system": system, "value": value}])
         if not address:
-            return self._by_identifier([subject.get("identifier") or {}])
+            return self._patient_by_identifier([subject.get("identifier") or {}])
         target, own = _ADDRESS.fullmatch(address), _ADDRESS.fullmatch(self.url)
         if target and target["type"] != "Patient":
             return None
         return patient_id(
-            last_part(address), (target and target["server"]) or (own and own["server"])
+            referenced_id(address), (target and target["server"]) or (own and own["server"])
         )
 
-    def _by_identifier(self, identifiers: list[Resource]) -> str | None:
+    def _patient_by_identifier(self, identifiers: list[Resource]) -> str | None:
+        """Return the id of the Patient resource that has one of these identifiers, or else the best
+        record number among them.
+        """
         ids = []
         for each in identifiers:
-            if each.get("value") and (own_id := self.export.find(token(each)).get("id")):
+            if each.get("value") and (own_id := self.export.find(identifier_token(each)).get("id")):
                 return patient_id(str(own_id))
             code = ((each.get("type") or {}).get("coding") or [{}])[0].get("code")
             ids.append(Identifier(str(each.get("value") or ""), each.get("system") or None, code))
         return choose_patient(ids, self.stats)
 
     def _encounter(self) -> str | None:
+        """Return the id of the encounter that the resource refers to, or None."""
         context = self.resource.get("context") or {}  # a list of encounters from R5 on
         in_context = context if isinstance(context, list) else context.get("encounter")
         if not (given := self.resource.get("encounter") or in_context):
@@ -227,8 +272,10 @@ class _Entry:
         reference = given[0] if isinstance(given, list) else given
         address = reference.get("reference") or ""
         if address.startswith("#"):
-            value = (self._at_hand(address).get("identifier") or [{}])[0].get("value")
+            value = (self._local_resource(address).get("identifier") or [{}])[0].get("value")
         else:
-            named = self._at_hand(address).get("id") or last_part(address).rpartition("|")[2]
+            named = (
+                self._local_resource(address).get("id") or referenced_id(address).rpartition("|")[2]
+            )
             value = named or (reference.get("identifier") or {}).get("value")
         return str(value) if value else None

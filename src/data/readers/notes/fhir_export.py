@@ -17,8 +17,10 @@ from medsyn.support.errors import UserError
 Resource = dict[str, Any]
 
 
-def items(file: TextFile) -> Iterator[tuple[str, Resource]]:
-    """Each line of a bulk file, or the file's one resource, with its location."""
+def top_level_items(file: TextFile) -> Iterator[tuple[str, Resource]]:
+    """Yield the location and the JSON of each line of a FHIR bulk file, or of the file's one
+    resource.
+    """
     first_line = file.head.lstrip().partition("\n")[0].strip()
     if first_line.endswith("}") or first_line.startswith("[") or "\n" not in file.head.strip():
         return json_rows(file)
@@ -26,7 +28,9 @@ def items(file: TextFile) -> Iterator[tuple[str, Resource]]:
 
 
 def resources(item: Resource, url: str = "") -> Iterator[tuple[str, Resource]]:
-    """Each resource with its `fullUrl`, by which the others of its Bundle may refer to it."""
+    """Yield a resource, or each resource in a Bundle and its nested Bundles, with the `fullUrl` by
+    which others may refer to it.
+    """
     if item["resourceType"] == "Bundle":
         for entry in item.get("entry") or []:
             if entry.get("resource"):
@@ -35,18 +39,21 @@ def resources(item: Resource, url: str = "") -> Iterator[tuple[str, Resource]]:
         yield url, item
 
 
-def last_part(address: str) -> str:
-    """The id in "Patient/7/_history/2" or "urn:uuid:7"."""
+def referenced_id(address: str) -> str:
+    """Return the id in a FHIR reference: the 7 of "Patient/7/_history/2" or "urn:uuid:7"."""
     return re.split("[/:]", address.partition("/_history")[0])[-1]
 
 
-def token(identifier: Resource) -> str:
-    """An identifier as a search writes it."""
+def identifier_token(identifier: Resource) -> str:
+    """Format a FHIR identifier as "system|value", as a search writes it."""
     return f"{identifier.get('system') or ''}|{identifier.get('value') or ''}"
 
 
 @contextmanager
 def laid_out_as_fhir(location: str) -> Iterator[None]:
+    """Turn an error that malformed FHIR causes in the block into a `UserError` that names the
+    location.
+    """
     try:
         yield
     except (AttributeError, TypeError, LookupError):
@@ -55,7 +62,7 @@ def laid_out_as_fhir(location: str) -> Iterator[None]:
 
 @dataclass
 class _Pages:
-    """The pages of searches that the files hold."""
+    """Tracks the pages of FHIR search results in the files, to tell whether any is missing."""
 
     own: set[str] = field(default_factory=set)
     following: set[str] = field(default_factory=set)
@@ -65,6 +72,9 @@ class _Pages:
     has_last: bool = False
 
     def add(self, bundle: Resource) -> None:
+        """Record one page of search results: its links, its stated total and its number
+        of matches.
+        """
         links = _links(bundle)
         self.own.update(filter(None, [links.get("self")]))
         self.following.update(filter(None, [links.get("next")]))
@@ -76,6 +86,9 @@ class _Pages:
 
     @property
     def are_all_there(self) -> bool:
+        """Return whether no page of the search results is missing, going by their links or else
+        their stated totals.
+        """
         if self.has_first and self.following <= self.own:
             return True
         if total := sum(self.totals):
@@ -84,15 +97,20 @@ class _Pages:
 
 
 def is_a_page(item: Resource) -> bool:
+    """Return whether a resource is a Bundle that links to a next or previous page of search
+    results.
+    """
     return item["resourceType"] == "Bundle" and not {"next", "previous"}.isdisjoint(_links(item))
 
 
 def _has_notes(bundle: Resource) -> bool:
+    """Return whether a Bundle holds a DocumentReference or DiagnosticReport, or is empty."""
     kinds = {resource["resourceType"] for _, resource in resources(bundle)}
     return not kinds or bool(kinds & {"DocumentReference", "DiagnosticReport"})
 
 
 def _links(bundle: Resource) -> dict[str, str]:
+    """Map the relation of each of a Bundle's links to its URL, taking "prev" as "previous"."""
     links = {each.get("relation"): each.get("url") for each in bundle.get("link") or []}
     return links | ({"previous": links["prev"]} if "prev" in links else {})
 
@@ -104,10 +122,13 @@ class Export:
         self.files: list[TextFile] = []
 
     def binary(self, url: str) -> Resource:
-        """The Binary that an attachment's `url` names, or nothing."""
-        return self.find(url) or self.find(f"Binary/{last_part(url)}")
+        """Find the Binary resource that an attachment's URL names in any of the FHIR files, or
+        return {}.
+        """
+        return self.find(url) or self.find(f"Binary/{referenced_id(url)}")
 
     def require_all_pages(self, location: str) -> None:
+        """Raise a `UserError` if the files hold only some pages of a FHIR search's results."""
         _, pages = self._catalogue
         if not pages.are_all_there:
             raise UserError(
@@ -116,7 +137,9 @@ class Export:
             )
 
     def find(self, name: str) -> Resource:
-        """A name that two different resources have finds neither."""
+        """Find the Binary or Patient with this URL or identifier in any of the FHIR files, or
+        return {} if none or several have it.
+        """
         query = "SELECT DISTINCT resource FROM named WHERE name = ? LIMIT 2"
         database, _ = self._catalogue
         found = database.execute(query, (ascii(name),)).fetchall()
@@ -124,25 +147,36 @@ class Export:
 
     @cached_property
     def _catalogue(self) -> tuple[sqlite3.Connection, _Pages]:
+        """Read all the FHIR files once, and return a temporary database of their Binary and Patient
+        resources, and the search pages seen.
+        """
         database, pages = sqlite3.connect(""), _Pages()  # a private file, which SQLite removes
         weakref.finalize(self, database.close)
         database.executescript(
             "CREATE TABLE named (name, resource); CREATE INDEX n ON named (name)"
         )
-        for location, item in (each for file in self.files for each in items(file)):
+        for location, item in (each for file in self.files for each in top_level_items(file)):
             with laid_out_as_fhir(location):
                 if is_a_page(item) or (item.get("type") == "searchset" and _has_notes(item)):
                     pages.add(item)
                 for url, resource in resources(item):
-                    database.executemany("INSERT INTO named VALUES (?, ?)", _named(url, resource))
+                    database.executemany(
+                        "INSERT INTO named VALUES (?, ?)", _catalogue_rows(url, resource)
+                    )
         return database, pages
 
 
-def _named(url: str, resource: Resource) -> Iterator[tuple[str, str]]:
+def _catalogue_rows(url: str, resource: Resource) -> Iterator[tuple[str, str]]:
+    """Yield each name by which a Binary or Patient resource can be looked up, with the needed
+    fields of the resource as JSON.
+    """
     if resource["resourceType"] == "Binary":
         names, fields = [url, f"Binary/{resource.get('id')}"], ("contentType", "data")
     elif resource["resourceType"] == "Patient":
-        names, fields = [url, *map(token, resource.get("identifier") or [])], ("id", "identifier")
+        names, fields = (
+            [url, *map(identifier_token, resource.get("identifier") or [])],
+            ("id", "identifier"),
+        )
     else:
         return
     kept = json.dumps({key: resource[key] for key in fields if key in resource})

@@ -48,25 +48,33 @@ class _Report:
     body: list[Segment] = field(default_factory=list)
 
     def __getitem__(self, name: str) -> Segment:
+        """Return the report's segment of this name, or an empty segment if it has none."""
         return self.described.get(name, _NO_SEGMENT)
 
     @property
     def event(self) -> str:
+        """Return the message's trigger event from MSH-9, such as "T02"."""
         return self["MSH"].parts(9)[1].upper()
 
     @property
     def results(self) -> list[Segment]:
+        """List the report's OBX segments."""
         return [each for each in self.body if each.name == "OBX"]
 
     @property
     def facility(self) -> str:
+        """Return the sending facility's name or id, from MSH-4."""
         return self["MSH"].parts(4)[0] or self["MSH"].parts(4)[1]
 
     def has_only(self, statuses: Collection[str]) -> bool:
+        """Return whether the report has OBX segments, and each has one of these result statuses."""
         return bool(self.results) and all(each.code(11) in statuses for each in self.results)
 
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
+    """Yield a note or a withdrawal notice for each report in a file of HL7 v2 messages, and count
+    the messages without text.
+    """
     for location, segments in messages(file):
         documents = [_document(location, report, stats) for report in _reports(segments)]
         found = [each for each in documents if each is not None]
@@ -75,14 +83,16 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
 
 
 def _reports(segments: list[Segment]) -> Iterator[_Report]:
-    """A message about a document is one report. Any other has one for each order and patient."""
+    """Split an HL7 message's segments into reports: one for each order and patient, or one in all
+    if it is about a document (TXA).
+    """
     report, is_document = _Report({}), any(each.name == "TXA" for each in segments)
     for segment in segments:
         if segment.name in ("OBX", "NTE"):
             report.body.append(segment)
             continue
         starts_another = segment.name in ("PID", "OBR") and not is_document
-        if starts_another and not _goes_on(report, segment):
+        if starts_another and not _repeats_order(report, segment):
             if report.body or "OBR" in report.described:
                 yield report
             kept = ("MSH",) if segment.name == "PID" else ("MSH", "PID", "PV1")
@@ -91,20 +101,26 @@ def _reports(segments: list[Segment]) -> Iterator[_Report]:
     yield report
 
 
-def _goes_on(report: _Report, segment: Segment) -> bool:
-    """Whether an OBR only repeats the report's own, as before each of its sections."""
+def _repeats_order(report: _Report, segment: Segment) -> bool:
+    """Return whether a segment is an OBR that only repeats the report's own order, as some senders
+    do before each section.
+    """
     order = [segment.whole(3), segment.whole(4)]
     is_same = order == [report["OBR"].whole(3), report["OBR"].whole(4)]
     return segment.name == "OBR" and is_same and bool(order[0])
 
 
 def _document(location: str, report: _Report, stats: ReadStats) -> Document | None:
-    """None for a report that has no text, and says nothing of another."""
+    """Convert an HL7 report to a note with its version, or return None if it has no text and does
+    not withdraw, correct or replace another.
+    """
     lines = list(lines_of(report.body, stats))
     kind = report["TXA"].parts(2) if report["TXA"].whole(2) else report["OBR"].parts(4)
     text = text_of(location, lines, title=kind[1])
     number, version = (
-        _of_document(report, text) if report["TXA"].whole(12) else _of_result(report, lines)
+        _document_version(report, text)
+        if report["TXA"].whole(12)
+        else _result_version(report, lines)
     )
     if version.status == Status.WITHDRAWN:
         text = ""
@@ -131,11 +147,15 @@ def _document(location: str, report: _Report, stats: ReadStats) -> Document | No
     return Document(location, note, version=version)
 
 
-def _of_document(report: _Report, text: str) -> tuple[str, Version]:
-    """The number and version of a document, by its TXA segment and the message's event."""
+def _document_version(report: _Report, text: str) -> tuple[str, Version]:
+    """Return the number and the version of an HL7 document, from its TXA segment and the message's
+    event.
+
+    The version says whether it is an addendum, an edit, a replacement or a cancellation.
+    """
     document, event = report["TXA"], report.event
     namespace = document.parts(12)[1] or report.facility
-    name, parent = (_entity("document", document.parts(at), namespace) for at in (12, 13))
+    name, parent = (_qualified_id("document", document.parts(at), namespace) for at in (12, 13))
     version = Version(IdKind.NOTE, name, order=Order.STREAM)
     if event in _ADDENDA and parent in (None, name):  # it has no number but its parent's
         version = version._replace(key=f"{name} addendum {text}", aliases=(f"{name} addenda",))
@@ -152,11 +172,15 @@ def _of_document(report: _Report, text: str) -> tuple[str, Version]:
     return document.parts(12)[0] or document.parts(12)[2], version
 
 
-def _of_result(report: _Report, lines: list[Line]) -> tuple[str, Version]:
-    """The number and version of an order's report. One order may have several, for OBR-4."""
+def _result_version(report: _Report, lines: list[Line]) -> tuple[str, Version]:
+    """Return the order number and the version of an HL7 result, from its OBR and OBX segments.
+
+    The version has its status, and says whether it is an addendum. One order may have several
+    reports, told apart by OBR-4.
+    """
     order, results = report["OBR"], report.results
     given = order.parts(3) if order.parts(3)[0] else order.parts(2)
-    name, service = _entity("order", given, report.facility), order.parts(4)[0]
+    name, service = _qualified_id("order", given, report.facility), order.parts(4)[0]
     key = f"{name} {service}"
     version = Version(IdKind.UNSURE, key, (name,) if name else (), order=Order.STREAM)
     codes = {each.parts(3)[0] for each in results if each.code(2) in TEXT_TYPES}
@@ -176,25 +200,35 @@ def _of_result(report: _Report, lines: list[Line]) -> tuple[str, Version]:
 
 
 def _is_addendum(lines: list[Line], report: _Report) -> bool:
+    """Return whether an HL7 result is an addendum, going by its headings, its first words or its
+    OBX statuses.
+    """
     is_named_so = all(_ADDENDUM.search(f"{line.code} {line.heading}") for line in lines)
     starts_so = lines[0].text.lstrip(" *-=").lower().startswith("addend")
     return is_named_so or starts_so or report.has_only([_APPENDED])
 
 
-def _entity(kind: str, parts: list[str], usual_namespace: str) -> str | None:
-    """A number with the namespace in which it is unique."""
+def _qualified_id(kind: str, parts: list[str], usual_namespace: str) -> str | None:
+    """Return the number of a document or an order with its kind and the namespace in which it is
+    unique, or None if it has no number.
+    """
     number = parts[0] or parts[2]
     return f"{kind} {number} {parts[1] or usual_namespace}" if number else None
 
 
 def _time(report: _Report) -> float | None:
-    """When the report last changed, or else when the message was sent."""
+    """Return when an HL7 report last changed, or else when its message was sent, in seconds since
+    1970.
+    """
     changed = report["OBR"].parts(22)[0] if not report["TXA"].whole(12) else ""
     return seconds_of(changed) or seconds_of(report["MSH"].parts(7)[0])
 
 
 def _patient(report: _Report, stats: ReadStats) -> str | None:
-    """An id that names no authority is the sending facility's own."""
+    """Choose the patient's id among those in an HL7 report's PID segment, leaving out SSNs.
+
+    An id that names no authority is the sending facility's own.
+    """
     patient, ids = report["PID"], []
     ssn = patient.code(19).replace("-", "")
     for number, _, _, assigner, kind, *_ in patient.repetitions(3 if patient.whole(3) else 2):

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from medsyn.data.readers.documents import ReadStats
-from medsyn.data.readers.notes.attachments import decoded, preference
+from medsyn.data.readers.notes.attachments import decode_attachment, plainness_rank
 from medsyn.data.readers.notes.hl7_segments import Segment
 
 TEXT_TYPES = ("TX", "FT", "ST", "ED")
@@ -31,23 +31,27 @@ class Line(NamedTuple):
 
 
 def lines_of(segments: Sequence[Segment], stats: ReadStats) -> Iterator[Line]:
-    """A comment goes with the observation before it, and is withdrawn with that."""
+    """Yield the lines of text in a report's OBX and NTE segments, leaving out withdrawn results and
+    the comments on them.
+    """
     is_withdrawn = False
     for segment in segments:
         if segment.name == "OBX":
             is_withdrawn = segment.code(11) in WITHDRAWN_RESULTS
             if not is_withdrawn:
-                yield from _observed(segment, stats)
+                yield from _lines_of_result(segment, stats)
         elif segment.name == "NTE" and not is_withdrawn:
-            yield Line("NTE", "", _plain(segment, 3))
+            yield Line("NTE", "", _field_text(segment, 3))
 
 
 def text_of(location: str, lines: Sequence[Line], title: str) -> str:
-    """Each run of lines starts with its question, such as "Rule out:", unless that is `title`."""
+    """Join a report's lines into its text, decoding base64 and putting each informative heading,
+    such as "Rule out:", before its lines.
+    """
     pieces, was_headed = list[str](), False
     for (_, heading), run in groupby(lines, key=lambda line: (line.code, line.heading)):
         text = "\n".join(_texts(location, list(run))).strip("\n")
-        is_headed = _adds_something(heading, text, title)
+        is_headed = _is_informative(heading, text, title)
         # Some senders give each line a code of its own, so only a heading ends a paragraph.
         pieces.append("\n\n" if is_headed or was_headed else "\n")
         pieces.append(f"{heading}: {text}" if is_headed else text)
@@ -55,30 +59,39 @@ def text_of(location: str, lines: Sequence[Line], title: str) -> str:
     return "".join(pieces).strip()
 
 
-def _adds_something(heading: str, text: str, title: str) -> bool:
+def _is_informative(heading: str, text: str, title: str) -> bool:
+    """Return whether a heading is worth putting before its text: it is not generic, the report's
+    title, or how the text already starts.
+    """
     folded = heading.casefold()
     is_said = folded == title.casefold() or text.casefold().startswith(folded)
     return bool(text) and not (is_said or _SAYS_NOTHING.fullmatch(heading))
 
 
 def _texts(location: str, lines: list[Line]) -> Iterator[str]:
-    """A document in base64 may be cut over several segments, at any letter."""
+    """Yield the text of each line, with consecutive base64 pieces joined and decoded.
+
+    A document in base64 may be cut over several segments, at any letter.
+    """
     for kind, run in groupby(lines, key=lambda line: line.encoded_type):
         if kind is None:
             yield from (line.text for line in run)
         else:
             documents = re.findall("[^=]+=*", "".join(line.text for line in run))
-            yield from (decoded(location, document, kind) for document in documents)
+            yield from (decode_attachment(location, document, kind) for document in documents)
 
 
-def _observed(segment: Segment, stats: ReadStats) -> Iterator[Line]:
+def _lines_of_result(segment: Segment, stats: ReadStats) -> Iterator[Line]:
+    """Yield the lines of text or base64 in one OBX segment, and count the attachments that are not
+    text.
+    """
     kind, code = segment.code(2), segment.parts(3)[0]
     heading = segment.parts(3)[1].strip(" :")
     if kind in ("TX", "FT", "ST"):
-        yield Line(code, heading, _plain(segment, 5))
+        yield Line(code, heading, _field_text(segment, 5))
     attachments = segment.repetitions(5) if kind in ("ED", "RP") else []
     for number, (_, family, subtype, encoding, data, *_) in enumerate(attachments):
-        is_text = kind == "ED" and preference(subtype or family) is not None
+        is_text = kind == "ED" and plainness_rank(subtype or family) is not None
         if is_text and encoding.lower() == "a":
             yield Line(code, "", data)
         elif is_text and encoding.lower() == "base64":
@@ -91,6 +104,9 @@ def _observed(segment: Segment, stats: ReadStats) -> Iterator[Line]:
             stats.skipped["attachment(s) that are an address, or a PDF or other file"] += 1
 
 
-def _plain(segment: Segment, number: int) -> str:
-    """Senders leave ^ and & unescaped in text, so it is not split at those."""
+def _field_text(segment: Segment, number: int) -> str:
+    """Return a field as text, with a line for each repetition.
+
+    Senders leave ^ and & unescaped in text, so it is not split at those.
+    """
     return segment.whole(number).replace(segment.tilde, "\n").replace('""', "")

@@ -20,6 +20,8 @@ _LIKE_AN_SSN = re.compile(r"\d{3}-\d\d-\d{4}")
 
 
 class Identifier(NamedTuple):
+    """One of a patient's ids, with the authority that assigned it and its type, such as MR."""
+
     number: str
     authority: str | None = None
     type: str | None = None
@@ -28,7 +30,11 @@ class Identifier(NamedTuple):
 
 
 def choose_patient(ids: Sequence[Identifier], stats: ReadStats) -> str | None:
-    """The sender's record number, whatever the order of `ids`, and never an SSN or the like."""
+    """Choose the best of a patient's ids, which is the sender's medical record number, or return
+    None if none is usable.
+
+    An SSN or other government id is never chosen, and the order of `ids` does not matter.
+    """
     usable = [each for each in ids if each.number and not _is_from_a_government(each)]
     if not usable:
         if any(each.number for each in ids):
@@ -39,10 +45,14 @@ def choose_patient(ids: Sequence[Identifier], stats: ReadStats) -> str | None:
 
 
 def _is_record_number(id_: Identifier) -> bool:
+    """Return whether an id's type says that it is a medical record number."""
     return (id_.type or "").upper() in _RECORD_NUMBERS
 
 
 def _is_from_a_government(id_: Identifier) -> bool:
+    """Return whether an id is an SSN, a passport number or the like, going by its type, its
+    authority or its shape.
+    """
     if (id_.type or "").upper() in _GOVERNMENT_TYPES:
         return True
     if any(map(_GOVERNMENT_AUTHORITY.fullmatch, (id_.authority or id_.number).split("&"))):
@@ -51,4 +61,7 @@ def _is_from_a_government(id_: Identifier) -> bool:
 
 
 def _preference(id_: Identifier) -> tuple[bool, int, str, str]:
+    """Return a sort key for a patient's ids that puts record numbers first, and then those whose
+    authority is nearest the sender.
+    """
     return not _is_record_number(id_), -id_.nearness, id_.authority or "~", id_.number

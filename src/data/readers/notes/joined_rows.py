@@ -18,22 +18,26 @@ _RARER_BY = 0.5  # on the Zipf scale: a row that is not full mostly ends with a 
 _IN_MARKUP = re.compile(r"(\\[a-z'\d-]*|<[A-Za-z/][^<>]*|<|&#?\w*)$")
 
 
-def by_line(rows: Iterator[Row]) -> Iterator[Row]:
-    """Yield each version of each note as one row. Lines may come in any order, so are sorted."""
+def join_rows(rows: Iterator[Row]) -> Iterator[Row]:
+    """Join the table rows that are numbered lines of one note, and yield one row for each version
+    of each note.
+
+    The lines may come in any order, so they are sorted on disk.
+    """
     with closing(sqlite3.connect("")) as database:  # a private file, which SQLite removes
         database.execute("CREATE TABLE rows (version, line, location, cells)")
         database.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", map(_sortable, rows))
         found = database.execute("SELECT * FROM rows ORDER BY version, line, rowid")
         for _, version in groupby(found, key=lambda row: row[0]):
             lines = groupby(version, key=lambda row: row[1])
-            yield _joined(
-                _one_of([(location, json.loads(cells)) for *_, location, cells in same])
+            yield _merge_rows(
+                _deduplicate([(location, json.loads(cells)) for *_, location, cells in same])
                 for _, same in lines
             )
 
 
 def as_number(cell: object) -> float | None:
-    """0 for an empty cell, and None for one that is no number."""
+    """Parse a cell as a number, giving 0 for an empty cell and None for one that is no number."""
     try:
         return 0 if is_missing(cell) else float(str(cell).replace(",", "."))
     except ValueError:
@@ -41,6 +45,9 @@ def as_number(cell: object) -> float | None:
 
 
 def _sortable(row: Row) -> tuple[str, float, str, str]:
+    """Convert a row to what is sorted in SQLite: a key for its note and version, its line number,
+    its location and its cells as JSON.
+    """
     location, cells = row
     require_unrounded_ids(location, cells)
     if (line := as_number(cells.get("line"))) is None:
@@ -50,8 +57,12 @@ def _sortable(row: Row) -> tuple[str, float, str, str]:
     return ascii(version), line, location, json.dumps(cells, default=str)
 
 
-def _one_of(rows: list[Row]) -> Row:
-    """A join with another table repeats rows."""
+def _deduplicate(rows: list[Row]) -> Row:
+    """Return the first of the rows that give the same line of a note, and raise a `UserError` if
+    their contents differ.
+
+    A join with another table repeats rows.
+    """
     first = rows[0][1]
     for location, cells in rows:
         if any(
@@ -64,7 +75,10 @@ def _one_of(rows: list[Row]) -> Row:
     return rows[0]
 
 
-def _joined(rows: Iterator[Row]) -> Row:
+def _merge_rows(rows: Iterator[Row]) -> Row:
+    """Merge the rows of one note into one row, joining their texts and filling missing cells from
+    later rows.
+    """
     location, cells = next(rows)
     texts, length = [cells.get("text")], 0
     for _, row in rows:
@@ -79,11 +93,18 @@ def _joined(rows: Iterator[Row]) -> Row:
 
 
 def join_lines(parts: Sequence[str]) -> str:
-    """A cut may fall inside a word, or at a space that the export then trimmed."""
+    """Join the pieces of a note's text, guessing at each cut whether a space, a line break or
+    nothing belongs there.
+
+    A cut may fall inside a word, or at a space that the export then trimmed.
+    """
     return parts[0] + "".join(_gap(left, right) + right for left, right in pairwise(parts))
 
 
 def _gap(left: str, right: str) -> str:
+    """Guess what belongs between two consecutive pieces of a note's text: nothing, a space or a
+    line break.
+    """
     if not (left and right):
         return "\n"
     is_full = len(left) >= _NARROWEST_COLUMN and len(left) % _ROUND == 0

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from medsyn.data.patients import patient_id
 from medsyn.data.readers.documents import Document, Label, ReadStats
-from medsyn.data.readers.notes.joined_rows import as_number, by_line
+from medsyn.data.readers.notes.joined_rows import as_number, join_rows
 from medsyn.data.readers.notes.row_versions import RowVersions
 from medsyn.data.readers.parsing.cells import (
     is_missing,
@@ -29,10 +29,12 @@ _EXAMPLE = '{"id": "n1", "text": "No SOB.", "mentions": [{"spans": [[3, 6]], "co
 
 
 def _as_identifier(value: Any) -> Any:
+    """Normalise a cell to an id's text, and leave a list or a dict for validation to refuse."""
     return value if isinstance(value, list | dict) else tidy_identifier(value)
 
 
 def _as_code(value: Any) -> Any:
+    """Convert a code to trimmed text, and refuse a float, which may have lost a trailing zero."""
     if isinstance(value, float):
         raise ValueError("needs quotes, since 410.10 and 410.1 are two codes but one number")
     return str(value).strip() if isinstance(value, int | str) else value
@@ -46,11 +48,16 @@ def _as_codes(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
+    """Parse a cell as JSON if it is text, as the mentions of a CSV file are, and else leave it as
+    it is.
+    """
     return from_json(value) if isinstance(value, str) else value
 
 
 def _years(age: object) -> float | None:
-    """Parse an age, which may have a decimal comma or be capped, as in "90+" and ">89"."""
+    """Parse an age in years, or return None. It may have a decimal comma or be capped, as in "90+"
+    and ">89".
+    """
     number = str(age).strip(" >+").replace(",", ".")
     return float(number) if re.fullmatch(r"\d+(\.\d*)?", number) else None
 
@@ -60,10 +67,14 @@ _Code = Annotated[str, BeforeValidator(_as_code)]
 
 
 class _Record(BaseModel):
+    """The base of the models that validate a row or a JSON object."""
+
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, record: Any) -> Any:
-        """Keys match in any letter case, and a blank value is the same as none."""
+        """Normalise a record's keys and drop its blank values before validation, but keep its text
+        even if that is blank.
+        """
         if not isinstance(record, dict):
             raise ValueError("should be a JSON object")
         fields = {column_key(key): value for key, value in record.items()}
@@ -77,12 +88,16 @@ class _Record(BaseModel):
 
 
 class _MentionRecord(_Record):
+    """A gold mention as the JSONL format gives it."""
+
     spans: tuple[Span, ...]
     concept: _Code | None = None
     type: _Identifier | None = None
 
 
 class _NoteRecord(_Record):
+    """A note as a table's row or a line of JSONL gives it."""
+
     id: _Identifier
     text: str
     patient: _Identifier | None = None
@@ -96,11 +111,15 @@ class _NoteRecord(_Record):
 
 
 def read(table: Table, name: str, stats: ReadStats) -> Iterator[Document]:
-    """Yield a document for each row. Without an id, a row is called `name:row number`."""
+    """Yield a note for each row of a table, with its version and any gold mentions, after joining
+    rows that are lines of one note.
+
+    Without an id, a row is called `name:row number`.
+    """
     versions = RowVersions(table)
     for number, (location, row) in enumerate(_whole_notes(table), start=1):
         require_unrounded_ids(location, row)
-        version = versions.of(row)
+        version = versions.version_of(row)
         if not is_missing(row.get("age")):
             row["age"] = _years(row["age"])
             stats.remarks["note(s) whose age is not a number of years"] += row["age"] is None
@@ -130,13 +149,13 @@ def read_withdrawals(table: Table, stats: ReadStats) -> Iterator[Document]:
     """Yield a notice for each note that a table without text marks as deleted."""
     versions = RowVersions(table)
     for location, row in table.tidy_rows():
-        if row["id"] and (version := versions.of(row)).status == Status.WITHDRAWN:
+        if row["id"] and (version := versions.version_of(row)).status == Status.WITHDRAWN:
             note = Note(row["id"], "", row["patient"])
             yield Document(location, note, version=version._replace(has_text=False))
 
 
 def patients_of(table: Table) -> Iterator[tuple[str, str]]:
-    """Each note's key and patient, from a table without text, such as Epic's HNO_INFO."""
+    """Yield each note's id with its patient, from a table without text, such as Epic's HNO_INFO."""
     versions = RowVersions(table)
     for _, row in table.tidy_rows():
         if row["id"] and row["patient"]:
@@ -144,15 +163,20 @@ def patients_of(table: Table) -> Iterator[tuple[str, str]]:
 
 
 def _whole_notes(table: Table) -> Iterator[Row]:
-    rows = _in_parts(table) if "impression" in table.columns else table.rows()
+    """Return a table's rows with one for each note: numbered lines are joined, and an impression is
+    split from its narrative.
+    """
+    rows = _split_impressions(table) if "impression" in table.columns else table.rows()
     # A column called "line" may also hold a service's name.
     lines = (as_number(cells.get("line")) for _, cells in table.rows())
     is_cut = {"id", "line"} <= table.columns.keys() and next(lines, None) is not None
-    return by_line(rows) if is_cut else rows
+    return join_rows(rows) if is_cut else rows
 
 
-def _in_parts(table: Table) -> Iterator[Row]:
-    """Epic keeps a report's narrative and impression apart. Each is read as a note of its own."""
+def _split_impressions(table: Table) -> Iterator[Row]:
+    """Yield a table's rows, with a row of its own for each report's impression, which Epic keeps
+    apart from the narrative.
+    """
     text = column_key(table.columns["text"])
     for location, cells in table.rows():
         yield location, cells | {"part": "impression" if text == "impression" else None}

@@ -7,7 +7,7 @@ from typing import Any
 from medsyn.data.dates import Dates, seconds_of
 from medsyn.data.readers.notes.joined_rows import as_number
 from medsyn.data.readers.parsing.cells import is_missing, tidy_identifier
-from medsyn.data.readers.parsing.columns import NOTES, column_key, names_a_note, names_an_order
+from medsyn.data.readers.parsing.columns import NOTES, column_key, is_note_id_column, names_an_order
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.versions.stated import IdKind, Order, Status, Version
 from medsyn.support.errors import UserError
@@ -24,23 +24,29 @@ _EPIC_STATUS, _EPIC_DELETED = "notestatusc", "4"
 
 
 class RowVersions:
-    """Reads the columns of one table."""
+    """Reads from each row of one table which note it is, which version, and with what status."""
 
     def __init__(self, table: Table) -> None:
+        """Work out from a table's column names how surely its ids name notes, and how to read its
+        statuses and versions.
+        """
         id_column = table.columns.get("id", "")
         is_users_choice = column_key(id_column) not in map(column_key, NOTES["id"])
-        is_sure = names_a_note(id_column) or (bool(id_column) and is_users_choice)
+        is_sure = is_note_id_column(id_column) or (bool(id_column) and is_users_choice)
         self._kind = IdKind.NOTE if is_sure else IdKind.UNSURE
         self._is_of_orders = names_an_order(id_column)
         self._status_column = column_key(table.columns.get("status", ""))
         self._scale = column_key(table.columns.get("version", ""))
         self._times = Dates(lambda: (str(row.get("version")) for _, row in table.rows()), None)
 
-    def of(self, row: dict[str, Any]) -> Version:
+    def version_of(self, row: dict[str, Any]) -> Version:
+        """Return what a row says of its note's version: the kind of id, the status, the version
+        number or time, and which part it holds.
+        """
         status = self._status(row)
         if is_missing(row.get("id")):
             return Version(IdKind.NONE, status=status)
-        version = self._ordered(Version(self._kind, status=status, piece=_piece(row)), row)
+        version = self._with_order(Version(self._kind, status=status, piece=_piece(row)), row)
         if not (self._is_of_orders or row.get("part")):
             return version
         name = self.name_of(row)
@@ -50,11 +56,16 @@ class RowVersions:
         return version._replace(key=key, aliases=(name,), replaces=(name,) if is_notice else ())
 
     def name_of(self, row: dict[str, Any]) -> str:
-        """What all parts of a row's note go by, in any table."""
+        """Return the id that all parts of a row's note share in any table, with "order " before it
+        if it is an order's.
+        """
         prefix = "order " if self._is_of_orders else ""
         return f"{prefix}{tidy_identifier(row['id'])}"
 
     def _status(self, row: dict[str, Any]) -> Status | None:
+        """Return whether a row's note is withdrawn, preliminary, final or corrected, from its error
+        flag and its status column, or else None.
+        """
         if "error" in row and str(tidy_identifier(row["error"])).lower() not in _NOT_SET:
             return Status.WITHDRAWN
         if not (status := (tidy_identifier(row.get("status")) or "").lower()):
@@ -66,8 +77,11 @@ class RowVersions:
             return Status.WITHDRAWN
         return _STAGES.get(status) if self._kind == IdKind.NOTE else None
 
-    def _ordered(self, version: Version, row: dict[str, Any]) -> Version:
-        """A version may be a number, as in 2 or "v2", a letter, or the time of the last change."""
+    def _with_order(self, version: Version, row: dict[str, Any]) -> Version:
+        """Return the version with the number or the time from the row's version column.
+
+        That may be a number, as in 2 or "v2", a letter, or the time of the last change.
+        """
         if (cell := tidy_identifier(row.get("version"))) is None:
             return version
         is_letter = len(cell) == 1 and cell.isalpha()
@@ -79,7 +93,11 @@ class RowVersions:
 
 
 def _piece(row: dict[str, Any]) -> str:
-    """A note's later lines may be in another file, and its addenda may have its id."""
+    """Return a label for a row that holds only an addendum or the later lines of its note, or "" if
+    it holds the beginning.
+
+    A note's later lines may be in another file, and its addenda may have its id.
+    """
     if "addend" in str(row.get("category")).lower():
         return f"addendum {row.get('text')}"
     first_line = as_number(row.get("line")) or 0

@@ -12,7 +12,7 @@ _END = "[report_end]"
 
 
 def open_reports(file: TextFile, roles: Roles) -> Table | None:
-    """None if the file is not in this layout."""
+    """Open a file of RPDR reports as a table, or return None if it is not in that layout."""
     lines = file.head.split("\n")
     for number, line in enumerate(lines[: LINES_ABOVE_HEADER + 1], start=1):
         names = [name.strip() for name in line.split("|")]
@@ -27,13 +27,20 @@ def open_reports(file: TextFile, roles: Roles) -> Table | None:
 
 
 def _has_an_end(file: TextFile, is_likely: bool) -> bool:
-    """The first report may be longer than the file's head."""
+    """Return whether a line near the start of a file ends with [report_end].
+
+    It reads further if the file is likely RPDR's, since the first report may be longer than the
+    file's head.
+    """
     with file.open() as text:
         start = text.read(MAX_NOTE_CHARACTERS) if is_likely else file.head
     return any(line.strip().endswith(_END) for line in start.lower().split("\n"))
 
 
 def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]) -> Iterator[Row]:
+    """Yield the location and the cells of each report in an RPDR file, and raise a `UserError` for
+    one that is cut off.
+    """
     lines, length, location = list[str](), 0, ""
     with file.open() as text:
         for number, line in file.numbered(text):
@@ -44,7 +51,10 @@ def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]
                 length, location = 0, f"{file.path}, line {number}"
                 if line.count("|") < len(names) - 1:
                     raise UserError(f"{location}: a report should start here. Copy the file again.")
-            elif line.count("|") >= len(names) - 1 and _ids(line) == _ids(lines[0]) != []:
+            elif (
+                line.count("|") >= len(names) - 1
+                and _numeric_places(line) == _numeric_places(lines[0]) != []
+            ):
                 raise UserError(f"{location}: this report has no {_END}. Copy the file again.")
             lines.append(line)
             if (length := length + len(line)) > MAX_NOTE_CHARACTERS:
@@ -57,7 +67,10 @@ def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]
         raise UserError(f"{location}: the last report has no {_END}. Copy the file again.")
 
 
-def _ids(line: str) -> list[int]:
-    """Which of a line's cells are numbers, if the first is. A report's first line has its own."""
+def _numeric_places(line: str) -> list[int]:
+    """Return the positions of a line's cells that are numbers, or none unless the first is.
+
+    The first lines of all reports have the same positions.
+    """
     cells = line.split("|")[:-1]
     return [at for at, cell in enumerate(cells) if cell.isdigit() and cells[0].isdigit()]

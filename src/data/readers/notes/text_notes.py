@@ -13,12 +13,16 @@ _SHARE_REPORT = re.compile(r"(?P<subject>\d{5})-\d{6}(-(?P<category>[A-Z_]+))?",
 
 
 def note_name(file_name: str) -> str:
-    """Strip folders and suffixes, leaving the name that a note and its annotations share."""
+    """Strip folders and suffixes from a file name, leaving the name that a note and its annotations
+    share.
+    """
     return _SUFFIXES.sub("", re.split(r"[/\\]", file_name.strip())[-1])
 
 
 def read(file: TextFile, note_id: str, stats: ReadStats) -> Iterator[Document]:
-    """Yield the file's note. A ShARe file name also gives the MIMIC subject id and the category."""
+    """Yield a plain-text file as one note. A ShARe file name also gives the MIMIC subject id and
+    the category.
+    """
     report = _SHARE_REPORT.fullmatch(note_name(file.path.name))
     patient = str(int(report["subject"])) if report else None
     category = report["category"] if report else None

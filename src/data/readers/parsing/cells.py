@@ -14,14 +14,16 @@ _ID_ROLES = ("id", "note", "patient", "admission", "concept")
 
 
 def is_missing(value: object) -> bool:
-    """Whether a cell is None, NaN, blank or a marker such as NULL or N/A."""
+    """Return whether a cell is None, NaN, blank or a marker such as NULL or N/A."""
     if isinstance(value, str):
         return value.strip()[:_PREFIX_LENGTH].lower() in _MISSING
     return value is None or value != value
 
 
 def tidy_identifier(value: object) -> str | None:
-    """Normalise an id to text, so that 123, 123.0 and "123.0" are equal. None if missing."""
+    """Normalise an id to text, so that 123, 123.0 and "123.0" are equal, or return None if it is
+    missing.
+    """
     if is_missing(value):
         return None
     text = str(value).strip()

@@ -102,24 +102,31 @@ def column_key(name: str) -> str:
     return re.sub(r"^(\ufeff|\xef\xbb\xbf)\"?|[\s_\"-]", "", name.lower())
 
 
-def names_a_note(column: str) -> bool:
-    """Whether it is surely a note's id. A column called `id` may be anything's."""
+def is_note_id_column(column: str) -> bool:
+    """Return whether a column's name shows that it holds notes' ids, as `note_id` does and a bare
+    `id` does not.
+    """
     return column_key(column) in map(column_key, (*_NOTE_ID, *_HOSPITAL_NOTE_ID, _ORDER_ID))
 
 
 def names_an_order(column: str) -> bool:
-    """Epic numbers its orders, whose results are reports, apart from its notes."""
+    """Return whether a column holds Epic's order ids, which are numbered apart from its notes."""
     return column_key(column) == column_key(_ORDER_ID)
 
 
-def rivals(names: Collection[str], role: str) -> list[str]:
-    """The columns that fit a role of a table of notes equally well."""
+def equally_fitting(names: Collection[str], role: str) -> list[str]:
+    """List the columns of a table of notes that fit a role, such as text or patient,
+    equally well.
+    """
     groups = (match_columns(names, {role: group}) for group in _RIVALS[role])
     return [found[role] for found in groups if found]
 
 
-def listed(names: Collection[str]) -> str:
-    """A sentence that lists a header. A first row that may be data instead is not shown."""
+def describe_header(names: Collection[str]) -> str:
+    """Return a sentence that lists a table's column names, for an error message.
+
+    If the first row may be data, only its number of cells is given.
+    """
     is_header = match_columns(names, NOTES) and not _are_values(names)
     if not (is_header and all(len(name.split()) <= _MOST_WORDS for name in names)):
         return f"Its first row has {len(names)} cell(s), and may be no header."
@@ -148,7 +155,9 @@ def header_rank(number: int, cells: list[str], roles: Roles, first_names: float)
 
 
 def _are_values(cells: Collection[str]) -> bool:
-    """Whether a row holds a number or a date, and so is no header, whatever words it has."""
+    """Return whether any cell of a row starts with a digit, as numbers and dates do, so that the
+    row is no header.
+    """
     return any(cell[:1].isdigit() for cell in cells)
 
 

@@ -25,7 +25,7 @@ _FROM_A_DATABASE = re.compile(r"[-+ ]*-{2,}[-+ ]*|\(\d+ rows?(?: affected)?\)|Co
 
 
 def open_delimited(file: TextFile, roles: Roles) -> Table:
-    """Find the header and the delimiter.
+    """Open a CSV or similar file as a table, finding its header line and its delimiter.
 
     The header is the first line with two known columns, under the delimiter that gives the most.
     """
@@ -56,6 +56,11 @@ def open_delimited(file: TextFile, roles: Roles) -> Table:
 def _rows(
     file: TextFile, header: int, dialect: dict[str, Any], names: list[str], columns: dict[str, str]
 ) -> Iterator[Row]:
+    """Yield the location and the cells of each row below a CSV file's header, and raise a
+    `UserError` for a malformed one.
+
+    Blank rows, repeated headers and a database's rules and footers are skipped.
+    """
     indices = column_places(names, columns, f"{file.path}, line {header}")
     csv.field_size_limit(MAX_NOTE_CHARACTERS)
     with file.open(newline="") as text:
@@ -99,6 +104,9 @@ class _Lines:
     starts_row = True
 
     def __init__(self, lines: Iterator[str], delimiter: str, columns: int, head: list[str]) -> None:
+        """Set up reading the lines in pairs, and see from the file's head whether each line is a
+        whole row and whether cells are quoted.
+        """
         self._pairs = pairwise(chain(lines, [""]))
         self._delimiter, self._columns = delimiter, columns
         cell = re.compile(f"(?<![^{delimiter}]) ?{_QUOTED}(?![^{delimiter}])")
@@ -107,6 +115,9 @@ class _Lines:
         self._quotes_cells = any(map(cell.search, head))
 
     def __iter__(self) -> Iterator[str]:
+        """Yield the file's lines, quoting the cells of a row whose stray quote marks would
+        otherwise join it to the next.
+        """
         for line, following in self._pairs:
             starts_row, self.starts_row = self.starts_row, False
             if starts_row and '"' in line and self._are_rows(line, following):
@@ -115,9 +126,13 @@ class _Lines:
                 yield line
 
     def _is_whole(self, line: str) -> bool:
+        """Return whether a line has just as many delimiters as a whole row."""
         return line.count(self._delimiter) == self._columns - 1
 
     def _are_rows(self, line: str, following: str) -> bool:
+        """Return whether a line and the next are each a whole row, so that a quote mark in the line
+        does not open a cell of several lines.
+        """
         if not following and (self._quotes_cells or not line.endswith(("\n", "\r"))):
             cells = line.rstrip().split(self._delimiter)
             if any(cell.lstrip().startswith('"') and cell.count('"') % 2 for cell in cells):
@@ -132,4 +147,5 @@ class _Lines:
 
 
 def _quoted(cell: str) -> str:
+    """Put a CSV cell in quotes and double those inside it, unless it is already properly quoted."""
     return cell if re.fullmatch(f" *{_QUOTED}", cell) else '"' + cell.replace('"', '""') + '"'

@@ -1,4 +1,4 @@
-"""The encoding of bytes that nobody has named one for."""
+"""Detects the encoding of bytes for which none was named."""
 
 import re
 
@@ -20,7 +20,7 @@ _ANOTHER_ALPHABET = re.compile(
 
 
 def encoding_of(sample: bytes) -> str:
-    """UTF-8 or UTF-16 if the sample is that, and else Windows-1252.
+    """Guess the encoding of some bytes: UTF-8 or UTF-16 if they are that, and else Windows-1252.
 
     chardet is given no choice among code pages: it takes one English note in twenty for Cyrillic.
     """
@@ -32,12 +32,15 @@ def encoding_of(sample: bytes) -> str:
 
 
 def require_readable(location: str, sample: bytes, encoding: str) -> None:
-    """Refuse bytes that were taken for Windows-1252, and would give words that no language has."""
+    """Raise a `UserError` if bytes that were taken for Windows-1252 look like another code page,
+    such as Cyrillic.
+    """
     if encoding == WINDOWS and _ANOTHER_ALPHABET.search(sample):
         raise UserError(f"{location} is neither Unicode nor Windows-1252. ", *NAME_IT)
 
 
 def is_known(encoding: str) -> bool:
+    """Return whether Python knows a text encoding of this name."""
     try:
         "".encode(encoding)  # which refuses codecs such as base64
     except LookupError:

@@ -33,12 +33,18 @@ _DAMAGE = (
 
 
 def open_workbook(file: TextFile, roles: Roles) -> Table:
+    """Open an Excel workbook as one table, made of the sheet whose header fits best and the others
+    that are laid out like it.
+    """
     with _sheets(file) as sheets:
         headers = {sheet.title: _header(sheet, roles) for sheet in sheets}
     best = max((names for _, names in headers.values()), key=lambda n: _fit(n, roles), default=[])
     columns = match_columns(best, roles)
 
     def rows() -> Iterator[Row]:
+        """Yield the rows of each sheet that is laid out like the best one, and refuse a sheet that
+        has text but no ids.
+        """
         with _sheets(file) as sheets:
             for sheet in sheets:
                 header, names = headers[sheet.title]
@@ -57,12 +63,18 @@ def open_workbook(file: TextFile, roles: Roles) -> Table:
 
 
 def _fit(names: list[str], roles: Roles) -> tuple[bool, int]:
+    """Return a sort key for a sheet's header: whether it has a text column, and then how many known
+    columns.
+    """
     columns = match_columns(names, roles)
     return "text" in columns, len(columns)
 
 
 def _header(sheet: Any, roles: Roles) -> tuple[int, list[str]]:
-    """The number and the cells of the first row with two known columns, or else the likeliest."""
+    """Find a sheet's header, and return its row number and its cells.
+
+    It is the first row with two known columns, or else the likeliest.
+    """
     rows = [
         (number, ["" if cell is None else str(cell).strip() for cell in row])
         for number, row in enumerate(islice(sheet.values, LINES_ABOVE_HEADER + 1), start=1)
@@ -73,6 +85,7 @@ def _header(sheet: Any, roles: Roles) -> tuple[int, list[str]]:
 
 
 def _rows(where: str, sheet: Any, header: int, columns: dict[str, int]) -> Iterator[Row]:
+    """Yield the location and the cells of each row below a sheet's header that is not blank."""
     for number, row in islice(enumerate(sheet.values, start=1), header, None):
         cells = {role: _cell(row[at] if at < len(row) else None) for role, at in columns.items()}
         if any(map(str.strip, cells.values())):
@@ -80,7 +93,11 @@ def _rows(where: str, sheet: Any, header: int, columns: dict[str, int]) -> Itera
 
 
 def _cell(value: object) -> str:
-    """As a CSV would have it. Excel keeps 15 digits, so a longer number shows as rounded."""
+    """Convert an Excel cell to the text that a CSV file would have.
+
+    Excel keeps 15 digits, so a longer number is written with an exponent, to show that it is
+    rounded.
+    """
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, int | float) and abs(value) >= 1e15:
@@ -90,6 +107,9 @@ def _cell(value: object) -> str:
 
 @contextmanager
 def _sheets(file: TextFile) -> Iterator[list[Any]]:
+    """Open a workbook for reading and yield its sheets, or raise a `UserError` if it is damaged or
+    has a password.
+    """
     from openpyxl import load_workbook
 
     try:

@@ -1,4 +1,4 @@
-"""A table, whatever holds it."""
+"""The type that holds a table of any format: CSV, Excel, Parquet, JSON or a DataFrame."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

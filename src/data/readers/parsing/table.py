@@ -23,9 +23,11 @@ _JSON_ROWS_FOR_NAMES = 100
 
 
 def open_table(file: TextFile, roles: Roles) -> Table:
-    """Detect the file's container format, and match its columns to `roles`."""
+    """Open a Parquet, Excel, JSON or delimited file as a table, and match its columns to
+    `roles`.
+    """
     if file.suffix == ".parquet":
-        return _parquet(file, roles)
+        return _open_parquet(file, roles)
     if file.is_binary:
         return open_workbook(file, roles)
     if is_json(file):
@@ -60,11 +62,13 @@ def open_frame(frame: Frame, roles: Roles) -> Table:
 
 
 def is_json(file: TextFile) -> bool:
+    """Return whether a file starts like a JSON object or a list of objects, and is not RTF."""
     start = "".join(file.head.split(maxsplit=2)[:2])
     return start.startswith(("{", "[{")) and not start.startswith("{\\rtf")
 
 
 def read_json_file(file: TextFile) -> Any:
+    """Parse a whole file as JSON, or raise a `UserError` that says where it is invalid."""
     with file.open() as text:
         try:
             return json.loads("".join(line for _, line in file.numbered(text)))
@@ -79,12 +83,18 @@ def read_json_file(file: TextFile) -> Any:
 
 
 def _by_role(rows: Iterator[Row], roles: Roles) -> Iterator[Row]:
+    """Yield JSON rows with their values keyed by role instead of by name, dropping the keys that
+    have no role.
+    """
     columns_of = cache(partial(match_columns, roles=roles))
     for location, row in rows:
         yield location, {role: row[name] for role, name in columns_of(tuple(row)).items()}
 
 
 def json_rows(file: TextFile) -> Iterator[Row]:
+    """Yield the location and the content of each object in a JSONL file or a JSON list, and refuse
+    anything that is no object.
+    """
     if file.head.lstrip().startswith("["):
         items = enumerate(read_json_file(file), start=1)
         rows = ((f"{file.path}, item {number}", item) for number, item in items)
@@ -99,6 +109,7 @@ def json_rows(file: TextFile) -> Iterator[Row]:
 
 
 def _parse_line(location: str, line: str) -> Any:
+    """Parse one line of JSONL, or raise a `UserError` that names its location."""
     try:
         return from_json(line)
     except ValueError as error:
@@ -108,7 +119,8 @@ def _parse_line(location: str, line: str) -> Any:
         ) from None
 
 
-def _parquet(file: TextFile, roles: Roles) -> Table:
+def _open_parquet(file: TextFile, roles: Roles) -> Table:
+    """Open a Parquet file as a table, or raise a `UserError` if pyarrow is not installed."""
     try:
         from pyarrow import ArrowException, parquet
     except ModuleNotFoundError:
@@ -116,6 +128,7 @@ def _parquet(file: TextFile, roles: Roles) -> Table:
 
     @contextmanager
     def opened() -> Iterator[Any]:
+        """Yield the opened Parquet file, and turn pyarrow's errors into a `UserError`."""
         try:
             with file.open_bytes() as raw, parquet.ParquetFile(raw) as table:
                 yield table
@@ -123,6 +136,9 @@ def _parquet(file: TextFile, roles: Roles) -> Table:
             raise UserError(f"{file.path} is not a whole Parquet file. Copy it again.") from None
 
     def rows() -> Iterator[Row]:
+        """Yield the location and the cells of each row of the Parquet file that is not blank,
+        reading only the needed columns.
+        """
         with opened() as table:
             batches = table.iter_batches(_PARQUET_ROWS_AT_ONCE, columns=sorted({*columns.values()}))
             for number, row in enumerate((r for b in batches for r in b.to_pylist()), start=1):

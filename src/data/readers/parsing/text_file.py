@@ -41,16 +41,19 @@ class TextFile:
 
     @property
     def suffix(self) -> str:
-        """The file's suffix in lower case, ignoring a final .gz."""
+        """Return the file's suffix in lower case, ignoring a final .gz."""
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
     @property
     def is_binary(self) -> bool:
+        """Return whether the file's suffix is that of Parquet or Excel."""
         return self.suffix in (".parquet", ".xlsx", ".xlsm")
 
     @cached_property
     def head(self) -> str:
-        """The start of the text, long enough to recognise its format."""
+        """Return the start of the file's text, which is enough to recognise its format, or "" for a
+        binary file.
+        """
         if self.is_binary:
             return ""
         with self.open(errors="replace") as file:
@@ -61,6 +64,9 @@ class TextFile:
 
     @cached_property
     def encoding(self) -> str:
+        """Return the file's encoding: the one that the user named, or that its XML or HTML
+        declares, or else the one detected.
+        """
         if self.named_encoding:
             return "utf-8-sig" if self.named_encoding == "utf-8" else self.named_encoding
         with self.open_bytes() as file:
@@ -70,7 +76,10 @@ class TextFile:
 
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
-        """Gzip is known by its content, since browsers unpack downloads and keep the .gz."""
+        """Open the file for reading bytes, decompressing it if it is gzipped.
+
+        Gzip is known by its content, since browsers unpack downloads and keep the .gz.
+        """
         try:
             with self.path.open("rb") as raw:
                 is_gzipped = raw.peek(2).startswith(b"\x1f\x8b")
@@ -80,6 +89,9 @@ class TextFile:
 
     @contextmanager
     def open(self, newline: str | None = None, errors: str = "strict") -> Iterator[TextIO]:
+        """Open the file for reading text in its encoding, and turn a decoding failure into a
+        `UserError`.
+        """
         if errors == "strict" and self.encoding == WINDOWS:
             require_readable(str(self.path), self._sample(), WINDOWS)
         try:
@@ -99,7 +111,9 @@ class TextFile:
                     yield f"{self.path}, line {number}", line.removesuffix("\n")
 
     def numbered(self, file: TextIO) -> Iterator[tuple[int, str]]:
-        """Yield the lines of this file, once opened, and refuse one that is past the limit."""
+        """Yield each line of the opened file with its number, and refuse a line that is
+        too long.
+        """
         for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""), 1):
             if len(line) == _MAX_LINE_CHARACTERS:
                 raise UserError(
@@ -109,17 +123,26 @@ class TextFile:
             yield number, line
 
     def read_note(self) -> str:
-        """Return the text with its line ends unchanged, since offsets may count them."""
+        """Read the file as one note's text, with its line ends unchanged, since offsets may count
+        them.
+        """
         with self.open(newline="") as file:
             return file.read(MAX_NOTE_CHARACTERS + 1)
 
     def _sample(self) -> bytes:
-        """Plain ASCII says nothing of an encoding, and the first accent may come late."""
+        """Return the file's first blocks of bytes that are not plain ASCII, from which to detect
+        its encoding.
+
+        ASCII says nothing of an encoding, and the first accent may come late.
+        """
         with self.open_bytes() as file:
             blocks = filterfalse(bytes.isascii, iter(lambda: file.read(_BLOCK_BYTES), b""))
             return b"".join(islice(blocks, SAMPLE_BYTES // _BLOCK_BYTES))
 
     def _undecodable(self) -> UserError:
+        """Return the error that names the first line of the file that is not valid in its
+        encoding.
+        """
         with self.open_bytes() as raw, io.TextIOWrapper(raw, self.encoding, "replace") as file:
             blocks = iter(lambda: file.read(_HEAD_CHARACTERS), "")
             line = 1
@@ -134,6 +157,7 @@ class TextFile:
         )
 
     def _remedy(self) -> tuple[str, ...]:
+        """Return the parts of a message that tell the user how to name the file's encoding."""
         return NAME_IT
 
 

@@ -12,12 +12,14 @@ from medsyn.support.errors import UserError
 
 
 def has_tag(tag: str, file: TextFile) -> bool:
-    """Whether the file is XML with this tag near its start."""
+    """Return whether a file is XML with this tag near its start."""
     return file.head.lstrip().startswith("<") and f"<{tag}" in file.head
 
 
 def elements(file: TextFile) -> Iterator[Element]:
-    """Yield each element when its end tag is read, so the root comes last."""
+    """Parse an XML file as a stream, and yield each element when its end tag is read, so the root
+    comes last.
+    """
     with file.open() as text:
         text.read(len(file.head) - len(file.head.lstrip()))  # nothing may precede the declaration
         # The parser gets one line at a time, so that the limit on a line's length holds.

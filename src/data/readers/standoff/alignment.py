@@ -20,7 +20,11 @@ _OffsetMap = Callable[[int], int]
 
 
 def annotate(document: Document, options: ReadOptions, stats: ReadStats) -> AnnotatedNote:
-    """Turn a document's labels into annotations. `options.on_mismatch` handles those that fail."""
+    """Turn a document's labels into annotations, aligning their offsets with the note's text and
+    checking their quotes.
+
+    A label that does not fit is an error, or is counted and skipped, as `options.on_mismatch` says.
+    """
     note = document.note
     offset_map: _OffsetMap = _identity
     if not document.exact:
@@ -49,7 +53,8 @@ def annotate(document: Document, options: ReadOptions, stats: ReadStats) -> Anno
 
 
 def best_offset_map(raw: str, labels: Sequence[Label]) -> tuple[int, _OffsetMap]:
-    """Return the number of mismatched labels under the best offset map, and that map.
+    """Find the way of counting offsets that fits the most labels, and return how many still do not
+    fit, and its conversion function.
 
     A tie goes to plain character offsets.
     """
@@ -64,6 +69,9 @@ def best_offset_map(raw: str, labels: Sequence[Label]) -> tuple[int, _OffsetMap]
 
 
 def _offset_maps(raw: str, has_quotes: bool) -> Iterator[_OffsetMap]:
+    """Yield a conversion function for each way in which a file may count offsets: characters,
+    characters with carriage returns, or bytes.
+    """
     yield _identity
     if "\r\n" in raw:
         yield lambda offset: offset - raw.count("\r\n", 0, offset + 1)
@@ -73,14 +81,21 @@ def _offset_maps(raw: str, has_quotes: bool) -> Iterator[_OffsetMap]:
 
 
 def _from_bytes(encoded: bytes) -> _OffsetMap:
+    """Return a function that converts an offset in UTF-8 bytes to one in characters, with line
+    feeds as line ends.
+    """
     return lambda offset: len(with_line_feeds(encoded[:offset].decode(errors="ignore")))
 
 
 def _identity(offset: int) -> int:
+    """Return the offset unchanged."""
     return offset
 
 
 def _spans(label: Label, offset_map: _OffsetMap) -> tuple[Span, ...]:
+    """Return a label's distinct spans in order, with their offsets converted to those of the note's
+    text.
+    """
     return tuple(sorted({(offset_map(start), offset_map(end)) for start, end in label.spans}))
 
 
@@ -90,6 +105,9 @@ def with_line_feeds(text: str) -> str:
 
 
 def _fits(text: str, spans: Sequence[Span], quote: str | None) -> bool:
+    """Return whether the text at some spans matches the quote, or without a quote, whether they
+    start and end at word boundaries.
+    """
     fragments = [text[start:end] for start, end in spans]
     if quote is not None:
         return _same_letters(" ".join(fragments), quote)
@@ -100,7 +118,8 @@ def _fits(text: str, spans: Sequence[Span], quote: str | None) -> bool:
 
 
 def _same_letters(found: str, quote: str) -> bool:
-    """Whether two strings match, allowing for symbols that an export replaced.
+    """Return whether the text found matches its quote, allowing for white space and for symbols
+    that an export replaced.
 
     Exports replace Greek letters and quote marks, but never an ASCII letter or digit.
     """

@@ -21,11 +21,13 @@ _Node = dict[str, Any]
 
 
 def is_json(file: TextFile) -> bool:
+    """Return whether a file is BioC JSON, which has the key "passages"."""
     head = file.head.lstrip()
     return head.startswith(("{", "[")) and re.search(r'"passages"\s*:', head) is not None
 
 
 def read_xml(file: TextFile, stats: ReadStats) -> Iterator[Document]:
+    """Yield each document of a BioC XML file as a note with its labels."""
     for element in elements(file):
         if element.tag == "document":
             yield _document(file, _as_json(element), stats)
@@ -44,6 +46,7 @@ def read_json(file: TextFile, stats: ReadStats) -> Iterator[Document]:
 
 
 def _as_json(element: Element) -> _Node:
+    """Convert a BioC XML element, with all that it holds, to the dict that BioC JSON would have."""
     node: _Node = {key: element.findtext(key) for key in ("id", "offset", "text")}
     node["infons"] = {infon.get("key", ""): infon.text for infon in element.findall("infon")}
     node["locations"] = [child.attrib for child in element.findall("location")]
@@ -53,6 +56,9 @@ def _as_json(element: Element) -> _Node:
 
 
 def _document(file: TextFile, document: _Node, stats: ReadStats) -> Document:
+    """Convert a BioC document to a note with its labels, rebuilding its text from the passages at
+    their offsets.
+    """
     note_id = str(document.get("id") or "").strip()
     if not note_id:
         raise UserError(f"{file.path}: a document has no id. Give each one its own.")
@@ -75,13 +81,16 @@ def _document(file: TextFile, document: _Node, stats: ReadStats) -> Document:
                 labels.append(_label(location, annotation, infons))
     # The passages' offsets count whatever the annotations' do.
     texts = [_join(location, pieces, len)]
-    if all(start + _bytes(text) < following for (start, text), (following, _) in pairwise(pieces)):
-        texts.insert(0, _join(location, pieces, _bytes))
+    if all(
+        start + _byte_length(text) < following for (start, text), (following, _) in pairwise(pieces)
+    ):
+        texts.insert(0, _join(location, pieces, _byte_length))
     text = min(dict.fromkeys(texts), key=lambda text: best_offset_map(text, labels)[0])
     return Document(location, Note(note_id, text), labels)
 
 
-def _bytes(text: str) -> int:
+def _byte_length(text: str) -> int:
+    """Return the length of a text in UTF-8 bytes."""
     return len(text.encode())
 
 
@@ -97,6 +106,7 @@ def _join(location: str, pieces: list[tuple[int, str]], size: Callable[[str], in
 
 
 def _label(location: str, annotation: _Node, infons: dict[str, Any]) -> Label:
+    """Convert a BioC annotation to a label with its spans, concept, type and quoted text."""
     spans = []
     for fragment in annotation.get("locations") or []:
         start, length = (parse_offset(fragment.get(key), location) for key in ("offset", "length"))

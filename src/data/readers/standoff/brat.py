@@ -17,6 +17,9 @@ _OTHER = re.compile(r"[REAM*#]\S*\t.*")
 
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[StandoffLabel]:
+    """Yield each mention in a brat .ann file as a label with its concepts, after the name of its
+    note.
+    """
     marked = []
     concepts: dict[str, list[str]] = defaultdict(list)
     for location, line in file.lines():

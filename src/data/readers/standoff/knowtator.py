@@ -12,7 +12,10 @@ _CUI = re.compile(r"\s*(C\d+|CUI-less)\s*", re.IGNORECASE)
 
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[StandoffLabel]:
-    """Yield the labels. An annotation refers to a class, one of whose slots holds the concept."""
+    """Yield each annotation in a Knowtator XML file as a label, after the name of its note.
+
+    An annotation refers to a class, one of whose slots holds the concept.
+    """
     *_, root = elements(file)
     note = note_name(root.get("textSource") or file.path.name)
     classes = {item.get("id"): item for item in root.findall("classMention")}

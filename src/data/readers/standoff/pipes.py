@@ -21,12 +21,18 @@ LAYOUTS = {
 
 
 def layout_of(file: TextFile) -> str | None:
-    """Detect the layout from five lines, so that a bad first line is reported as an error."""
+    """Return the name of the pipe-delimited annotation format that a file has, or None.
+
+    It looks at five lines, so that a bad first line is reported as an error.
+    """
     lines = map(_tidy, file.head.lstrip().split("\n")[:5])
     return next((name for line in lines for name in LAYOUTS if LAYOUTS[name].fullmatch(line)), None)
 
 
 def read(layout: str, file: TextFile, stats: ReadStats) -> Iterator[StandoffLabel]:
+    """Yield each line of a pipe-delimited annotation file as a label, after the name of
+    its note.
+    """
     for location, line in file.lines():
         match = LAYOUTS[layout].fullmatch(_tidy(line))
         if match is None:
@@ -43,4 +49,5 @@ def read(layout: str, file: TextFile, stats: ReadStats) -> Iterator[StandoffLabe
 
 
 def _tidy(line: str) -> str:
+    """Trim the white space around each field of a pipe-delimited line."""
     return "|".join(field.strip() for field in line.split("|"))

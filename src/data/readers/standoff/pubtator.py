@@ -20,29 +20,38 @@ _RELATION = re.compile(r"[^\t]+\t[A-Za-z][^\t]*\t.+")
 
 @dataclass
 class _Abstract:
+    """A PubTator article whose lines are still being read."""
+
     id: str
     location: str
     title: str
     body: str | None = None
     labels: list[Label] = field(default_factory=list)
 
-    def finished(self) -> Document:
+    def to_document(self) -> Document:
+        """Return the article as a note with its labels. Its text is the title, a space and the
+        abstract.
+        """
         # Offsets count exactly one character between title and abstract.
         text = f"{self.title} {self.body}" if self.body else self.title
         return Document(self.location, Note(self.id, text), self.labels)
 
 
 def recognises(file: TextFile) -> bool:
+    """Return whether a file starts with a PubTator title or abstract line."""
     return not is_json(file) and _PASSAGE.match(file.head) is not None
 
 
 def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
+    """Yield each article of a PubTator file as a note with its labels, and refuse a malformed or
+    misplaced line.
+    """
     abstract: _Abstract | None = None
     for location, line in file.lines():
         passage, mention = _PASSAGE.match(line), _MENTION.fullmatch(line)
         if passage and passage["kind"].lower() == "t":
             if abstract:
-                yield abstract.finished()
+                yield abstract.to_document()
             abstract = _Abstract(passage["id"].strip(), location, passage["text"])
         elif row := passage or mention:
             if abstract is None or row["id"].strip() != abstract.id:
@@ -60,4 +69,4 @@ def read(file: TextFile, stats: ReadStats) -> Iterator[Document]:
                 "a mention's id, start, end, text, type and concept with tabs."
             )
     if abstract:
-        yield abstract.finished()
+        yield abstract.to_document()

@@ -8,6 +8,7 @@ from medsyn.support.errors import UserError
 
 
 def read(table: Table, stats: ReadStats) -> Iterator[StandoffLabel]:
+    """Yield each row of a table of mentions as a label, after the id of its note."""
     for location, row in table.tidy_rows(as_written="quote"):
         if row["note"] is None:
             raise UserError(f"{location}: the row names no note. Fill {table.columns['note']} in.")
