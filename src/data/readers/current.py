@@ -112,7 +112,7 @@ class CurrentNotes:
         ledger, undecided = self.ledger, ""
         padded, position = ledger.padded_patients(), -1
         self.inputs.describe(stats)
-        for position, (source, document) in enumerate(self._all_versions(stats)):
+        for position, (source, document) in enumerate(self._versions(stats)):
             if position == len(ledger):
                 break
             fate = ledger.fate(position)
@@ -158,14 +158,14 @@ class CurrentNotes:
         ledger and a survey of the notes.
         """
         ledger, survey = Ledger() if self._earlier is None else self._earlier, Survey()
-        read = progress(self._all_versions(ReadStats(), survey), "Reading", "notes")
+        read = progress(self._versions(ReadStats(), survey), "Reading", "notes")
         # The notes that are a file each are taken together, to see whether their names are reused.
         for (origin, _), some in groupby(read, lambda each: _ledger_file(each[0])):
             ledger.add_file(origin, ((document.note, document.version) for _, document in some))
         ledger.settle()
         return ledger, survey
 
-    def _all_versions(
+    def _versions(
         self, stats: ReadStats, survey: Survey | None = None
     ) -> Iterator[tuple[SourceFile, Document]]:
         """Yield every version of every note with its file, with its date parsed where it can be,

@@ -16,12 +16,7 @@ from medsyn.data.readers.notes.admission_tables import is_named_as_admission_tab
 from medsyn.data.readers.notes.fhir_export import Export
 from medsyn.data.readers.notes.note_tables import is_a_cohort, open_notes, require_one_column
 from medsyn.data.readers.options import ReadOptions
-from medsyn.data.readers.parsing.columns import (
-    SPANS,
-    column_key,
-    describe_header,
-    is_note_id_column,
-)
+from medsyn.data.readers.parsing.columns import SPANS, column_key, describe_header, is_note_id
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.readers.parsing.table import is_json, open_table
 from medsyn.data.readers.parsing.text_file import TextFile
@@ -191,7 +186,7 @@ def _notes_source(file: TextFile, table: Table, options: ReadOptions) -> SourceF
     if file.suffix in _TEXT and table.container not in ("JSONL", "RPDR"):
         # A note may well hold a small table of its own.
         is_near_the_top = table.columns["text"] in "".join(file.head.split("\n")[:3])
-        is_an_export = is_note_id_column(table.columns.get("id", ""))
+        is_an_export = is_note_id(table.columns.get("id", ""))
         if not (is_an_export or (is_near_the_top and {"id", "patient"} & table.columns.keys())):
             return None
     return _table_source(file.path, file.path.name, table, options)
@@ -214,7 +209,7 @@ def _withdrawals_source(path: Path, table: Table) -> SourceFile | None:
     """Make the source that reads which notes are withdrawn from a table with their ids and statuses
     but no text, or return None if it is no such table.
     """
-    is_of_notes = is_note_id_column(table.columns.get("id", "")) and "text" not in table.columns
+    is_of_notes = is_note_id(table.columns.get("id", "")) and "text" not in table.columns
     if not (is_of_notes and {"error", "status"} & table.columns.keys()):
         return None
     read = partial(note_rows.read_withdrawals, table)
@@ -228,7 +223,7 @@ def _gives_patients(file: TextFile, table: Table, options: ReadOptions) -> bool:
     """Return whether a table has columns for a note's id and its patient, and refuse one with two
     candidates for the patient.
     """
-    is_one = is_note_id_column(table.columns.get("id", "")) and "patient" in table.columns
+    is_one = is_note_id(table.columns.get("id", "")) and "patient" in table.columns
     if is_one:
         require_one_column(file.path, table, options, "patient")
     return is_one

@@ -90,9 +90,8 @@ class InputFiles:
         present = {column_key(name) for table in tables for name in table.names}
         for name in options.columns.values():
             if tables and column_key(name) not in present:
-                raise UserError(
-                    f"The notes' table has no column {name}. {describe_header(tables[0].names)}"
-                )
+                header = describe_header(tables[0].names)
+                raise UserError(f"The notes' table has no column {name}. {header}")
 
     def require_date_columns(self, options: ReadOptions) -> None:
         """Raise a `UserError` unless each table of notes has just one column of dates."""

@@ -24,9 +24,7 @@ def plainness_rank(media_type: str) -> int | None:
     return next((rank for rank, name in enumerate(_TEXT_TYPES) if name in kind), None)
 
 
-def decode_attachment(
-    location: str, data: str, media_type: str, compression: str | None = None
-) -> str:
+def decode_text(location: str, data: str, media_type: str, compression: str | None = None) -> str:
     """Decode a base64 attachment to text, decompressing it if C-CDA's `compression` code says so,
     or raise a `UserError`.
     """

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from medsyn.data.dates import from_hl7
 from medsyn.data.readers.documents import Document, ReadStats
-from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decode_attachment, plainness_rank
+from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decode_text, plainness_rank
 from medsyn.data.readers.notes.identifiers import Identifier, choose_patient
 from medsyn.data.readers.notes.text_notes import note_name
 from medsyn.data.readers.parsing.text_file import TextFile
@@ -122,7 +122,7 @@ def _text(location: str, document: Element) -> str | None:
         if body.get("representation") != "B64":
             return content
         charset = f"; charset={body.get('charset')}" if body.get("charset") else ""
-        return decode_attachment(location, content, media_type + charset, body.get("compression"))
+        return decode_text(location, content, media_type + charset, body.get("compression"))
     parts = (part for each in document.iter("section") for part in each if part.tag in _BLOCKS)
     text = "".join(piece for part in parts for piece in _narrative(part))
     return re.sub(r"\n(?: ?\n)+ ?", "\n\n", re.sub(" +", " ", text)).strip()

@@ -9,14 +9,14 @@ from urllib.parse import unquote
 from medsyn.data.dates import seconds_of
 from medsyn.data.patients import patient_id
 from medsyn.data.readers.documents import Document, ReadStats
-from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decode_attachment, plainness_rank
+from medsyn.data.readers.notes.attachments import WITHOUT_TEXT, decode_text, plainness_rank
 from medsyn.data.readers.notes.fhir_export import (
     Export,
     Resource,
-    identifier_token,
+    as_token,
+    id_in,
     is_a_page,
     laid_out_as_fhir,
-    referenced_id,
     resources,
     top_level_items,
 )
@@ -77,7 +77,7 @@ def _deletions(location: str, bundle: Resource) -> Iterator[Document]:
     for request in (entry.get("request") or {} for entry in bundle.get("entry") or []):
         address = _ADDRESS.fullmatch(request.get("url") or "")
         if request.get("method") == "DELETE" and address and address["type"] in _NOTES:
-            note = Note(referenced_id(address[0]), "")
+            note = Note(id_in(address[0]), "")
             key = f"{address['type']}/{note.id}"
             version = Version(IdKind.NOTE, key, status=Status.WITHDRAWN, has_text=False)
             yield Document(location, note, version=version)
@@ -104,7 +104,7 @@ class _Entry:
         text = self._attached_text() or resource.get("conclusion")
         if text is None and status != Status.WITHDRAWN:
             self.stats.skipped[WITHOUT_TEXT] += 1
-        own_id, served = str(resource.get("id") or referenced_id(self.url)), self._service_date()
+        own_id, served = str(resource.get("id") or id_in(self.url)), self._service_date()
         date = served or resource.get("issued") or resource.get("date")
         kind = resource.get("type") or resource.get("code") or {}
         category = kind.get("text") or (kind.get("coding") or [{}])[0].get("display")
@@ -142,7 +142,7 @@ class _Entry:
         and marked copies if it is superseded.
         """
         identifiers = [self.resource.get("masterIdentifier"), *self.resource.get("identifier", [])]
-        names = set(map(identifier_token, filter(None, identifiers)))
+        names = set(map(as_token, filter(None, identifiers)))
         if self.resource.get("status") == "superseded":
             names |= {f"{name} superseded" for name in (key, *names)}
         return names
@@ -188,9 +188,9 @@ class _Entry:
                 continue
             if address := relation["target"].get("reference"):
                 own_id = self.bundle.get(address, {}).get("id")
-                yield f"DocumentReference/{own_id or referenced_id(address)}"
+                yield f"DocumentReference/{own_id or id_in(address)}"
             elif identifier := relation["target"].get("identifier"):
-                yield identifier_token(identifier)
+                yield as_token(identifier)
 
     def _attached_text(self) -> str | None:
         """Decode and join the resource's attachments of the plainest text format, or return None if
@@ -207,7 +207,7 @@ class _Entry:
         if not found:
             return None
         plainest = dict.fromkeys(found[min(found)])
-        return "\n\n".join(decode_attachment(self.location, *each) for each in plainest)
+        return "\n\n".join(decode_text(self.location, *each) for each in plainest)
 
     def _binary(self, attachment: Resource) -> Resource:
         """Return the Binary resource that an attachment's URL names, or {} if it is not found or
@@ -215,9 +215,9 @@ class _Entry:
         """
         if attachment.get("data") or not (url := attachment.get("url")):
             return {}
-        return self._local_resource(url) or self.export.binary(url)
+        return self._find_local(url) or self.export.binary(url)
 
-    def _local_resource(self, address: str) -> Resource:
+    def _find_local(self, address: str) -> Resource:
         """Return the resource that a reference names among those contained in this one or in its
         Bundle, or else {}.
         """
@@ -231,33 +231,29 @@ class _Entry:
         subject = self.resource.get("subject") or {}
         address = subject.get("reference") or ""
         if address.startswith("#"):  # whose id means nothing elsewhere
-            return self._patient_by_identifier(
-                self._local_resource(address).get("identifier") or []
-            )
+            return self._patient_among(self._find_local(address).get("identifier") or [])
         if address.startswith("urn:"):
-            patient = self._local_resource(address) or self.export.find(address)
+            patient = self._find_local(address) or self.export.find(address)
             if patient.get("id") or not patient.get("identifier"):
-                return patient_id(str(patient.get("id") or referenced_id(address)))
-            return self._patient_by_identifier(patient["identifier"])
+                return patient_id(str(patient.get("id") or id_in(address)))
+            return self._patient_among(patient["identifier"])
         if "identifier=" in address:
             system, _, value = unquote(address.partition("identifier=")[2]).rpartition("|")
-            return self._patient_by_identifier([{"system": system, "value": value}])
+            return self._patient_among([{"system": system, "value": value}])
         if not address:
-            return self._patient_by_identifier([subject.get("identifier") or {}])
+            return self._patient_among([subject.get("identifier") or {}])
         target, own = _ADDRESS.fullmatch(address), _ADDRESS.fullmatch(self.url)
         if target and target["type"] != "Patient":
             return None
-        return patient_id(
-            referenced_id(address), (target and target["server"]) or (own and own["server"])
-        )
+        return patient_id(id_in(address), (target and target["server"]) or (own and own["server"]))
 
-    def _patient_by_identifier(self, identifiers: list[Resource]) -> str | None:
+    def _patient_among(self, identifiers: list[Resource]) -> str | None:
         """Return the id of the Patient resource that has one of these identifiers, or else the best
         record number among them.
         """
         ids = []
         for each in identifiers:
-            if each.get("value") and (own_id := self.export.find(identifier_token(each)).get("id")):
+            if each.get("value") and (own_id := self.export.find(as_token(each)).get("id")):
                 return patient_id(str(own_id))
             code = ((each.get("type") or {}).get("coding") or [{}])[0].get("code")
             ids.append(Identifier(str(each.get("value") or ""), each.get("system") or None, code))
@@ -272,10 +268,8 @@ class _Entry:
         reference = given[0] if isinstance(given, list) else given
         address = reference.get("reference") or ""
         if address.startswith("#"):
-            value = (self._local_resource(address).get("identifier") or [{}])[0].get("value")
+            value = (self._find_local(address).get("identifier") or [{}])[0].get("value")
         else:
-            named = (
-                self._local_resource(address).get("id") or referenced_id(address).rpartition("|")[2]
-            )
+            named = self._find_local(address).get("id") or id_in(address).rpartition("|")[2]
             value = named or (reference.get("identifier") or {}).get("value")
         return str(value) if value else None

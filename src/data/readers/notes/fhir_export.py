@@ -39,12 +39,12 @@ def resources(item: Resource, url: str = "") -> Iterator[tuple[str, Resource]]:
         yield url, item
 
 
-def referenced_id(address: str) -> str:
+def id_in(address: str) -> str:
     """Return the id in a FHIR reference: the 7 of "Patient/7/_history/2" or "urn:uuid:7"."""
     return re.split("[/:]", address.partition("/_history")[0])[-1]
 
 
-def identifier_token(identifier: Resource) -> str:
+def as_token(identifier: Resource) -> str:
     """Format a FHIR identifier as "system|value", as a search writes it."""
     return f"{identifier.get('system') or ''}|{identifier.get('value') or ''}"
 
@@ -125,7 +125,7 @@ class Export:
         """Find the Binary resource that an attachment's URL names in any of the FHIR files, or
         return {}.
         """
-        return self.find(url) or self.find(f"Binary/{referenced_id(url)}")
+        return self.find(url) or self.find(f"Binary/{id_in(url)}")
 
     def require_all_pages(self, location: str) -> None:
         """Raise a `UserError` if the files hold only some pages of a FHIR search's results."""
@@ -160,23 +160,20 @@ class Export:
                 if is_a_page(item) or (item.get("type") == "searchset" and _has_notes(item)):
                     pages.add(item)
                 for url, resource in resources(item):
-                    database.executemany(
-                        "INSERT INTO named VALUES (?, ?)", _catalogue_rows(url, resource)
-                    )
+                    rows = _lookup_rows(url, resource)
+                    database.executemany("INSERT INTO named VALUES (?, ?)", rows)
         return database, pages
 
 
-def _catalogue_rows(url: str, resource: Resource) -> Iterator[tuple[str, str]]:
+def _lookup_rows(url: str, resource: Resource) -> Iterator[tuple[str, str]]:
     """Yield each name by which a Binary or Patient resource can be looked up, with the needed
     fields of the resource as JSON.
     """
     if resource["resourceType"] == "Binary":
         names, fields = [url, f"Binary/{resource.get('id')}"], ("contentType", "data")
     elif resource["resourceType"] == "Patient":
-        names, fields = (
-            [url, *map(identifier_token, resource.get("identifier") or [])],
-            ("id", "identifier"),
-        )
+        names = [url, *map(as_token, resource.get("identifier") or [])]
+        fields = ("id", "identifier")
     else:
         return
     kept = json.dumps({key: resource[key] for key in fields if key in resource})

@@ -103,7 +103,7 @@ def _split_messages(file: TextFile) -> Iterator[tuple[str, list[str]]]:
     for location, framed in file.lines(errors="surrogateescape"):
         line = framed.strip(_FRAMING)
         if _HEADER.match(line):
-            yield from _decode_message(file, start, segments)
+            yield from _decode(file, start, segments)
             start, segments, length = location, [[line.lstrip()]], 0
         elif not (segments and line):
             continue
@@ -113,7 +113,7 @@ def _split_messages(file: TextFile) -> Iterator[tuple[str, list[str]]]:
             segments[-1].append(line)
         if (length := length + len(line)) > _MOST_CHARACTERS:
             raise too_long(start)
-    yield from _decode_message(file, start, segments)
+    yield from _decode(file, start, segments)
 
 
 def _starts_segment(line: str, bar: str) -> bool:
@@ -123,7 +123,7 @@ def _starts_segment(line: str, bar: str) -> bool:
     return line[3:4] == bar and re.fullmatch("[A-Z][A-Z0-9]{2}", line[:3]) is not None
 
 
-def _decode_message(
+def _decode(
     file: TextFile, location: str, segments: list[list[str]]
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield a message's location and its segments' texts, decoded with the character set that

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from medsyn.data.readers.documents import ReadStats
-from medsyn.data.readers.notes.attachments import decode_attachment, plainness_rank
+from medsyn.data.readers.notes.attachments import decode_text, plainness_rank
 from medsyn.data.readers.notes.hl7_segments import Segment
 
 TEXT_TYPES = ("TX", "FT", "ST", "ED")
@@ -78,7 +78,7 @@ def _texts(location: str, lines: list[Line]) -> Iterator[str]:
             yield from (line.text for line in run)
         else:
             documents = re.findall("[^=]+=*", "".join(line.text for line in run))
-            yield from (decode_attachment(location, document, kind) for document in documents)
+            yield from (decode_text(location, document, kind) for document in documents)
 
 
 def _lines_of_result(segment: Segment, stats: ReadStats) -> Iterator[Line]:

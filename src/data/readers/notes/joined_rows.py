@@ -31,7 +31,7 @@ def join_rows(rows: Iterator[Row]) -> Iterator[Row]:
         for _, version in groupby(found, key=lambda row: row[0]):
             lines = groupby(version, key=lambda row: row[1])
             yield _merge_rows(
-                _deduplicate([(location, json.loads(cells)) for *_, location, cells in same])
+                _only_row([(location, json.loads(cells)) for *_, location, cells in same])
                 for _, same in lines
             )
 
@@ -57,7 +57,7 @@ def _sortable(row: Row) -> tuple[str, float, str, str]:
     return ascii(version), line, location, json.dumps(cells, default=str)
 
 
-def _deduplicate(rows: list[Row]) -> Row:
+def _only_row(rows: list[Row]) -> Row:
     """Return the first of the rows that give the same line of a note, and raise a `UserError` if
     their contents differ.
 

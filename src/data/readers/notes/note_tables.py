@@ -9,8 +9,8 @@ from medsyn.data.readers.parsing.columns import (
     NOTES,
     Roles,
     column_key,
-    equally_fitting,
     match_columns,
+    tied_columns,
 )
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.readers.parsing.table import open_frame, open_table
@@ -26,9 +26,9 @@ def open_notes(file: TextFile | Frame, options: ReadOptions) -> Table:
 
     The usual names still apply to a file that lacks a named column, such as a gold file.
     """
-    named = _named_columns(options)
+    named = _chosen(options)
     table = _open(file, {**NOTES, **{role: (name, *NOTES[role]) for role, name in named.items()}})
-    if not (present := _named_columns_in(table, options)):
+    if not (present := _chosen_in(table, options)):
         return table
     taken = set(map(column_key, present.values()))
     others = {
@@ -41,11 +41,11 @@ def open_notes(file: TextFile | Frame, options: ReadOptions) -> Table:
 
 def require_one_column(path: Path, table: Table, options: ReadOptions, role: str) -> None:
     """Refuse a table in which two columns fit `role`, unless the user has named one."""
-    present = _named_columns_in(table, options)
+    present = _chosen_in(table, options)
     is_native = table.container == "JSONL" and role == "text" and "text" in table.names
     if role in present or is_native or table.container == "RPDR":
         return
-    fitting = [name for name in equally_fitting(table.names, role) if name not in present.values()]
+    fitting = [name for name in tied_columns(table.names, role) if name not in present.values()]
     if len(fitting) > 1:
         raise UserError(
             f"{path}: both {fitting[0]} and {fitting[1]} may hold the {role}. Name one, as in ",
@@ -70,17 +70,15 @@ def _open(file: TextFile | Frame, roles: Roles) -> Table:
     return rpdr.open_reports(file, roles) or open_table(file, roles)
 
 
-def _named_columns(options: ReadOptions) -> dict[str, str]:
+def _chosen(options: ReadOptions) -> dict[str, str]:
     """Map each role to the column that the user named, or else to the one that the index was built
     with.
     """
     return {**options.remembered_columns, **options.columns}  # type: ignore[dict-item]
 
 
-def _named_columns_in(table: Table, options: ReadOptions) -> dict[str, str]:
+def _chosen_in(table: Table, options: ReadOptions) -> dict[str, str]:
     """Map each role to the column that the user named for it, for those columns that the
     table has.
     """
-    return match_columns(
-        table.names, {role: (name,) for role, name in _named_columns(options).items()}
-    )
+    return match_columns(table.names, {role: (name,) for role, name in _chosen(options).items()})

@@ -7,7 +7,7 @@ from typing import Any
 from medsyn.data.dates import Dates, seconds_of
 from medsyn.data.readers.notes.joined_rows import as_number
 from medsyn.data.readers.parsing.cells import is_missing, tidy_identifier
-from medsyn.data.readers.parsing.columns import NOTES, column_key, is_note_id_column, names_an_order
+from medsyn.data.readers.parsing.columns import NOTES, column_key, is_note_id, names_an_order
 from medsyn.data.readers.parsing.rows import Table
 from medsyn.data.versions.stated import IdKind, Order, Status, Version
 from medsyn.support.errors import UserError
@@ -32,7 +32,7 @@ class RowVersions:
         """
         id_column = table.columns.get("id", "")
         is_users_choice = column_key(id_column) not in map(column_key, NOTES["id"])
-        is_sure = is_note_id_column(id_column) or (bool(id_column) and is_users_choice)
+        is_sure = is_note_id(id_column) or (bool(id_column) and is_users_choice)
         self._kind = IdKind.NOTE if is_sure else IdKind.UNSURE
         self._is_of_orders = names_an_order(id_column)
         self._status_column = column_key(table.columns.get("status", ""))

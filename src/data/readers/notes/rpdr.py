@@ -47,14 +47,12 @@ def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]
             is_header = [name.strip("\ufeff \n") for name in line.split("|")] == names
             if number <= header or is_header or not (lines or line.strip()):
                 continue
+            has_all_cells = line.count("|") >= len(names) - 1
             if not lines:
                 length, location = 0, f"{file.path}, line {number}"
-                if line.count("|") < len(names) - 1:
+                if not has_all_cells:
                     raise UserError(f"{location}: a report should start here. Copy the file again.")
-            elif (
-                line.count("|") >= len(names) - 1
-                and _numeric_places(line) == _numeric_places(lines[0]) != []
-            ):
+            elif has_all_cells and _id_places(line) == _id_places(lines[0]) != []:
                 raise UserError(f"{location}: this report has no {_END}. Copy the file again.")
             lines.append(line)
             if (length := length + len(line)) > MAX_NOTE_CHARACTERS:
@@ -67,7 +65,7 @@ def _rows(file: TextFile, header: int, names: list[str], columns: dict[str, str]
         raise UserError(f"{location}: the last report has no {_END}. Copy the file again.")
 
 
-def _numeric_places(line: str) -> list[int]:
+def _id_places(line: str) -> list[int]:
     """Return the positions of a line's cells that are numbers, or none unless the first is.
 
     The first lines of all reports have the same positions.

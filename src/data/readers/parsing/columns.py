@@ -102,7 +102,7 @@ def column_key(name: str) -> str:
     return re.sub(r"^(\ufeff|\xef\xbb\xbf)\"?|[\s_\"-]", "", name.lower())
 
 
-def is_note_id_column(column: str) -> bool:
+def is_note_id(column: str) -> bool:
     """Return whether a column's name shows that it holds notes' ids, as `note_id` does and a bare
     `id` does not.
     """
@@ -114,7 +114,7 @@ def names_an_order(column: str) -> bool:
     return column_key(column) == column_key(_ORDER_ID)
 
 
-def equally_fitting(names: Collection[str], role: str) -> list[str]:
+def tied_columns(names: Collection[str], role: str) -> list[str]:
     """List the columns of a table of notes that fit a role, such as text or patient,
     equally well.
     """
@@ -133,7 +133,7 @@ def describe_header(names: Collection[str]) -> str:
     return f"Its columns are: {', '.join(name[:30] for name in list(dict.fromkeys(names))[:30])}."
 
 
-def first_row_of_names(rows: Iterable[tuple[int, list[str]]]) -> float:
+def first_names_row(rows: Iterable[tuple[int, list[str]]]) -> float:
     """Return the number of the first row that has three or more cells, all like column names."""
     for number, cells in rows:
         if len(cells) > 2 and all(re.fullmatch(r"[A-Za-z]\w{0,60}", cell) for cell in cells):

@@ -10,7 +10,7 @@ from typing import Any
 from medsyn.data.readers.parsing.columns import (
     Roles,
     column_places,
-    first_row_of_names,
+    first_names_row,
     header_rank,
     match_columns,
 )
@@ -35,7 +35,7 @@ def open_delimited(file: TextFile, roles: Roles) -> Table:
         for number, line in enumerate(lines, start=1)
         for delimiter in (_TSV_DELIMITERS if file.suffix == ".tsv" else _DELIMITERS)
     }
-    first_names = first_row_of_names((number, cells) for (number, _), cells in splits.items())
+    first_names = first_names_row((number, cells) for (number, _), cells in splits.items())
 
     def rank(choice: tuple[int, str]) -> tuple[int, ...]:
         """Rank a line and a delimiter as the header. A line inside a quoted cell ranks last."""

@@ -9,12 +9,7 @@ from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
-from medsyn.data.readers.parsing.columns import (
-    Roles,
-    first_row_of_names,
-    header_rank,
-    match_columns,
-)
+from medsyn.data.readers.parsing.columns import Roles, first_names_row, header_rank, match_columns
 from medsyn.data.readers.parsing.rows import LINES_ABOVE_HEADER, Row, Table
 from medsyn.data.readers.parsing.text_file import TextFile
 from medsyn.support.errors import UserError
@@ -79,7 +74,7 @@ def _header(sheet: Any, roles: Roles) -> tuple[int, list[str]]:
         (number, ["" if cell is None else str(cell).strip() for cell in row])
         for number, row in enumerate(islice(sheet.values, LINES_ABOVE_HEADER + 1), start=1)
     ]
-    first_names = first_row_of_names(rows)
+    first_names = first_names_row(rows)
     ranks = {n: header_rank(n, [*filter(None, cells)], roles, first_names) for n, cells in rows}
     return max(rows, key=lambda row: ranks[row[0]], default=(0, []))
 

@@ -144,12 +144,7 @@ class TextFile:
         encoding.
         """
         with self.open_bytes() as raw, io.TextIOWrapper(raw, self.encoding, "replace") as file:
-            blocks = iter(lambda: file.read(_HEAD_CHARACTERS), "")
-            line = 1
-            for good, is_bad, _ in (block.partition("\ufffd") for block in blocks):
-                line += good.count("\n")
-                if is_bad:
-                    break
+            line = next((number for number, text in self.numbered(file) if "\ufffd" in text), 1)
         return UserError(
             f"{self.path}, line {line} is not {self.encoding} text. Correct that line; "
             "`iconv -c -f utf-8 -t utf-8` drops stray bytes from UTF-8. ",

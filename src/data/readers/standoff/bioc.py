@@ -81,15 +81,14 @@ def _document(file: TextFile, document: _Node, stats: ReadStats) -> Document:
                 labels.append(_label(location, annotation, infons))
     # The passages' offsets count whatever the annotations' do.
     texts = [_join(location, pieces, len)]
-    if all(
-        start + _byte_length(text) < following for (start, text), (following, _) in pairwise(pieces)
-    ):
-        texts.insert(0, _join(location, pieces, _byte_length))
+    neighbours = pairwise(pieces)
+    if all(start + _utf8_size(text) < following for (start, text), (following, _) in neighbours):
+        texts.insert(0, _join(location, pieces, _utf8_size))
     text = min(dict.fromkeys(texts), key=lambda text: best_offset_map(text, labels)[0])
     return Document(location, Note(note_id, text), labels)
 
 
-def _byte_length(text: str) -> int:
+def _utf8_size(text: str) -> int:
     """Return the length of a text in UTF-8 bytes."""
     return len(text.encode())
 
