@@ -1,4 +1,4 @@
-"""The senses of abbreviations: which there are, and how common each is."""
+"""Finds what each abbreviation may stand for, before any occurrence of it is looked at."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -33,7 +33,11 @@ class Meaning(NamedTuple):
 def find_meanings(
     table: Table, verdicts: ScoredPairs, edges: csr_array
 ) -> dict[int, list[Meaning]]:
-    """For each short form's row, its meanings. `edges` say which long forms are synonyms."""
+    """Group the likely or attested long forms of each abbreviation into its possible meanings.
+
+    The result is by the short form's row, the likeliest meaning first. `edges` say which long forms
+    are synonyms.
+    """
     lemmas, found = table.lemmas, defaultdict[int, list[Meaning]](list)
     order = np.flatnonzero(verdicts.is_short_form)
     order = order[np.argsort(-verdicts.chances[order], kind="stable")]
@@ -64,12 +68,19 @@ def find_meanings(
 
 
 def _may_stand_for(short: Lemma, long: Lemma) -> bool:
-    """Only a short form with a slash, as "N/V" is, stands for a list with one."""
+    """Return whether a term is short enough to abbreviate a long form, and fits any slash in it.
+
+    Only a short form with a slash, as "N/V" is, stands for a list with one.
+    """
     return short.is_short and ("/" in short.text or not is_slashed_list(long.text))
 
 
 def are_one_meaning(table: Table, edges: csr_array, rows: list[int], long: int) -> bool:
-    """With another encoder, a shared short form is enough to make two long forms look alike."""
+    """Return whether a long form means the same as a group of others, by edges or vectors.
+
+    With an encoder other than the judge's own, a shared short form is enough to make two long forms
+    look alike, so they must also share a word or a concept.
+    """
     is_linked, meaning = edges[rows[0], long] >= PLAUSIBLE, table.spaces.meaning
     if table.has_own_encoder:
         return bool(is_linked or (meaning[rows] @ meaning[long]).max() >= _SAME_MEANING)
@@ -79,11 +90,16 @@ def are_one_meaning(table: Table, edges: csr_array, rows: list[int], long: int) 
 
 
 def looks_like_a_word(lemma: Lemma) -> bool:
+    """Return whether a lemma is all letters, has a vowel, and is seldom written in capitals."""
     return has_vowel(lemma.key) and lemma.key.isalpha() and lemma.capitals < _ACRONYM_SHARE
 
 
 def _is_abbreviation(lemma: Lemma, meanings: list[Meaning]) -> bool:
-    """A word such as "plan" needs no senses for its one likely longer form, "planning"."""
+    """Return whether a term is enough of an abbreviation to be given senses.
+
+    One that looks like a word needs an attested meaning, or two likely ones: "plan" needs no senses
+    for its one likely longer form, "planning".
+    """
     if not looks_like_a_word(lemma):
         return bool(lemma.notes)
     is_listed = any(m.is_attested and (lemma.capitals or m.probability >= LIKELY) for m in meanings)

@@ -73,6 +73,7 @@ class SenseReader:
     """
 
     def __init__(self, table: Table, edges: csr_array) -> None:
+        """Prepare the table's word vectors, from which the profiles of senses are made."""
         self._table, self._edges, self._profiler = table, edges, Profiler(table)
 
     def choose(self, term: str, context: str, senses: Sequence[Sense]) -> Sense | None:

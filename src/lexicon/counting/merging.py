@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.support.arrays import Integers, firsts, stable_order
+from medsyn.support.arrays import Flags, Integers, firsts, stable_order
 
 Part = TypeVar("Part")
 
@@ -18,11 +18,13 @@ class Merger(Generic[Part]):
         self._join, self._size, self._parts = join, size, list[Part]()
 
     def add(self, part: Part) -> None:
+        """Take in one more partial result, and join it with earlier ones of about its size."""
         while self._parts and 2 * self._size(part) >= self._size(self._parts[-1]):
             part = self._join(self._parts.pop(), part)
         self._parts.append(part)
 
     def finish(self) -> Part:
+        """Join all the partial results that are left, and return the whole."""
         part = self._parts.pop()
         while self._parts:
             part = self._join(self._parts.pop(), part)
@@ -40,9 +42,12 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(
-        cls, keys: Integers, notes: Integers, *flags: NDArray[np.bool_], labels: Integers | None
+        cls, keys: Integers, notes: Integers, *flags: Flags, labels: Integers | None = None
     ) -> "Tally":
-        """From occurrences in the order of their notes."""
+        """Count for each key its notes, its occurrences, and those with each flag set.
+
+        The occurrences must be in the order of their notes.
+        """
         order = stable_order(keys)
         starts, is_first = firsts(keys := keys[order]), np.zeros(len(keys), dtype=bool)
         is_first[firsts(keys, notes[order])] = True
@@ -52,6 +57,7 @@ class Tally(NamedTuple):
         return cls(keys[starts].astype(np.int64), counts, shown.astype(np.int32))
 
     def joined(self, other: "Tally") -> "Tally":
+        """Merge two tallies into one, adding up the counts of the keys that both have."""
         places = np.searchsorted(self.keys, other.keys)
         is_new = np.append(self.keys, np.iinfo(np.int64).max)[places] != other.keys
         # Rows are moved by `take`, which is several times as quick as indexing or `insert`.
@@ -59,13 +65,15 @@ class Tally(NamedTuple):
         order = np.insert(np.arange(size), places[new], size + np.arange(len(new)))
         sides: list[Sequence[Integers]] = [self, other]
         both = (np.concatenate([a, b.take(new, 0)]) for a, b in zip(*sides, strict=True))
-        joined, known = Tally._make(each.take(order, 0) for each in both), np.flatnonzero(~is_new)
+        joined = Tally._make(each.take(order, 0) for each in both)
+        known = np.flatnonzero(~is_new)
         rows = (places + is_new.cumsum())[known]
         joined.counts[rows] = joined.counts.take(rows, 0) + other.counts.take(known, 0)
         return joined
 
 
-def total(tallies: Iterable[Tally]) -> Tally:
+def sum_tallies(tallies: Iterable[Tally]) -> Tally:
+    """Merge any number of tallies into one, adding up the counts of each key."""
     merger = Merger[Tally](Tally.joined, lambda tally: len(tally.keys))
     for tally in tallies:
         merger.add(tally)

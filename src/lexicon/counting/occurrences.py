@@ -26,6 +26,7 @@ class Occurrences(NamedTuple):
     note_ids: NDArray[np.uint32]
     total: int
     open_sides: float
+    """The sum of how far each occurrence stands alone, from 0 to 1."""
     in_capitals: int
     """How often it is written as an acronym is, in a sentence that is no heading."""
     passages: Passages
@@ -34,42 +35,47 @@ class Occurrences(NamedTuple):
 
     @property
     def unithood(self) -> float:
-        """From 0 for a modifier such as "renal" to 1 for a phrase that always stands alone."""
+        """How far the term stands alone: from 0 for a modifier such as "renal", to 1."""
         return (self.open_sides + 0.5) / (self.total + 1)
 
     @property
     def examples(self) -> list[Example]:
-        return [Example.cut(*each) for each in self._located()]
+        """The term's example sentences, read from disk, the best first."""
+        return [Example.cut(*each) for each in self._read_excerpts()]
 
     @property
     def spelling(self) -> str:
-        """The commonest spelling. A capital that only opens a sentence does not count."""
+        """The commonest spelling in the examples, ignoring a capital that opens a sentence."""
         spellings = Counter(
             text[start:end] if start or not text[1:end].islower() else text[:end].lower()
-            for text, start, end in self._located()
+            for text, start, end in self._read_excerpts()
         )
         return max(sorted(spellings, reverse=True), key=spellings.__getitem__)
 
-    def _located(self) -> Iterator[tuple[str, int, int]]:
+    def _read_excerpts(self) -> Iterator[tuple[str, int, int]]:
+        """Yield the text of each example from disk, with the term's start and end in it."""
         read = self.passages.read
         return ((read(at, size), start, end) for at, size, start, end in self.places.tolist())
 
 
-class _Best(NamedTuple):
-    """Examples, by their key and then their rank."""
+class _BestExamples(NamedTuple):
+    """Where the best examples of each term or sense are, sorted by key and then by rank."""
 
     order: NDArray[np.int64]
+    """(examples,): the key in the high bits, and the rank in the low."""
     places: NDArray[np.int32]
     """(examples, 5): the number of its note, and `Matches.places`."""
 
     @classmethod
-    def of(cls, order: NDArray[np.int64], places: NDArray[np.int32]) -> "_Best":
+    def of(cls, order: NDArray[np.int64], places: NDArray[np.int32]) -> "_BestExamples":
+        """Sort candidate examples, drop repeated sentences, and keep each key's best eight."""
         kept = np.argsort(order, kind="stable")
         kept = kept[firsts(order[kept])]  # the ranks are equal in copied text
         kept = kept[places_within(order[kept] >> _RANK_BITS) < EXAMPLES_KEPT]
         return cls(order[kept], places.take(kept, 0))
 
-    def joined(self, other: "_Best") -> "_Best":
+    def joined(self, other: "_BestExamples") -> "_BestExamples":
+        """Merge these examples with another shard's, and keep each key's best eight."""
         return self.of(np.append(self.order, other.order), np.vstack([self.places, other.places]))
 
 
@@ -111,7 +117,7 @@ class Summed(NamedTuple):
     """(keys, 4): the notes, and then `total`, `open_sides` and `in_capitals` of `Occurrences`."""
     note_ids: NDArray[np.uint32]
     """Those of one key after another."""
-    best: _Best
+    best: _BestExamples
 
 
 def sum_by_key(found: Found) -> Summed:
@@ -126,26 +132,29 @@ def sum_by_key(found: Found) -> Summed:
     lowest = np.minimum.reduceat(found.ranks[order] << _PLACE_BITS | order, in_note)
     ranks, positions = np.divmod(lowest, 2**_PLACE_BITS)
     places = np.column_stack([notes[in_note], found.places.take(positions, 0)])
-    best = _Best.of(keys[in_note] << _RANK_BITS | ranks, places.astype(np.int32))
+    best = _BestExamples.of(keys[in_note] << _RANK_BITS | ranks, places.astype(np.int32))
     return Summed(keys[starts], np.stack(sums, axis=1), notes[in_note].astype(np.uint32), best)
 
 
 class OccurrenceCounter:
-    """Takes runs of notes in their order, for keys from 0 to `size`."""
+    """Adds up the shards' sums, in their order, for keys from 0 to `size`."""
 
     def __init__(self, shards: Shards, size: int) -> None:
+        """Start with zero counts and no examples for each of `size` terms or senses."""
         self._shards, self._sums = shards, np.zeros((size, 4))
         self._notes: list[tuple[Integers, Integers, Integers]] = []
-        self._best = Merger[_Best](_Best.joined, lambda best: len(best.order))
-        self._best.add(_Best(np.empty(0, np.int64), np.empty((0, 5), np.int32)))
+        self._best = Merger[_BestExamples](_BestExamples.joined, lambda best: len(best.order))
+        self._best.add(_BestExamples(np.empty(0, np.int64), np.empty((0, 5), np.int32)))
 
     def add(self, summed: Summed) -> None:
+        """Add the counts, note numbers and examples of the next run of notes."""
         keys, sums, note_ids, best = summed
         self._sums[keys] += sums
         self._notes.append((keys.astype(np.int32), sums[:, 0].astype(np.int32), note_ids))
         self._best.add(best)
 
     def finish(self) -> list[Occurrences]:
+        """Return the total counts, the notes and the examples of each term or sense."""
         sizes = self._sums[:, 0].astype(np.int64)
         note_ids, ends = np.empty(sizes.sum(), dtype=np.uint32), sizes.cumsum()
         filled = ends.copy()
@@ -156,22 +165,28 @@ class OccurrenceCounter:
         order, places = self._best.finish()
         cuts = (order >> _RANK_BITS).searchsorted(np.arange(len(sizes) + 1)).tolist()
         passages = Passages(self._shards.store.folder)
-        located = np.c_[self._sentences(places, passages), places[:, 2:4] - places[:, 1:2]]
+        located = np.c_[self._save_excerpts(places, passages), places[:, 2:4] - places[:, 1:2]]
         columns = filled.tolist(), ends.tolist(), self._sums.tolist(), cuts, cuts[1:]
         return [
             Occurrences(note_ids[a:b], int(total), sides, int(capitals), passages, located[c:d])
             for a, b, (_, total, sides, capitals), c, d in zip(*columns, strict=False)
         ]
 
-    def _sentences(self, places: NDArray[np.int32], passages: Passages) -> NDArray[np.int64]:
+    def _save_excerpts(self, places: NDArray[np.int32], passages: Passages) -> NDArray[np.int64]:
+        """Cut the examples' text out of the shards, and write it to the file of passages.
+
+        Return the byte offset and the size of each in that file.
+        """
         shards, found = self._shards, np.empty((len(places), 2), dtype=np.int64)
         shard_of = shards.first_notes.searchsorted(places[:, 0], "right") - 1
         order = stable_order(shard_of)
         parts = np.split(order, shard_of[order].searchsorted(np.arange(1, len(shards))))
         each = progress(shards.each(Pieces), "Choosing examples", "shards", len(shards))
         for pieces, some in zip(each, parts, strict=True):
+            # A start and an end are packed into one number, so that each excerpt is saved once.
             spans = places[some, 1].astype(np.int64) << 32 | places[some, 4]
-            text, (spans, span_of) = pieces.text(), np.unique(spans, return_inverse=True)
+            spans, span_of = np.unique(spans, return_inverse=True)
+            text = pieces.text()
             cut = [text[span >> 32 : span & 2**32 - 1] for span in spans.tolist()]
             found[some] = passages.add(cut)[span_of]
         return found

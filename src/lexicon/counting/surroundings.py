@@ -27,21 +27,7 @@ class Incidence(NamedTuple):
     """(sentences,), numbered within the shard."""
 
 
-class Incidences:
-    """Each shard's `Incidence`, on disk."""
-
-    def __init__(self, shards: Shards) -> None:
-        self.shards, self._spool = shards, Spool(shards.store.folder)
-
-    def add(self, incidence: Incidence) -> None:
-        self._spool.add(*incidence)
-
-    def __iter__(self) -> Iterator[Incidence]:
-        arrays = iter(self._spool)
-        return map(Incidence, arrays, arrays, arrays)
-
-
-class Around(NamedTuple):
+class ContextSums(NamedTuple):
     """Sums over the contexts of some lemmas."""
 
     sums: Vectors
@@ -53,33 +39,47 @@ class Around(NamedTuple):
 
 
 class Surroundings:
-    """Sums vectors over where lemmas occur. `lemma_of` is (terms,)."""
+    """Sums word vectors over the sentences and notes in which lemmas occur.
 
-    def __init__(self, spool: Incidences, lemma_of: Integers, lemmas: int) -> None:
-        self._spool, self._lemma_of, self._lemmas = spool, lemma_of.astype(np.int32), lemmas
-        self.notes = len(spool.shards.lengths)
+    `spool` has each shard's `Incidence`, and `lemma_of` each term's lemma.
+    """
 
-    def in_sentences(self, words: Vectors, rows: Integers) -> Around:
-        """Of the words in the sentences of `rows`."""
+    def __init__(self, shards: Shards, spool: Spool, lemma_of: Integers, lemmas: int) -> None:
+        self._shards, self._spool, self.notes = shards, spool, len(shards.lengths)
+        self._lemma_of, self._lemmas = lemma_of.astype(np.int32), lemmas
+
+    def in_sentences(self, words: Vectors, rows: Integers) -> ContextSums:
+        """Sum, for each given lemma, the word vectors of all the sentences that it occurs in."""
         sums, wholes = np.zeros((len(rows), words.shape[1]), np.float32), []
         width = _FEATURES_AT_ONCE * max(1, self._lemmas // (4 * len(rows) + 1))
         for start in range(0, words.shape[1], width):
             columns = slice(start, start + width)
-            _, counts, whole = self._add(sums[:, columns], words[:, columns], rows, by_note=False)
+            _, counts, whole = self._sum_contexts(
+                sums[:, columns], words[:, columns], rows, by_note=False
+            )
             wholes.append(whole)
-        return Around(sums, counts, np.concatenate(wholes))
+        return ContextSums(sums, counts, np.concatenate(wholes))
 
-    def in_notes(self, words: Vectors, rows: Integers) -> Around:
-        """Of the notes of `rows`. A note is the direction of its words."""
-        return self._add(np.zeros((len(rows), words.shape[1]), np.float32), words, rows, True)
+    def in_notes(self, words: Vectors, rows: Integers) -> ContextSums:
+        """Sum, for each given lemma, the vectors of all the notes that it occurs in.
+
+        A note's vector is the sum of its words' vectors, scaled to length 1.
+        """
+        return self._sum_contexts(
+            np.zeros((len(rows), words.shape[1]), np.float32), words, rows, True
+        )
 
     def sample(self) -> tuple[csr_array, csr_array]:
-        """(lemmas, notes) and (lemmas, sentences), of booleans, in an even sample of the notes."""
-        shards, notes, sentences = self._spool.shards, [], []
+        """Return which lemmas occur in which notes and sentences, in an even sample of the notes.
+
+        The two boolean matrices are (lemmas, notes) and (lemmas, sentences).
+        """
+        shards, notes, sentences = self._shards, [], []
         chosen = np.split(shards.even_sample(PAIRED_CHARACTERS), shards.first_notes[1:-1])
-        for (rows, sizes, note_of), is_chosen in zip(self._by_lemma(), chosen, strict=True):
+        for (rows, sizes, note_of), is_chosen in zip(self._read_shards(), chosen, strict=True):
             sentence = owners(sizes)
-            rows, sentence = rows[stays := is_chosen[note_of][sentence]], sentence[stays]
+            stays = is_chosen[note_of][sentence]
+            rows, sentence = rows[stays], sentence[stays]
             used, columns = np.unique(sentence, return_inverse=True)
             sentences.append(counted(columns, rows, (len(used), self._lemmas)).astype(bool).T)
             columns = (is_chosen.cumsum() - 1)[note_of[sentence]]
@@ -87,43 +87,52 @@ class Surroundings:
         sentences.append(csr_array((1, self._lemmas), dtype=bool).T)  # so that there is one
         return hstack(notes, format="csc").tocsr(), hstack(sentences, format="csc").tocsr()
 
-    def _by_lemma(self) -> Iterator[Incidence]:
-        return (each._replace(terms=self._lemma_of[each.terms]) for each in self._spool)
+    def _read_shards(self) -> Iterator[Incidence]:
+        """Yield the terms in each shard's sentences from disk, with each as its lemma's row."""
+        arrays = iter(self._spool)
+        for terms in arrays:
+            yield Incidence(self._lemma_of[terms], next(arrays), next(arrays))
 
-    def _add(self, sums: Vectors, words: Vectors, rows: Integers, by_note: bool) -> Around:
+    def _sum_contexts(
+        self, sums: Vectors, words: Vectors, rows: Integers, by_note: bool
+    ) -> ContextSums:
+        """Add the vectors of each given lemma's notes or sentences into `sums`, over all shards."""
         place_of = np.full(self._lemmas, -1, dtype=np.int32)
         place_of[rows] = np.arange(len(rows))
-        shards, step = (
-            self._spool.shards,
-            partial(_sums, words, np.asarray(words.any(1)), place_of, by_note),
-        )
+        shards, has_vector = self._shards, np.asarray(words.any(1))
+        step = partial(_sum_shard_contexts, words, has_vector, place_of, by_note)
         counts, whole = np.zeros(len(rows), np.float32), np.zeros(words.shape[1], np.float32)
-        parts = shards.workers.local.map(step, self._by_lemma(), "Summing contexts", len(shards))
+        parts = shards.workers.local.map(step, self._read_shards(), "Summing contexts", len(shards))
         for places, part in parts:
             sums[places] += part.sums
             counts[places] += part.counts
             whole += part.whole
-        return Around(sums, counts, whole)
+        return ContextSums(sums, counts, whole)
 
 
-def _sums(
+def _sum_shard_contexts(
     words: Vectors, has_vector: Flags, place_of: Integers, by_note: bool, shard: Incidence
-) -> tuple[Integers, Around]:
-    """For the lemmas of a shard that have a place, with those places."""
+) -> tuple[Integers, ContextSums]:
+    """Sum the vectors of the notes or sentences of each wanted lemma in one shard.
+
+    `place_of` has each wanted lemma's row in the totals, and -1 for the others. Return the rows of
+    those that the shard has, and their sums.
+    """
     contexts = np.repeat(shard.notes, shard.sizes) if by_note else owners(shard.sizes)
     places, is_used = place_of[shard.terms], np.zeros(contexts.max(initial=0) + 1, dtype=bool)
     is_used[contexts[places >= 0]] = True
     column_of, width = is_used.cumsum(dtype=np.int32) - 1, int(is_used.sum())
 
-    def incidence(rows: Integers, is_kept: Flags) -> tuple[Integers, csr_array]:
+    def presence_matrix(rows: Integers, is_kept: Flags) -> tuple[Integers, csr_array]:
+        """Return the distinct rows of the kept occurrences, and a 0/1 matrix of their contexts."""
         is_present = np.bincount(rows := rows[is_kept]) > 0
         local, shape = (is_present.cumsum() - 1)[rows], (int(is_present.sum()), width)
         matrix = counted(local, column_of[contexts[is_kept]], shape)
         matrix.data[:] = 1
         return np.flatnonzero(is_present), matrix
 
-    used, of_words = incidence(shard.terms, has_vector[shard.terms] & is_used[contexts])
+    used, of_words = presence_matrix(shard.terms, has_vector[shard.terms] & is_used[contexts])
     vectors = of_words.T.tocsr() @ words[used]
     vectors = unit(vectors) if by_note else vectors
-    found, within = incidence(places, places >= 0)
-    return found, Around(within @ vectors, within.sum(axis=1), vectors.sum(axis=0))
+    found, within = presence_matrix(places, places >= 0)
+    return found, ContextSums(within @ vectors, within.sum(axis=1), vectors.sum(axis=0))

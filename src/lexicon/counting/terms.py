@@ -15,54 +15,63 @@ from medsyn.lexicon.counting.occurrences import (
     Summed,
     sum_by_key,
 )
-from medsyn.lexicon.counting.surroundings import Incidence, Incidences, Surroundings
+from medsyn.lexicon.counting.surroundings import Incidence, Surroundings
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.matching import Matcher, Matches
 from medsyn.lexicon.terms.pieces import Pieces
 from medsyn.support.arrays import Integers, counted
+from medsyn.support.spool import Spool
 
 
 class Counted(NamedTuple):
-    """Where some terms occur."""
+    """Where some terms occur, and beside which words and other terms."""
 
     occurrences: list[Occurrences]
     beside: Merger[Beside]
-    spool: Incidences
+    shards: Shards
+    spool: Spool
+    """The `Incidence` of each shard."""
 
     def patients_in(self, found: Occurrences) -> int:
-        return len(np.unique(self.spool.shards.patients[found.note_ids]))
+        """Count the distinct patients among the notes of a term or a sense."""
+        return len(np.unique(self.shards.patients[found.note_ids]))
 
     def pooled(self, lemma_of: Integers, lemmas: int) -> tuple[Cooccurrence, Surroundings]:
-        """Pool the terms that share a lemma. This uses up `beside`, which is large."""
+        """Add up the co-occurrence counts of the terms that share a lemma, for each lemma.
+
+        Return them with a reader of the lemmas' contexts. This uses up `beside`, which is large,
+        and so can be called only once.
+        """
         pool = counted(lemma_of, np.arange(len(lemma_of)), (lemmas, len(lemma_of)))
         by_term, pairs = list(self.beside.finish()), []
-        slots = pool @ by_term.pop(0)
+        words = pool @ by_term.pop(0)
         while by_term:
             one_way = pool @ by_term.pop(0) @ pool.T
             pairs.append((one_way + one_way.T).tocsr())
-        for each in (slots, *pairs):
+        for each in (words, *pairs):
             each.sort_indices()
-        surroundings = Surroundings(self.spool, lemma_of, lemmas)
-        return Cooccurrence(*surroundings.sample(), slots, *pairs), surroundings
+        surroundings = Surroundings(self.shards, self.spool, lemma_of, lemmas)
+        return Cooccurrence(*surroundings.sample(), words, *pairs), surroundings
 
 
 def count_terms(shards: Shards, keys: Sequence[str]) -> Counted:
-    """Count each of `keys`, as a search for whole words would."""
-    counter, spool = OccurrenceCounter(shards, len(keys)), Incidences(shards)
-    beside = Merger[Beside](Beside.joined, lambda each: int(each.slots.nnz))
-    step = partial(_count, Matcher(keys), len(keys))
+    """Count the occurrences and neighbours of each term in all notes, and keep examples."""
+    counter, spool = OccurrenceCounter(shards, len(keys)), Spool(shards.store.folder)
+    beside = Merger[Beside](Beside.joined, lambda each: int(each.words.nnz))
+    step = partial(_count_shard, Matcher(keys), len(keys))
     items = zip(shards.first_notes, shards.each(Pieces), strict=False)
     for summed, near, incidence in shards.workers.map(step, items, "Counting terms", len(shards)):
         counter.add(summed)
         beside.add(near)
-        spool.add(incidence)
-    return Counted(counter.finish(), beside, spool)
+        spool.add(*incidence)
+    return Counted(counter.finish(), beside, shards, spool)
 
 
-def _count(
+def _count_shard(
     matcher: Matcher, terms: int, shard: tuple[int, Pieces]
 ) -> tuple[Summed, Beside, Incidence]:
+    """Find the terms in one shard, and return their sums, neighbours and sentences."""
     first_note, pieces = shard
     found = Matches(matcher, pieces)
     left, right = found.runs_on

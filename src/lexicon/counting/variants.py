@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from medsyn.lexicon.counting.merging import Tally, total
+from medsyn.lexicon.counting.merging import Tally, sum_tallies
 from medsyn.lexicon.counting.words import Stream, Words
 from medsyn.lexicon.terms.bags import Hashes
 from medsyn.support.arrays import Flags, firsts
@@ -17,24 +16,17 @@ _MAX_TOKENS = 7
 _MIXER = 0x5851F42D4C957F2D  # odd, so that multiplying by it loses nothing
 
 
-class _Search(NamedTuple):
-    wanted: Lookup
-    hashes: Hashes
-    """This and the rest are (words,)."""
-    is_word: Flags
-    may_start: Flags
-    may_end: Flags
-
-
 def find_bags(words: Words, wanted: Hashes, label: str) -> Iterator[tuple[str, int]]:
-    """Each phrase whose hash is `wanted`, as its term key and that hash, the commonest first."""
+    """Find the phrases in the notes whose bag of words has one of the `wanted` hashes.
+
+    Yield each as its term key and that hash, those in the most notes first.
+    """
     is_word = words.where(lambda word: any(map(str.isalnum, word)))
     may_end = is_word & ~words.flags(words.function_words)
     wanted = np.sort(wanted)
-    search = _Search(
-        Lookup(wanted[firsts(wanted)]), words.hashes, is_word, words.is_content, may_end
-    )
-    _, counts, rows = total(words.map(partial(_find, search), label))
+    lookup = Lookup(wanted[firsts(wanted)])
+    step = partial(_find_in_shard, lookup, words.hashes, words.is_content, is_word, may_end)
+    _, counts, rows = sum_tallies(words.map(step, label))
     rows = rows[np.lexsort((*rows.T[::-1], (rows >= 0).sum(axis=1), -counts[:, 0]))]
     for row, bag in zip(rows, np.append(words.hashes, 0)[rows].sum(axis=1).tolist(), strict=True):
         text = " ".join([words.words[each] for each in row.tolist() if each >= 0])
@@ -42,19 +34,25 @@ def find_bags(words: Words, wanted: Hashes, label: str) -> Iterator[tuple[str, i
             yield term_key(text), bag
 
 
-def _find(search: _Search, stream: Stream) -> Tally:
+def _find_in_shard(
+    wanted: Lookup, hashes: Hashes, may_start: Flags, is_word: Flags, may_end: Flags, stream: Stream
+) -> Tally:
+    """Count the phrases of up to seven words in one shard whose bag of words is wanted.
+
+    `hashes` and the flags are (words,). The tally's labels are each phrase's word ids.
+    """
     tokens, found = stream.tokens, []
-    starts = np.flatnonzero(search.may_start[tokens])
+    starts = np.flatnonzero(may_start[tokens])
     sums = np.zeros(len(starts), dtype=np.int64)
     for length in range(1, _MAX_TOKENS + 1):
-        sums += search.hashes[last := tokens[starts + length - 1]]
-        hits = np.flatnonzero(search.may_end[last])
-        hits = starts[hits[search.wanted(sums[hits]) >= 0]]
+        sums += hashes[last := tokens[starts + length - 1]]
+        hits = np.flatnonzero(may_end[last])
+        hits = starts[hits[wanted(sums[hits]) >= 0]]
         rows, keys = np.full((len(hits), _MAX_TOKENS), -1, np.int32), np.zeros(len(hits), np.int64)
         for place in range(length):
             rows[:, place] = tokens[hits + place]
             keys = (keys + rows[:, place] + 1) * _MIXER
         found.append(Tally.of(keys, stream.notes[hits], labels=rows))
-        goes_on = np.flatnonzero(search.is_word[tokens[starts + length]])
+        goes_on = np.flatnonzero(is_word[tokens[starts + length]])
         starts, sums = starts[goes_on], sums[goes_on]
-    return total(found)
+    return sum_tallies(found)

@@ -10,13 +10,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.lexicon.counting.merging import Tally, total
+from medsyn.lexicon.counting.merging import Tally, sum_tallies
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.tokens import WordTokens, WordTypes
 from medsyn.lexicon.terms.bags import bag_hash
 from medsyn.lexicon.terms.matching import Definition
 from medsyn.lexicon.terms.people import People
-from medsyn.support.arrays import Flags, owners
+from medsyn.lexicon.terms.pieces import group_numbers
+from medsyn.support.arrays import Flags
 from medsyn.support.progress import progress
 from medsyn.text.function_words import DETERMINERS, ENGLISH, GRAMMAR, PROSE, SPANISH, SUBJECTS
 from medsyn.text.lemmas import content_words, is_filler, lemma_words
@@ -31,16 +32,20 @@ Result = TypeVar("Result")
 
 
 class Stream(NamedTuple):
-    """A shard, with a stop around each sentence. Both arrays are (tokens,)."""
+    """A shard's words as ids, with a stop around each sentence, and the note of each word."""
 
     tokens: NDArray[np.int32]
     notes: NDArray[np.int32]
 
 
 class Words:
-    """Ids are in alphabetical order, so that nothing depends on the order of the notes."""
+    """The distinct words of all the notes, with their counts.
+
+    Ids are in alphabetical order, so that nothing depends on the order of the notes.
+    """
 
     def __init__(self, shards: Shards) -> None:
+        """Merge the shards' words and definitions, count each word, and find people's names."""
         self._shards, people, self.copies = shards, People(), 0
         """How many sentences were left out for being copied forward."""
         met: dict[str, int] = defaultdict(count().__next__)
@@ -52,87 +57,101 @@ class Words:
             self.copies += each.copies
             for number, letters, long in each.definitions:
                 note = catalogue.ids[number]
-                *_, first, times = defined.get((letters, long), (note, 0))
-                defined[letters, long] = Definition(letters, long, min(note, str(first)), times + 1)
+                old = defined.get((letters, long), Definition(letters, long, note, 0))
+                defined[letters, long] = old._replace(note=min(note, old.note), times=old.times + 1)
         self.words = sorted(met)
         id_of = np.argsort([met[word] for word in self.words]).astype(np.int32)
         self._ids = [id_of[each] for each in local_ids]
-        step = partial(_count, self.flags(DETERMINERS), self.flags(SUBJECTS))
-        self.notes, self.occurrences, self._as_verb = total(self.map(step, "Counting")).counts.T
+        step = partial(_count_shard, self.flags(DETERMINERS), self.flags(SUBJECTS))
+        self.notes, self.occurrences, self._as_verb = sum_tallies(
+            self.map(step, "Counting")
+        ).counts.T
         self.definitions = [defined[pair] for pair in sorted(defined)]
         self.names = people.names(dict(zip(self.words, self.occurrences.tolist(), strict=True)))
         """Words that name people or places."""
         self.names -= {letters for letters, _ in defined}
 
     def map(self, step: Callable[[Stream], Result], label: str) -> Iterator[Result]:
-        streams = (
-            Stream(id_of[ids], owners(np.diff(note_ends, prepend=0)))
-            for (ids, note_ends), id_of in zip(
-                self._shards.each(WordTokens), self._ids, strict=True
-            )
-        )
+        """Run a step on each shard's stream of word ids, on the workers, and yield the results."""
+        shards = zip(self._shards.each(WordTokens), self._ids, strict=True)
+        streams = (Stream(id_of[ids], group_numbers(ends)) for (ids, ends), id_of in shards)
         return self._shards.workers.map(step, streams, label, len(self._shards))
 
     @cached_property
     def singles(self) -> Counter[str]:
-        """At most how many notes have each word, if "cocaine-induced" also counts for "cocaine"."""
+        """The number of notes that have each content word, as an upper bound.
+
+        "Cocaine-induced" also counts for "cocaine", so a note with both counts twice.
+        """
         found: Counter[str] = Counter()
         for word, notes in zip(self.words, self.notes.tolist(), strict=True):
             parts = {part for part in re.split("[-/]", word) if len(part) > 2}
-            for each in filter(self._is_content, sorted({word} | parts)):
+            for each in filter(self._is_content_word, sorted({word} | parts)):
                 if 1 < len(each) <= MAX_TERM_CHARACTERS:
                     found[each] += notes
         return found
 
     @cached_property
     def lemmas(self) -> dict[str, Phrase]:
-        """The lemma words of each of `words` and `singles`."""
+        """The lemma words of each word of the notes, and of each part of a compound."""
         return {word: lemma_words(word) for word in {*self.words, *self.singles}}
 
     @cached_property
     def hashes(self) -> NDArray[np.int64]:
-        """(words,), what each adds to the hash of a bag."""
+        """The amount that each word adds to the hash of a bag of words: 0 for a filler word."""
         bags = (() if is_filler(w) else content_words(self.lemmas[w]) for w in self.words)
         return np.fromiter(map(bag_hash, bags), np.int64)
 
     @cached_property
     def is_english(self) -> bool:
+        """Whether English function words make up at least 2% of the notes."""
         return self._share_of(ENGLISH - {"a", "no", "me"}) >= _FUNCTION_WORD_SHARE
 
     @cached_property
     def terseness(self) -> float:
-        """From 0 for prose to 1 for telegraphic notes, where shorthand is far commoner."""
-        return max(0, 1 - self._share_of(PROSE) / _PROSE_SHARE) * self.is_english
+        """How telegraphic the notes are, from 0 for prose to 1 for notes without its small words.
+
+        Shorthand is far commoner in telegraphic notes. It is 0 for notes that are not in English.
+        """
+        return max(0, 1 - self._share_of(PROSE) / _PROSE_SHARE) if self.is_english else 0
 
     @cached_property
     def function_words(self) -> frozenset[str]:
-        """Spanish ones count only in Spanish notes, so that "hay fever" is a term elsewhere."""
+        """The English function words, and the Spanish ones too if the notes are in Spanish.
+
+        So "hay fever" is a term in other notes.
+        """
         return GRAMMAR if self._share_of(SPANISH - {"e", "o"}) >= _FUNCTION_WORD_SHARE else ENGLISH
 
     @cached_property
     def is_content(self) -> Flags:
-        return self.where(self._is_content)
+        """For each word, whether it has a letter and is no function word."""
+        return self.where(self._is_content_word)
 
     @property
     def is_verb(self) -> Flags:
-        """Whether each takes a subject or an object in these notes, as "revealed" does."""
+        """For each word, whether it often takes a subject or an object, as "revealed" does."""
         least = np.maximum(_VERB_EVIDENCE, _VERB_SHARE * self.occurrences)
         return np.asarray(self._as_verb >= least)
 
     def flags(self, some: Iterable[str]) -> Flags:
-        """(words,), whether each is one of `some`."""
+        """Return for each word of the notes whether it is one of the given words."""
         return self.where(frozenset(some).__contains__)
 
     def where(self, holds: Callable[[str], bool]) -> Flags:
+        """Return for each word of the notes whether a test holds for it."""
         return np.fromiter(map(holds, self.words), bool)
 
-    def _is_content(self, word: str) -> bool:
+    def _is_content_word(self, word: str) -> bool:
+        """Return whether a word has a letter and is no function word."""
         return word not in self.function_words and any(map(str.isalpha, word))
 
     def _share_of(self, some: frozenset[str]) -> float:
+        """Return the fraction of all tokens in the notes that are one of the given words."""
         return float(self.occurrences[self.flags(some)].sum() / self.occurrences.sum())
 
 
-def _count(is_determiner: Flags, is_subject: Flags, stream: Stream) -> Tally:
+def _count_shard(is_determiner: Flags, is_subject: Flags, stream: Stream) -> Tally:
+    """Count each word's notes, occurrences and uses as a verb in one shard."""
     as_verb = np.roll(is_determiner[stream.tokens], -1) | np.roll(is_subject[stream.tokens], 1)
-    return Tally.of(*stream, as_verb, labels=None)
+    return Tally.of(*stream, as_verb)

@@ -33,11 +33,13 @@ class Catalogue(NamedTuple):
 
 
 class Texts(NamedTuple):
+    """The cleaned text of each of a shard's notes."""
+
     texts: list[str]
 
 
 class Sentences(NamedTuple):
-    """The distinct sentences of each note that names its patient."""
+    """A hash of each distinct sentence in the notes that name a patient, and its note's number."""
 
     keys: NDArray[np.int64]
     notes: NDArray[np.int32]
@@ -51,18 +53,19 @@ class Cleaned(NamedTuple):
     sentences: Sentences
 
     def only(self, is_kept: NDArray[np.bool_]) -> "Cleaned":
+        """Return the shard with only the flagged notes, which are numbered anew."""
         rows = np.flatnonzero(is_kept).tolist()
         catalogue = Catalogue._make(
             each[rows] if isinstance(each, np.ndarray) else [each[row] for row in rows]
             for each in self.catalogue
         )
-        (keys, notes), stays = self.sentences, is_kept[self.sentences.notes]
-        sentences = Sentences(keys[stays], (is_kept.cumsum(dtype=np.int32) - 1)[notes[stays]])
+        stays, new_number = is_kept[self.sentences.notes], is_kept.cumsum(dtype=np.int32) - 1
+        sentences = Sentences(self.sentences.keys[stays], new_number[self.sentences.notes[stays]])
         return Cleaned(catalogue, Texts([self.texts.texts[row] for row in rows]), sentences)
 
 
 def in_batches(notes: Iterable[Note], size: int | None = None) -> Iterator[list[Note]]:
-    """The notes of each shard."""
+    """Group notes, in order, into lists of about `size` characters: by default, a shard's."""
     batch, characters = list[Note](), 0
     for note in notes:
         batch.append(note)
@@ -73,12 +76,13 @@ def in_batches(notes: Iterable[Note], size: int | None = None) -> Iterator[list[
         yield batch
 
 
-def name_of(notes: Sequence[Note], cleaner: str) -> str:
-    """A shard is named by its notes and the code that cleaned them, so a rerun finds it."""
+def shard_name(notes: Sequence[Note], cleaner: str) -> str:
+    """Name a shard by a hash of its notes and of the cleaning code, so that a rerun finds it."""
     return fingerprint([cleaner, [(record_hash(n), n.patient, n.iso_date) for n in notes]])
 
 
 def clean_batch(batch: Sequence[Note]) -> Cleaned:
+    """Clean a shard's notes, and list their ids, patients, dates and sentence hashes."""
     texts, found, keys = [], [], []
     for note in batch:
         cleaned = None if note.is_clean else clean(note.text)
@@ -98,5 +102,6 @@ def clean_batch(batch: Sequence[Note]) -> Cleaned:
 
 
 def markup_counts(catalogues: Iterable[Catalogue]) -> Counter[str]:
+    """Count the notes from which each kind of markup was cleaned, for a build's summary."""
     found = (kind for each in catalogues for kinds in each.cleaned_of for kind in kinds)
     return Counter(f"note(s) of {kind}" for kind in found)

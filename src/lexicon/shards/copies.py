@@ -13,6 +13,10 @@ _FEWEST_WORDS = 5
 
 
 def sentence_keys(text: str, patient: str | None) -> dict[Span, int]:
+    """Hash each sentence of a note together with its patient, and return the hashes by span.
+
+    Letter case and spacing make no difference. A note without a patient gives none.
+    """
     if patient is None:
         return {}
     spans = sentence_spans(text)
@@ -22,10 +26,10 @@ def sentence_keys(text: str, patient: str | None) -> dict[Span, int]:
 def find_copies(
     keys: Integers, notes: Integers, dates: Sequence[str | None], hashes: Integers
 ) -> NDArray[np.bool_]:
-    """Whether each sentence is a copy. `dates` and `hashes` are by note.
+    """Flag each sentence that repeats one in another note of the same patient.
 
     The earliest note keeps a sentence, or else one chosen by its hash, so that the order of the
-    rows makes no difference.
+    rows makes no difference. `dates` and `hashes` are by note.
     """
     days = [date or "" for date in dates]
     rank_of = np.argsort(np.lexsort((hashes, np.unique(days, return_inverse=True)[1])))
@@ -35,7 +39,7 @@ def find_copies(
 
 
 def without_copies(text: str, patient: str | None, copied: Collection[int]) -> tuple[str, int]:
-    """The text, and how many sentences it lost.
+    """Remove the copied sentences from a note, and return its text and how many it lost.
 
     A short sentence such as "No chest pain." is often typed anew, and counts as copied only beside
     another.

@@ -17,7 +17,7 @@ IsRemoved = Callable[[str | None, int], bool]
 
 
 class Intake(NamedTuple):
-    """The names of the shards, and how many notes met each fate."""
+    """The names of the shards after taking notes in, and how many notes met each fate."""
 
     names: list[str]
     added: int
@@ -33,11 +33,16 @@ class Intake(NamedTuple):
 def take_in(
     earlier: Shards, notes: Iterable[Note], ledger: Ledger, is_removed: IsRemoved
 ) -> Intake:
-    """`notes` are those of the ledger's last run that count."""
+    """Update the shards to the ledger's current notes: drop outdated ones, and add new ones.
+
+    The notes of removed patients are dropped and refused. `notes` are those of the ledger's last
+    run that count.
+    """
     store, fates = earlier.store, Counter[str]()
     missing, withdrawn, kept = ledger.current(), ledger.withdrawn(), []
 
-    def stays(patient: str | None, its_hash: int) -> bool:
+    def is_still_current(patient: str | None, its_hash: int) -> bool:
+        """Return whether a stored note is to be kept, and if it is not, count the reason."""
         if is_removed(patient, its_hash):
             fates["removed"] += 1
         elif not missing[its_hash]:
@@ -47,7 +52,8 @@ def take_in(
             return True
         return False
 
-    def new() -> Iterator[Note]:
+    def new_notes() -> Iterator[Note]:
+        """Yield the notes that the shards lack, and count those that are unchanged or refused."""
         for note in notes:
             if is_removed(note.patient, its_hash := record_hash(note)):
                 fates["refused"] += 1
@@ -59,9 +65,11 @@ def take_in(
                 yield note
 
     for name, each in zip(earlier.names, earlier.catalogues, strict=True):
-        if (is_kept := np.array(list(map(stays, each.patients, each.hashes.tolist())))).all():
+        if (
+            is_kept := np.array(list(map(is_still_current, each.patients, each.hashes.tolist())))
+        ).all():
             kept.append(name)
         elif is_kept.any():
-            kept.append(store.add(store.cleaned(name).only(is_kept), name))
-    added = store.clean(in_batches(new()))
+            kept.append(store.save_subset(name, is_kept))
+    added = store.clean(in_batches(new_notes()))
     return Intake([*kept, *added], *(fates[fate] for fate in Intake._fields[1:]))

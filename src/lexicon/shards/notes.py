@@ -30,9 +30,10 @@ _TOKENISED = (WordTokens, WordTypes, Pieces, LemmaTokens)
 
 
 class Shards:
-    """Notes are numbered through the shards, in the order of `names`."""
+    """The notes of a build, on disk. They are numbered through the shards, in their order."""
 
     def __init__(self, store: ShardStore, names: Sequence[str]) -> None:
+        """Load the catalogue of each named shard, and number the notes through them."""
         self.store, self.names, self.workers = store, names, store.workers
         self.catalogues = [store.load(name, Catalogue) for name in names]
         self.first_notes = np.cumsum([0, *(len(each.ids) for each in self.catalogues)])
@@ -41,7 +42,7 @@ class Shards:
 
     @classmethod
     def of(cls, notes: Iterable[Note], workers: Workers | None = None) -> Self:
-        """Notes that are clean already, in a temporary folder that goes with the result."""
+        """Store notes that are clean already as shards, in a folder that is deleted with them."""
         store = ShardStore(Path(mkdtemp()), workers or Workers())
         weakref.finalize(store, shutil.rmtree, store.folder, ignore_errors=True)
         known = (replace(note, is_clean=True) for note in notes)
@@ -51,12 +52,12 @@ class Shards:
         return len(self.names)
 
     def each(self, kind: type[Record]) -> Iterator[Record]:
-        """One of the records of `Tokenised`, for each shard."""
+        """Load one kind of token record for each shard in turn, tokenising first if need be."""
         return (self.store.load(name, kind, can_be_remade=True) for name in self.tokenised)
 
     @cached_property
     def patients(self) -> NDArray[np.uint32]:
-        """(notes,), a number for each patient. A note without one has a number of its own."""
+        """The number of each note's patient. A note without one has a number of its own."""
         numbers: dict[str | int, int] = defaultdict(count().__next__)
         named = [patient for each in self.catalogues for patient in each.patients]
         person = Patients(set(filter(None, named))).person
@@ -65,12 +66,14 @@ class Shards:
 
     @property
     def without_patient(self) -> int:
+        """How many notes name no patient."""
         return sum(each.patients.count(None) for each in self.catalogues)
 
     def even_sample(self, characters: int) -> NDArray[np.bool_]:
-        """(notes,): one note of each patient, then a second of each, until there is enough.
+        """Flag a sample of notes with about this many characters, spread evenly over the patients.
 
-        Hashes choose them, so that the order of the notes makes no difference.
+        It takes one note of each patient, then a second of each, and so on. Hashes choose them, so
+        that the order of the notes makes no difference.
         """
         by_patient, turns = np.lexsort((self.hashes, self.patients)), np.empty_like(self.hashes)
         turns[by_patient] = places_within(self.patients[by_patient])
@@ -79,7 +82,7 @@ class Shards:
         return is_chosen
 
     def notes(self, is_chosen: NDArray[np.bool_]) -> list[Note]:
-        """The chosen ones, cleaned, in the order of their hashes."""
+        """Load the flagged notes with their cleaned text, in the order of their hashes."""
         found = []
         parts = np.split(is_chosen, self.first_notes[1:-1])
         for name, (ids, patients, *_), part in zip(self.names, self.catalogues, parts, strict=True):
@@ -90,9 +93,12 @@ class Shards:
 
     @cached_property
     def tokenised(self) -> list[str]:
-        """The names of the token arrays. A shard's are made again if its copied text changes."""
+        """The names of the shards' token files, which are first made where they are missing.
+
+        A shard is tokenised again if the code changes, or which of its sentences are copies.
+        """
         code = source_hash("text/**/*.py", "lexicon/shards/*.py", "lexicon/terms/*.py")
-        copied = list(self._copied())
+        copied = list(self._copied_sentences())
         names = [
             fingerprint([code, name, *(each.tolist() for each in some)])
             for name, some in zip(self.names, copied, strict=True)
@@ -103,16 +109,16 @@ class Shards:
         return names
 
     def discard_others(self) -> None:
-        """Delete the files of the notes that are no longer among these."""
+        """Delete the files in the shard folder that belong to none of these shards."""
         self.store.keep_only({*self.names, *self.tokenised})
 
     @cached_property
     def hashes(self) -> NDArray[np.int64]:
-        """(notes,), which tell them apart wherever they stand."""
+        """The hash of each note's record, which identifies it whatever its position."""
         return np.concatenate([each.hashes for each in self.catalogues])
 
-    def _copied(self) -> Iterator[Sentences]:
-        """For each shard, its sentences that the same patient has in an earlier note."""
+    def _copied_sentences(self) -> Iterator[Sentences]:
+        """Yield for each shard the sentences that the same patient has in an earlier note."""
         shards = [self.store.load(name, Sentences) for name in self.names]
         keys = np.concatenate([each.keys for each in shards])
         starts = self.first_notes.astype(np.int32)

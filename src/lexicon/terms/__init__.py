@@ -1,1 +1,1 @@
-"""Term extraction: finds the terms in notes, and counts their occurrences."""
+"""Terms in text: the one matcher, examples, and telling people's names from terms."""

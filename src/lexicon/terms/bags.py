@@ -20,23 +20,26 @@ Hashes = NDArray[np.int64]
 
 @lru_cache(maxsize=2**18)
 def word_hash(word: str) -> int:
-    """56 bits, so that a phrase's sum fits 64."""
+    """Hash a word to 56 bits, so that the sum over a phrase fits into 64."""
     return int.from_bytes(hashlib.blake2b(word.encode(errors="replace"), digest_size=7).digest())
 
 
 def bag_hash(words: Iterable[str]) -> int:
+    """Hash some words regardless of their order, by summing the hash of each."""
     return sum(map(word_hash, words)) % 2**63
 
 
 def nearby(
     bags: Sequence[Phrase], alternatives: Mapping[str, Iterable[Phrase]], or_shorter: bool = False
 ) -> Iterator[tuple[Integers, Hashes]]:
-    """The hashes of `bags`, and of those with an alternative in place of one word, in blocks.
+    """Yield the hashes of some bags of words, and of each with one word swapped for another.
 
-    Each hash comes with the number of its bag. With `or_shorter`, a word may also be left out.
+    `alternatives` has what may replace each word. With `or_shorter`, a word may also be left out.
+    The hashes come in blocks, each with the number of the bag that it was made from.
     """
     words = sorted({word for bag in bags for word in bag})
-    others = [[*alternatives.get(word, ()), *[()] * or_shorter] for word in words]
+    nothing: list[Phrase] = [()] if or_shorter else []
+    others = [[*alternatives.get(word, ()), *nothing] for word in words]
     sizes = np.array(list(map(len, others)), dtype=np.int64)
     changes = np.fromiter((bag_hash(each) for some in others for each in some), np.int64)
     changes -= np.repeat(np.fromiter(map(word_hash, words), np.int64), sizes)

@@ -10,13 +10,13 @@ NEIGHBOUR_COLUMNS = 2**16
 
 
 class Cooccurrence(NamedTuple):
-    """Counts, with a row for each lemma."""
+    """Counts of each lemma's notes, sentences, neighbouring words and neighbouring terms."""
 
     notes: csr_array
     sentences: csr_array
     """These two are of a sample, if there is much text."""
     slots: csr_array
-    """The hashed word before it, and the one after it."""
+    """The neighbouring-word counts: the hashed word before it, and the one after it."""
     listed: csr_array
     """(lemmas, lemmas), as in "nausea and vomiting"."""
     bracketed: csr_array
@@ -27,5 +27,8 @@ class Cooccurrence(NamedTuple):
 
 @lru_cache(maxsize=2**18)
 def neighbour_column(word: str) -> int:
-    """The column of a word before a term. After a term, it is `NEIGHBOUR_COLUMNS` further."""
+    """Hash a word to the column that counts it as the word before a term.
+
+    As the word after a term, its column is `NEIGHBOUR_COLUMNS` further. All numbers share one.
+    """
     return zlib.crc32(b"0" if word.isdigit() else word.encode(errors="replace")) % NEIGHBOUR_COLUMNS

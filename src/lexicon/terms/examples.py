@@ -9,12 +9,18 @@ REACH = 160  # characters on each side
 
 
 class Example(NamedTuple):
+    """An excerpt of a sentence, split into a term and the text before and after it."""
+
     before: str
     term: str
     after: str
 
     @classmethod
     def cut(cls, sentence: str, start: int, end: int) -> Self:
+        """Make an example of the term at these offsets, with up to 160 characters on each side.
+
+        A longer sentence is cut between words, and the cut is marked with an ellipsis.
+        """
         before, after = sentence[max(0, start - REACH) : start], sentence[end : end + REACH]
         if start > REACH:
             before = "… " + before.partition(" ")[2]
@@ -24,8 +30,10 @@ class Example(NamedTuple):
 
     @property
     def sentence(self) -> str:
+        """The whole excerpt as one string."""
         return self.before + self.term + self.after
 
     @property
     def attributes(self) -> Attribute:
+        """Whether the excerpt negates the term, doubts it, or puts it in another time or person."""
         return attributes_of(*self)

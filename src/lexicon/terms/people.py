@@ -70,9 +70,10 @@ _PERSON_SHARE, _THING_SHARE, _FEWEST_UNEXPLAINED = 0.3, 0.2, 3
 
 
 class People:
-    """Reads notes one by one, and then knows which words are names."""
+    """Learns which words are people's names, from how each is used in the notes that it reads."""
 
     def __init__(self) -> None:
+        """Start with empty counts of each kind of evidence that a word is a name or a thing."""
         self._marked, self._hinted = Counter[str](), Counter[str]()
         self._things, self._capitalised = Counter[str](), Counter[str]()
         self._pairs, self._after_kin = Counter[str](), Counter[str]()
@@ -81,37 +82,43 @@ class People:
 
     @property
     def counts(self) -> dict[str, dict[str, int]]:
-        """All that it has learned."""
+        """All the counts of evidence that it has gathered, by kind and then by word."""
         return vars(self)
 
     def add(self, counts: Mapping[str, Mapping[str, int]]) -> None:
-        """Learn what another has."""
+        """Add the counts that another `People` gathered from other notes to these."""
         for name, each in counts.items():
             vars(self)[name].update(each)
 
     def learn_and_mask(self, text: str) -> str:
-        """Learn from a note, and return it without the identifiers that their context marks."""
+        """Count a note's evidence about names, and return the note with its identifiers redacted.
+
+        Those are the names and numbers that their context marks, as a title does.
+        """
         named = list(named_spans(text))
-        for name in (_words(text[start:end]) for start, end in named):
+        for name in (_letter_words(text[start:end]) for start, end in named):
             self._marked.update(name)
-            self._marked_pairs.update(_in_either_order(name))
+            self._marked_pairs.update(_neighbour_pairs(name))
         pieces, done = [], 0
         for start, end in sorted([*named, *numbered_spans(text)]):
             pieces += [text[done:start], REDACTED]
             done = max(done, end)
         text = "".join([*pieces, text[done:]])
         for run in _RUN.finditer(text):
-            self._observe(run)
+            self._count_capitalised_run(run)
         self._after_kin.update(map(str.casefold, _AFTER_KIN.findall(text)))
         if staff := set(staff_words(text.casefold())):  # one cue speaks for the whole note
-            self._as_staff.update(word for word in _words(text) if word in staff)
+            self._as_staff.update(word for word in _letter_words(text) if word in staff)
         return text
 
     def names(self, occurrences: Mapping[str, int]) -> set[str]:
-        """`occurrences` counts each word of the masked notes, in any letter case."""
+        """Return the words that are people's names, judging by all the notes read so far.
+
+        `occurrences` counts each word of the masked notes, in any letter case.
+        """
         ordinary = Counter[str]()
         for text, count in occurrences.items():
-            ordinary.update(dict.fromkeys(_words(text), count))
+            ordinary.update(dict.fromkeys(_letter_words(text), count))
         # Notes in one letter case give no other sign than that a word mostly follows "wife".
         relatives = {word for word, count in self._after_kin.items() if 2 * count > ordinary[word]}
         relatives = {word for word in relatives - _NO_NOUN if not word.endswith(_ENDINGS)}
@@ -127,9 +134,10 @@ class People:
         words = (self._marked.keys() | self._capitalised.keys()) - GRAMMAR
         named = {w for w in words if self._is_name(w, hinted[w], things[w], ordinary[w])}
         named |= relatives | staff
-        return named | {w for w in ordinary if things[w] <= 0 and _is_made_from(w, named)}
+        return named | {w for w in ordinary if things[w] <= 0 and _is_derived_from_name(w, named)}
 
     def _is_name(self, word: str, hinted: int, things: int, ordinary: int) -> bool:
+        """Decide whether a word is a name, from how often it is used for a person or a thing."""
         marked = self._marked[word]
         total = marked + self._capitalised[word] + ordinary
         if things >= max(2 if marked else 1, _THING_SHARE * total):
@@ -141,9 +149,9 @@ class People:
             return True
         return total >= _FEWEST_UNEXPLAINED and not (things or ordinary or frequency(word))
 
-    def _observe(self, run: re.Match[str]) -> None:
+    def _count_capitalised_run(self, run: re.Match[str]) -> None:
         """Count a run of capitalised words as a thing's or a person's, if its neighbours tell."""
-        text, words = run.string, _words(run[0])
+        text, words = run.string, _letter_words(run[0])
         window = text[max(0, run.start() - _REACH) : run.start()].rpartition("\n")[2]
         *_, earlier, before = ["", "", *_BEFORE.findall(window.lower())]
         after = next(_NEXT.finditer(text, run.end()))[1] or "."
@@ -159,7 +167,7 @@ class People:
             self._hinted.update(words)
         elif is_noun or is_measured or is_listed or before in _BEFORE_A_THING:
             self._things.update(words)
-            self._pairs_as_things.update(_in_either_order(words))
+            self._pairs_as_things.update(_neighbour_pairs(words))
         elif after in _AFTER_A_PERSON or _APPOSITION.match(text, run.end()):
             self._hinted.update(words)
         elif " " in run[0]:  # a hyphen alone joins eponyms, and the halves of brands
@@ -167,21 +175,22 @@ class People:
 
 
 def identifies(term: str, names: set[str]) -> bool:
-    """Whether a term holds one of `names`, a month, a weekday or a long number."""
-    words = _words(term)
+    """Return whether a term could identify someone: by a name, month, weekday or long number."""
+    words = _letter_words(term)
     return has_a_number(term) or not (names.isdisjoint(words) and CALENDAR.isdisjoint(words))
 
 
-def _is_made_from(word: str, names: set[str]) -> bool:
-    """Whether it is a plural or possessive ("okafors"), or a login ("nokafor"), and no word."""
+def _is_derived_from_name(word: str, names: set[str]) -> bool:
+    """Return whether a non-word is a name with one more letter, as in "okafors" or "nokafor"."""
     stems = {word[:-1], word[1:]}
     return len(word) >= _SHORTEST_DERIVED and not names.isdisjoint(stems) and not frequency(word)
 
 
-def _in_either_order(words: list[str]) -> set[str]:
-    """A key for each two neighbours, which "Lee, Ann" and "Ann Lee" share."""
+def _neighbour_pairs(words: list[str]) -> set[str]:
+    """Return a key for each two adjacent words, which "Lee, Ann" and "Ann Lee" share."""
     return {" ".join(sorted(pair)) for pair in pairwise(words)}
 
 
-def _words(text: str) -> list[str]:
+def _letter_words(text: str) -> list[str]:
+    """Return the case-folded runs of two or more letters in a text."""
     return _LETTERS.findall(text.casefold())
