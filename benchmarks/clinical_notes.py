@@ -19,22 +19,20 @@ from typing import Any
 
 import numpy as np
 
+from medsyn.api.hybrid import train_hybrid
 from medsyn.api.notes import note_files
 from medsyn.cli.fit_judge import course_for
-from medsyn.cli.notes import train_hybrid
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
-from medsyn.lexicon.building.build import judge_terms, write_build
-from medsyn.lexicon.building.entries import Entries
-from medsyn.lexicon.building.tabulate import Tabulated, tabulate
-from medsyn.lexicon.building.terms import FoundTerms, find_terms
+from medsyn.lexicon.building.build import write_index
+from medsyn.lexicon.building.earlier import EarlierBuild
 from medsyn.lexicon.fitting.fit import Course, fit_judge
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Candidate
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.storage.build_config import TRAINING_CHARACTERS, BuildOptions
-from medsyn.lexicon.storage.folder import workspace
+from medsyn.lexicon.storage.folder import current_build, is_built, workspace
 from medsyn.models.interface import Model
 from medsyn.support.storage import read_json, write_json
 from medsyn.terminology.sources import choose_vocabularies
@@ -48,9 +46,10 @@ Rows = list[dict[str, Any]]
 class AsIfUnseen(Index):
     """Answers with nothing that the notes say about the query."""
 
-    def candidates(self, text: str, context: str | None = None) -> list[list[Candidate]]:
-        rankings = self._unseen.rankings(text, None)
-        return [self._resolve(links, long_form, None) for long_form, links in rankings]
+    def candidates(
+        self, text: str, context: str | None = None, with_traces: bool = False
+    ) -> list[list[Candidate]]:
+        return [self._resolve(*each, None) for each in self._new_terms.rankings(text, None)]
 
 
 def ask(index: Index, seeds: Sequence[str]) -> Rows:
@@ -69,7 +68,7 @@ class Bench:
             "no vocabulary": (["none"], None),
             "no pretrained encoder": ([], "none"),
         }
-        self.terms, self.fold_judge = lru_cache(1)(self._terms), cache(self._fold_judge)
+        self.prepared, self.fold_judge = lru_cache(1)(self._prepared), cache(self._fold_judge)
         self.course = cache(self._course)
 
     def files(self, name: str) -> DataFiles:
@@ -96,22 +95,19 @@ class Bench:
         return found
 
     def _index(self, name: str, setting: str, judge: Judge) -> Index:
-        """The stages of `build_index`, of which the folds share the first two."""
-        model, found, tabulated = self.terms(name, setting)
-        judged, saved = judge_terms(found, tabulated, model, judge)
-        with workspace(path := self.out / f"{name} {setting}"):
-            entries = Entries(judged, {}, None, lambda _: "")
-            write_build(path, entries, saved, model, BuildOptions([], judge))
+        """Build an index with a judge. The folds share their notes, their model and its vectors."""
+        (shards, model), path = self.prepared(name, setting), self.out / f"{name} {setting}"
+        options = BuildOptions(choose_vocabularies(self.settings[setting][0]), judge)
+        with workspace(path):
+            earlier = EarlierBuild.empty(judge, current_build(path) if is_built(path) else None)
+            write_index(path, shards, model, options, earlier)
         return Index(path)
 
-    def _terms(self, name: str, setting: str) -> tuple[Model, FoundTerms, Tabulated]:
-        (flags, backbone), files = self.settings[setting], self.files(name)
+    def _prepared(self, name: str, setting: str) -> tuple[Shards, Model]:
+        (_, backbone), files = self.settings[setting], self.files(name)
         shards = Shards.of(TrainingNotes(files, []).notes(files.new_stats()))
         notes = shards.notes(shards.even_sample(TRAINING_CHARACTERS))
-        model = train_hybrid(notes, backbone, self.out / f"{name} training")
-        found = find_terms(shards, choose_vocabularies(flags))
-        # The projection is fitted to vocabularies alone, and so is the same in every fold.
-        return model, found, tabulate(found, model, Judge.load().projection)
+        return shards, train_hybrid(notes, backbone, self.out / f"{name} training")
 
     def _course(self) -> Course:
         key = self.notes / "mtsamples.key.jsonl"

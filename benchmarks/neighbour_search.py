@@ -1,6 +1,6 @@
 """How many of the exact search's synonyms the clustered one keeps. Usage: neighbour_search.py INDEX
 
-For a sample of lemmas, the index's judge gives its first look to the neighbours from each search.
+For a sample of lemmas, the index's judge gives its first stage to the neighbours from each search.
 It counts only the pairs that neighbours propose, though vocabularies and spelling find many again.
 """
 
@@ -12,7 +12,6 @@ import numpy as np
 
 from medsyn.lexicon.scoring.candidates import distinct, near_pairs
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
-from medsyn.lexicon.scoring.stages import look_at
 from medsyn.lexicon.storage import folder
 from medsyn.lexicon.storage.table_file import load_table
 from medsyn.lexicon.table import neighbours
@@ -26,10 +25,10 @@ def main(index: Path) -> None:
     table = replace(table, lemmas=Lemmas(list(table.lemmas.rows)))
     queries = np.random.default_rng(0).choice(np.flatnonzero(table.lemmas.notes), QUERIES)
     neighbours.EXACT_UP_TO = 0
-    clustered = distinct(np.array(list(near_pairs(replace(table), queries))), table)
+    clustered = distinct(np.array(list(near_pairs(replace(table), queries))), table.lemmas)
     neighbours.EXACT_UP_TO = len(table.lemmas)
-    exact = distinct(np.array(list(near_pairs(table, queries))), table)
-    accepted = exact[look_at(PairFeatures(table), judge.first, np.inf, exact).logits >= 0]
+    exact = distinct(np.array(list(near_pairs(table, queries))), table.lemmas)
+    accepted = exact[judge.first.logits(PairFeatures(table)(exact)) >= 0]
     kept = np.isin(accepted @ [len(table.lemmas), 1], clustered @ [len(table.lemmas), 1])
     pool = len(table.lemmas.frequent)
     print(f"among {pool:,} frequent lemmas: {kept.sum():,} of {len(kept):,}, {kept.mean():.1%}")

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
+from medsyn.api.hybrid import train_hybrid
 from medsyn.api.notes import note_files
-from medsyn.cli.notes import train_hybrid
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.records import Note
-from medsyn.lexicon.building.build import build_index
+from medsyn.lexicon.building.build import write_index
 from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.fitting.planting import Plant, clipping, misspelling, planted
 from medsyn.lexicon.fitting.synsets import is_withheld, read_synsets, withheld_bags
@@ -93,7 +93,7 @@ def main(notes_path: str, out: str) -> None:
     notes, withheld = list(planted(notes, plants)), withheld_bags(synsets)
     options = BuildOptions([without(each, withheld) for each in vocabularies], Judge.load())
     with workspace(path := Path(out) / "index") as unfinished:
-        build_index(path, Shards.of(notes), train_hybrid(notes, None, unfinished), options)
+        write_index(path, Shards.of(notes), train_hybrid(notes, None, unfinished), options)
     index = Index(path)
     found = [p.variant in [e.term.casefold() for e in index.synonyms(p.term, TOP)] for p in plants]
     print(

@@ -4,24 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from medsyn.api.build import build_index
     from medsyn.api.cohort import Cohort, find_mentions
     from medsyn.api.experiments import evaluate, train
     from medsyn.api.results import Results
     from medsyn.data.records import Mention, Note
     from medsyn.eval.frame import load_rankings, load_results
     from medsyn.lexicon.index import Index, open_index
-    from medsyn.lexicon.records import Synonym
+    from medsyn.lexicon.records import Explanation, Step, Synonym
     from medsyn.models.store import load_model
     from medsyn.support.errors import UserError
 
 __all__ = [
     "Cohort",
+    "Explanation",
     "Index",
     "Mention",
     "Note",
     "Results",
+    "Step",
     "Synonym",
     "UserError",
+    "build_index",
     "evaluate",
     "find_mentions",
     "load_model",
@@ -33,12 +37,15 @@ __all__ = [
 
 _HOMES = {
     "Cohort": "api.cohort",
+    "Explanation": "lexicon.records",
     "Index": "lexicon.index",
     "Mention": "data.records",
     "Note": "data.records",
     "Results": "api.results",
+    "Step": "lexicon.records",
     "Synonym": "lexicon.records",
     "UserError": "support.errors",
+    "build_index": "api.build",
     "evaluate": "api.experiments",
     "find_mentions": "api.cohort",
     "load_model": "models.store",

@@ -7,12 +7,13 @@ import shutil
 import numpy as np
 import pytest
 
-from helpers import STORED, marked, medsyn, metrics_in, refusal
+from helpers import STORED, marked, medsyn, metrics_in
 from medsyn.lexicon.decisions import Decisions
 from medsyn.models.store import load_model
 
 SCORES = json.loads((STORED / "scores.json").read_bytes())
 INDEXES = {path.stem: json.loads(path.read_bytes()) for path in sorted(STORED.glob("index-*.json"))}
+NEW_TERMS = {"hart failure": "heart failure", "AHF": "acute heart failure"}
 
 
 @pytest.fixture
@@ -37,6 +38,16 @@ def test_the_hybrid_ranks_real_abstracts_the_same(corpora, tmp_path):
     assert figures == pytest.approx([0.8459, 0.9764, 0.7925, 0.7998], abs=0.001)
 
 
+def is_stored(index, command):
+    """Whether the index holds the answer. One for a new term is worked out, and so may change.
+
+    So may the groups of format 1, which had their own rule, and the headings of its tables.
+    """
+    is_new_term = command[1] in NEW_TERMS
+    is_format_1_only = index == "index-1" and (command[0] == "groups" or "--json" not in command)
+    return not (is_new_term or is_format_1_only)
+
+
 @pytest.mark.parametrize(
     ("index", "case"),
     [
@@ -50,10 +61,19 @@ def test_an_index_answers_the_same(index, case, copy_of, capsys):
     medsyn(command, copy_of(index), *arguments)
     printed = capsys.readouterr().out
     if "--json" not in arguments:
-        assert printed == case["output"]
-    else:  # a later release may add fields
-        rows = zip(json.loads(printed), case["output"], strict=True)
-        assert [{key: new[key] for key in old} for new, old in rows] == case["output"]
+        assert table_rows(printed) == table_rows(case["output"])
+        assert printed == case["output"] or not is_stored(index, case["command"])
+        return
+    found, expected = json.loads(printed), case["output"]
+    if is_stored(index, case["command"]):  # a later release may add fields
+        rows = zip(found, expected, strict=True)
+        assert [{key: new[key] for key in old} for new, old in rows] == expected
+    else:
+        assert NEW_TERMS.get(arguments[0], "heart failure") in [each["term"] for each in found[:3]]
+
+
+def table_rows(printed):
+    return {" ".join(line.split()) for line in printed.splitlines() if re.search(r"\d\.\d", line)}
 
 
 @pytest.mark.parametrize("index", INDEXES)
@@ -65,10 +85,6 @@ def test_an_index_exports_the_same(index, name, copy_of, tmp_path):
     if index == "index-1":  # whose release did not say where an export came from
         exported = re.sub(r"^#( |comment: ['\"]?)medsyn index .*\n(#  .*\n)*", "", exported)
     assert exported == INDEXES[index]["exports"][name]
-
-
-def test_an_index_without_types_says_to_rebuild(copy_of):
-    assert "medsyn build" in refusal("groups", copy_of("index-1"), "--type", "drug")
 
 
 def test_review_decisions_are_whole(copy_of):

@@ -147,6 +147,7 @@ def _synonyms_flags(command: _Parser) -> None:
     flag("term TERM", "a word or phrase, in the notes or not", nargs="?")
     flag("--terms FILE", "a list of terms to answer, in place of TERM", type=Path)
     flag("--context SENTENCE", "a sentence with TERM, which picks an abbreviation's sense")
+    flag("--explain OTHER", "show, step by step, how the candidate OTHER got its score")
     _listing_flags(command, top=10)
 
 

@@ -4,16 +4,14 @@ from pathlib import Path
 
 from medsyn.lexicon.groups import MEDICAL, find_groups
 from medsyn.lexicon.index import open_index
-from medsyn.support.errors import UserError
 from medsyn.support.terminal import print_json, print_table
 
 _FIELDS = ("term", "notes", "synonyms", "type")
 
 
 def groups(index: Path, types: list[str], top: int, as_json: bool) -> None:
+    """Print an index's most frequent groups of synonyms, as a table or as JSON."""
     store = open_index(index).store
-    if types and not store.is_judged:
-        raise UserError(f"{index} has no types of terms. Run `medsyn build` again to use --type.")
     found = [
         (head.text, head.notes, [sense.text for sense, _ in members], head.type)
         for head, members in find_groups(store, types=types or MEDICAL)[:top]
@@ -23,12 +21,9 @@ def groups(index: Path, types: list[str], top: int, as_json: bool) -> None:
     elif not found:
         print("Found no group of likely synonyms.")
     else:
-        fields = _FIELDS if store.is_judged else _FIELDS[:-1]
         rows = (
             [head, f"{notes:,}", "; ".join(rest), str(kind)] for head, notes, rest, kind in found
         )
-        print_table(
-            "Frequent groups, not yet reviewed", fields, (row[: len(fields)] for row in rows)
-        )
-        if store.is_judged and store.caveat:
+        print_table("Frequent groups, not yet reviewed", _FIELDS, rows)
+        if store.caveat:
             print(f"The scores behind these are not calibrated: {store.caveat}.")

@@ -1,12 +1,12 @@
 """`medsyn synonyms`: a term's candidates, as tables or JSON."""
 
-from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 from medsyn.lexicon.index import open_index
-from medsyn.lexicon.records import LIKELY, Synonym
+from medsyn.lexicon.records import LIKELY, Explanation, Synonym
 from medsyn.support.errors import UserError
 from medsyn.support.terminal import print_json, print_table
 from medsyn.support.text import one_line
@@ -17,7 +17,6 @@ _UNSURE = 0.1
 _TITLES = {
     "likely": "Synonyms of",
     "unsure": "Less likely synonyms of",
-    "synonym": "Possible synonyms of",
     "narrower": "Narrower than",
     "broader": "Broader than",
     "related": "Related to",
@@ -26,43 +25,71 @@ _TITLES = {
 
 
 def synonyms(
-    index: Path, term: str | None, terms: Path | None, context: str | None, top: int, as_json: bool
+    index: Path,
+    term: str | None,
+    terms: Path | None,
+    context: str | None,
+    explain: str | None,
+    top: int,
+    as_json: bool,
 ) -> None:
+    """Print the candidates of a term or of a file's terms, or how one candidate got its score."""
     opened = open_index(index)
-    queries = (name for entry in _entries(term, terms) for name in names_in(entry) or [""])
-    answers = {query: opened.synonyms(query, top, context) for query in queries}
+    queries = dict.fromkeys(
+        name for each in _entries(term, terms) for name in names_in(each) or [""]
+    )
     if as_json:
-        print_json([{"query": q, **asdict(each)} for q in answers for each in answers[q]])
+        ask = (
+            partial(opened.synonyms, top=top)
+            if explain is None
+            else partial(opened.explain, other=explain)
+        )
+        print_json(
+            [{"query": q, **asdict(each)} for q in queries for each in ask(q, context=context)]
+        )
         return
-    for query, found in answers.items():
-        if not opened.store.is_judged:
-            _print_tables(query, found, lambda each: each.relation)
-            if not found:
-                print(f"Nothing is close to {one_line(query)}.")
-            continue
-        if "likely" not in map(_section, found):
-            print(f"Found no synonym of {one_line(query)}.")
-        _print_tables(query, found, _section)
-    if opened.store.is_judged and opened.store.caveat:
+    for query in queries:
+        if explain is None:
+            _print_tables(query, opened.synonyms(query, top, context))
+        else:
+            _print_steps(query, explain, opened.explain(query, explain, context))
+    if opened.store.caveat:
         print(f"These scores are not calibrated: {opened.store.caveat}.")
 
 
+def _print_steps(query: str, other: str, explanations: list[Explanation]) -> None:
+    """Print a table of the steps to a pair's score, for each sense in which the pair is linked."""
+    if not explanations:
+        print(
+            one_line(
+                f"{other} is no candidate for {query}: it was never proposed, or ranks too low."
+            )
+        )
+    for each in explanations:
+        found, sense = each.synonym, f", as {each.synonym.sense}" if each.synonym.sense else ""
+        title = f"{found.term} for {query}{sense}: {found.relation}, {found.score:.3f}"
+        rows = ([step.name, f"{step.score:.3f}", step.description] for step in each.steps)
+        print_table(one_line(title), ("step", "score", "what it does"), rows)
+        print(one_line(f"Reasons: {'; '.join([', '.join(found.reasons), *found.evidence])}"))
+
+
 def _section(candidate: Synonym) -> str | None:
-    """None for a candidate that is too unlikely to be worth a reader's time."""
+    """Return which table a candidate is printed in, or None if it is too unlikely to be shown."""
     if candidate.relation != "synonym":
         return candidate.relation
-    return (
-        "likely" if candidate.score >= LIKELY else "unsure" if candidate.score >= _UNSURE else None
-    )
+    if candidate.score >= LIKELY:
+        return "likely"
+    return "unsure" if candidate.score >= _UNSURE else None
 
 
-def _print_tables(
-    query: str, found: list[Synonym], section: Callable[[Synonym], str | None]
-) -> None:
+def _print_tables(query: str, found: list[Synonym]) -> None:
+    """Print a query's candidates in a table for each sense and relation, the likely ones first."""
+    if "likely" not in map(_section, found):
+        print(f"Found no synonym of {one_line(query)}.")
     senses = list(dict.fromkeys(each.sense for each in found))
     tables = sorted(product(senses, _TITLES), key=lambda table: table[1] != "likely")
     for sense, name in tables:
-        if some := [each for each in found if (each.sense, section(each)) == (sense, name)]:
+        if some := [each for each in found if (each.sense, _section(each)) == (sense, name)]:
             title = f"{_TITLES[name]} {query}" + (f", as {sense}" if sense else "")
             print_table(one_line(title), _HEADINGS, map(_cells, some))
             for each in some:
@@ -71,6 +98,7 @@ def _print_tables(
 
 
 def _entries(term: str | None, terms: Path | None) -> list[str]:
+    """Return the queries: the one term, or the lines of the file. Exactly one must be given."""
     if term is not None and terms is None:
         return [term]
     if term is None and terms is not None:
@@ -81,8 +109,9 @@ def _entries(term: str | None, terms: Path | None) -> list[str]:
 
 
 def _cells(synonym: Synonym) -> list[str]:
+    """Return the cells of one candidate's row in a printed table."""
     counts = (f"{count:,}" for count in (synonym.notes, synonym.patients, synonym.more_notes))
-    example = "[negated] " * synonym.negated + one_line(synonym.example or "")
+    example = ("[negated] " if synonym.negated else "") + one_line(synonym.example or "")
     return [
         one_line(synonym.term),
         f"{synonym.score:.2f}",

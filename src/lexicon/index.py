@@ -1,6 +1,5 @@
 """An index, opened for queries. A term that it knows needs neither the model nor torch."""
 
-import re
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -13,28 +12,39 @@ from numpy.typing import NDArray
 
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.knowledge.records import Knowledge
-from medsyn.lexicon.records import LIKELY, Candidate, Link, Sense, Synonym, Term
+from medsyn.lexicon.records import LIKELY, Candidate, Explanation, Link, Sense, Step, Synonym, Term
 from medsyn.lexicon.storage import folder
 from medsyn.lexicon.storage.store import Store
-from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.errors import UserError
-from medsyn.support.text import one_line
 from medsyn.text.assertion.cues import Attribute
 from medsyn.text.semantic_tags import without_tag
-from medsyn.text.sentences import TITLES
-from medsyn.text.term_keys import normalised, tidy_term
+from medsyn.text.term_keys import tidy_term
 
 if TYPE_CHECKING:
-    from medsyn.lexicon.format1.oov import OovRanker
-    from medsyn.lexicon.new_terms import UnseenJudge
+    from pandas import DataFrame
+
+    from medsyn.lexicon.new_terms import NewTerms
 
 MAX_CONTEXT_CHARACTERS = 10_000
 _WORD_NOTES = 3
 
 
 def open_index(path: Path | str) -> "Index":
-    """Open a folder that `medsyn build` wrote."""
+    """Open an index that `build_index` or `medsyn build` wrote, migrating it if it is old.
+
+    Args:
+        path: The index's folder.
+
+    Raises:
+        UserError: If the folder is no index, is damaged, or comes from a later release.
+
+    Examples:
+        >>> import medsyn
+        >>> index = medsyn.open_index("index")
+        >>> index.synonyms("vomiting")[0].term
+        'emesis'
+    """
     return Index(Path(path))
 
 
@@ -46,57 +56,117 @@ class Index:
         self._open()
 
     def synonyms(self, term: str, top: int = 10, context: str | None = None) -> list[Synonym]:
-        """At most `top` candidates for `term`, by sense and then by score, with contrasts last.
+        """Return the terms of the notes that may mean the same as `term`.
 
-        `context` is a sentence with the term.
+        Args:
+            term: A word or phrase, in the notes or not.
+            top: How many candidates to return at most.
+            context: A sentence with the term, which picks the sense of an abbreviation.
+
+        Returns:
+            The candidates, by sense and then by score, with contrasts last. Unlikely ones are among
+            them, so filter on `score` and `relation`.
+
+        Examples:
+            >>> import medsyn
+            >>> import pandas as pd
+            >>> found = pd.DataFrame(medsyn.open_index("index").synonyms("vomiting"))
+            >>> found.query("score >= 0.5")["term"].tolist()
+            ['emesis']
         """
         if top < 1:
             raise UserError("Ask for one synonym at least.")
-        if not self.build.exists():  # it was built again
-            vars(self).pop("_unseen", None)
-            self._open()
-        term = without_tag(term)
-        by_sense = self.candidates(term, context)
-        found = self.notes_with(self.senses_among(term, [term]))
-        return [self.describe(each, found) for each in _best(by_sense, top)]
+        return self._describe_all(term, _best(self._ask(term, context), top))
 
-    def candidates(self, text: str, context: str | None = None) -> list[list[Candidate]]:
-        """A ranking for each sense, the commonest first."""
+    def explain(self, term: str, other: str, context: str | None = None) -> list[Explanation]:
+        """Return how the candidate `other` got its score for `term`, step by step.
+
+        Args:
+            term: A word or phrase, in the notes or not.
+            other: One of its candidates.
+            context: A sentence with the term, which picks the sense of an abbreviation.
+
+        Returns:
+            An explanation for each sense in which the two are linked. None, if they are not.
+
+        Raises:
+            UserError: If the index lacks `other`, or was built without keeping the steps.
+
+        Examples:
+            >>> import medsyn
+            >>> [explanation] = medsyn.open_index("index").explain("vomiting", "emesis")
+            >>> [step.name for step in explanation.steps]
+            ['first_stage', 'second_stage']
+        """
+        from medsyn.lexicon.scoring.rules import STEPS  # which a plain query need not wait for
+
+        rankings = self._ask(term, context, with_traces=True)
+        if not (wanted := self.store.find(tidy_term(other))):
+            raise UserError(f"{other!r} is no term of the index, and so is nobody's candidate.")
+        found = [each for ranking in rankings for each in ranking if each.sense.term == wanted]
+        if not all(each.trace for each in found):
+            raise UserError("This index does not keep the steps to its scores. Build it again.")
+        return [
+            Explanation(
+                synonym,
+                [Step(name, round(score, 3), STEPS.get(name, "")) for name, score in each.trace],
+            )
+            for each, synonym in zip(found, self._describe_all(term, found), strict=True)
+        ]
+
+    def to_frame(self) -> "DataFrame":
+        """Return a DataFrame of the index's terms, with the notes and patients of each.
+
+        The commonest come first. It holds patient text, rare terms included.
+
+        Examples:
+            >>> import medsyn
+            >>> medsyn.open_index("index").to_frame().columns.tolist()
+            ['term', 'notes', 'patients', 'added']
+        """
+        from pandas import DataFrame
+
+        terms = sorted(self.store.terms(), key=lambda term: -term.notes)
+        rows = [(term.text, term.notes, term.patients, term.added) for term in terms]
+        return DataFrame(rows, columns=["term", "notes", "patients", "added"])
+
+    def candidates(
+        self, text: str, context: str | None = None, with_traces: bool = False
+    ) -> list[list[Candidate]]:
+        """Return a term's ranked candidates, in one list for each sense, the commonest first."""
         text = tidy_term(text)
+        if context is not None and len(context) > MAX_CONTEXT_CHARACTERS:
+            raise UserError(f"The context may have {MAX_CONTEXT_CHARACTERS:,} characters at most.")
         term = self.store.find(text)
-        senses = _as_typed(text, self.store.senses_of(term)) if term else []
-        example = None if context is None else _locate(term.text if term else text, context)
-        if example and self.store.is_judged:  # which tells "Ms." from "MS"
-            written = one_line(normalised(context or ""))[len(example.before) :][
-                : len(example.term)
-            ]
-            example = example._replace(term=written or example.term)
-            senses = self.store.senses_of(term) if term and written in TITLES else senses
-        rankings = [(sense.long_form, self.store.links(sense)) for sense in senses]
-        if not senses:
-            rankings = self._unseen.rankings(text, example)
-        elif example and len(senses) > 1:
-            chosen = self._unseen.choose(example, senses)
-            rankings = [(None, []) if chosen is None else rankings[chosen]]
-        return [self._resolve(links, long_form, term) for long_form, links in rankings]
+        if not (indexed := term or self._new_terms.other_spelling(text)):
+            return [self._resolve(*each, None) for each in self._new_terms.rankings(text, context)]
+        senses = self.store.senses_of(indexed)
+        if context is not None and len(senses) > 1:
+            senses = self._new_terms.sense_reader.senses_in_context(text, context, senses)
+        rankings = []
+        for sense in _in_typed_case(text, senses):
+            itself = Link(sense.id, 1.0, MatchFlags.SPELLING, trace=[("same_lemma", 1.0)])
+            links = [itself, *self.store.links(sense, with_traces)]
+            rankings.append(self._resolve(sense.long_form, links, term))
+        return rankings
 
     def senses_among(
         self, text: str, others: Iterable[str], chosen: str | None = None
     ) -> list[Sense]:
-        """The sense of `text` that was chosen, or that goes with `others`, or else all of them."""
-        term = self.store.find(text)
-        if (
-            term
-            and chosen
-            and (own := [s for s in self.store.senses_of(term) if s.long_form == chosen])
-        ):
+        """Return the senses in which a term is meant beside some other terms.
+
+        That is the `chosen` long form, or else the sense that is a likely synonym of one of the
+        others, or else all of them.
+        """
+        senses = self.store.senses_of(term) if (term := self.store.find(text)) else []
+        if chosen and (own := [sense for sense in senses if sense.long_form == chosen]):
             return own
-        senses = _as_typed(text, self.store.senses_of(term)) if term else []
-        if len(senses) < 2 or not self.store.is_judged:
+        if len(senses := _in_typed_case(text, senses)) < 2:
             return senses
         keys = {other.key for other in map(self.store.find, others) if other}
 
         def closeness(sense: Sense) -> float:
+            """Return the best score that a sense has for any of the other terms."""
             links = (each for each in self.store.links(sense) if each.why.is_synonym)
             scores = (e.score for e in links if self.store.sense(e.target).term.key in keys)
             return max(scores, default=0)
@@ -105,18 +175,23 @@ class Index:
         return [best] if closeness(best) >= LIKELY else senses
 
     def senses_in(self, group: Group, text: str) -> list[Sense]:
+        """Return the senses in which a reviewed concept means one of its terms."""
         return self.senses_among(text, group.members, group.sense_of(text))
 
     def notes_with(self, senses: Iterable[Sense]) -> NDArray[np.int64]:
-        """The numbers of the notes that have any of them."""
+        """Return the sorted numbers of the notes that have any of some senses."""
         return np.unique(np.concatenate([np.empty(0, np.int64), *map(self.store.note_ids, senses)]))
 
     def notes_of(self, group: Group) -> NDArray[np.int64]:
+        """Return the numbers of the notes that have any term of a concept, in its meant sense."""
         return self.notes_with(s for text in group.members for s in self.senses_in(group, text))
 
     def describe(self, candidate: Candidate, found: NDArray[np.int64]) -> Synonym:
-        """A candidate as users see it. `found` are the notes that a search finds without it."""
-        sense, score, why, query_sense, evidence = candidate
+        """Turn a candidate into the `Synonym` that users see, with its counts and an example.
+
+        `found` are the notes that a search finds without it.
+        """
+        sense, score, why, query_sense, evidence, _ = candidate
         example = next(iter(sense.examples), None)
         also_found = np.isin(self.store.note_ids(sense), found, kind="table")
         return Synonym(
@@ -138,41 +213,60 @@ class Index:
 
     @property
     def knowledge(self) -> Knowledge:
-        """What it keeps of its vocabularies."""
-        return _knowledge(self.build) if self.store.is_judged else Knowledge([], [], {})
+        """The concepts and abbreviations that the index keeps from its vocabularies."""
+        return _load_knowledge(self.build)
 
     def _open(self) -> None:
+        """Open the store of the index's current build, after migrating an old format."""
         self.build = folder.current_build(self.path)
-        self.store = Store(self.build / folder.TERMS)
+        if folder.format_of(self.path) < folder.INDEX_FORMAT:
+            from medsyn.lexicon.storage.migration import migrated_build
 
-    def _resolve(self, links: list[Link], sense: str | None, query: Term | None) -> list[Candidate]:
+            self.build = migrated_build(self.path)
+        self.store = Store(self.build / folder.TERMS)
+        vars(self).pop("_new_terms", None)
+
+    def _ask(
+        self, term: str, context: str | None, with_traces: bool = False
+    ) -> list[list[Candidate]]:
+        """Return the candidates of a user's query, reopening the index if it was built again."""
+        if not self.build.exists():
+            self._open()
+        return self.candidates(without_tag(term), context, with_traces)
+
+    def _describe_all(self, query: str, candidates: Iterable[Candidate]) -> list[Synonym]:
+        """Turn a query's candidates into `Synonym`s, counting the notes that each adds to it."""
+        query = without_tag(query)
+        found = self.notes_with(self.senses_among(query, [query]))
+        return [self.describe(each, found) for each in candidates]
+
+    def _resolve(self, sense: str | None, links: list[Link], query: Term | None) -> list[Candidate]:
+        """Look up the target of each link, and return them as candidates, less the query itself."""
         found = (
-            Candidate(self.store.sense(target), score, why, sense, evidence)
-            for target, score, why, evidence in links
+            Candidate(self.store.sense(target), score, why, sense, evidence, trace)
+            for target, score, why, evidence, trace in links
         )
         return [candidate for candidate in found if candidate.sense.term != query]
 
     @cached_property
-    def _unseen(self) -> "UnseenJudge | OovRanker":
-        if not self.store.is_judged:
-            from medsyn.lexicon.format1.oov import OovRanker
+    def _new_terms(self) -> "NewTerms":
+        """The scorer of terms that the index lacks, which is slow to load, and so loaded on use."""
+        from medsyn.lexicon.new_terms import NewTerms
 
-            return OovRanker(self.build, self.store)
-        from medsyn.lexicon.new_terms import UnseenJudge
-
-        return UnseenJudge(self.build, self.store)
+        return NewTerms(self.build, self.store)
 
 
 @lru_cache(maxsize=1)
-def _knowledge(build: Path) -> Knowledge:
+def _load_knowledge(build: Path) -> Knowledge:
+    """Load what a build keeps of its vocabularies, or raise a UserError if that is damaged."""
     try:
         return Knowledge.load(build / folder.JUDGE / folder.KNOWLEDGE)
     except (OSError, EOFError, ValueError, KeyError, zlib.error):
         raise folder.damaged(build / folder.JUDGE) from None
 
 
-def _as_typed(text: str, senses: list[Sense]) -> list[Sense]:
-    """Where "AIDS" is an abbreviation and "aids" a word, the senses in the case of `text`."""
+def _in_typed_case(text: str, senses: list[Sense]) -> list[Sense]:
+    """Keep the senses in a query's case: the acronym for "AIDS", the word for "aids"."""
     is_word = [not sense.long_form and sense.text.islower() for sense in senses]
     if not any(is_word) or not all(sense.text.isupper() for sense in senses if sense.long_form):
         return senses
@@ -180,31 +274,22 @@ def _as_typed(text: str, senses: list[Sense]) -> list[Sense]:
     return wanted if wanted and (text.isupper() or senses[-1].notes >= _WORD_NOTES) else senses
 
 
-def _locate(term: str, context: str) -> Example:
-    if len(context) > MAX_CONTEXT_CHARACTERS:
-        raise UserError(f"The context may have {MAX_CONTEXT_CHARACTERS:,} characters at most.")
-    sentence, pattern = one_line(normalised(context)), rf"(?<!\w){re.escape(term)}(?!\w)"
-    match = re.search(pattern, sentence) or re.search(pattern, sentence, re.IGNORECASE)
-    if match is None:
-        return Example(f"{sentence} ", term, "")
-    return Example(sentence[: match.start()], term, sentence[match.end() :])
-
-
 def _best(by_sense: Sequence[list[Candidate]], top: int) -> list[Candidate]:
-    """The `top` distinct terms, taken round-robin from the senses."""
+    """Pick the `top` distinct terms, taking turns among the senses, and sort them for display."""
     chosen: dict[Term, tuple[int, Candidate]] = {}
-    for turn in zip_longest(*(_capped(ranking, top) for ranking in by_sense)):
+    for turn in zip_longest(*(_synonyms_first(ranking, top) for ranking in by_sense)):
         for sense, candidate in enumerate(turn):
             if candidate and len(chosen) < top:
                 chosen.setdefault(candidate.sense.term, (sense, candidate))
 
     def order(item: tuple[int, Candidate]) -> tuple[int, bool, float]:
+        """Return a candidate's sort key: by sense, contrasts last, then by falling score."""
         return item[0], MatchFlags.CONTRAST in item[1].why, -item[1].score
 
     return [candidate for _, candidate in sorted(chosen.values(), key=order)]
 
 
-def _capped(ranking: list[Candidate], top: int) -> list[Candidate]:
-    """Moves non-synonyms after the first `top // 3` to the end, so they do not crowd the list."""
+def _synonyms_first(ranking: list[Candidate], top: int) -> list[Candidate]:
+    """Move the non-synonyms after the first `top // 3` to the end, so they crowd out no synonym."""
     late = [candidate for candidate in ranking if not candidate.why.is_synonym][top // 3 :]
     return [candidate for candidate in ranking if candidate not in late] + late

@@ -1,240 +1,168 @@
-"""Judges what an index has no stored answer for: a new phrase, or a short form in a sentence."""
+"""Answers for a term that an index lacks, by an update of one row that is not saved."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from rapidfuzz import fuzz, process
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
-from scipy.sparse import block_diag, csr_array
 
 from medsyn.lexicon.abbreviations.meanings import PLAUSIBLE
+from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE
 from medsyn.lexicon.abbreviations.sense_reader import SenseReader
-from medsyn.lexicon.records import LIKELY, Link, Sense, SenseLinks
-from medsyn.lexicon.scoring.candidates import LongFormSearch, distinct, letters_to_expand
-from medsyn.lexicon.scoring.evidence import evidence_for
-from medsyn.lexicon.scoring.features.graph import Graph
-from medsyn.lexicon.scoring.features.pairs import PairFeatures
-from medsyn.lexicon.scoring.relations import ScoredPairs, turned
-from medsyn.lexicon.scoring.stages import look_at, second_stage
+from medsyn.lexicon.links.edges import SenseNodes, node_of
+from medsyn.lexicon.links.links import Links, UsedSense
+from medsyn.lexicon.records import Link, SenseLinks, Term
+from medsyn.lexicon.scoring.relations import ScoredPairs
+from medsyn.lexicon.scoring.rules import STEPS
+from medsyn.lexicon.scoring.scorer import Scorer
 from medsyn.lexicon.storage import folder
-from medsyn.lexicon.storage.store import Store
+from medsyn.lexicon.storage.schema import pack_traces, unpack_trace
+from medsyn.lexicon.storage.store import SenseRow, Store
 from medsyn.lexicon.storage.table_file import load_table, with_slots
 from medsyn.lexicon.table.encoder import TermEncoder, TermInput
-from medsyn.lexicon.table.lemmas import (
-    Lemma,
-    Lemmas,
-    Rows,
-    aliases_of,
-    missing_lemmas,
-)
-from medsyn.lexicon.table.quantised import QuantisedVectors
-from medsyn.lexicon.table.spaces import Spaces
-from medsyn.lexicon.table.table import NEIGHBOURS, Table, summarised
-from medsyn.lexicon.terms.cooccurrence import Cooccurrence
-from medsyn.lexicon.terms.examples import Example
+from medsyn.lexicon.table.lemmas import with_absent_terms
+from medsyn.lexicon.table.table import Table
 from medsyn.models.match_flags import MatchFlags
-from medsyn.models.quick.phrases import QuickPhrases
-from medsyn.text.lemmas import bag_of, content_words
+from medsyn.text.lemmas import lemma_words
 
-_BY_SPELLING, _BY_LETTERS, _KEPT = 20, 15, 40
 _SHORTEST_MISSPELT = 4
+_QUERY = -1  # the id of the query's sense
 
 
-class UnseenJudge:
-    """Judges a phrase against a shortlist, in an excerpt of the table to which it is added."""
+class NewTerms:
+    """Scores a phrase as a build would if the user had listed it and no note had it."""
 
     def __init__(self, build: Path, store: Store) -> None:
+        """Load the build's judge and table, whose vectors stay on disk."""
         self._build, self._store = build, store
-        self._judge, self._table, self._edges, self._pool = load_table(build / folder.JUDGE)
-        self.rankings = lru_cache(maxsize=256)(self._rankings)
+        self._state = load_table(build / folder.JUDGE)
+        self._cached_rankings = lru_cache(maxsize=256)(self._rankings)
 
-    def choose(self, example: Example, senses: Sequence[Sense]) -> int | None:
-        """The index of the sense that fits the sentence best, if that is not a title's.
+    def other_spelling(self, text: str) -> Term | None:
+        """Return the indexed term with the same lemma as `text`, such as its singular, if any."""
+        row = self._state.table.lemmas.find(text)
+        senses = [] if row is None else self._store.senses_of_lemma(row)
+        return max((each.term for each in senses), key=lambda term: term.notes, default=None)
 
-        A listed sense that these notes never use may fit better, and then none is chosen.
+    def rankings(self, text: str, context: str | None) -> list[SenseLinks]:
+        """Return a new term's ranked links, apart for each long form that it may be short for.
+
+        With a `context`, only the long form that fits that sentence stays, if one does.
         """
-        chosen = self._reader.choose(example.term, example.sentence, senses)
-        return senses.index(chosen) if chosen else None
-
-    def _rankings(self, text: str, example: Example | None) -> list[SenseLinks]:
-        """An abbreviation has a ranking for each likely long form, or the one for `example`."""
-        links = self._links(text)
-        longs: list[int] = []
-        for row, link, is_short in links:
-            if is_short and link.score >= PLAUSIBLE and self._among(row, longs) is None:
-                longs.append(row)
-        if not longs:
-            return [(None, [link for _, link, _ in links])]
-        rankings: list[SenseLinks] = [(self._table.lemmas.rows[row].text, []) for row in longs]
-        for row, link, is_short in links:
-            if (place := self._among(row, longs)) is not None or not is_short:
-                rankings[place or 0][1].append(link)
-        if example and len(longs) > 1:
-            meant = self._reader.choose_long_form(text, example.sentence, longs)
-            return rankings if meant is None else [rankings[longs.index(meant)]]
-        return rankings
-
-    def _among(self, row: int, longs: list[int]) -> int | None:
-        same = (
-            at
-            for at, long in enumerate(longs)
-            if row == long or self._edges[row, long] >= PLAUSIBLE
-        )
-        return next(same, None)
-
-    def _links(self, text: str) -> list[tuple[int, Link, bool]]:
-        """Each with its target's row, and whether `text` may be short for that."""
-        query, lemmas = self._with_one_typo(Lemma.unseen(text)), self._table.lemmas
-        if not query.words:
-            return []
-        same = lemmas.by_key.get(query.key, -1)
-        new = [query, *missing_lemmas([query], lemmas, self._table.knowledge)]
-        rows, table = self._excerpt(new)
-        asked = [
-            len(rows) + place for place, lemma in enumerate(new) if not place or lemma.words[1:]
+        by_long_form, lemmas = self._cached_rankings(text), self._state.table.lemmas
+        rows = [row for row in by_long_form if row is not None]
+        if context is not None and len(rows) > 1:
+            chosen = self.sense_reader.choose_long_form(text, context, rows)
+            by_long_form = by_long_form if chosen is None else {chosen: by_long_form[chosen]}
+        return [
+            (None if row is None else lemmas.rows[row].text, links)
+            for row, links in by_long_form.items()
+            if links
         ]
-        pairs = distinct(np.array([(a, b) for a in asked for b in range(len(table.lemmas))]), table)
-        pairs = pairs[(np.append(rows, [-2] * len(new))[pairs] != same).all(axis=1)]
-        first = look_at(PairFeatures(table), self._judge.first, -np.inf, pairs)
-        edges = _padded(self._edges[rows][:, rows], len(new)) + first.edges(len(table.lemmas))
-        verdicts = second_stage(self._judge, first, Graph(table.lemmas, edges))
-        found = [(same, Link(s.id, 1.0, MatchFlags.SPELLING), False) for s in self._senses(same)]
-        own = np.flatnonzero((pairs == len(rows)).any(axis=1) & (pairs.min(axis=1) < len(rows)))
-        if len(lemmas.rows_of(query.words)) < len(query.words):
-            self._follow_respelling(verdicts, own, rows[pairs[own].min(axis=1)])
-        order = np.lexsort(
-            (-verdicts.closeness[own], -verdicts.chances[own], ~verdicts.is_synonym[own])
+
+    @cached_property
+    def sense_reader(self) -> SenseReader:
+        """The chooser of an abbreviation's sense in a sentence, loaded on first use."""
+        return SenseReader(
+            with_slots(self._state.table, self._build / folder.JUDGE), self._state.edges
         )
-        for index in own[order]:
-            (one, other), flags = pairs[index].tolist(), int(verdicts.flags[index])
-            flags, evidence = evidence_for(table, one, other, flags)
-            is_first, row = one == len(rows), int(rows[min(one, other)])
-            why = MatchFlags(flags if is_first else turned(flags))
-            score = max(0.001, round(float(verdicts.chances[index]), 3))
-            is_short = is_first and bool(verdicts.is_short_form[index])
-            for sense in self._senses(row, query if not is_first else None):
-                found.append((row, Link(sense.id, score, why, evidence), is_short))
-            if len(found) >= _KEPT:
-                break
-        return found
 
-    def _follow_respelling(self, verdicts: ScoredPairs, own: Rows, rows: Rows) -> None:
-        """A misspelt query has no likelier synonyms than the term that it most likely stands for.
+    def _rankings(self, text: str) -> dict[int | None, list[Link]]:
+        """Score a new term, and group its links by the row of each likely long form, or by None."""
+        if not lemma_words(text):
+            return {None: []}
+        table, row, scored = self._score(self._with_one_typo(text))
+        links = list(self._links(table, row, scored))
+        is_short = scored.is_short_form & (scored.pairs[:, 0] == row)
+        possible = dict(
+            zip(scored.pairs[is_short, 1].tolist(), scored.scores[is_short], strict=True)
+        )
+        long_forms: list[int] = []
+        for other, _ in links:
+            if (
+                possible.get(other, 0) >= PLAUSIBLE
+                and self._same_meaning(other, long_forms) is None
+            ):
+                long_forms.append(other)
+        groups: dict[int | None, list[Link]] = {row: [] for row in (*long_forms, None)}
+        for other, link in links:
+            long_form = self._same_meaning(other, long_forms)
+            if long_form is None and long_forms and other not in possible:
+                long_form = long_forms[0]  # what is no long form goes with the likeliest one
+            groups[long_form].append(link)
+        return groups
 
-        `own` are the query's pairs, and `rows` their other lemmas.
-        """
-        chances = verdicts.chances[own]
-        respelt = chances * (verdicts.flags[own] & MatchFlags.SPELLING.value > 0)
-        if respelt.max(initial=0) >= LIKELY:
-            best = respelt.argmax()
-            through = self._edges[[rows[best]]].toarray()[0, rows] + (rows == rows[best])
-            verdicts.chances[own] = np.minimum(chances, respelt[best] * through)
+    def _score(self, text: str) -> tuple[Table, int, ScoredPairs]:
+        """Score a term in a view of the table, and return that view, its row and its pairs."""
+        judge, stored, edges, _ = self._state
+        lemmas, [row] = with_absent_terms(stored.lemmas, [text], stored.knowledge)
+        added = range(len(stored.lemmas), len(lemmas))
+        fresh = np.array(sorted({row, *added}))
+        vectors = judge.projection.embed(
+            self._encoder, [TermInput(lemmas.rows[r].text) for r in fresh]
+        )
+        table = stored.extended(lemmas, fresh, stored.spaces.without_contexts(*vectors))
+        table.pool, table.definitions_by_key = stored.pool, stored.definitions_by_key
+        return table, row, Scorer(judge, table, edges).score_absent_terms([row], added)
 
-    def _with_one_typo(self, query: Lemma) -> Lemma:
-        """Corrects all unknown words but the longest, since the judge weighs one difference."""
-        lemmas, words = self._table.lemmas, list(query.words)
+    def _links(self, table: Table, row: int, scored: ScoredPairs) -> Iterator[tuple[int, Link]]:
+        """Yield the new term's ranked links to stored senses, each with its target's row."""
+        likely = set(scored.pairs[scored.scores >= PLAUSIBLE].ravel().tolist())
+        short_forms = (short for short, long in self._state.sense_scores if long in likely)
+        stored = self._store.sense_rows({*scored.pairs.ravel().tolist(), *short_forms} - {row})
+        senses, nodes = self._used_senses(stored)
+        nodes.append((_QUERY, node_of(row, NO_SENSE), 0))
+        edges = Links(table, scored, senses).between(SenseNodes.of(nodes), np.array([row]))
+        row_of = {each.id: each.lemma for each in stored}
+        columns = (
+            edges.targets.tolist(),
+            edges.scores.tolist(),
+            edges.flags.tolist(),
+            edges.evidence,
+        )
+        for target, score, flags, evidence, packed in zip(
+            *columns, pack_traces(edges.trace), strict=True
+        ):
+            trace = unpack_trace(packed, list(STEPS))
+            yield row_of[target], Link(target, score, MatchFlags(flags), evidence or [], trace)
+
+    def _used_senses(
+        self, stored: Sequence[SenseRow]
+    ) -> tuple[dict[int, list[UsedSense]], list[tuple[int, int, int]]]:
+        """Turn stored senses into each lemma's senses, and into each one's id, node and notes."""
+        by_long_form, nodes = defaultdict[int, dict[int, UsedSense]](dict), []
+        for each in sorted(stored, key=lambda each: -each.sense_notes):
+            known, long = by_long_form[each.lemma], each.long_lemma
+            number = sum(other >= 0 for other in known)
+            score = self._state.sense_scores.get((each.lemma, long), 0)
+            sense = known.setdefault(
+                long, UsedSense(number, [long], score) if long >= 0 else UsedSense(NO_SENSE)
+            )
+            nodes.append((each.id, node_of(each.lemma, sense.number), each.sense_notes))
+        return {row: [*known.values()] for row, known in by_long_form.items()}, nodes
+
+    def _same_meaning(self, row: int, long_forms: list[int]) -> int | None:
+        """Return the first of some long forms that is `row` or a likely synonym of it, or None."""
+        edges = self._state.edges
+        return next((e for e in long_forms if e == row or edges[row, e] >= PLAUSIBLE), None)
+
+    def _with_one_typo(self, text: str) -> str:
+        """Correct a query's unknown words, all but the longest: the judge weighs only one typo."""
+        lemmas, words = self._state.table.lemmas, list(lemma_words(text))
         for word in sorted((w for w in words if w not in lemmas.by_key), key=len)[:-1]:
             near = process.extract(
                 word, lemmas.keys, scorer=OSA.distance, score_cutoff=1, limit=None
             )
             if len(word) >= _SHORTEST_MISSPELT and near:
                 words[words.index(word)] = max(near, key=lambda each: lemmas.notes[each[2]])[0]
-        return query if tuple(words) == query.words else Lemma.unseen(" ".join(words))
-
-    def _senses(self, row: int, long_form: Lemma | None = None) -> Iterator[Sense]:
-        """For each term of a lemma, the sense that `long_form` spells out, or else its first."""
-        senses = self._store.senses_of_lemma(row)
-        for _, some in groupby(senses, key=lambda sense: sense.term.key):
-            first, *others = some
-            fitting = (
-                s for s in others if long_form and bag_of(s.long_form or "") == long_form.bag
-            )
-            yield next(fitting, first)
-
-    def _excerpt(self, new: list[Lemma]) -> tuple[Rows, Table]:
-        """The rows that bear on `new[0]`, and a table of those followed by all of `new`."""
-        whole, lemmas = self._table, self._table.lemmas
-        usage, meaning = self._judge.projection.embed(
-            self._encoder, [TermInput(n.text, []) for n in new]
-        )
-        unseen = (np.zeros((len(new), each.shape[1]), np.float32) for each in whole.spaces[2:])
-        spaces = Spaces(*map(QuantisedVectors.of, (meaning, usage, *unseen)))
-        cosines = (self._pool @ spaces.joined(whole.axes)[:].T).T
-        nearest = np.argsort(-cosines, axis=1)[:, :NEIGHBOURS]
-        found = {*lemmas.frequent[nearest[0]], *lemmas.frequent[nearest[1:, :3].ravel()]}
-        found |= set(np.argsort(-(whole.spaces.meaning @ meaning[0]))[:NEIGHBOURS])
-        found |= set(self._by_wording(new[0]))
-        found |= set(
-            self._edges[sorted(found)].multiply(self._edges[sorted(found)] > 0.5).nonzero()[1]
-        )
-        words = (
-            word for lemma in (*new, *map(lemmas.rows.__getitem__, found)) for word in lemma.words
-        )
-        rows = np.array(sorted({*found, *lemmas.rows_of(words)}))
-        counts = whole.counts
-        squares = (counts.listed, counts.bracketed, counts.adjacent)
-        return rows, replace(
-            whole,
-            lemmas=Lemmas([*map(lemmas.rows.__getitem__, rows), *new]),
-            spaces=Spaces(
-                *map(QuantisedVectors.joined, zip(whole.spaces.take(rows), spaces, strict=True))
-            ),
-            counts=Cooccurrence(
-                *[csr_array((len(rows) + len(new), 1))] * 3,
-                *(_padded(each[rows][:, rows], len(new)) for each in squares),
-            ),
-            known_breadth=whole.breadth,
-            known_closeness=np.vstack(
-                [whole.closeness(rows), summarised(np.take_along_axis(cosines, nearest, axis=1))]
-            ),
-        )
-
-    def _by_wording(self, query: Lemma) -> Iterator[int]:
-        """The rows that are spelled alike, or that a vocabulary or their letters tie to `query`."""
-        table, lemmas = self._table, self._table.lemmas
-        alike = process.extract(query.key, lemmas.keys, scorer=fuzz.ratio, limit=_BY_SPELLING)
-        yield from (row for _, _, row in alike)
-        concepts = map(
-            table.knowledge.concepts.__getitem__, table.knowledge.named.get(query.bag, {})
-        )
-        names = (text for concept in concepts for text, _ in concept.names)
-        for bag in (query.bag, *map(bag_of, (*names, *aliases_of(query, table.knowledge)))):
-            yield from lemmas.by_bag.get(bag, ())
-        for short, senses in table.knowledge.long_forms.items():
-            yield from lemmas.rows_of([short] if query.bag in senses else [])
-        yield from lemmas.rows_of(
-            {"".join(w[0] for w in some) for some in (query.words, content_words(query.words))}
-        )
-        if not (letters := letters_to_expand(query)):
-            return
-        # Initials may skip a first word of up to three letters.
-        first, spellings = letters[0], enumerate(zip(lemmas.keys, lemmas.bags, strict=True))
-        alike_at_first = [
-            row
-            for row, (key, bag) in spellings
-            if first in key[:4] and (key[0] == first or f" {first}" in f" {bag}")
-        ]
-        for rows in LongFormSearch(lemmas, alike_at_first).of(letters):
-            yield from sorted(rows, key=lambda row: -lemmas.notes[row])[:_BY_LETTERS]
+        return text if tuple(words) == lemma_words(text) else " ".join(words)
 
     @cached_property
     def _encoder(self) -> TermEncoder:
+        """The encoder of the index's own model, loaded on first use."""
         if not (path := self._build / folder.MODEL).is_dir():
             raise folder.damaged(path)
-        if quick := QuickPhrases.open(path):
-            return TermEncoder(quick, [])
-        from medsyn.models.store import load_model  # which takes seconds
-
-        return TermEncoder(load_model(path), self._table.lemmas.reference)
-
-    @cached_property
-    def _reader(self) -> SenseReader:
-        return SenseReader(with_slots(self._table, self._build / folder.JUDGE), self._edges)
-
-
-def _padded(square: csr_array, more: int) -> csr_array:
-    return block_diag([square, csr_array((more, more), dtype=np.float32)], format="csr")
+        return TermEncoder.open(path, self._state.table.lemmas.reference)

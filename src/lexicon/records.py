@@ -34,8 +34,6 @@ class Sense(NamedTuple):
     term: Term
     long_form: str | None
     examples: list[Example]
-    penalty: float
-    """In format 1, what is taken off its scores where the long form is a guess."""
     text: str
     """As the notes mostly write the term in this sense."""
     notes: int
@@ -48,16 +46,19 @@ class Sense(NamedTuple):
 
     @property
     def is_usual(self) -> bool:
+        """Whether at least three quarters of the term's notes use it in this sense."""
         return self.notes >= _USUAL_SENSE * self.term.notes
 
 
 class Link(NamedTuple):
-    """A scored edge to the sense `target`, from a sense or an out-of-vocabulary query."""
+    """A scored edge to the sense `target`, from another sense or from a new term."""
 
     target: int
     score: float
     why: MatchFlags
     evidence: Sequence[str] = ()
+    trace: Sequence[tuple[str, float]] = ()
+    """The steps that made the score, each with the score after it."""
 
 
 SenseLinks = tuple[str | None, list[Link]]
@@ -73,6 +74,7 @@ class Candidate(NamedTuple):
     query_sense: str | None
     """The long form of the query that it is a candidate for."""
     evidence: Sequence[str] = ()
+    trace: Sequence[tuple[str, float]] = ()
 
 
 class FoundGroup(NamedTuple):
@@ -85,7 +87,32 @@ class FoundGroup(NamedTuple):
 
 @dataclass(frozen=True)
 class Synonym:
-    """A candidate for a query. docs/lexicon.md explains the fields."""
+    """A term of the notes that may mean the same as a query.
+
+    A list of them loads as a table with `pandas.DataFrame(synonyms)`.
+
+    Attributes:
+        term: The candidate, as the notes mostly write it.
+        score: The probability that it is a synonym.
+        relation: `synonym`, `narrower`, `broader`, `contrast` or `related`.
+        reasons: Why it is offered, such as `spelling` or `vocabulary`.
+        sense: The long form of the query that it belongs to, if the query is an abbreviation.
+        notes: How many notes have it, in this sense.
+        patients: How many patients have it, in this sense.
+        more_notes: How many of its notes a search for the query would miss.
+        example: One of its sentences.
+        negated: Whether that sentence denies it.
+        evidence: A line for each vocabulary or note that gives the pair.
+        codes: Its codes in the index's vocabularies.
+        type: `finding`, `drug`, `procedure`, `test`, `anatomy` or `other`.
+        calibrated: Whether the score can be read as a probability for these notes.
+
+    Examples:
+        >>> import medsyn
+        >>> [best] = medsyn.open_index("index").synonyms("emesis", top=1)
+        >>> best.term, best.relation
+        ('vomiting', 'synonym')
+    """
 
     term: str
     score: float
@@ -103,7 +130,35 @@ class Synonym:
     calibrated: bool = False
 
 
+@dataclass(frozen=True)
+class Step:
+    """One step on the way to a pair's score.
+
+    Attributes:
+        name: A stage of the judge, or a rule.
+        score: The score after it.
+        description: What it does.
+    """
+
+    name: str
+    score: float
+    description: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """How a candidate got its score.
+
+    Attributes:
+        synonym: The candidate, as `Index.synonyms` gives it.
+        steps: The judge's two stages, if it scored the pair, and each rule that changed the score.
+    """
+
+    synonym: Synonym
+    steps: list[Step]
+
+
 def is_ambiguous(senses: Sequence[Sense]) -> bool:
-    """Whether a term has two long forms, or one that many of its notes do not mean."""
+    """Return whether a term has two long forms, or one that many of its notes do not mean."""
     spelled = [each for each in senses if each.long_form]
     return len(spelled) > 1 or any(len(senses) > 1 and not each.is_usual for each in spelled)

@@ -30,19 +30,17 @@ class Meaning(NamedTuple):
     """Whether a vocabulary lists it, or a note defines it."""
 
 
-def find_meanings(
-    table: Table, verdicts: ScoredPairs, edges: csr_array
-) -> dict[int, list[Meaning]]:
+def find_meanings(table: Table, scored: ScoredPairs, edges: csr_array) -> dict[int, list[Meaning]]:
     """Group the likely or attested long forms of each abbreviation into its possible meanings.
 
     The result is by the short form's row, the likeliest meaning first. `edges` say which long forms
     are synonyms.
     """
     lemmas, found = table.lemmas, defaultdict[int, list[Meaning]](list)
-    order = np.flatnonzero(verdicts.is_short_form)
-    order = order[np.argsort(-verdicts.chances[order], kind="stable")]
+    order = np.flatnonzero(scored.is_short_form)
+    order = order[np.argsort(-scored.scores[order], kind="stable")]
     for (short, long), probability in zip(
-        verdicts.pairs[order].tolist(), verdicts.chances[order], strict=True
+        scored.pairs[order].tolist(), scored.scores[order], strict=True
     ):
         is_attested = any(
             lemmas.bags[long] in each[short] for each in (table.listed, table.defined)

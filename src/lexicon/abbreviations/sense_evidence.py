@@ -35,7 +35,7 @@ from medsyn.text.sentences import TITLES
 NO_SENSE = -1
 DEFINED = 12.0
 """The log odds that a definition in the same note adds to its sense, and takes from others."""
-_SURE = 0.75  # the probability from which a sense is chosen
+SURE = 0.75  # the probability from which a sense is chosen
 _LETTER = r"[^\W\d]"
 _TITLE_REACH = 8  # characters
 
@@ -133,15 +133,17 @@ class SenseScorer:
         return signs
 
 
-def choose_sense(evidence: Vectors, log_prior: NDArray[np.floating]) -> tuple[Integers, Vectors]:
-    """Choose each occurrence's likeliest sense, or `NO_SENSE` if its probability is under 0.75.
+def choose_sense(
+    evidence: Vectors, log_prior: NDArray[np.floating], least: float = SURE
+) -> tuple[Integers, Vectors]:
+    """Choose each occurrence's likeliest sense, or `NO_SENSE` if its probability is under `least`.
 
     `evidence` is (occurrences, senses), and `log_prior` has a last column for "none of these".
     Return the number of each choice, and the probability of the likeliest sense.
     """
     probabilities = softmax(np.pad(evidence, ((0, 0), (0, 1))) + log_prior, axis=1)[:, :-1]
     best = probabilities.max(axis=1)
-    return np.where(best >= _SURE, probabilities.argmax(axis=1), NO_SENSE), best
+    return np.where(best >= least, probabilities.argmax(axis=1), NO_SENSE), best
 
 
 def _agreement(defined: str, long_forms: set[str]) -> int:

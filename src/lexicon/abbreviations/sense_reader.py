@@ -11,6 +11,7 @@ from medsyn.lexicon.abbreviations.meanings import are_one_meaning
 from medsyn.lexicon.abbreviations.profiles import Profiler
 from medsyn.lexicon.abbreviations.sense_evidence import (
     NO_SENSE,
+    SURE,
     SenseScorer,
     ShortForm,
     choose_sense,
@@ -29,6 +30,7 @@ _FEW_EXAMPLES = 0.25  # added to its examples in each letter case
 _KEPT_SENSE = 4
 """The odds by which a build favours a sense that the judge gives 0.9. An index does not store the
 judge's probability, so this stands in for it. With 4, the choices are closest to the build's."""
+_POSSIBLE = 0.1  # the probability below which a context rules a sense out
 _UNLISTED = 0.1  # the weight of "none of these" for a new term, against 1 for each long form
 
 
@@ -39,6 +41,8 @@ class SenseChooser(NamedTuple):
     shorts: Sequence[ShortForm]
     priors: Sequence[NDArray[np.float64]]
     """For each, (2, senses + 1): the log prior in lower case and in capitals, with "none" last."""
+    least: float = SURE
+    """The probability from which a sense is chosen."""
 
     def choose(self, texts: Sequence[str]) -> list[dict[tuple[str, int], int]]:
         """Choose the long form of each occurrence of the short forms in some notes.
@@ -60,7 +64,7 @@ class SenseChooser(NamedTuple):
         for note, (term, start, end), odds in zip(found.note, matches, evidence, strict=True):
             key, _, senses = self.shorts[term]
             prior = self.priors[term][int(_is_in_capitals(texts[note][start:end]))]
-            [sense], _ = choose_sense(odds[None, : len(senses)], prior)
+            [sense], _ = choose_sense(odds[None, : len(senses)], prior, self.least)
             if sense != NO_SENSE:
                 chosen[note][key, start] = senses[sense][0]
         return chosen
@@ -76,10 +80,19 @@ class SenseReader:
         """Prepare the table's word vectors, from which the profiles of senses are made."""
         self._table, self._edges, self._profiler = table, edges, Profiler(table)
 
-    def choose(self, term: str, context: str, senses: Sequence[Sense]) -> Sense | None:
-        """Return the stored sense whose long form a term has in a sentence, or None for none."""
-        row = _choose_in_context(self.chooser_for([senses]), term, context)
-        return next((each for each in senses if each.long_lemma == row), None)
+    def senses_in_context(self, term: str, context: str, senses: Sequence[Sense]) -> list[Sense]:
+        """Return the one stored sense that a term has in a sentence, or all if that leaves it open.
+
+        Return none if the term is a title there, a plain word, or has a sense that the index lacks.
+        """
+        chooser = self.chooser_for([senses])
+        sure, possible = (
+            _choose_in_context(chooser._replace(least=least), term, context)
+            for least in (SURE, _POSSIBLE)
+        )
+        if all(each.long_lemma != possible for each in senses):
+            return []
+        return [each for each in senses if sure in (None, each.long_lemma)]
 
     def choose_long_form(self, term: str, context: str, rows: Sequence[int]) -> int | None:
         """Return the row of the long form that a new term has in a sentence, or None for none.

@@ -1,123 +1,200 @@
-"""Builds an index: finds terms, judges their pairs, tells senses apart, and writes the result."""
+"""The one path from notes to an index: find terms, extend the table, score, link and save.
+
+A full build is an update of an empty build. Both count all the text, and both embed, score and
+write only the lemmas that are fresh.
+"""
 
 import gc
-from collections.abc import Iterable
+import shutil
+from collections.abc import Collection, Mapping
 from contextlib import closing
-from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from medsyn.lexicon.building.earlier import EarlierBuild, KnownTerms, UpdateCache, settings_hash
 from medsyn.lexicon.building.entries import Entries, Judged
-from medsyn.lexicon.building.judging import types_of, with_senses
-from medsyn.lexicon.building.saving import Built, caveat_of, saving
+from medsyn.lexicon.building.lemmas import unpaired_rows, update_lemmas
+from medsyn.lexicon.building.senses import link_senses
 from medsyn.lexicon.building.store_writer import write_store
-from medsyn.lexicon.building.tabulate import Tabulated, tabulate
-from medsyn.lexicon.building.terms import FoundTerms, find_terms
-from medsyn.lexicon.building.update_cache import UpdateCache
+from medsyn.lexicon.building.tabulate import tabulate
+from medsyn.lexicon.building.terms import FoundTerms, find_terms, too_few_notes
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.decisions import Decisions
-from medsyn.lexicon.scoring.candidates import distinct, find_candidates
-from medsyn.lexicon.scoring.features.graph import Graph
-from medsyn.lexicon.scoring.judge import Judge
-from medsyn.lexicon.scoring.relations import ScoredPairs
-from medsyn.lexicon.scoring.reviewed import decided_pairs, overruled, refined
-from medsyn.lexicon.scoring.stages import first_stage, second_stage
+from medsyn.lexicon.scoring.reviewed import decided_pairs, redecided_rows
+from medsyn.lexicon.scoring.scorer import Scorer
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.storage import folder
 from medsyn.lexicon.storage.build_config import BuildOptions
-from medsyn.lexicon.storage.store import Store
-from medsyn.lexicon.storage.table_file import ScorerState, load_table
-from medsyn.lexicon.table.encoder import TermEncoder
-from medsyn.lexicon.table.projection import Projection
-from medsyn.lexicon.table.table import Table
+from medsyn.lexicon.storage.store import SenseRow, Store
+from medsyn.lexicon.storage.table_file import ScorerState, save_table
+from medsyn.lexicon.table.spaces import in_blocks
+from medsyn.lexicon.table.term_types import term_types
+from medsyn.models.quick.phrases import QuickPhrases
 from medsyn.support.collecting import release_heap, seldom_collecting
 from medsyn.support.errors import UserError
+from medsyn.support.records_file import save_array
+from medsyn.support.storage import link_or_copy
 
 if TYPE_CHECKING:
     from medsyn.models.interface import Model
 
 
-def build_index(
-    index: Path, shards: Shards, model: "Model", options: BuildOptions, has_same_model: bool = False
-) -> Built:
-    """Write a new build of `index`, whose `folder.workspace` the caller holds.
+class Built(NamedTuple):
+    """What there is to tell the user of a new build."""
 
-    With the same model as the index has now, only new terms need vectors.
+    terms: int
+    new_terms: int | None
+    """None for a first build."""
+    judged: int | None
+    """How many lemmas were, if not all."""
+    caveat: str | None
+    left_out: int
+    copies: int
+
+
+def write_index(
+    index: Path,
+    shards: Shards,
+    model: "Model | QuickPhrases",
+    options: BuildOptions,
+    earlier: EarlierBuild | None = None,
+) -> Built:
+    """Index the shards' terms as a new build of `index`, whose `folder.workspace` the caller holds.
+
+    Given an `earlier` build, only what has changed since is judged and written.
     """
-    config, projection = options.config, options.judge.projection
-    earlier, groups = _dates_added(index), Decisions(index).groups().values()
-    given = options.given(groups)
+    earlier, config = earlier or EarlierBuild.empty(options.judge), options.config
+    groups = Decisions(index).groups().values()
+    given, dates_added = options.given_terms(groups), _dates_added(index)
     gc.collect()  # the training
     release_heap()
     with seldom_collecting():
         found = find_terms(shards, options.vocabularies, given, config.min_notes, config.max_terms)
         release_heap()
-        tabulated = tabulate(
-            found, model, projection, _table_of(index, projection) if has_same_model else None
-        )
-        release_heap()
-        judged, saved = judge_terms(found, tabulated, model, options.judge, groups)
-        now = datetime.now(UTC).isoformat()
-        entries = Entries(judged, given, config.min_notes, lambda key: earlier.get(key, now))
-        write_build(index, entries, saved, model, options)
-        return Built.of(entries, saved, earlier)
+        judged, state = _judge(found, given, groups, model, earlier)
+        entries = Entries(judged, given, config.min_notes, dates_added, _stored_senses(earlier))
+        if not entries.note_ids:
+            raise too_few_notes(config.min_notes)
+        caveat = _caveat(found, state)
+        used = [
+            {"name": v.name, "version": v.version, "licence": v.licence}
+            for v in options.vocabularies
+        ]
+        with folder.new_build(index, used, shards.without_patient) as build:
+            is_renumbered = list(config.shards) != shards.names[: len(config.shards)]
+            store = earlier.path and earlier.path / folder.TERMS
+            write_store(build / folder.TERMS, entries, caveat, store, bool(store) and is_renumbered)
+            _save_vectors(entries, build / folder.VECTORS)
+            save_array(build / folder.PATIENTS, shards.patients)
+            save_table(state, build / folder.JUDGE)
+            _save_model(model, earlier, build / folder.MODEL)
+            _next_cache(judged, earlier, options).save(build / folder.UPDATE_CACHE)
+            config._replace(shards=shards.names).save(build)
+            if options.ledger is not None:
+                options.ledger.save(build / folder.LEDGER)
+    return Built(
+        terms=len(entries.note_ids),
+        new_terms=len(entries.note_ids.keys() - dates_added.keys()) if dates_added else None,
+        judged=len(judged.changed.fresh) if earlier.path else None,
+        caveat=caveat,
+        left_out=found.left_out,
+        copies=found.copies,
+    )
 
 
-def judge_terms(
+def _judge(
     found: FoundTerms,
-    tabulated: Tabulated,
-    model: "Model",
-    judge: Judge,
-    groups: Iterable[Group] = (),
+    given: Mapping[str, str],
+    groups: Collection[Group],
+    model: "Model | QuickPhrases",
+    earlier: EarlierBuild,
 ) -> tuple[Judged, ScorerState]:
-    """Judge the candidate pairs, and give each to the senses that it is about."""
-    types = types_of(tabulated, TermEncoder(model, tabulated.table.lemmas.reference), judge)
-    saved, verdicts = _judge_pairs(tabulated.table, found, judge, groups)
+    """Extend the table by the found terms, then type, score and link the lemmas that are fresh."""
+    known, scored, fitted = earlier.cache
+    judge, old_table, edges, _ = earlier.state
+    changed = update_lemmas(found, given, known, old_table)
+    decided = decided_pairs(groups, changed.lemmas)
+    changed.fresh.update(redecided_rows(scored, decided) if scored else ())
+    table, contexts, encoder = tabulate(found, changed, model, earlier)
+    types = np.pad(known.types, (0, len(table.lemmas) - len(known.types)))
+    types[contexts.rows] = term_types(
+        table, contexts.rows, judge.projection.meaning_by(encoder), fitted
+    )
     release_heap()
-    return with_senses(found, tabulated, verdicts, types), saved
 
-
-def _judge_pairs(
-    table: Table, found: FoundTerms, judge: Judge, groups: Iterable[Group]
-) -> tuple[ScorerState, ScoredPairs]:
-    """The verdicts of the judge as the decisions refine it, and what a query needs of that."""
-    table = replace(table)  # a copy, whose caches then go with it
-    decided, size = decided_pairs(groups, table.lemmas), len(table.lemmas)
-    pairs = find_candidates(table, found.alternatives, np.arange(size))
-    pairs = distinct(np.vstack([pairs, decided.pairs]), table)
+    scorer = Scorer(judge, table, edges, scored, decided, found.shards.workers.local)
+    left_out = unpaired_rows(changed, old_table.lemmas, found.knowledge)
+    scored = scorer.score_rows(contexts.rows, found.alternatives, left_out)
+    if absent := sorted(changed.absent & changed.fresh):
+        scored = scorer.score_absent_terms(absent, changed.added_for_absent)
+    scorer.table = table = table.without_caches()
     release_heap()
-    first = first_stage(table, judge.first, pairs, found.shards.workers.local)
-    release_heap()
-    graph = Graph(table.lemmas, first.edges(size))
-    judge = refined(judge, decided, table, graph)
-    verdicts = overruled(second_stage(judge, first, graph), decided, size)
-    pool, closeness = table.joined.take(table.lemmas.frequent), table.closeness(np.arange(size))
-    kept = replace(table, known_closeness=closeness)
-    return ScorerState(judge, kept, graph.edges, pool), verdicts
+
+    links, by_sense = link_senses(found, changed.lemma_of, table, scored)
+    used = ((row, sense) for row, senses in links.senses.items() for sense in senses)
+    sense_scores = {(row, s.long_forms[0]): s.score for row, s in used if s.long_forms}
+    state = ScorerState(scorer.judge, table, scorer.edges, sense_scores)
+    return Judged(found, changed, table, types, links, by_sense), state
 
 
-def write_build(
-    index: Path, entries: Entries, saved: ScorerState, model: "Model", options: BuildOptions
-) -> None:
-    from medsyn.models.store import save_model  # and torch, which an update does without
-
-    with saving(index, entries, saved, options) as build:
-        write_store(build / folder.TERMS, entries, caveat_of(entries.judged.found, saved))
-        save_model(model, build / folder.MODEL)
-        UpdateCache.of(entries.judged, options).save(build / folder.BASIS)
+def _caveat(found: FoundTerms, state: ScorerState) -> str | None:
+    """Return why the index's scores are not calibrated probabilities, or None if they are."""
+    if not found.is_english:
+        return "the judge was fitted on English notes"
+    if not state.table.has_own_encoder:
+        return "the judge was fitted with another encoder"
+    return None if state.judge.is_calibrated else "the judge was fitted without a key"
 
 
-def _table_of(index: Path, projection: Projection) -> Table | None:
-    """Its present one, if that was made with `projection`."""
-    judge, table, *_ = load_table(folder.current_build(index) / folder.JUDGE)
-    return table if np.array_equal(judge.projection.matrix, projection.matrix) else None
+def _save_vectors(entries: Entries, path: Path) -> None:
+    """Write the vector of each sense's meaning, in the order of their ids, for exports."""
+    meaning = entries.judged.table.spaces.meaning
+    vectors = np.zeros((max(entries.meant) + 1, meaning.shape[1]), dtype=np.float16)
+    for ids in in_blocks(entries.nodes.ids):
+        vectors[ids] = meaning[[entries.meant[each] for each in ids.tolist()]]
+    save_array(path, vectors)
+
+
+def _save_model(model: "Model | QuickPhrases", earlier: EarlierBuild, path: Path) -> None:
+    """Save the encoder into a build. An update links the earlier build's files, without torch."""
+    if isinstance(model, QuickPhrases):
+        assert earlier.path
+        shutil.copytree(earlier.path / folder.MODEL, path, copy_function=link_or_copy)
+    else:
+        from medsyn.models.store import save_model
+
+        save_model(model, path)
+
+
+def _next_cache(judged: Judged, earlier: EarlierBuild, options: BuildOptions) -> UpdateCache:
+    """Return what the next update needs, with each lemma's count of notes when last judged."""
+    known, changed, links = earlier.cache.terms, judged.changed, judged.links
+    judged_in = np.pad(known.judged_in, (0, len(changed.lemmas) - len(known.judged_in)))
+    judged_in[list(changed.fresh)] = changed.lemmas.notes[list(changed.fresh)]
+    terms = KnownTerms(
+        settings=settings_hash(options),
+        keys=judged.found.keys,
+        lemma_of=changed.lemma_of,
+        digests=changed.digests,
+        types=judged.types,
+        judged_in=judged_in,
+        notes=known.notes if earlier.path else judged.found.shards.hashes,
+    )
+    return UpdateCache(terms, links.scored.only(links.matters), earlier.cache.fitted)
+
+
+def _stored_senses(earlier: EarlierBuild) -> list[SenseRow]:
+    """Return the senses in the store of the build that is being updated, or none if it is empty."""
+    if not earlier.path:
+        return []
+    with closing(Store(earlier.path / folder.TERMS)) as store:
+        return store.sense_rows()
 
 
 def _dates_added(index: Path) -> dict[str, str]:
-    """When each term was first indexed. Empty for a damaged index, which a build repairs."""
+    """Return when each term was first indexed, or nothing for a missing or damaged index."""
     try:
         with closing(Store(folder.current_build(index) / folder.TERMS)) as store:
             return {term.key: term.added for term in store.terms()}

@@ -1,66 +1,46 @@
-"""Assembles what is stored: the terms that are kept, their senses, and each sense's links."""
+"""Chooses the terms that an index keeps, and makes the records of their senses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-import numpy as np
-
-from medsyn.lexicon.abbreviations.meanings import Meaning
-from medsyn.lexicon.abbreviations.sense_counts import NO_SENSE, SenseCounts
-from medsyn.lexicon.building.edges import NODES_EACH, Edges, node_of, ranked
-from medsyn.lexicon.building.linking import Links
-from medsyn.lexicon.building.tabulate import Tabulated
+from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE
+from medsyn.lexicon.building.lemmas import ChangedLemmas
+from medsyn.lexicon.building.senses import OccurrencesBySense
 from medsyn.lexicon.building.terms import FoundTerms
 from medsyn.lexicon.counting.occurrences import Occurrences
 from medsyn.lexicon.knowledge.records import Concept
+from medsyn.lexicon.links.edges import SenseNodes, node_of
+from medsyn.lexicon.links.links import Links
 from medsyn.lexicon.records import Sense, Term
+from medsyn.lexicon.storage.store import SenseRow
 from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Rows
+from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.table.term_types import TYPES
-from medsyn.models.match_flags import MatchFlags
-from medsyn.support.arrays import Integers, owners, ranges
+from medsyn.support.arrays import Integers
 
-_WORTH_KEEPING = 0.02
-_LEAST_SCORE = 0.001
+_WORTH_KEEPING = 0.02  # the score of a synonym for which a rare term is kept
 
 
 class Judged(NamedTuple):
     """All that a build has found out."""
 
     found: FoundTerms
-    tabulated: Tabulated
-    meanings: Mapping[int, list[Meaning]]
-    senses: SenseCounts
-    links: Links
+    changed: ChangedLemmas
+    table: Table
     types: Rows
     """(lemmas,), numbers in `TYPES`."""
-
-
-class Stored(NamedTuple):
-    """What an update takes over from the store that it changes."""
-
-    ids: Mapping[tuple[str, int], int] = {}
-    """Of the senses, by their term's key and their `long_lemma`."""
-    unchanged: Collection[str] = ()
-    """The keys of the terms that are no abbreviations, and whose rows still hold."""
-
-
-class Placed(NamedTuple):
-    """All the senses, by node and then the commonest first. Each array is (senses,)."""
-
-    ids: Rows
-    nodes: Rows
-    meant: Rows
-    """The lemma of its long form, or else its own."""
+    links: Links
+    by_sense: OccurrencesBySense
 
 
 class Entries:
-    """The senses of the terms that are kept. `given` has the spelling of the user's own terms.
+    """The terms that are kept, and their senses. `given` has the spelling of the user's own terms.
 
-    A rare term is kept only if a vocabulary names it or it may be a variant of another. The rest
-    are largely names and typing errors.
+    `stored` are the senses of the store that an update changes. They keep their ids.
     """
 
     def __init__(
@@ -68,70 +48,71 @@ class Entries:
         judged: Judged,
         given: Mapping[str, str],
         min_notes: int | None,
-        added: Callable[[str], str],
-        stored: Stored | None = None,
+        dates_added: Mapping[str, str],
+        stored: Collection[SenseRow],
     ) -> None:
-        self.judged, self._stored = judged, stored or Stored()
-        self._new_ids = count(max(self._stored.ids.values(), default=-1) + 1)
-        self._placed: list[tuple[int, int, int, int]] = []
+        """Make a record for each kept term and sense, unless its stored record still holds."""
+        self.judged, self.stored = judged, stored
+        self._ids = {(each.key, each.long_lemma): each.id for each in stored}
+        self._new_ids = count(max(self._ids.values(), default=-1) + 1)
+        self._nodes: list[tuple[int, int, int]] = []
+        self.meant: dict[int, int] = {}
+        """By a sense's id, the row of its long form, or else its own."""
         self.note_ids: dict[str, Integers] = {}
         """By the key of each term that is kept."""
         self.terms: list[Term] = []
         self.senses: list[tuple[Sense, Occurrences]] = []
-        """These two lack what is `unchanged`."""
-        found = judged.found
-        for key, row, whole, parts in self._kept(given, min_notes):
+        """These two have only what must be written."""
+        unchanged, now = self._unchanged_keys(given), datetime.now(UTC).isoformat()
+        for key, row, whole, parts in self._kept_terms(given, min_notes):
             self.note_ids[key], notes = whole.note_ids, len(whole.note_ids)
-            if key in self._stored.unchanged and row not in judged.meanings:
-                self._placed.append((self._stored.ids[key, -1], node_of(row, NO_SENSE), notes, row))
+            if key in unchanged and row not in judged.links.senses:
+                self._nodes.append((self._ids[key, -1], node_of(row, NO_SENSE), notes))
+                self.meant[self._ids[key, -1]] = row
                 continue
-            text, patients = given.get(key) or whole.spelling, found.counted.patients_in(whole)
-            self.terms.append(term := Term(key, text, notes, patients, added(key), whole.unithood))
+            text, patients = (
+                given.get(key) or whole.spelling,
+                judged.found.counted.patients_in(whole),
+            )
+            term = Term(key, text, notes, patients, dates_added.get(key, now), whole.unithood)
+            self.terms.append(term)
             for number in sorted(parts, key=lambda n: (n == NO_SENSE, -len(parts[n].note_ids))):
-                self._add(term, row, number, parts[number], len(parts) > 1)
+                self._add_sense(term, row, number, parts[number], is_split=len(parts) > 1)
 
     @cached_property
-    def placed(self) -> Placed:
-        ids, nodes, notes, meant = np.array(self._placed, dtype=np.int64).reshape(-1, 4).T
-        order = np.lexsort((-notes, nodes))
-        return Placed(ids[order], nodes[order], meant[order])
+    def nodes(self) -> SenseNodes:
+        """The id of every kept sense, with the node by which it is linked."""
+        return SenseNodes.of(self._nodes)
 
-    def links(self, rows: Rows) -> Edges:
-        """From each sense of some lemmas to other senses, by source and then by rank."""
-        nodes, table = self.placed.nodes, self.judged.tabulated.table
-        own = np.unique(nodes[np.isin(nodes // NODES_EACH, rows)])
-        edges = self.judged.links.of(own)
-        edges = ranked(edges.only(self._sizes[edges.targets] > 0), table)
-        spellings = Edges.of([(n, n, 1, 1, MatchFlags.SPELLING, None) for n in own.tolist()])
-        edges = Edges.joined([spellings, edges])
-        some, sources = self._senses_at(edges.sources)
-        others, targets = self._senses_at(edges.targets[some])
-        edges = edges.only(some[others])._replace(sources=sources[others], targets=targets)
-        edges = edges.only(edges.sources != edges.targets)
-        edges = edges._replace(scores=edges.scores.round(3).clip(min=_LEAST_SCORE))
-        return edges.only(np.argsort(edges.sources, kind="stable"))
+    def _unchanged_keys(self, given: Mapping[str, str]) -> set[str]:
+        """Return the keys of the stored terms, abbreviations aside, whose records still hold."""
+        changed = self.judged.changed
+        terms = zip(
+            self.judged.found.keys, changed.lemma_of.tolist(), changed.is_changed, strict=True
+        )
+        keys = {key for key, row, is_changed in terms if not (is_changed or row in changed.fresh)}
+        keys &= {each.key for each in self.stored}
+        keys -= {each.key for each in self.stored if each.long_lemma >= 0}
+        return keys - {
+            each.key for each in self.stored if given.get(each.key, each.text) != each.text
+        }
 
-    def _senses_at(self, nodes: Rows) -> tuple[Integers, Rows]:
-        """For each sense at some nodes, the place of its node and its id."""
-        sizes, starts = self._sizes[nodes], self.placed.nodes.searchsorted(nodes)
-        return owners(sizes), self.placed.ids[ranges(starts, sizes)]
-
-    @cached_property
-    def _sizes(self) -> Rows:
-        """(nodes,), the senses of each."""
-        return np.bincount(self.placed.nodes, minlength=self.judged.links.size)
-
-    def _kept(
+    def _kept_terms(
         self, given: Collection[str], min_notes: int | None
     ) -> Iterator[tuple[str, int, Occurrences, Mapping[int, Occurrences]]]:
-        """Each term's key, its lemma, its occurrences, and those of each of its meanings."""
-        found, (table, lemma_of, _) = self.judged.found, self.judged.tabulated
+        """Yield each term to keep: its key, its lemma's row, its occurrences, and those by sense.
+
+        A rare term is kept only if the user gave it, a vocabulary names it, or it may be a variant
+        of another. The rest are largely names and typing errors.
+        """
+        found, table = self.judged.found, self.judged.table
         split = defaultdict[int, dict[int, Occurrences]](dict)
-        for (index, number), some in self.judged.senses.occurrences.items():
+        for (index, number), some in self.judged.by_sense.items():
             split[index][number] = some
         is_frequent = (table.lemmas.notes >= (min_notes or FREQUENT_NOTES)).tolist()
         is_linked = self.judged.links.have_synonyms(_WORTH_KEEPING)
-        terms = zip(found.keys, lemma_of.tolist(), found.counted.occurrences, strict=True)
+        rows = self.judged.changed.lemma_of.tolist()
+        terms = zip(found.keys, rows, found.counted.occurrences, strict=True)
         for index, (key, row, whole) in enumerate(terms):
             parts = split.get(index) or {NO_SENSE: whole}
             is_kept = len(whole.note_ids) >= (min_notes or 1) and (
@@ -142,31 +123,35 @@ class Entries:
             if is_kept or key in given:
                 yield key, row, whole, parts
 
-    def _add(self, term: Term, row: int, number: int, found: Occurrences, is_split: bool) -> None:
-        judged, table = self.judged, self.judged.tabulated.table
-        long = -1 if number == NO_SENSE else judged.meanings[row][number].rows[0]
-        meant, earlier = row if long < 0 else long, self._stored.ids.get((term.key, long))
+    def _add_sense(
+        self, term: Term, row: int, number: int, own: Occurrences, is_split: bool
+    ) -> None:
+        """Make the record of one sense of a term, under the id that it had before or a new one."""
+        judged, table = self.judged, self.judged.table
+        used = (each for each in judged.links.senses.get(row, ()) if each.number == number)
+        long = -1 if number == NO_SENSE else next(used).long_forms[0]
+        meant, earlier_id = row if long < 0 else long, self._ids.get((term.key, long))
         concepts = table.knowledge.concepts_named(table.lemmas.bags[meant])
         sense = Sense(
-            id=next(self._new_ids) if earlier is None else earlier,
+            id=next(self._new_ids) if earlier_id is None else earlier_id,
             term=term,
             long_form=None if long < 0 else _as_long_form(table.lemmas.rows[long].text),
             examples=[],  # until it is written: all at once would double their memory
-            penalty=0,
-            text=found.spelling if is_split else term.text,
-            notes=len(found.note_ids),
-            patients=judged.found.counted.patients_in(found) if is_split else term.patients,
+            text=own.spelling if is_split else term.text,
+            notes=len(own.note_ids),
+            patients=judged.found.counted.patients_in(own) if is_split else term.patients,
             type=TYPES[judged.types[meant]],
             codes=sorted({concept.code for concept in concepts if _has_id(concept)}),
             lemma=row,
             long_lemma=long,
         )
-        self.senses.append((sense, found))
-        self._placed.append((sense.id, node_of(row, number), sense.notes, meant))
+        self.senses.append((sense, own))
+        self._nodes.append((sense.id, node_of(row, number), sense.notes))
+        self.meant[sense.id] = meant
 
 
 def _has_id(concept: Concept) -> bool:
-    """Where a source has no ids, a concept goes by one of its names."""
+    """Return whether a concept's code is a real id, and not a name that stands in for one."""
     if ":" in concept.code:
         return True
     is_name = concept.code.casefold() in (text.casefold() for text, _ in concept.names)
@@ -174,4 +159,5 @@ def _has_id(concept: Concept) -> bool:
 
 
 def _as_long_form(text: str) -> str:
+    """Return a long form in lower case, unless capitals inside it belong to its spelling."""
     return text.lower() if text.isupper() or text[1:].islower() else text

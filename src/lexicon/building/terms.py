@@ -53,7 +53,7 @@ def find_terms(
     min_notes: int | None = None,
     max_terms: int | None = None,
 ) -> FoundTerms:
-    """Frequent phrases, vocabulary names, and rare words and wordings that may be variants.
+    """Find and count the terms to index: frequent phrases, vocabulary names and rare variants.
 
     The keys that are `given` are always among them. A limit that the user sets holds for all the
     others. By default, the room for frequent terms grows with the text, and rare ones have theirs.
@@ -64,7 +64,7 @@ def find_terms(
     usual = np.clip(words.occurrences.sum() // _TOKENS_FOR_A_TERM, _FEWEST_TERMS, _MOST_TERMS)
     mined, room = Mined(words, min_notes or FREQUENT_NOTES), max_terms or int(usual)
     frequent = list(islice(filter(is_safe, mined), room))
-    left_out, lemma_notes = (len(mined) - room) * (len(frequent) == room), Counter[str]()
+    lemma_notes = Counter[str]()
     for text, count in words.singles.items():
         lemma_notes.update(dict.fromkeys(words.lemmas[text], count))
     alternatives = find_alternatives(lemma_notes, knowledge)
@@ -82,15 +82,23 @@ def find_terms(
     if not any(len(each.note_ids) >= (min_notes or 1) for each in counted.occurrences):
         raise too_few_notes(min_notes)
     return FoundTerms(
-        *(shards, keys, counted, knowledge, alternatives, words.definitions),
-        *(words.is_english, words.terseness, left_out, words.copies),
+        shards=shards,
+        keys=keys,
+        counted=counted,
+        knowledge=knowledge,
+        alternatives=alternatives,
+        definitions=words.definitions,
+        is_english=words.is_english,
+        terseness=words.terseness,
+        left_out=len(mined) - room if len(frequent) == room else 0,
+        copies=words.copies,
     )
 
 
 def _variants(
     words: Words, known: Iterable[str], knowledge: Knowledge, alternatives: Alternatives
 ) -> Iterator[str]:
-    """The phrases that are at most one word from a `known` one, or from a name of its concept."""
+    """Yield the notes' phrases that are at most one word from a known term or a concept's name."""
     names = (
         text
         for concept in knowledge.concepts
@@ -103,7 +111,10 @@ def _variants(
 
 
 def _identifies_nobody(people: set[str], knowledge: Knowledge, term: str) -> bool:
-    """A vocabulary's name is safe. If it is one word, it must be spelled as it is listed."""
+    """Return whether a term is safe to index: it is no person's name or id, or a vocabulary has it.
+
+    A single word must be spelled as the vocabulary lists it.
+    """
     if not identifies(term, people):
         return True
     concepts = knowledge.concepts_named(bag_of(term))
@@ -111,6 +122,7 @@ def _identifies_nobody(people: set[str], knowledge: Knowledge, term: str) -> boo
 
 
 def too_few_notes(min_notes: int | None) -> UserError:
+    """Return the UserError for notes in which no term is frequent enough to index."""
     if min_notes == 1:
         return UserError("The notes have no words. Check them with `medsyn inspect`.")
     least = min_notes or FREQUENT_NOTES

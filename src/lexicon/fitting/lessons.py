@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import diags_array
 
 from medsyn.data.records import Note
-from medsyn.lexicon.building.tabulate import tabulate
+from medsyn.lexicon.building.tabulate import tabulate_anew
 from medsyn.lexicon.building.terms import find_terms
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.fitting import labels
@@ -96,12 +96,12 @@ def lessons(
     shards = Shards.of(notes)
     for number, vocabularies in enumerate(choices):
         found = find_terms(shards, vocabularies)
-        table, _, contexts = tabulate(found, model, projection)
+        table, contexts, _ = tabulate_anew(found, model, projection)
         fullest = fullest or table.knowledge
         decided = decided_pairs(material.groups, table.lemmas)
         pairs = distinct(
             np.vstack([find_candidates(table, found.alternatives, contexts.rows), decided.pairs]),
-            table,
+            table.lemmas,
         )
         near = Neighbours(table.lemmas, pairs)
         labelled = [

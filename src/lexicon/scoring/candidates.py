@@ -25,28 +25,41 @@ Pair = tuple[int, int]
 
 
 def find_candidates(table: Table, alternatives: Alternatives, rows: Rows) -> Rows:
-    """(pairs, 2), from neighbours, vocabularies, brackets, rewordings and the letters of words.
+    """Return the pairs worth judging that have one of `rows` in them, (pairs, 2).
 
-    Each has one of `rows` in it.
+    They come from neighbours, vocabularies, brackets, rewordings and the letters of words.
     """
     found = chain(near_pairs(table, rows), _listed(table), _abbreviated(table, rows))
     pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
     linked = (table.loose[rows] @ table.loose.T + table.counts.bracketed[rows]).tocoo()
     pairs = np.vstack([pairs, *_reworded(table, alternatives), np.c_[rows[linked.row], linked.col]])
-    return distinct(pairs[np.isin(pairs, rows).any(axis=1)], table)
+    return distinct(pairs[np.isin(pairs, rows).any(axis=1)], table.lemmas)
 
 
-def distinct(pairs: Rows, table: Table) -> Rows:
-    """Each pair once, with the shorter lemma first."""
-    size, lengths = len(table.lemmas), np.array(list(map(len, table.lemmas.keys)))
-    pairs = np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1)
+def proposed_by_others(table: Table, rows: Rows) -> Rows:
+    """Return pairs of a frequent one of `rows` and a lemma that would now have it as a neighbour.
+
+    That lemma's own search is not run again in an update.
+    """
+    rows = rows[table.lemmas.notes[rows] >= FREQUENT_NOTES]
+    neighbours, cosines = table.neighbours(rows)
+    is_close = cosines > table.closeness(neighbours.ravel())[:, 1].reshape(cosines.shape)
+    return np.asarray(np.c_[rows[is_close.nonzero()[0]], neighbours[is_close]])
+
+
+def distinct(pairs: Rows, lemmas: Lemmas) -> Rows:
+    """Return each pair of different rows once, with the shorter lemma first."""
+    size, pairs = len(lemmas), np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1)
     pairs = np.stack(np.divmod(np.unique(pairs[:, 0] * size + pairs[:, 1]), size), axis=1)
-    is_reversed = lengths[pairs[:, 0]] > lengths[pairs[:, 1]]
+    is_reversed = lemmas.lengths[pairs[:, 0]] > lemmas.lengths[pairs[:, 1]]
     return np.where(is_reversed[:, None], pairs[:, ::-1], pairs)
 
 
 def near_pairs(table: Table, queries: Rows) -> Iterator[Pair]:
-    """The closest, and the closest that share no word: longer phrases would crowd those out."""
+    """Pair each query with its nearest lemmas, and with the nearest that share no word with it.
+
+    Longer phrases around the query would otherwise crowd the latter out.
+    """
     lemmas = table.lemmas
     words = list(map(str.split, lemmas.bags))
     for query, found in zip(queries.tolist(), table.neighbours(queries)[0], strict=True):
@@ -57,14 +70,14 @@ def near_pairs(table: Table, queries: Rows) -> Iterator[Pair]:
 
 
 def _listed(table: Table) -> Iterator[Pair]:
-    """Short forms with the long forms that a vocabulary or a note gives them."""
+    """Pair each short form with the long forms that a vocabulary or a note gives it."""
     for short, (listed, defined) in enumerate(zip(table.listed, table.defined, strict=True)):
         for bag in (*listed, *defined):
             yield from ((short, long) for long in table.lemmas.by_bag.get(bag, ()))
 
 
 def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
-    """Lemmas with the same words in another order, with one changed, or with one left out."""
+    """Pair lemmas that have the same words in another order, or one word changed or left out."""
     bags = [tuple(bag.split()) for bag in table.lemmas.bags]
     order = np.argsort(hashes := np.fromiter(map(bag_hash, bags), np.int64))
     starts = firsts(hashes[order])
@@ -76,9 +89,9 @@ def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
 
 
 def _abbreviated(table: Table, rows: Rows) -> Iterator[Pair]:
-    """Possible short forms, with the lemmas that have their letters and are used most like them.
+    """Pair possible short forms with the lemmas that have their letters and are used most alike.
 
-    They are those among `rows`, and those that are the initials of one.
+    The short forms are those among `rows`, and those that are the initials of one.
     """
     lemmas, spaces = table.lemmas, table.spaces
     contexts = spaces.slots, spaces.sentences, spaces.topics, spaces.usage
@@ -87,32 +100,32 @@ def _abbreviated(table: Table, rows: Rows) -> Iterator[Pair]:
     shorts = sorted({*rows.tolist(), *lemmas.rows_of(initials)})
     for short in progress(shorts, "Matching abbreviations", "terms"):
         letters = letters_to_expand(lemmas.rows[short]) if lemmas.notes[short] else ""
-        for found in filter(len, map(np.array, longs.of(letters) if letters else ())):
+        for found in filter(len, map(np.array, longs.rows_with(letters) if letters else ())):
             closeness = prior[found] + _EXPECTED * spaces.meaning.dot(found, spaces.expected[short])
             closeness += sum(each.dot(found, each[short]) for each in contexts)
             yield from ((short, row) for row in found[np.argsort(-closeness)[:_BY_LETTERS]])
 
 
 def _initials(words: Phrase) -> set[str]:
-    """Of all the words of a phrase, and of its longer ones."""
+    """Return a phrase's initials in two ways: of all its words, and of those over three letters."""
     if len(words) < 2:
         return set()
     return {"".join([word[0] for word in words if len(word) > least]) for least in (0, 3)}
 
 
 def letters_to_expand(short: Lemma) -> str:
-    """Its letters, or "" if it cannot be a short form."""
+    """Return a lemma's letters and digits if it could be a short form, and otherwise ""."""
     letters = "".join(filter(str.isalnum, short.key))
     is_marked = short.capitals > 0.5 or not has_vowel(letters) or len(short.words) > 1
-    return letters * (
-        len(letters) > 1 and (len(letters) < _SHORTEST_WORD or (short.is_short and is_marked))
-    )
+    is_short_enough = len(letters) < _SHORTEST_WORD or (short.is_short and is_marked)
+    return letters if len(letters) > 1 and is_short_enough else ""
 
 
 class LongFormSearch:
     """Searches those of `rows` that are in two or more notes for the letters of a short form."""
 
     def __init__(self, lemmas: Lemmas, rows: Iterable[int]) -> None:
+        """Index the given lemmas by their first letter and by their initials."""
         lines: dict[str, list[str]] = defaultdict(list)
         self._by_initials: dict[str, list[int]] = defaultdict(list)
         for row in filter((lemmas.notes > 1).__getitem__, rows):
@@ -123,8 +136,8 @@ class LongFormSearch:
                 self._by_initials[initials].append(row)
         self._lines = {letter: "".join(each) for letter, each in lines.items()}
 
-    def of(self, letters: str) -> Iterator[list[int]]:
-        """The rows with `letters` as their initials, and then all that have them in order.
+    def rows_with(self, letters: str) -> Iterator[list[int]]:
+        """Yield the rows with `letters` as initials, and then all that have them in order.
 
         A final "x" or "y" may stand for the rest of a word, as in "abx" and "appy".
         """

@@ -9,7 +9,10 @@ SOURCED = MatchFlags.VOCABULARY.value | MatchFlags.DEFINITION.value
 
 
 def evidence_for(table: Table, first: int, second: int, flags: int) -> tuple[int, Sequence[str]]:
-    """The flags, with `BRAND` if it applies, and a line for each source."""
+    """Return a pair's flags, and a line for each vocabulary or note that gives the pair.
+
+    The flags gain `BRAND` if one of the two is a drug's brand name.
+    """
     if not flags & SOURCED:
         return flags, ()
     knowledge, bags, lines = table.knowledge, table.lemmas.bags, []
@@ -31,5 +34,5 @@ def evidence_for(table: Table, first: int, second: int, flags: int) -> tuple[int
 
 
 def _is_brand(text: str, scope: str) -> bool:
-    """Drug lists mark few of their brands, but writers give a brand its capital."""
+    """Return whether a drug's name is a brand: listed as one, or written with a capital."""
     return scope == "brand" or (scope == "exact" and text.istitle())

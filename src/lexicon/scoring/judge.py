@@ -1,6 +1,6 @@
 """The judge: gives a pair of lemmas the probability that they are synonyms.
 
-It looks twice: at the pair alone, and then at the pair among all that the first look found likely.
+Its first stage sees the pair alone, and its second the pair among all that the first found likely.
 """
 
 import json
@@ -23,13 +23,11 @@ JUDGE_FORMAT = 1
 
 SHIPPED = Path(__file__).with_name("judge.safetensors")
 SECOND_STAGE_WEIGHT = 0.6
-"""The weight of the second look's logit. Alone it trusts chains of likely pairs too much."""
-_RARE = 1.0
-"""Taken off the logit for a term in one or two notes, which no key can vouch for."""
+"""The weight of the second stage's logit. Alone it trusts chains of likely pairs too much."""
 
 
 class Judge(NamedTuple):
-    """The learned parameters."""
+    """The judge's learned parameters: a projection of vectors, and a network for each stage."""
 
     projection: Projection
     first: Network
@@ -38,14 +36,12 @@ class Judge(NamedTuple):
     """Whether it was fitted to a key, which alone shows how rare synonyms really are."""
 
     def logits(self, features: Mapping[str, Vectors]) -> Vectors:
-        """(pairs,), from the features of both looks."""
+        """Return each pair's log odds of being synonyms: a weighted mean of both stages' logits."""
         first, second = self.first.logits(features), self.second.logits(features)
-        is_rare = (features["first_rare"] + features["second_rare"]) > 0
-        return np.asarray(
-            (1 - SECOND_STAGE_WEIGHT) * first + SECOND_STAGE_WEIGHT * second - _RARE * is_rare, "f4"
-        )
+        return np.asarray((1 - SECOND_STAGE_WEIGHT) * first + SECOND_STAGE_WEIGHT * second, "f4")
 
     def save(self, path: Path) -> None:
+        """Write the judge's projection and two networks to one safetensors file."""
         arrays = {name: each.astype(np.float16) for name, each in self.projection._asdict().items()}
         metadata = {"format": str(JUDGE_FORMAT), "calibrated": json.dumps(self.is_calibrated)}
         for name, network in (("first", self.first), ("second", self.second)):
@@ -56,6 +52,7 @@ class Judge(NamedTuple):
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> Self:
+        """Read a judge from its file, by default the shipped one, or raise a UserError."""
         try:
             with safe_open(path, "numpy") as file:
                 metadata = file.metadata()

@@ -22,10 +22,11 @@ class Network(NamedTuple):
     """(units + features + 1,)"""
 
     def logits(self, features: Columns) -> Vectors:
+        """Return the network's log odds for each pair, from the pairs' named features."""
         return self.last_layer(features) @ self.output
 
     def last_layer(self, features: Columns) -> Vectors:
-        """(pairs, units + features + 1), what `output` weights."""
+        """Return what the output weights multiply: the hidden units, the features and a 1."""
         columns = [features[name] for name in self.features]
         inputs = np.array([*columns, np.ones_like(columns[0])], dtype=np.float32).T
         return np.hstack([np.maximum(inputs @ self.hidden, 0), inputs])

@@ -1,7 +1,7 @@
-"""Takes the judge's two looks at many pairs, in blocks, keeping only the features still needed."""
+"""Runs the judge's two stages on many pairs, in blocks, keeping only the features still needed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,96 +9,113 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from medsyn.lexicon.scoring.candidates import distinct
+from medsyn.lexicon.scoring.conditions import Conditions
+from medsyn.lexicon.scoring.features.excerpt import features_on_excerpt
 from medsyn.lexicon.scoring.features.graph import Graph, edges_of
 from medsyn.lexicon.scoring.features.pairs import Features, PairFeatures
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.scoring.network import Network
-from medsyn.lexicon.scoring.relations import ScoredPairs, Signs, signs_of, verdicts_of
+from medsyn.lexicon.scoring.rules import PairFacts
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
-from medsyn.support.arrays import Vectors
+from medsyn.support.arrays import Flags, Vectors
+from medsyn.support.collecting import release_heap
 from medsyn.support.spool import Spool
 
 if TYPE_CHECKING:
     from medsyn.support.workers import Workers
 
+PRUNING_THRESHOLD = -6.0
+"""A pair whose first logit is below this skips the second stage."""
 _BLOCK = 10_000
-_HOPELESS = -6.0  # a logit below which the second look is not taken
+_FEW_PAIRS = 5000  # for which an excerpt of the table is quicker than its lookups
 
 
-class FirstStage(NamedTuple):
-    """Pairs after the first look. Each array is (pairs, ...)."""
+class _Block(NamedTuple):
+    """Some pairs after the first stage. Each array is (pairs, ...)."""
 
     pairs: Rows
     logits: Vectors
-    signs: Signs
-    is_open: NDArray[np.bool_]
-    """Whether a pair gets the second look."""
-    features: Iterable[NDArray[np.float16]]
-    """Blocks of (open pairs, the first network's features)."""
-
-    def edges(self, size: int) -> csr_array:
-        return edges_of(self.pairs, expit(self.logits), size)
+    goes_on: Flags
+    """Whether a pair gets the second stage."""
+    facts: PairFacts
 
 
-class Settled(NamedTuple):
-    """The pairs that an update does not judge again: those between two settled lemmas."""
+class Stages:
+    """Takes pairs through the judge: `add` is the first stage, and `finish` the second."""
 
-    lemmas: NDArray[np.bool_]
-    edges: csr_array
-    """Their first look."""
+    def __init__(self, table: Table, network: Network, workers: "Workers | None") -> None:
+        self._table, self._network, self._workers = table, network, workers
+        self._blocks: list[_Block] = []
+        self._features = Spool()  # for each block, those of the pairs that go on
 
-    def holds(self, pairs: Rows) -> NDArray[np.bool_]:
-        return np.asarray(self.lemmas[pairs].all(axis=1))
+    def add(self, pairs: Rows, threshold: float) -> None:
+        """Run the first stage on some pairs, and keep those from `threshold` up for the second."""
+        step = partial(self._first_stage, self._describer(pairs), threshold)
+        parts = np.array_split(pairs, 1 + len(pairs) // _BLOCK)
+        results: Iterator[tuple[_Block, NDArray[np.float16]]] = map(step, parts)
+        if self._workers:
+            release_heap()
+            results = self._workers.map(step, parts, "Judging", len(parts))
+        for block, features in results:
+            self._blocks.append(block)
+            self._features.add(features)
+
+    def add_unpruned(self, pairs: Rows) -> None:
+        """Make sure that all these pairs get the second stage, also any that were pruned before."""
+        code = np.array([len(self._table.lemmas), 1])
+        going_on = np.concatenate([each.pairs[each.goes_on] @ code for each in self._blocks])
+        pairs = pairs[~np.isin(pairs @ code, going_on)]
+        is_redone = np.isin(self.pairs @ code, pairs @ code)
+        ends = np.cumsum([len(each.pairs) for each in self._blocks])
+        self._blocks = list(map(_without, self._blocks, np.split(is_redone, ends[:-1])))
+        self.add(pairs, -np.inf)
+
+    @property
+    def pairs(self) -> Rows:
+        """All the pairs that have had the first stage, (pairs, 2)."""
+        return np.concatenate([each.pairs for each in self._blocks])
+
+    def edges(self) -> csr_array:
+        """Return the first stage's probabilities of the likely pairs, as a symmetric matrix."""
+        logits = np.concatenate([each.logits for each in self._blocks])
+        return edges_of(self.pairs, expit(logits), len(self._table.lemmas))
+
+    def finish(self, judge: Judge, graph: Graph) -> tuple[Vectors, PairFacts]:
+        """Run the second stage, and return each pair's probability after both, and its facts."""
+        logits = []
+        for block, kept in zip(self._blocks, self._features, strict=True):
+            features: Features = dict(zip(judge.first.features, kept.T.astype("f4"), strict=True))
+            second = block.logits.copy()
+            second[block.goes_on] = judge.logits(
+                features | graph.features(block.pairs[block.goes_on])
+            )
+            logits.append(np.c_[block.logits, second])
+        columns = zip(*(each.facts for each in self._blocks), strict=True)
+        return expit(np.concatenate(logits)), PairFacts._make(map(np.concatenate, columns))
+
+    def _first_stage(
+        self, describe: Callable[[Rows], Features], threshold: float, pairs: Rows
+    ) -> tuple[_Block, NDArray[np.float16]]:
+        """Score one block by the first network, and return it with the unpruned pairs' features."""
+        features = describe(pairs)
+        logits = self._network.logits(features)
+        goes_on = logits >= threshold
+        kept = np.array([features[name][goes_on] for name in self._network.features], np.float16)
+        return _Block(pairs, logits, goes_on, PairFacts.of(Conditions(features))), kept.T
+
+    def _describer(self, pairs: Rows) -> Callable[[Rows], Features]:
+        """Return the function that gives these pairs features, on an excerpt if they are few."""
+        return features_on_excerpt(self._table, pairs) if len(pairs) <= _FEW_PAIRS else self._whole
+
+    @cached_property
+    def _whole(self) -> PairFeatures:
+        """The function that computes features for any pair of the whole table."""
+        return PairFeatures(self._table)
 
 
-def first_stage(
-    table: Table,
-    network: Network,
-    pairs: Rows,
-    workers: "Workers",
-    settled: Settled | None = None,
-) -> FirstStage:
-    """Judge `pairs`, and then the pairs that are two likely steps apart."""
-    describe, size, features = PairFeatures(table), len(table.lemmas), Spool()
-
-    def looks(some: Rows, least: float) -> Iterator[FirstStage]:
-        blocks = np.array_split(some, 1 + len(some) // _BLOCK)
-        step = partial(look_at, describe, network, least)
-        for each in workers.map(step, blocks, "Judging", len(blocks)):
-            features.add(*each.features)
-            yield each._replace(features=features)
-
-    near = _joined(list(looks(pairs, _HOPELESS)))
-    edges = near.edges(size) + settled.edges if settled else near.edges(size)
-    further = Graph(table.lemmas, edges).two_steps_apart()
-    further = distinct(further[~settled.holds(further)] if settled else further, table)
-    further = further[~np.isin(further @ [size, 1], pairs[near.is_open] @ [size, 1])]
-    is_kept = ~np.isin(pairs @ [size, 1], further @ [size, 1])  # only hopeless ones are redone
-    near = FirstStage._make([*(each[is_kept] for each in near[:-1]), features])
-    return _joined([near, *looks(further, -np.inf)])
-
-
-def look_at(describe: PairFeatures, network: Network, least: float, pairs: Rows) -> FirstStage:
-    """The first look. The pairs with a logit from `least` up stay open."""
-    features = describe(pairs)
-    is_open = (logits := network.logits(features)) >= least
-    kept = np.array([features[name][is_open] for name in network.features], np.float16).T
-    return FirstStage(pairs, logits, signs_of(features), is_open, [kept])
-
-
-def second_stage(judge: Judge, first: FirstStage, graph: Graph) -> ScoredPairs:
-    logits, rows = first.logits.copy(), np.flatnonzero(first.is_open)
-    for block in first.features:
-        some, rows = np.split(rows, [len(block)])
-        columns = block.T.astype(np.float32)
-        features: Features = dict(zip(judge.first.features, columns, strict=True))
-        logits[some] = judge.logits(features | graph.features(first.pairs[some]))
-    return verdicts_of(first.pairs, expit(logits), first.signs)
-
-
-def _joined(blocks: Sequence[FirstStage]) -> FirstStage:
-    """Of looks that share their `features`."""
-    *arrays, features = zip(*blocks, strict=True)
-    return FirstStage._make([*map(np.concatenate, arrays), features[0]])
+def _without(block: _Block, is_dropped: Flags) -> _Block:
+    """Return a block of first-stage results without the pairs that the mask marks."""
+    stays = ~is_dropped
+    facts = PairFacts._make(each[stays] for each in block.facts)
+    return _Block(block.pairs[stays], block.logits[stays], block.goes_on[stays], facts)

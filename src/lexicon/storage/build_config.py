@@ -8,6 +8,7 @@ from medsyn.data.versions.ledger import Ledger
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.storage import folder
+from medsyn.support.errors import UserError
 from medsyn.support.storage import read_json, require_format, write_json
 from medsyn.terminology.records import Vocabulary
 from medsyn.text.term_keys import term_key
@@ -16,7 +17,7 @@ BUILD_CONFIG_FORMAT = 2
 """It is also that of the cleaned shards and of the ledger."""
 TRAINING_CHARACTERS = 15_000_000
 """More text than the steps of a build's encoder can draw their pairs from."""
-RECIPE = "recipe.json"
+CONFIG_FILE = "recipe.json"
 
 
 class BuildConfig(NamedTuple):
@@ -41,7 +42,8 @@ class BuildConfig(NamedTuple):
 
     @classmethod
     def of(cls, index: Path) -> Self:
-        path = folder.current_build(index) / RECIPE
+        """Read the settings that an index's current build was made with, or raise a UserError."""
+        path = folder.current_build(index) / CONFIG_FILE
         try:
             fields = read_json(path)
             require_format(fields.pop("format"), BUILD_CONFIG_FORMAT, path)
@@ -49,19 +51,49 @@ class BuildConfig(NamedTuple):
         except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
             raise folder.damaged(path) from None
 
+    @classmethod
+    def for_update(cls, index: Path) -> Self:
+        """Return the settings that an update goes on from. Raise a UserError if it lacks shards."""
+        if not (folder.ledger_of(index) and (index / folder.SHARDS).is_dir()):
+            raise UserError(
+                f"{index} lacks the shards that an update needs. Run `medsyn build` on all the "
+                "notes once, without --update."
+            )
+        return cls.of(index)
+
+    @classmethod
+    def for_rebuild(cls, index: Path) -> Self:
+        """Return the settings that a full build keeps: the columns that removed patients go by."""
+        try:
+            earlier = cls.of(index)
+        except folder.NewerFormatError:
+            raise
+        except UserError:  # there is none yet, or a damaged one
+            return cls()
+        return cls(columns=earlier.columns, patient_columns=earlier.patient_columns)
+
+    def following(self, earlier: "BuildConfig") -> "BuildConfig":
+        """Return these settings, with each one that was left out taken from `earlier`."""
+        merged = BuildConfig._make(new or old for new, old in zip(self, earlier, strict=True))
+        return merged._replace(
+            columns={**earlier.columns, **self.columns},
+            has_given_model=merged.has_given_model and not self.backbone,
+        )
+
     def save(self, build: Path) -> None:
-        write_json(build / RECIPE, {"format": BUILD_CONFIG_FORMAT, **self._asdict()})
+        """Write the build's settings to its recipe.json."""
+        write_json(build / CONFIG_FILE, {"format": BUILD_CONFIG_FORMAT, **self._asdict()})
 
 
 class BuildOptions(NamedTuple):
-    """A config, with what it names opened."""
+    """A build's settings, with the vocabularies, judge and ledger that they name opened."""
 
     vocabularies: Sequence[Vocabulary]
     judge: Judge
     config: BuildConfig = BuildConfig()
     ledger: Ledger | None = None
 
-    def given(self, groups: Iterable[Group]) -> dict[str, str]:
-        """The user's own terms and the reviewed ones, by their keys."""
+    def given_terms(self, groups: Iterable[Group]) -> dict[str, str]:
+        """Return the terms of the user's list and of the review, by their keys."""
         reviewed = (text for each in groups for text in each.members)
         return {term_key(text): text for text in (*self.config.terms, *reviewed)}

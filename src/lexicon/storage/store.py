@@ -1,7 +1,4 @@
-"""terms.sqlite: one build's terms, their senses, and each sense's ranked candidates.
-
-`indexing/store_writer.py` has the schema.
-"""
+"""Reads terms.sqlite: one build's terms, their senses, and each sense's ranked candidates."""
 
 import json
 import sqlite3
@@ -17,162 +14,190 @@ from numpy.typing import NDArray
 
 from medsyn.lexicon.records import Link, Sense, Term
 from medsyn.lexicon.storage.folder import PATIENTS, VECTORS, damaged
+from medsyn.lexicon.storage.schema import unpack_note_ids, unpack_trace
 from medsyn.lexicon.terms.examples import Example
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.records_file import UNREADABLE
 from medsyn.text.term_keys import term_key
 
 _TERM = "key, text, notes, patients, added, wholeness"
-# By whether the index is judged. Format 1 has no `user_version`, and lacks the later columns.
-_SENSE = {
-    True: "0, spelling, sense_notes, sense_patients, type, codes, lemma, long_lemma",
-    False: "doubt, text, notes, patients, NULL, '[]', -1, -1",
-}
-_FORMAT_1_CAVEAT = "this index predates the judge. Run `medsyn build` again"
+_SENSE = (
+    "id, long_form, examples, spelling, sense_notes, sense_patients, type, codes, lemma, long_lemma"
+)
+_SENSES = "senses JOIN terms USING (key)"
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 class SenseRow(NamedTuple):
-    """What identifies a sense, with its term's text and date."""
+    """What identifies a sense, with its number of notes and its term's text."""
 
     id: int
     key: str
     lemma: int
     long_lemma: int
+    sense_notes: int
     text: str
-    added: str
 
 
 class Store:
-    """Reads terms.sqlite."""
+    """Reads terms.sqlite. Whatever is wrong with the file is raised as a UserError."""
 
     def __init__(self, path: Path) -> None:
+        """Open the SQLite file for reading only."""
         self.path = path
-        try:
+        with self._decoding():
             address = f"{path.absolute().as_uri()}?immutable=1&mode=ro"
             self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
-        except sqlite3.DatabaseError:
-            raise damaged(path) from None
 
     def close(self) -> None:
         self._database.close()
 
     def find(self, text: str) -> Term | None:
-        """Look a term up, in another letter case if need be."""
+        """Look a term up, in another letter case if need be. Return None if the index lacks it."""
         key = term_key(text)
         query = f"SELECT {_TERM} FROM terms WHERE folded = ? ORDER BY key != ?, notes DESC"
-        return next((Term(*row) for row in self._rows(query, key.casefold(), key)), None)
+        return next((Term(*row) for row in self._select(query, key.casefold(), key)), None)
 
     def terms(self) -> list[Term]:
-        return [Term(*row) for row in self._rows(f"SELECT {_TERM} FROM terms")]
+        """Return all the index's terms."""
+        return [Term(*row) for row in self._select(f"SELECT {_TERM} FROM terms")]
+
+    def long_forms(self) -> list[str]:
+        """Return the long forms of all the abbreviations' senses."""
+        return [
+            text for (text,) in self._select("SELECT long_form FROM senses WHERE long_form NOTNULL")
+        ]
 
     def senses_of(self, term: Term) -> list[Sense]:
-        """The commonest first, and last the one with no long form."""
-        senses = self._senses("key = ?", term.key)
-        return _in_order(senses) if self.is_judged else senses
+        """Return a term's senses: the commonest first, and last the one with no long form."""
+        return self._senses("key = ?", term.key)
+
+    def senses_of_lemma(self, row: int) -> list[Sense]:
+        """Return the senses of all the terms that share a lemma, term by term."""
+        return self._senses("lemma = ?", row)
 
     def sense(self, sense_id: int) -> Sense:
+        """Return the sense with the given id."""
         with self._decoding():
             return self._senses("id = ?", sense_id)[0]
 
-    def sense_terms(self) -> list[Term]:
-        """Each sense's term, in the order of their ids. Only in format 1 have those no gaps."""
-        query = f"SELECT {_TERM} FROM senses JOIN terms USING (key) ORDER BY id"
-        return [Term(*row) for row in self._rows(query)]
-
-    def sense_rows(self) -> list[SenseRow]:
-        query = f"SELECT {', '.join(SenseRow._fields)} FROM senses JOIN terms USING (key)"
-        return list(map(SenseRow._make, self._rows(query)))
+    def sense_rows(self, lemmas: Iterable[int] | None = None) -> list[SenseRow]:
+        """Return the ids, keys and lemmas of all senses, or of those of some lemmas."""
+        query = f"SELECT {', '.join(SenseRow._fields)} FROM {_SENSES}"
+        if lemmas is None:
+            return list(map(SenseRow._make, self._select(query)))
+        found = self._select(f"{query} WHERE lemma {_IN_LIST}", json.dumps(list(lemmas)))
+        return list(map(SenseRow._make, found))
 
     def sources_of(self, targets: Iterable[int]) -> list[int]:
-        """The senses that have a link to any of them."""
-        query = "SELECT DISTINCT source FROM links WHERE target IN (SELECT value FROM json_each(?))"
-        return [source for (source,) in self._rows(query, json.dumps(list(targets)))]
+        """Return the ids of the senses that have a link to any of the `targets`."""
+        query = f"SELECT DISTINCT source FROM links WHERE target {_IN_LIST}"
+        return [source for (source,) in self._select(query, json.dumps(list(targets)))]
 
-    def senses_of_lemma(self, row: int) -> list[Sense]:
-        """Those of one term after another."""
-        return _in_order(self._senses("lemma = ?", row))
-
-    def links(self, sense: Sense) -> list[Link]:
-        evidence = "evidence" if self.is_judged else "NULL"
-        query = f"SELECT target, score, why, {evidence} FROM links WHERE source = ? ORDER BY rank"
+    def links(self, sense: Sense, with_traces: bool = False) -> list[Link]:
+        """Return a sense's links to its candidates, best first, with their traces if asked."""
+        trace = "trace" if with_traces and self.steps else "x''"
+        query = f"SELECT target, score, why, evidence, {trace} FROM links WHERE source = ?"
         with self._decoding():
             return [
-                Link(target, float(score), MatchFlags(why), json.loads(proof or "[]"))
-                for target, score, why, proof in self._rows(query, sense.id)
+                Link(
+                    target,
+                    float(score),
+                    MatchFlags(why),
+                    json.loads(lines or "[]"),
+                    unpack_trace(packed, self.steps) if packed else (),
+                )
+                for target, score, why, lines, packed in self._select(
+                    f"{query} ORDER BY rank", sense.id
+                )
             ]
 
     def links_above(self, score: float, without: MatchFlags) -> Iterator[tuple[int, int, float]]:
-        """Source, target and score, in the order of each source's ranking."""
+        """Yield source, target and score of each link from `score` up with none of the flags."""
         query = "SELECT source, target, score FROM links WHERE score >= ? AND NOT why & ?"
-        return iter(self._rows(f"{query} ORDER BY source, rank", score, int(without)))
+        return iter(self._select(f"{query} ORDER BY source, rank", score, int(without)))
 
     def note_ids(self, sense: Sense) -> NDArray[np.int64]:
-        column = "coalesce(sense_note_ids, note_ids)" if self.is_judged else "note_ids"
-        query = f"SELECT {column} FROM senses JOIN terms USING (key) WHERE id = ?"
+        """Return the numbers of the notes that use a term in the given sense."""
+        query = f"SELECT coalesce(sense_note_ids, note_ids) FROM {_SENSES} WHERE id = ?"
         with self._decoding():
-            [(packed,)] = self._rows(query, sense.id)
-            return np.frombuffer(zlib.decompress(packed), "<u4").cumsum(dtype=np.int64)
+            [(packed,)] = self._select(query, sense.id)
+            return unpack_note_ids(packed)
 
     @cached_property
-    def is_judged(self) -> bool:
-        """Whether a judge scored it, which holds from format 2."""
-        return bool(self._rows("PRAGMA user_version")[0][0])
+    def steps(self) -> list[str]:
+        """The names of the steps that the links' traces refer to. Empty if it keeps no traces."""
+        if not self._select("SELECT 1 FROM sqlite_master WHERE name = 'steps'"):
+            return []
+        return [name for (name,) in self._select("SELECT name FROM steps ORDER BY number")]
 
     @cached_property
     def caveat(self) -> str | None:
-        """Why its scores are no calibrated probabilities, if they are not."""
-        return self._rows("SELECT caveat FROM build")[0][0] if self.is_judged else _FORMAT_1_CAVEAT
+        """Why the index's scores are not calibrated probabilities, or None if they are."""
+        caveat: str | None = self._select("SELECT caveat FROM build")[0][0]
+        return caveat
 
     @cached_property
     def vectors(self) -> NDArray[np.float16]:
-        """(senses, features)"""
-        return self._array(VECTORS)
+        """The vector of each sense's meaning, by its id."""
+        return self._load_array(VECTORS)
 
     def patients_in(self, note_ids: NDArray[np.int64]) -> int | None:
-        """None for a build that did not keep each note's patient."""
+        """Count the patients of some notes, or return None if the index does not know them."""
         return None if self._patients is None else len(np.unique(self._patients[note_ids]))
 
     @cached_property
     def newest(self) -> str:
-        """When its latest term was added."""
-        return str(self._rows("SELECT max(added) FROM terms")[0][0])
+        """The time at which the index's latest term was added."""
+        return str(self._select("SELECT max(added) FROM terms")[0][0])
 
     @cached_property
     def _patients(self) -> NDArray[np.uint32] | None:
-        return self._array(PATIENTS) if self.path.with_name(PATIENTS).exists() else None
+        """The number of each note's patient, or None for a build that did not keep them."""
+        return self._load_array(PATIENTS) if self.path.with_name(PATIENTS).exists() else None
 
-    def _array(self, name: str) -> NDArray[Any]:
+    def _load_array(self, name: str) -> NDArray[Any]:
+        """Memory-map a NumPy file of the same build, or raise a UserError if it is damaged."""
         try:
             return np.asarray(np.load(self.path.with_name(name), mmap_mode="r"))
         except UNREADABLE:
             raise damaged(self.path.with_name(name)) from None
 
     def _senses(self, condition: str, value: object) -> list[Sense]:
-        columns = f"id, long_form, examples, {_SENSE[self.is_judged]}, {_TERM}"
-        query = f"SELECT {columns} FROM senses JOIN terms USING (key) WHERE {condition} ORDER BY id"
+        """Return the senses that meet an SQL condition, by term and then the commonest first."""
+        order = "key, long_form IS NULL, sense_notes DESC, id"
+        query = f"SELECT {_SENSE}, {_TERM} FROM {_SENSES} WHERE {condition} ORDER BY {order}"
         with self._decoding():
-            return list(map(_sense, self._rows(query, value)))
+            return list(map(_decode_sense, self._select(query, value)))
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
+    def _select(self, query: str, *values: object) -> list[Any]:
+        """Run an SQL query and return all its rows."""
         with self._decoding():
             return self._database.execute(query, values).fetchall()
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
-        """SQLite checks its pages' structure, but not what a row holds."""
+        """Turn an error in reading or decoding rows into a UserError about a damaged file."""
         try:
             yield
         except (sqlite3.DatabaseError, zlib.error, ValueError, TypeError, LookupError):
             raise damaged(self.path) from None
 
 
-def _sense(row: Sequence[Any]) -> Sense:
-    sense_id, long_form, examples, penalty, text, notes, patients, kind, codes, *rest = row
+def _decode_sense(row: Sequence[Any]) -> Sense:
+    """Make a `Sense`, with its term, from a row of the joined tables of senses and terms."""
+    sense_id, long_form, examples, text, notes, patients, kind, codes, lemma, long, *term = row
+    sentences = [Example(*each) for each in json.loads(examples)]
     return Sense(
-        *(sense_id, Term(*rest[2:]), long_form, [Example(*each) for each in json.loads(examples)]),
-        *(penalty, text, notes, patients, kind, json.loads(codes), rest[0], rest[1]),
+        sense_id,
+        Term(*term),
+        long_form,
+        sentences,
+        text,
+        notes,
+        patients,
+        kind,
+        json.loads(codes),
+        lemma,
+        long,
     )
-
-
-def _in_order(senses: list[Sense]) -> list[Sense]:
-    return sorted(senses, key=lambda each: (each.term.key, not each.long_form, -each.notes))

@@ -1,7 +1,7 @@
-"""judge/ in a build: what is needed to judge a phrase that the notes lack."""
+"""judge/ in a build: the judge and its table, from which an update or a query goes on."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,31 +14,33 @@ from scipy.sparse import csr_array, load_npz, save_npz
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.storage.folder import KNOWLEDGE, damaged
-from medsyn.lexicon.table.lemma_lines import LemmaLines
-from medsyn.lexicon.table.lemmas import Lemmas, Rows
+from medsyn.lexicon.table.lazy import LazyRows
+from medsyn.lexicon.table.lemmas import Lemma, Lemmas, Rows
 from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.spaces import Spaces
-from medsyn.lexicon.table.table import Table
-from medsyn.lexicon.terms.cooccurrence import Cooccurrence
+from medsyn.lexicon.table.table import PAIR_COUNTS, Pool, Table, no_counts
 from medsyn.lexicon.terms.matching import Definition
 from medsyn.support.arrays import Vectors
 from medsyn.support.records_file import UNREADABLE, load_record, save_array, save_record
+from medsyn.support.storage import read_json, write_json
 
-_PAIRS = ("listed", "bracketed", "adjacent")  # an unseen phrase shares no note
+_SENSES = "senses.json"  # which only gives new terms more links, and so may be missing
 _JUDGE, _LEMMAS, _SLOTS = "judge.safetensors", "lemmas.npz", "slots.npz"
 
 
 class ScorerState(NamedTuple):
+    """What the scorer needs to go on from a build."""
+
     judge: Judge
     table: Table
     edges: csr_array
-    """Of the first look."""
-    pool: QuantisedVectors
-    """The frequent lemmas in the joined space."""
+    """The first stage's probabilities of the likely pairs."""
+    sense_scores: Mapping[tuple[int, int], float]
+    """How surely the notes use each short form for each long form, by their rows."""
 
 
 class _Lemmas(NamedTuple):
-    """With the lookups that would take a query seconds to work out."""
+    """lemmas.npz: the lemmas, with the lookups that would take a query seconds to work out."""
 
     lines: list[str]
     keys: list[str]
@@ -53,54 +55,72 @@ class _Lemmas(NamedTuple):
     terseness: float
 
 
-_LOOKUPS = _Lemmas._fields[1:6]
+_OF_TABLE = ("axes", "definitions", "has_own_encoder", "terseness")
+_LOOKUPS = ("keys", "bags", "notes", "occurrences", "is_word")
 
 
-def save_table(saved: ScorerState, folder: Path) -> None:
-    (judge, table, edges, pool), lemmas = saved, saved.table.lemmas
+def save_table(state: ScorerState, folder: Path) -> None:
+    """Write the judge, its table and the first stage's edges into a new folder."""
+    table, lemmas = state.table, state.table.lemmas
     folder.mkdir()
-    judge.save(folder / _JUDGE)
+    state.judge.save(folder / _JUDGE)
     table.knowledge.save(folder / KNOWLEDGE)
-    rows = [list(map(json.dumps, lemmas.rows)), *(getattr(lemmas, name) for name in _LOOKUPS)]
-    rest = table.axes, table.definitions, table.has_own_encoder, table.terseness
-    closeness = table.closeness(np.arange(len(lemmas)))
-    save_record(folder / _LEMMAS, _Lemmas._make([*rows, closeness, *rest]))
-    for name, vectors in {"pool": pool, **table.spaces._asdict()}.items():
-        save_array(folder / f"{name}.npy", vectors.records)
-    counts = {name: getattr(table.counts, name) for name in ("slots", *_PAIRS)}
-    for name, matrix in {"edges": edges, **counts}.items():
+    stored = _Lemmas(
+        lines=list(map(json.dumps, lemmas.rows)),
+        **{name: getattr(lemmas, name) for name in _LOOKUPS},
+        closeness=table.closeness(np.arange(len(lemmas))),
+        **{name: getattr(table, name) for name in _OF_TABLE},
+    )
+    save_record(folder / _LEMMAS, stored)
+    write_json(folder / _SENSES, [(*rows, score) for rows, score in state.sense_scores.items()])
+    for name, vectors in {"pool": table.pool.vectors, **table.spaces._asdict()}.items():
+        save_array(folder / f"{name}.npy", vectors.records[:])
+    counts = {name: getattr(table.counts, name) for name in ("slots", *PAIR_COUNTS)}
+    for name, matrix in {"edges": state.edges, **counts}.items():
         save_npz(folder / f"{name}.npz", matrix, compressed=False)
 
 
 def load_table(folder: Path) -> ScorerState:
-    """Its counts lack the slots: see `with_slots`."""
+    """Load a build's judge and table, leaving the vectors on disk and the lemmas undecoded.
+
+    The counts lack the shared notes, which a new term has none of, and the slots: see `with_slots`.
+    """
     with _reading(folder):
         stored = load_record(folder / _LEMMAS, _Lemmas)
-        lookups = {name: getattr(stored, name) for name in _LOOKUPS}
-        lemmas = Lemmas.known(LemmaLines(stored.lines), **lookups)
         files = (folder / f"{name}.npy" for name in ("pool", *Spaces._fields))
-        pool, *spaces = (
-            QuantisedVectors(np.asarray(np.load(each, mmap_mode="r"))) for each in files
-        )
-        edges, *pairs = (load_npz(folder / f"{name}.npz") for name in ("edges", *_PAIRS))
+        pool, *spaces = (QuantisedVectors(np.asarray(np.load(f, mmap_mode="r"))) for f in files)
+        edges = load_npz(folder / "edges.npz")
+        pairs = {name: load_npz(folder / f"{name}.npz") for name in PAIR_COUNTS}
         knowledge = Knowledge.load(folder / KNOWLEDGE)
+        senses = read_json(folder / _SENSES) if (folder / _SENSES).exists() else []
+    lemmas = Lemmas(LazyRows(len(stored.lines), lambda row: _decode_lemma(stored.lines[row])))
+    vars(lemmas).update({name: getattr(stored, name) for name in _LOOKUPS})
     if len(pool) != len(lemmas.frequent) or {len(each) for each in spaces} != {len(lemmas)}:
         raise damaged(folder)
-    counts = Cooccurrence(*[csr_array((len(lemmas), 1))] * 3, *pairs)
-    definitions, facts = list(map(Definition._make, stored.definitions)), stored[-2:]
-    table = Table(lemmas, Spaces._make(spaces), counts, knowledge, definitions, *facts, stored.axes)
-    table.known_closeness = stored.closeness
-    return ScorerState(Judge.load(folder / _JUDGE), table, edges, pool)
+    fields = {name: getattr(stored, name) for name in _OF_TABLE}
+    fields["definitions"] = list(map(Definition._make, stored.definitions))
+    counts = no_counts(len(lemmas))._replace(**pairs)
+    table = Table(lemmas, Spaces._make(spaces), counts, knowledge, **fields)
+    table.pool, table.known_closeness = Pool(lemmas.frequent, pool), stored.closeness
+    sense_scores = {(short, long): score for short, long, score in senses}
+    return ScorerState(Judge.load(folder / _JUDGE), table, edges, sense_scores)
+
+
+def _decode_lemma(line: str) -> Lemma:
+    """Make a `Lemma` from its stored line of JSON."""
+    text, words, *counts = json.loads(line)
+    return Lemma(text, tuple(words), *counts)
 
 
 def with_slots(table: Table, folder: Path) -> Table:
-    """They are large, and only needed to tell senses apart."""
+    """Return the table with its counts of adjacent words loaded, which only senses need."""
     with _reading(folder):
         return replace(table, counts=table.counts._replace(slots=load_npz(folder / _SLOTS)))
 
 
 @contextmanager
 def _reading(folder: Path) -> Iterator[None]:
+    """Turn an error in reading the table's files into a UserError that calls the folder damaged."""
     try:
         yield
     except (*UNREADABLE, OSError):

@@ -21,7 +21,10 @@ _WHITENING, _LEAST_VARIANCE = 0.25, 0.1
 
 @dataclass
 class Contexts:
-    """Makes the spaces of `rows`. Those must be all the lemmas, unless `fitted` is filled."""
+    """Builds the context vectors (adjacent words, sentence, topic) of the lemmas in `rows`.
+
+    Those must be all the lemmas, unless `fitted` comes filled from an earlier build.
+    """
 
     lemmas: Lemmas
     counts: Cooccurrence
@@ -30,7 +33,10 @@ class Contexts:
     fitted: Fitted = field(default_factory=Fitted)
 
     def spaces(self, meaning: QuantisedVectors, usage: QuantisedVectors) -> Spaces:
-        """The encoder's two spaces, which are given for all lemmas, and those from the notes."""
+        """Return all six vector spaces of the chosen rows: the encoder's two and four of contexts.
+
+        `meaning` and `usage` are given for all the lemmas.
+        """
         words = word_vectors(self.lemmas, usage)
         contexts = self._slots(), self._sentences(words), self._topics(words)
         del words
@@ -40,6 +46,7 @@ class Contexts:
         return Spaces._make([*own, *contexts, expected])
 
     def _slots(self) -> QuantisedVectors:
+        """Return a vector for each lemma from the counts of the words directly beside it."""
         slots, once = self.counts.slots, self.fitted.once
         used = once("slots", lambda: np.flatnonzero(np.bincount(slots.indices) > 1))
         if not len(used):
@@ -49,18 +56,20 @@ class Contexts:
         return QuantisedVectors.made_by(lambda some: counts[some] @ axes, len(self.rows))
 
     def _sentences(self, words: Vectors) -> QuantisedVectors:
+        """Return a vector for each lemma from its sentences' words, less the usual sentence."""
         sentences = self._in_sentences(words)
         usual = self.fitted.once("sentence", lambda: sentences[self.lemmas.frequent].mean(axis=0))
         sentences[self.lemmas.notes[self.rows] > 0] -= usual
         return QuantisedVectors.of(sentences)
 
     def _topics(self, words: Vectors) -> QuantisedVectors:
+        """Return a vector for each lemma from the notes that have it, less the usual note."""
         sums, notes, whole = self.around.in_notes(words, self.rows)
         sums -= np.outer(notes, self.fitted.once("note", lambda: whole / self.around.notes))
         return QuantisedVectors.of(sums)
 
     def _in_sentences(self, words: Vectors) -> Vectors:
-        """Unit vectors of the other words in each lemma's sentences."""
+        """Return, for each lemma, the unit sum of the other words' vectors in its sentences."""
         lemmas, (sums, sentences, _) = self.lemmas, self.around.in_sentences(words, self.rows)
         own = incidence((lemmas.rows_of(lemmas.rows[r].words) for r in self.rows), len(lemmas))
         for some in in_blocks(np.arange(len(self.rows))):
@@ -68,7 +77,7 @@ class Contexts:
         return sums
 
     def _nearby(self, meaning: QuantisedVectors, centre: Vectors) -> Vectors:
-        """The meaning of each lemma's sentences, of the words beside it, and of its lists."""
+        """Sum the meaning of each lemma's sentences, of its adjacent words, and of its lists."""
         words = word_vectors(self.lemmas, meaning)
         found = self._in_sentences(words)
         for some in in_blocks(np.arange(len(self.rows))):
@@ -80,7 +89,7 @@ class Contexts:
     def _expected(
         self, meaning: QuantisedVectors, contexts: Sequence[QuantisedVectors]
     ) -> QuantisedVectors:
-        """What each lemma would mean, going by its contexts alone.
+        """Predict what each lemma means from its contexts alone.
 
         A ridge regression over the frequent lemmas maps contexts to meanings (à la carte embedding,
         Khodak et al. 2018). So "RA" comes close to "room air" in notes that never spell it out.
@@ -92,42 +101,52 @@ class Contexts:
         weights = np.zeros((len(lemmas), 1), dtype=np.float32)
         weights[lemmas.frequent, 0] = np.log1p(lemmas.notes[lemmas.frequent])
 
-        def summed(term: Callable[[Rows], Vectors]) -> Vectors:
+        def sum_over_frequent(term: Callable[[Rows], Vectors]) -> Vectors:
+            """Sum a function's results over the blocks of frequent lemmas."""
             return np.asarray(sum(map(term, blocks)))
 
-        def given(some: Rows) -> Vectors:
+        def inputs_of(some: Rows) -> Vectors:
+            """Return the regression's inputs for some lemmas: their joined context vectors."""
             return np.hstack([*(each[some] for each in contexts), nearby[some]])
 
         def targets(some: Rows) -> Vectors:
-            """Whitened and turned back, for a dot product with a plain meaning to compare them."""
+            """Return the regression's targets for some lemmas: their meanings, whitened.
+
+            They are rotated back, so that a dot product with a plain meaning compares them.
+            """
             return np.asarray(unit((meaning[self.rows[some]] - centre) @ whitening) @ whitening.T)
 
         def products(some: Rows) -> Vectors:
-            inputs = given(some) - usual
+            """Return one block's share of the regression's weighted Gram and moment matrices."""
+            inputs = inputs_of(some) - usual
             return np.asarray((inputs * weights[some]).T @ np.hstack([inputs, targets(some)]))
 
-        usual = once("usual", lambda: summed(lambda b: given(b).sum(0)) / len(lemmas.frequent))
-        gram, moments = np.hsplit(once("products", lambda: summed(products)), [len(usual)])
+        usual = once(
+            "usual", lambda: sum_over_frequent(lambda b: inputs_of(b).sum(0)) / len(lemmas.frequent)
+        )
+        gram, moments = np.hsplit(
+            once("products", lambda: sum_over_frequent(products)), [len(usual)]
+        )
         inverse = np.linalg.inv(gram + _RIDGE * np.eye(len(usual))).astype(np.float32)
         # A lemma's own meaning is left out of its fit: that of "RA" would only mislead.
         own = once("weights", lambda: weights)
         own = np.pad(own, ((0, len(lemmas) - len(own)), (0, 0)))[self.rows]
         for some in in_blocks(np.flatnonzero(lemmas.notes[self.rows])):
-            solved = (inputs := given(some) - usual) @ inverse
+            solved = (inputs := inputs_of(some) - usual) @ inverse
             leverage = own[some] * np.einsum("rd,rd->r", solved, inputs)[:, None]
             nearby[some] = unit(solved @ moments - leverage * targets(some))
         return QuantisedVectors.of(nearby)
 
 
 def _whitening(meaning: QuantisedVectors, blocks: Sequence[Rows], centre: Vectors) -> Vectors:
-    """(features, features). It evens out the axes in part, or broad topics would decide alone."""
+    """Fit a matrix that partly whitens the meaning vectors, so broad topics do not dominate."""
     centred = (meaning[rows] - centre for rows in blocks)
     variances, axes = np.linalg.eigh(sum(each.T @ each for each in centred))
     return np.asarray(axes / (variances + _LEAST_VARIANCE * variances.mean() + 1e-3) ** _WHITENING)
 
 
 def _slot_axes(slots: csr_array, frequent: Rows) -> Vectors:
-    """(slots, fewer): TF-IDF's weights, and then an SVD of the frequent lemmas' rows."""
+    """Fit the matrix that reduces counts of adjacent words to vectors, by TF-IDF and an SVD."""
     from sklearn.preprocessing import normalize  # which an update need not wait for
     from sklearn.utils.extmath import randomized_svd
 

@@ -1,15 +1,17 @@
 """A linear map of the pretrained encoder's vectors, learned from vocabularies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from medsyn.lexicon.table.encoder import TermEncoder, TermInput
-from medsyn.models.embeddings import PhraseVectors
+from medsyn.lexicon.table.quantised import QuantisedVectors
+from medsyn.lexicon.table.spaces import in_blocks
 from medsyn.support.arrays import Vectors, unit
+from medsyn.support.progress import progress
 
-_PROBE = [TermInput("shortness of breath", [])]
+_PROBE = [TermInput("shortness of breath")]
 _SAME_VECTOR = 0.99
 
 
@@ -21,18 +23,36 @@ class Projection(NamedTuple):
     probe: Vectors
     """(features,), that encoder's vector for one phrase. It knows the encoder under any name."""
 
-    def embed(self, encoder: TermEncoder, terms: Sequence[TermInput]) -> PhraseVectors:
-        """The terms' vectors, projected if this is the encoder that it fits."""
-        usage, meaning = encoder(terms)
-        if self.fits(encoder):
-            meaning = meaning @ self.matrix  # apart, so that two copies are held and not three
-            meaning = unit(meaning)
-        return PhraseVectors(usage, meaning)
+    def embed(
+        self, encoder: TermEncoder, terms: Sequence[TermInput]
+    ) -> tuple[QuantisedVectors, QuantisedVectors]:
+        """Return the terms' vectors of meaning and of usage, in the order of the terms.
+
+        The meaning is projected if this projection was fitted to that encoder.
+        """
+        by_length = np.argsort([len(term.text) for term in terms], kind="stable")  # less padding
+        is_fitted, meanings, usages = self.fits(encoder), [], []
+        for block in progress(in_blocks(by_length), "Embedding", "parts"):
+            usage, meaning = encoder([terms[at] for at in block])
+            meanings.append(
+                QuantisedVectors.of(unit(meaning @ self.matrix) if is_fitted else meaning)
+            )
+            usages.append(QuantisedVectors.of(usage))
+        order = np.argsort(by_length)
+        return QuantisedVectors.joined(meanings).take(order), QuantisedVectors.joined(usages).take(
+            order
+        )
+
+    def meaning_by(self, encoder: TermEncoder) -> Callable[[Sequence[str]], Vectors]:
+        """Return a function that gives texts their projected vectors of meaning, with `encoder`."""
+        return lambda texts: self.embed(encoder, list(map(TermInput, texts)))[0][:]
 
     def fits(self, encoder: TermEncoder) -> bool:
+        """Return whether this projection was fitted to the given encoder, by its probe vector."""
         vector = probe_of(encoder)
         return vector.shape == self.probe.shape and bool(vector @ self.probe > _SAME_VECTOR)
 
 
 def probe_of(encoder: TermEncoder) -> Vectors:
+    """Return the encoder's vector for one fixed phrase, which identifies that encoder."""
     return np.asarray(encoder(_PROBE).meaning[0])

@@ -84,57 +84,65 @@ class _Clues(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, rows: Rows) -> "_Clues":
+        """Gather what spelling, head words and vocabularies say about some lemmas' types."""
         found, lemmas = [], table.lemmas
         for row in rows.tolist():
-            lemma, listed = lemmas.rows[row], _by_vocabulary(table, lemmas.bags[row])
-            word, is_phrase = _head(lemma), len(lemma.words) > 1
+            lemma, listed = lemmas.rows[row], _type_by_vocabulary(table, lemmas.bags[row])
+            word, is_phrase = _head_word(lemma), len(lemma.words) > 1
             head = lemmas.by_key.get(word, row)
-            sure = listed if is_phrase and listed else _by_spelling(word)
-            hint = listed or _by_vocabulary(table, lemmas.bags[head])
+            sure = listed if is_phrase and listed else _type_by_spelling(word)
+            hint = listed or _type_by_vocabulary(table, lemmas.bags[head])
             is_known = listed or (sure and not is_phrase)
             is_fragment = lemma.unithood < _MIN_UNITHOOD and not is_known
-            found.append((row, head, _number(sure), _number(hint), is_fragment))
+            found.append((row, head, _type_number(sure), _type_number(hint), is_fragment))
         return cls(*np.array(found, dtype=np.int64).reshape(-1, len(cls._fields)).T)
 
 
 def term_types(
     table: Table, rows: Rows, embed: Callable[[Sequence[str]], Vectors], fitted: Fitted
 ) -> Rows:
-    """(rows,), numbers in `TYPES`. `embed` gives vectors in the space of `table.spaces.meaning`."""
+    """Classify some lemmas as finding, drug, procedure and so on, as numbers in `TYPES`.
+
+    `embed` gives vectors in the space of `table.spaces.meaning`.
+    """
     weights = fitted.once("types", lambda: _fit(table, embed(list(_SEEDS))))
     clues = _Clues.of(table, rows)
     blocks = (_features(table, clues, some) for some in in_blocks(np.arange(len(rows))))
     scores = np.vstack([each @ weights[:-1] + weights[-1] for each in blocks])
-    return np.where(clues.is_fragment, _OTHER, _decided(table, clues, scores, *_ROUNDS[-1])[0])
+    return np.where(clues.is_fragment, _OTHER, _choose_types(table, clues, scores, *_ROUNDS[-1])[0])
 
 
-def _head(lemma: Lemma) -> str:
-    """The last word, or the last before a preposition: "pain" in "pain in the chest"."""
+def _head_word(lemma: Lemma) -> str:
+    """Return a phrase's last word, or the last before a preposition: "pain" in "pain in arm"."""
     return ("", *lemma.words[:1], *takewhile(lambda word: not is_filler(word), lemma.words[1:]))[-1]
 
 
-def _by_spelling(word: str) -> str | None:
+def _type_by_spelling(word: str) -> str | None:
+    """Return the type that a word has as a seed word or by its ending, or None."""
     if word in GRAMMAR or len(word) < 2:
         return "other"
     return _SEEDS.get(word) or (ending.lastgroup if (ending := _ENDING.search(word)) else None)
 
 
-def _by_vocabulary(table: Table, bag: str) -> str | None:
+def _type_by_vocabulary(table: Table, bag: str) -> str | None:
+    """Return the commonest medical type among the concepts that a bag of words names, or None."""
     types = [each.type for each in table.knowledge.concepts_named(bag) if each.type]
     return max((each for each in types if each != "other"), key=types.count, default=None)
 
 
-def _number(name: str | None) -> int:
+def _type_number(name: str | None) -> int:
+    """Return a type's position in `TYPES`, or -1 for no type."""
     return TYPES.index(name) if name else -1
 
 
 def _features(table: Table, clues: _Clues, some: Rows) -> Vectors:
+    """Return the classifier's inputs for some lemmas: their head word's vector and their own."""
     own = (each[clues.rows[some]] for each in table.spaces[:4])
     return np.hstack([table.spaces.meaning[clues.heads[some]], *own])
 
 
 def _fit(table: Table, seeds: Vectors) -> Vectors:
-    """(features + 1, types), fitted to the sure types and then to its own answers."""
+    """Fit the weights of the type classifier, to the sure types and then to its own answers."""
     from sklearn.linear_model import LogisticRegression  # which an update need not wait for
 
     clues = _Clues.of(table, np.argsort(-table.lemmas.notes, kind="stable")[:_MAX_EXAMPLES])
@@ -146,18 +154,20 @@ def _fit(table: Table, seeds: Vectors) -> Vectors:
     weights = np.where(clues.sure < 0, _UNTYPED_WEIGHT * (clues.hints < 0), 1)
     for limits in _ROUNDS:
         model = LogisticRegression(C=8, tol=1e-3)
-        targets = np.r_[found, list(map(_number, _SEEDS.values()))]
+        targets = np.r_[found, list(map(_type_number, _SEEDS.values()))]
         model.fit(examples, targets, np.r_[weights, np.ones(len(seeds))])
-        found, weights = _decided(table, clues, model.decision_function(own), *limits)
+        found, weights = _choose_types(table, clues, model.decision_function(own), *limits)
     return np.vstack([model.coef_.T, model.intercept_]).astype(np.float32)
 
 
-def _decided(
+def _choose_types(
     table: Table, clues: _Clues, scores: Vectors, to_keep: float, to_add: float
 ) -> tuple[Rows, Vectors]:
-    """Each lemma's type, and its weight as an example. `scores` are (lemmas, types)."""
-    chances, (_, _, sure, hints, _) = softmax(scores, axis=1), clues
-    keeps = (hints >= 0) & (chances[np.arange(len(hints)), hints] > to_keep)
-    adds = chances.max(axis=1) > max(to_add, 0 if table.has_own_encoder else _TO_ADD_IN_WEAK_SPACE)
-    found = np.select([sure >= 0, keeps, adds], [sure, hints, chances.argmax(axis=1)], _OTHER)
+    """Return each lemma's type from its clues and scores, and its weight as a training example."""
+    probabilities, (_, _, sure, hints, _) = softmax(scores, axis=1), clues
+    keeps = (hints >= 0) & (probabilities[np.arange(len(hints)), hints] > to_keep)
+    adds = probabilities.max(axis=1) > max(
+        to_add, 0 if table.has_own_encoder else _TO_ADD_IN_WEAK_SPACE
+    )
+    found = np.select([sure >= 0, keeps, adds], [sure, hints, probabilities.argmax(axis=1)], _OTHER)
     return found, np.select([(sure >= 0) | keeps, adds], [1, 0.3], 0)

@@ -78,8 +78,8 @@ def test_a_new_abbreviation_gets_the_long_form_that_fits(built):
 def test_the_senses_of_a_stored_index_can_be_chosen():
     index = open_index(STORED / "index-2")
     reader, senses = SenseReader(*table_of(index)), index.store.senses_of(index.store.find("HF"))
-    assert reader.choose("HF", "Has HF.", senses).long_form == "heart failure"
-    assert reader.choose("HF", "Has hay fever (HF).", senses) is None
+    assert reader.senses_in_context("HF", "Has HF.", senses)[0].long_form == "heart failure"
+    assert reader.senses_in_context("HF", "Has hay fever (HF).", senses) == []
 
 
 def test_a_table_without_contexts_still_follows_a_definition(built):
@@ -90,7 +90,7 @@ def test_a_table_without_contexts_still_follows_a_definition(built):
     counts = table.counts._replace(slots=csr_array((len(table.lemmas), 1), dtype=np.float32))
     bare = replace(table, spaces=table.spaces._replace(**zeros), counts=counts)
     reader = SenseReader(bare, csr_array(edges.shape, dtype=np.float32))
-    chosen = reader.choose("MS", "Has mitral stenosis (MS).", senses_of(index))
+    [chosen] = reader.senses_in_context("MS", "Has mitral stenosis (MS).", senses_of(index))
     assert chosen.long_form == "mitral stenosis"
 
 

@@ -8,7 +8,7 @@ from helpers import medsyn, read_jsonl, write_jsonl
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.index import open_index
 
-RARE = {"id": "rare", "patient": "q", "text": "Dyspnea after zzyzx exposure."}
+RARE = {"id": "rare", "patient": "q", "text": "Orchitis after zzyzx exposure."}
 NEW = [
     {
         "id": f"m{n}",
@@ -24,7 +24,9 @@ def first(built, lexicon_notes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
     notes = write_jsonl(folder / "notes.jsonl", [RARE, *read_jsonl(lexicon_notes)])
     model = open_index(built).build / "model"
-    medsyn("build", notes, "--out", folder / "index", "--model", model, "--vocabulary", "none")
+    (folder / "terms.txt").write_text("orchitis")  # so that the rare note is an example
+    flags = ["--model", model, "--vocabulary", "none", "--terms", folder / "terms.txt"]
+    medsyn("build", notes, "--out", folder / "index", *flags)
     return folder / "index"
 
 
@@ -62,9 +64,10 @@ def scores(index, term):
 
 
 def test_two_nights_give_the_counts_and_synonyms_of_judging_everything(index, update, tmp_path):
-    whole, corrected = shutil.copytree(index, tmp_path / "whole"), RARE | {"text": "Dyspnea."}
+    whole, corrected = shutil.copytree(index, tmp_path / "whole"), RARE | {"text": "Orchitis."}
     shutil.rmtree(open_index(whole).build / "basis")
     before = scores(index, "heart failure")
+    assert any(b"zzyzx" in f.read_bytes() for f in index.rglob("terms.sqlite"))
     assert update(index, NEW[:2])
     assert update(index, [NEW[2], corrected])
     assert not update(whole, [*NEW, corrected])
@@ -96,6 +99,7 @@ def test_a_correction_takes_a_long_form_and_its_evidence_away(index, update):
 
 
 def test_a_removal_leaves_no_word_of_the_patients(index, update):
+    assert any(b"zzyzx" in file.read_bytes() for file in index.rglob("terms.sqlite"))
     assert not update(index, [], "--remove-patient", "q")
     assert not any(b"zzyzx" in file.read_bytes() for file in index.rglob("*") if file.is_file())
 

@@ -12,17 +12,19 @@ def test_clusters_find_nearly_all_that_the_exact_search_does(monkeypatch):
     )
     vectors = (stored := QuantisedVectors.of(vectors))[:]
     queries, pool = np.arange(0, 12_000, 41), np.arange(0, 12_000)[::-1]
-    exact, cosines = neighbours.nearest(stored, queries, pool, 8)
+    search = queries, stored.take(queries), pool, stored.take(pool)
+    exact, cosines = neighbours.nearest(*search, 8)
     assert (exact == np.argsort(-vectors[queries] @ vectors.T)[:, 1:9]).mean() > 0.99
     np.testing.assert_allclose(
         cosines[:, 0], (vectors[queries] * vectors[exact[:, 0]]).sum(1), 1e-5
     )
+    few = queries[:5], stored.take(queries[:5]), *search[2:]
+    assert (neighbours.nearest(*few, 8)[0] == exact[:5]).all()
     monkeypatch.setattr(neighbours, "EXACT_UP_TO", 1000)
-    assert (neighbours.nearest(stored, queries, pool, 8)[0] == exact).mean() > 0.98
+    assert (neighbours.nearest(*search, 8)[0] == exact).mean() > 0.98
 
 
 def test_a_lemma_is_its_own_neighbour_only_for_lack_of_others():
-    rows, cosines = neighbours.nearest(
-        QuantisedVectors.of(np.eye(3)), np.arange(3), np.arange(2), 48
-    )
+    vectors, pool = QuantisedVectors.of(np.eye(3)), np.arange(2)
+    rows, cosines = neighbours.nearest(np.arange(3), vectors, pool, vectors.take(pool), 48)
     assert (rows[:2].tolist(), cosines.tolist()) == ([[1, 0], [0, 1]], [[0, -1], [0, -1], [0, 0]])

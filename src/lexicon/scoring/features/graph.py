@@ -24,12 +24,13 @@ class Graph:
         """
         self.edges = edges
         self._strong = self.edges.power(_POWER)
-        is_long = np.array([not lemma.is_short for lemma in lemmas.rows], dtype=np.float32)
+        is_long = np.logical_not(lemmas.is_short).astype(np.float32)
         self._to_long = (self._strong @ diags_array(is_long)).tocsr()
 
-    def two_steps_apart(self) -> Rows:
-        """Return the pairs of lemmas that are both likely synonyms of some third lemma."""
-        return np.stack((self._strong @ self._strong >= _LEAST_PATH**_POWER).nonzero(), axis=1)
+    def two_steps_from(self, rows: Rows) -> Rows:
+        """Return the pairs of one of `rows` and a lemma that two likely edges lead to from it."""
+        starts, ends = (self._strong[rows] @ self._strong >= _LEAST_PATH**_POWER).nonzero()
+        return np.stack([rows[starts], ends], axis=1)
 
     def features(self, pairs: Rows) -> dict[str, Vectors]:
         """Compute features of each pair of lemmas from the graph of likely synonyms around it.

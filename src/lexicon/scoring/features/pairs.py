@@ -30,7 +30,7 @@ class PairFeatures:
         rows, spaces, every = table.lemmas.rows, table.spaces, np.arange(len(table.lemmas))
         self._contrasts = contrast_features([lemma.words for lemma in rows])
         self._occurrences, notes = table.lemmas.occurrences, table.lemmas.notes
-        self._beside_words = table.counts.adjacent @ table.lemmas.is_word + 1
+        self._beside_words = table.adjacent_words + 1
         rarest = [_rarest_word_notes(table.lemmas, lemma) for lemma in rows]
         self._per_lemma = {
             "notes": np.log1p(notes).clip(max=6),

@@ -1,4 +1,4 @@
-"""The first half of `medsyn build`: settles which notes the index holds, and stores them."""
+"""The first half of a build: settles which notes the index holds, and stores them in shards."""
 
 import shutil
 import sqlite3
@@ -37,11 +37,14 @@ class NamedPatients(NamedTuple):
 
 
 class Taken(NamedTuple):
+    """The notes that an index is to hold, and how they came to be."""
+
     shards: Shards
     intake: Intake
     ledger: Ledger
     config: BuildConfig
     removals: Removals
+    stats: ReadStats
 
 
 def take_notes(
@@ -52,7 +55,6 @@ def take_notes(
     patients: NamedPatients,
     model: Path | None,
     force: bool,
-    stats: ReadStats,
 ) -> Taken:
     """Add the files' notes to the `present` shards, without those of removed patients.
 
@@ -62,8 +64,8 @@ def take_notes(
     if patients.to_remove and present:  # a run that failed may have left notes of theirs
         present.discard_others()
         shutil.rmtree(index / folder.UNFINISHED, ignore_errors=True)
-    stored = folder.ledger_of(index)
-    source = TrainingNotes(files, [], ledger=_open(stored) if present else None)
+    stored, stats = folder.ledger_of(index), files.new_stats()
+    source = TrainingNotes(files, [], ledger=_open_ledger(stored) if present else None)
     inputs, ledger, removals = source.current.inputs, source.current.ledger, Removals.of(index)
     for patient in patients.to_restore:
         removals.restore(patient.strip())
@@ -74,9 +76,9 @@ def take_notes(
     named = len(patients.to_remove)
     is_restated = named >= len(removals.patients) or (named > 0 and force)
     if not (is_restated or id_sources(inputs).issubset(config.patient_columns)):
-        require_removals_hold(inputs, config.patient_columns, removals, _open(stored))
+        require_removals_hold(inputs, config.patient_columns, removals, _open_ledger(stored))
     if patients.to_remove:
-        ledgers = [ledger] if present else [ledger, _open(stored)]
+        ledgers = [ledger] if present else [ledger, _open_ledger(stored)]
         for patient in patients.to_remove:
             removals.remove(patient.strip(), ledgers, force)
     if removals.patients or (present and not present.without_patient):
@@ -86,7 +88,7 @@ def take_notes(
     is_removed = removals.matcher(ledger)
     words = OwnWords(is_removed)
     is_watched = removals.is_pending or bool(model and removals.patients)
-    read = _read(source, files, config, stats)
+    read = _read_notes(source, files, config, stats)
     intake = take_in(present, words.watch(read) if is_watched else read, ledger, is_removed)
     if intake.refused:  # the reader has counted them as kept
         stats.notes -= intake.refused
@@ -96,13 +98,13 @@ def take_notes(
     shards = Shards(present.store, intake.names)
     if is_watched:
         words.narrow(present, shards)
-        config = _without_own_words(index, words, config, removals, None if force else model)
+        config = _without_own_words(index, words, config, removals, None if force else model, stats)
     removals.save(index)
-    return Taken(shards, intake, ledger, config, removals)
+    return Taken(shards, intake, ledger, config, removals, stats)
 
 
-def _open(path: Path | None) -> Ledger:
-    """A copy of a stored ledger, or an empty one."""
+def _open_ledger(path: Path | None) -> Ledger:
+    """Open a working copy of a stored ledger of notes, or an empty ledger if there is none."""
     if path is None:
         return Ledger()
     try:
@@ -111,9 +113,10 @@ def _open(path: Path | None) -> Ledger:
         raise folder.damaged(path) from None
 
 
-def _read(
+def _read_notes(
     source: TrainingNotes, files: DataFiles, config: BuildConfig, stats: ReadStats
 ) -> Iterator[Note]:
+    """Yield the notes of the given files, skipping those outside the index's categories."""
     if config.shards and not files.notes:
         return
     notes = source.notes(stats, clean=False, may_be_none=bool(config.shards))
@@ -125,9 +128,17 @@ def _read(
 
 
 def _without_own_words(
-    index: Path, words: OwnWords, config: BuildConfig, removals: Removals, model: Path | None
+    index: Path,
+    words: OwnWords,
+    config: BuildConfig,
+    removals: Removals,
+    model: Path | None,
+    stats: ReadStats,
 ) -> BuildConfig:
-    """Deal with what the user gave the index, if it has words that only removed patients had."""
+    """Return the settings without the user's terms that have words only removed patients had.
+
+    A model with such words is refused, and reviewed terms with them get a warning.
+    """
     if model and (vocabulary_hash(model) in removals.models or words.are_in_model(model)):
         raise UserError(
             f"The model {model} has words that only a removed patient's notes have here. Give "
@@ -140,8 +151,8 @@ def _without_own_words(
     if own and words.are_in_model(own):  # the user may have a copy, and give it again
         removals.models = sorted({*removals.models, vocabulary_hash(own)})
     if reviewed := words.in_decisions(index):
-        print(
-            f"Warning: the review keeps {len(reviewed):,} term(s) with words that only a removed "
+        stats.warnings.append(
+            f"the review keeps {len(reviewed):,} term(s) with words that only a removed "
             f"patient had, in {index / folder.REVIEW} and as terms of the index: "
             + "; ".join(map(one_line, reviewed))
         )

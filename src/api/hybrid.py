@@ -1,4 +1,4 @@
-"""What `build` and `fit-judge` share: training the hybrid on some notes."""
+"""Trains the encoder that `build` and `fit-judge` use."""
 
 import json
 import logging
@@ -26,7 +26,7 @@ _STEPS = 300  # fewer than the hybrid's default, since its vectors add little to
 def train_hybrid(
     notes: Sequence[Note], backbone: str | None, folder: Path, device: str = "cpu"
 ) -> Model:
-    """Train in `folder`, or take up the training that an earlier attempt left there."""
+    """Train the hybrid model on some notes in `folder`, or resume a training left there."""
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     with initialize_config_module("medsyn.conf", version_base="1.3"):
         config = compose("train", ["model=hybrid", f"model.max_steps={_STEPS}"])

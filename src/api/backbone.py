@@ -6,7 +6,7 @@ from medsyn.models.hub import folder_of
 
 
 def require_backbone(given: str | None) -> None:
-    """Download what `--backbone` names, or else the default, unless it is at hand."""
+    """Download the given pretrained encoder, or else the default one, unless it is at hand."""
     with initialize_config_module("medsyn.conf", version_base="1.3"):
         source = given or compose("train", ["model=hybrid"]).model.backbone
     if source.lower() != "none":

@@ -1,1 +1,0 @@
-"""Answers for an index of format 1, as its release gave them. Such an index has no judge."""

@@ -1,0 +1,1 @@
+"""Turns scored pairs of lemmas into each sense's ranked links, for an index and for a query."""

@@ -1,0 +1,91 @@
+"""Edges: links between nodes, held in arrays.
+
+A node is a lemma in one of its senses or in none. All the terms of that lemma share it.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.lexicon.abbreviations.meanings import MAX_MEANINGS
+from medsyn.lexicon.scoring.relations import Trace
+from medsyn.lexicon.scoring.rules import LINK_RULES, STEPS
+from medsyn.lexicon.table.lemmas import Rows
+from medsyn.support.arrays import Flags, Integers, Vectors, owners, ranges
+
+NODES_EACH = MAX_MEANINGS + 1
+
+
+def node_of(row: Any, number: Any) -> Any:
+    """Return the node for a lemma's row and its sense's number, or -1 for none. Arrays work too."""
+    return row * NODES_EACH + number + 1
+
+
+class Edge(NamedTuple):
+    """One edge that does not come from a scored pair."""
+
+    source: int
+    target: int
+    score: float
+    flags: int
+    evidence: Sequence[str] | None = None
+
+
+class Edges(NamedTuple):
+    """Each array is (edges, ...)."""
+
+    sources: Rows
+    targets: Rows
+    scores: Vectors
+    flags: Rows
+    evidence: NDArray[np.object_]
+    """A list of lines, or None."""
+    closeness: Vectors
+    trace: Trace
+
+    @classmethod
+    def of(cls, edges: Sequence[Edge]) -> Self:
+        """Convert single edges that the judge never scored to arrays, with empty traces."""
+        kinds = np.int64, np.int64, np.float32, np.int64, object
+        columns = (np.fromiter((e[at] for e in edges), kind) for at, kind in enumerate(kinds))
+        trace = np.full((len(edges), len(STEPS) - len(LINK_RULES)), np.nan, dtype=np.float16)
+        return cls._make([*columns, np.ones(len(edges), np.float32), trace])
+
+    @classmethod
+    def joined(cls, parts: Iterable["Edges"]) -> Self:
+        """Concatenate several sets of edges."""
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def only(self, some: Flags | Integers) -> "Edges":
+        """Return the edges that a mask or an array of positions selects."""
+        return Edges._make(each[some] for each in self)
+
+
+class SenseNodes(NamedTuple):
+    """Which node each sense of a term belongs to. By node, and then the commonest sense first."""
+
+    ids: Rows
+    nodes: Rows
+
+    @classmethod
+    def of(cls, senses: Iterable[tuple[int, int, int]]) -> Self:
+        """Sort senses, each given as its id, its node and its number of notes, into arrays."""
+        ids, nodes, notes = np.array(list(senses), dtype=np.int64).reshape(-1, 3).T
+        order = np.lexsort((-notes, nodes))
+        return cls(ids[order], nodes[order])
+
+    @property
+    def rows(self) -> Rows:
+        """The row of each sense's lemma."""
+        return self.nodes // NODES_EACH
+
+    def count_at(self, nodes: Rows) -> Rows:
+        """Return how many senses belong to each of some nodes."""
+        return np.asarray(self.nodes.searchsorted(nodes, "right") - self.nodes.searchsorted(nodes))
+
+    def senses_at(self, nodes: Rows) -> tuple[Integers, Rows]:
+        """Return, for every sense of some nodes, its node's position among those and its own id."""
+        sizes = self.count_at(nodes)
+        return owners(sizes), self.ids[ranges(self.nodes.searchsorted(nodes), sizes)]

@@ -1,0 +1,117 @@
+"""The one scorer: from candidates, through the judge's two stages and the rules, to scored pairs.
+
+A build scores all the rows of a table, an update those that changed, and a query its one new row.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from medsyn.lexicon.knowledge.alternatives import Alternatives
+from medsyn.lexicon.scoring import rules
+from medsyn.lexicon.scoring.candidates import distinct, find_candidates, proposed_by_others
+from medsyn.lexicon.scoring.features.graph import Graph
+from medsyn.lexicon.scoring.judge import Judge
+from medsyn.lexicon.scoring.relations import ScoredPairs
+from medsyn.lexicon.scoring.reviewed import NO_DECISIONS, Decided, refined
+from medsyn.lexicon.scoring.stages import PRUNING_THRESHOLD, Stages
+from medsyn.lexicon.scoring.wide_search import wide_candidates
+from medsyn.lexicon.table.lemmas import Rows
+from medsyn.lexicon.table.table import Table, padded
+from medsyn.models.match_flags import MatchFlags
+from medsyn.support.arrays import Flags
+
+if TYPE_CHECKING:
+    from medsyn.support.workers import Workers
+
+
+@dataclass
+class Scorer:
+    """Scores rows of a table. The pairs between its other rows keep the scores that they have."""
+
+    judge: Judge
+    table: Table
+    edges: csr_array
+    """The first stage's probabilities of all the likely pairs so far."""
+    scored: ScoredPairs | None = None
+    decided: Decided = NO_DECISIONS
+    workers: "Workers | None" = None
+
+    def score_rows(self, rows: Rows, alternatives: Alternatives, left_out: Flags) -> ScoredPairs:
+        """Find and score the candidates of some rows, and return all the pairs scored so far.
+
+        No pair is made with a lemma that is `left_out`. If nothing was scored before, the review's
+        decisions also refine the judge.
+        """
+        found = [find_candidates(self.table, alternatives, rows)]
+        if self.scored is not None:
+            found += [self.scored.pairs, proposed_by_others(self.table, rows)]
+        return self._score(rows, np.vstack(found), left_out, refines_judge=self.scored is None)
+
+    def score_absent_terms(self, terms: Collection[int], added: Collection[int]) -> ScoredPairs:
+        """Score terms that were asked for but that no note has, and return all the pairs so far.
+
+        With no contexts to go by, they get a wider search. `added` are the rows made for them.
+        """
+        rows = np.array(sorted({*terms, *added}))
+        pairs = wide_candidates(self.table, terms, added)
+        left_out = np.zeros(len(self.table.lemmas), dtype=bool)
+        return self._score(rows, pairs, left_out, misspelt=list(filter(self._is_misspelt, terms)))
+
+    def _score(
+        self,
+        rows: Rows,
+        candidates: Rows,
+        left_out: Flags,
+        misspelt: Collection[int] = (),
+        refines_judge: bool = False,
+    ) -> ScoredPairs:
+        """Replace the scored pairs of some rows by running both stages and the rules on them."""
+        lemmas, size = self.table.lemmas, len(self.table.lemmas)
+        is_fresh = np.isin(np.arange(size), rows)
+
+        def wanted(pairs: Rows) -> Rows:
+            """Keep the distinct pairs that have a row being scored, and none that is left out."""
+            is_wanted = is_fresh[pairs].any(axis=1) & ~left_out[pairs].any(axis=1)
+            return distinct(pairs[is_wanted], lemmas)
+
+        unchanged = diags_array(~is_fresh, dtype=np.float32)
+        kept_edges = (unchanged @ padded(self.edges, size, size) @ unchanged).tocsr()
+        candidates = wanted(np.vstack([candidates, self.decided.pairs]))
+        stages = Stages(self.table, self.judge.first, self.workers)
+        stages.add(candidates, PRUNING_THRESHOLD)
+        stages.add_unpruned(wanted(Graph(lemmas, kept_edges + stages.edges()).two_steps_from(rows)))
+        self.edges = kept_edges + stages.edges()
+        graph = Graph(lemmas, self.edges)
+        if refines_judge:
+            self.judge = refined(self.judge, self.decided, self.table, graph)
+        new = self._after_rules(stages, graph, misspelt)
+        if self.scored is not None:
+            still_holds = np.asarray(~is_fresh[self.scored.pairs].any(axis=1))
+            new = self.scored.only(still_holds).followed_by(new)
+        self.scored = new
+        return new
+
+    def _after_rules(self, stages: Stages, graph: Graph, misspelt: Collection[int]) -> ScoredPairs:
+        """Run the second stage and the pair rules, and give each pair its reasons and relation."""
+        pairs, (judged, facts) = stages.pairs, stages.finish(self.judge, graph)
+        decisions = self.decided.relations_of(pairs, len(self.table.lemmas))
+        known = rules.Pairs(pairs, facts, decisions, misspelt, self.edges)
+        scores, trace = rules.apply_rules(
+            rules.PAIR_RULES, judged[:, 1], known, judged.astype("f2")
+        )
+        relations = np.where(scores < facts.synonym_from, facts.other_relation, 0)
+        is_decided = decisions != rules.UNDECIDED
+        relations[is_decided] = decisions[is_decided] | MatchFlags.REVIEW.value
+        closeness = np.where(is_decided, 1, facts.closeness)
+        flags = facts.reasons | relations
+        return ScoredPairs(pairs, scores, flags, facts.is_short_form, closeness, trace)
+
+    def _is_misspelt(self, row: int) -> bool:
+        """Return whether a lemma has a content word that no note and no vocabulary has."""
+        lemmas, listed = self.table.lemmas, self.table.knowledge.words
+        words = (word for word in lemmas.bags[row].split() if word not in listed)
+        return any(not lemmas.notes[lemmas.rows_of([word])].any() for word in words)

@@ -1,0 +1,90 @@
+"""The tables of terms.sqlite, and how their binary columns are packed."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medsyn.support.arrays import Integers
+
+TABLES = """
+    CREATE TABLE IF NOT EXISTS terms (
+        key TEXT PRIMARY KEY, text TEXT, notes INTEGER, patients INTEGER, added TEXT,
+        wholeness REAL,
+        folded TEXT,   -- the key without any capitals
+        note_ids BLOB  -- gaps between the notes' numbers, as little-endian uint32, deflated
+    );
+    CREATE TABLE IF NOT EXISTS senses (  -- an update can leave gaps in their ids
+        id INTEGER PRIMARY KEY, key TEXT, long_form TEXT,
+        examples TEXT,  -- JSON: [before, term, after] for each
+        spelling TEXT, sense_notes INTEGER, sense_patients INTEGER, type TEXT,
+        codes TEXT,     -- JSON
+        lemma INTEGER, long_lemma INTEGER,
+        sense_note_ids BLOB  -- NULL where they are all the term's
+    );
+    CREATE TABLE IF NOT EXISTS links (
+        source INTEGER, rank INTEGER, target INTEGER, score REAL, why INTEGER,
+        evidence TEXT,  -- JSON, or NULL
+        trace BLOB,     -- a step's number and a float16, for each step that changed the score
+        PRIMARY KEY (source, rank)
+    ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS steps (number INTEGER PRIMARY KEY, name TEXT);
+    CREATE TABLE IF NOT EXISTS build (caveat TEXT);  -- why the scores are not calibrated, or NULL
+    PRAGMA user_version = 2;
+"""
+INDEXES = """
+    CREATE INDEX IF NOT EXISTS terms_by_folded ON terms (folded);
+    CREATE INDEX IF NOT EXISTS senses_by_key ON senses (key);
+    CREATE INDEX IF NOT EXISTS senses_by_lemma ON senses (lemma);
+"""
+_CACHE_KILOBYTES = 32_000
+_STEP = np.dtype([("number", "u1"), ("score", "<f2")])
+_STAGES = 2  # of the judge, which a trace has even where they leave the score as it was
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open a store for writing. It needs no journal: nothing reads an unfinished build."""
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
+        database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+        yield database
+
+
+def insert(database: sqlite3.Connection, table: str, rows: Iterable[Sequence[object]]) -> None:
+    """Insert whole rows into a table, replacing any with the same primary key."""
+    columns = database.execute(f"SELECT * FROM {table} LIMIT 0").description
+    database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
+
+
+def pack_note_ids(note_ids: Integers) -> bytes:
+    """Compress ascending numbers of notes into bytes, as the gaps between them."""
+    gaps = note_ids.astype("<u4")
+    gaps[1:] -= gaps[:-1].copy()
+    return zlib.compress(gaps.tobytes(), 1)
+
+
+def unpack_note_ids(packed: bytes) -> NDArray[np.int64]:
+    """Restore the numbers of notes from the bytes that `pack_note_ids` made."""
+    return np.frombuffer(zlib.decompress(packed), "<u4").cumsum(dtype=np.int64)
+
+
+def pack_traces(trace: NDArray[np.float16]) -> list[bytes]:
+    """Pack each link's trace into bytes: the judge's stages, and the rules that changed it."""
+    scores = np.nan_to_num(trace)  # a link that the judge never scored starts from 0
+    is_kept = ~np.isnan(trace)
+    is_kept[:, _STAGES:] = scores[:, _STAGES:] != scores[:, _STAGES - 1 : -1]
+    steps = np.empty(is_kept.sum(), _STEP)
+    steps["number"], steps["score"] = is_kept.nonzero()[1], trace[is_kept]
+    packed, ends = steps.tobytes(), is_kept.sum(axis=1).cumsum() * _STEP.itemsize
+    return [packed[start:end] for start, end in pairwise([0, *ends.tolist()])]
+
+
+def unpack_trace(packed: bytes, names: Sequence[str]) -> list[tuple[str, float]]:
+    """Return the name of each step in a packed trace, with the score after that step."""
+    return [(names[number], score) for number, score in np.frombuffer(packed, _STEP).tolist()]

@@ -1,0 +1,129 @@
+"""A build, an update and a query for a new term give a term the same scores."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import medsyn as api
+from helpers import medsyn, read_jsonl, refusal
+from medsyn.lexicon.scoring.features.excerpt import features_on_excerpt
+from medsyn.lexicon.scoring.features.pairs import PairFeatures
+from medsyn.lexicon.storage.table_file import load_table
+from medsyn.lexicon.table.lemmas import Lemmas
+
+# A misspelling, a rewording, a short form, a word of a vocabulary, and another spelling of a term.
+ABSENT = ["heart failur", "short of breath", "KS", "dyspnoea", "heart-failures"]
+
+
+@pytest.fixture(scope="module")
+def build(built, lexicon_notes, tmp_path_factory):
+    def run(**settings):
+        out, model = tmp_path_factory.mktemp("one-path"), api.open_index(built).build / "model"
+        return api.build_index(lexicon_notes, out, model=model, **settings)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def plain(build):
+    return build()
+
+
+def scores(index, term):
+    found = [each for ranking in index.candidates(term) for each in ranking]
+    return {(each.sense.term.key, each.sense.long_form): each.score for each in found}
+
+
+def assert_same(found, expected, tolerance):
+    assert max(expected.values()) > 0.1
+    for key in found.keys() | expected.keys():
+        assert found.get(key, 0) == pytest.approx(expected.get(key, 0), abs=tolerance), key
+
+
+@pytest.mark.parametrize("term", ABSENT)
+def test_a_term_that_no_note_has_scores_the_same_on_all_three_paths(term, build, plain, tmp_path):
+    assert plain.store.find(term) is None
+    copy = shutil.copytree(plain.path, tmp_path / "index")
+    updated, listed = api.build_index([], copy, update=True, terms=[term]), build(terms=[term])
+    assert "The rest keep their scores" in updated.summary
+    assert updated.store.find(term).notes == listed.store.find(term).notes == 0
+    assert_same(scores(updated, term), scores(plain, term), 0.002)
+    assert_same(scores(listed, term), scores(plain, term), 0.01)
+
+
+def test_a_term_of_the_notes_scores_the_same_when_an_update_judges_it_again(plain, tmp_path):
+    copy = api.open_index(shutil.copytree(plain.path, tmp_path / "index"))
+    cache, terms = copy.build / "basis/terms.npz", ["dyspnea", "heart failure", "HF", "emesis"]
+    with np.load(cache) as file:
+        known = dict(file)
+    keys = json.loads(known["keys.json"].tobytes())
+    places = [keys.index(copy.store.find(term).key) for term in terms]
+    known["digests"][places] = known["judged_in"][known["lemma_of"][places]] = 0
+    np.savez(cache, **known)
+    updated = api.build_index([], copy.path, update=True)
+    assert "4 new or changed term(s) were judged" in updated.summary
+    for term in terms:
+        assert_same(scores(updated, term), scores(plain, term), 0.01)
+
+
+def test_an_excerpt_gives_the_features_of_the_whole_table(plain):
+    _, table, edges, _ = load_table(plain.build / "judge")
+    table.lemmas = Lemmas(list(table.lemmas.rows))
+    likely = np.stack(edges.nonzero(), axis=1)
+    whole = PairFeatures(table)
+    for seed in range(10):
+        pairs = np.random.default_rng(seed).choice(likely, 20)
+        expected = whole(pairs)
+        for name, values in features_on_excerpt(table, pairs)(pairs).items():
+            np.testing.assert_allclose(values, expected[name], atol=2e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("term", ["shortness of breath", "HF", "MS", "heart failur"])
+def test_every_score_is_where_its_steps_end(plain, term):
+    for found in plain.synonyms(term, 30):
+        explained = plain.explain(term, found.term)
+        assert found in [each.synonym for each in explained]
+        for each in explained:
+            assert each.steps[-1].score == pytest.approx(each.synonym.score, abs=0.0021)
+            assert all(step.description for step in each.steps)
+
+
+def test_the_command_shows_the_rule_that_changed_a_score(plain, capsys):
+    medsyn("synonyms", plain.path, "left atrium dilated", "--explain", "right atrium dilated")
+    printed = capsys.readouterr().out
+    assert "first_stage" in printed
+    assert "contrast" in printed
+    medsyn("synonyms", plain.path, "SOB", "--explain", "dyspnea", "--json")
+    [found] = json.loads(capsys.readouterr().out)
+    assert found["steps"][-1]["name"] == "through_long_form"
+    assert found["synonym"]["sense"] == "shortness of breath"
+    medsyn("synonyms", plain.path, "emesis", "--explain", "ocrelizumab")
+    assert "is no candidate for emesis" in capsys.readouterr().out
+    assert "no term of the index" in refusal("synonyms", plain.path, "MS", "--explain", "qqq")
+
+
+def test_a_dataframe_gives_the_index_that_its_file_does(
+    built, plain, lexicon_notes, tmp_path, capsys
+):
+    notes, model = pd.DataFrame(read_jsonl(lexicon_notes)), api.open_index(built).build / "model"
+    index = api.build_index(notes, tmp_path / "index", model=model)
+    assert capsys.readouterr().out == ""
+    columns = ["term", "notes", "patients"]
+    assert index.to_frame()[columns].equals(plain.to_frame()[columns])
+    assert index.synonyms("dyspnea") == plain.synonyms("dyspnea")
+    assert f"Indexed {len(index.to_frame()):,} terms" in repr(index)
+
+
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ({"min_notes": 0}, "min_notes"),
+        ({"model": "m", "backbone": "none"}, "`backbone` or `model`"),
+    ],
+)
+def test_a_wrong_argument_is_named_as_python_spells_it(settings, problem, lexicon_notes, tmp_path):
+    with pytest.raises(api.UserError, match=problem):
+        api.build_index(lexicon_notes, tmp_path / "index", **settings)
