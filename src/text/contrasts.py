@@ -60,15 +60,14 @@ _ORGANS = [
         r"th?[yi]roid\w*",
     )
 ]
-_NEGATING_PREFIXES = ("a", "an", "dis", "im", "in", "ir", "un")
+_NEGATING_PREFIXES = ("a", "an", "dis", "im", "in", "ir", "un", "anti", "de", "non")
 _OPPOSED_PREFIXES = [
-    *(("", prefix) for prefix in (*_NEGATING_PREFIXES, "anti", "de", "non")),
+    *(("", prefix) for prefix in _NEGATING_PREFIXES),
     *itertools.combinations(("pre", "post", "peri", "intra", "inter", "extra"), 2),
     *itertools.combinations(("supra", "infra", "sub", "epi", "endo", "exo"), 2),
     *(("in", "ex"), ("in", "de"), ("in", "out"), ("in", "e"), ("ab", "ad"), ("over", "under")),
     *(("a", "de"), ("ante", "retro"), ("homo", "hetero"), ("ipsi", "contra"), ("poly", "olig")),
 ]
-_SHORTEST_NEGATED = 4
 _NEGATIONS = frozenset(["no", "non", "not", "without", "wo", "sin"])
 _NOT_NEGATED = frozenset(["none", "nonetheless", "nonsense"])
 _JOINS = frozenset(["and", "or", "y", "o"])
@@ -126,14 +125,6 @@ def are_opposite(one: Phrase, other: Phrase) -> bool:
         for a, b in _OPPOSED_PREFIXES
         for first, second in ((one[0], other[0]), (other[0], one[0]))
     )
-
-
-def opposite_words(phrase: Phrase) -> set[str]:
-    """The words with a negating prefix put on or taken off, as in "afebrile" and "febrile"."""
-    pairs = [(prefix, word) for prefix in _NEGATING_PREFIXES for word in phrase]
-    added = {prefix + word for prefix, word in pairs if len(word) >= _SHORTEST_NEGATED}
-    removed = {word.removeprefix(prefix) for prefix, word in pairs}
-    return added.union(word for word in removed if len(word) >= _SHORTEST_NEGATED) - set(phrase)
 
 
 def as_number(word: str) -> str:

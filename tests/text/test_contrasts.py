@@ -1,6 +1,6 @@
 import pytest
 
-from medsyn.text.contrasts import contrast_features, opposed, opposite_words
+from medsyn.text.contrasts import are_opposite, contrast_features, opposed
 from medsyn.text.words import plain_phrase
 
 
@@ -43,5 +43,6 @@ def test_contrasts_go_both_ways(one, other, expected):
 
 
 def test_a_prefix_makes_an_opposite_both_ways():
-    assert {"afebrile", "stable"} <= opposite_words(("febrile", "unstable"))
-    assert "fib" not in opposite_words(("afib",))
+    assert are_opposite(("febrile",), ("afebrile",))
+    assert are_opposite(("unstable",), ("stable",))
+    assert not are_opposite(("unstable",), ("febrile",))

@@ -70,13 +70,6 @@ def is_expandable(letters: str, in_capitals: bool) -> bool:
     return len(letters) <= longest and bool(_LATIN_NON_NUMERAL.fullmatch(letters))
 
 
-def is_typed_short_form(query: str) -> bool:
-    """Whether a query is a short form. Users also type them in lower case, as in "chf"."""
-    letters = letters_of([query])
-    is_marked = has_capitals(query) or not has_vowel(letters)
-    return " " not in query and is_marked and 1 < len(letters) <= _MAX_LETTERS
-
-
 def is_obvious_short_form(text: str) -> bool:
     """Return whether a mention is one short word with two capitals or no vowel.
 
