@@ -21,7 +21,20 @@ from medsyn.models import api
 
 CONF = Path(str(resources.files("medsyn.conf")))
 DOCUMENTED = [
+    "medsyn:Cohort.by_concept",
+    "medsyn:Cohort.by_patient",
+    "medsyn:Cohort.by_term",
+    "medsyn:Cohort.to_frame",
+    "medsyn:Index.explain",
     "medsyn:Index.synonyms",
+    "medsyn:Index.to_frame",
+    "medsyn:Results.best",
+    "medsyn:Results.load_model",
+    "medsyn:Results.metrics",
+    "medsyn:Results.model_path",
+    "medsyn:Results.rankings",
+    "medsyn:Results.report",
+    "medsyn:Results.to_frame",
     "medsyn.cli:main",
     "medsyn.models.api:Loader.batches",
     "medsyn.models.api:Model.load_state",
@@ -44,7 +57,7 @@ DOCUMENTED = [
     "medsyn.models.vectors:VectorModel.embed",
 ]
 # Users derive from these or receive them, and never call their constructors.
-BASE_CLASSES = {"UserError", *api.__all__} - {"View", "check_model"}
+NEVER_CONSTRUCTED = {"Cohort", "Results", "UserError", *api.__all__} - {"View", "check_model"}
 
 
 def help_text(*command):
@@ -94,8 +107,8 @@ def configs():
 
 def parameters_of(value):
     """A function's parameters, or a class's fields, each with its position unless it has none."""
-    is_only_subclassed = isinstance(value, type) and value.__name__ in BASE_CLASSES
-    if not callable(value) or is_only_subclassed:
+    is_never_constructed = isinstance(value, type) and value.__name__ in NEVER_CONSTRUCTED
+    if not callable(value) or is_never_constructed:
         return list(getattr(value, "model_fields", []))
     parameters = enumerate(inspect.signature(value).parameters.values())
     return [p.name if p.kind is p.KEYWORD_ONLY else f"{at}:{p.name}" for at, p in parameters]
