@@ -17,6 +17,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 demo: install
 	@echo 'The demo notes are synthetic: figures on them say nothing about quality.'
+	@echo 'First, a sweep over model x layer x pooling, in which ELMo trains for only 60 steps.'
 	$(BIN)/python train.py experiment=demo_sweep out=outputs/sweep
 	$(BIN)/medsyn demo-notes --out outputs/notes.jsonl
 	$(BIN)/medsyn build outputs/notes.jsonl --out outputs/index --backbone none

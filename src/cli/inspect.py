@@ -29,7 +29,10 @@ def inspect(
     types: list[str],
     date_order: str | None,
 ) -> None:
-    """Read all the paths together: notes, annotations and codes are often in separate files."""
+    """Print what medsyn reads and skips in some files: counts, columns and the first notes.
+
+    All paths are read together, since notes, annotations and codes are often in separate files.
+    """
     settings = {
         "encoding": encoding,
         "columns": parse_columns(column),
@@ -73,7 +76,7 @@ def inspect(
 
 
 def _preview(inputs: InputFiles) -> str:
-    """For the first file of each layout: its columns' roles, and its first notes once cleaned."""
+    """Describe the first file of each layout: its columns' roles and its first cleaned notes."""
     layouts = {(s.format, *s.columns): s for s in reversed(inputs.sources) if s.documents}
     lines = []
     for source in list(layouts.values())[::-1][:_LAYOUTS]:

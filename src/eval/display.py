@@ -19,7 +19,7 @@ _CANDIDATES_SHOWN = 3
 
 
 def metric_cells(metrics: MetricValues) -> list[str]:
-    """Format the metrics as one row under `METRIC_HEADINGS`."""
+    """Format a result's n, MRR, interval, coverage, top-1 and JW as the cells of a table row."""
     low, high = metrics["mrr_interval"]
     rates = [metrics[key] for key in ("coverage", "top1", "jw_top1")]
     cells = [f"{metrics['n']:,}", f"{metrics['mrr']:.3f}", f"{low:.3f}-{high:.3f}"]
@@ -27,7 +27,7 @@ def metric_cells(metrics: MetricValues) -> list[str]:
 
 
 def log_metrics(result: Result, model: str, split: str) -> None:
-    """Print a row for each part of the split, and their mean if there are several."""
+    """Log a table of a result's metrics for each part of the split, and one of any linking."""
     parts = result.metrics["parts"]
     rows = [[name, *metric_cells(metrics)] for name, metrics in parts.items()]
     if len(parts) > 1:
@@ -43,7 +43,7 @@ def log_metrics(result: Result, model: str, split: str) -> None:
 
 
 def log_views(results: Sequence[Result], model: str) -> None:
-    """Print a row of tuning metrics for each view."""
+    """Log a table with a row of tuning metrics for each layer and pooling of a model."""
     rows = [[str(r.view.layer), r.view.pooling, *metric_cells(r.metrics)] for r in results]
     headings = ["layer", "pooling", *METRIC_HEADINGS]
     log.info(format_table(f"{model}, each view, tune split", headings, rows))
@@ -54,12 +54,13 @@ def print_examples(result: Result, count: int) -> None:
     for part, outcomes in zip(result.parts, result.outcomes, strict=True):
         strings = [part.mentions[outcome.query].folded_text for outcome in outcomes]
         shown = [outcomes[strings.index(text)] for text, _ in Counter(strings).most_common(count)]
-        rows = [[one_line(part.mentions[o.query].text), _closest(part, o)] for o in shown]
+        rows = [[one_line(part.mentions[o.query].text), _closest_strings(part, o)] for o in shown]
         title = "Synonyms found for the most frequent queries (* same gold concept)"
         print_table(title, ["query", "closest strings"], rows)
 
 
-def _closest(part: GoldPart, outcome: QueryOutcome) -> str:
+def _closest_strings(part: GoldPart, outcome: QueryOutcome) -> str:
+    """Return a query's three closest distinct strings as one line, with a star on each hit."""
     labels: dict[str, str] = {}
     for candidate in outcome.top.mentions:
         mention = part.mentions[candidate]

@@ -17,6 +17,8 @@ _SHORTEST_CONTENT_WORD = 3
 
 
 class ErrorCategory(StrEnum):
+    """The kinds of wrong top-1 candidate in the paper's Table 4."""
+
     WORD_OVERLAP = "Synonym overlap"
     ABBREVIATION = "Abbreviation"
     LEXICAL_OVERLAP = "Morphological or lexical overlap"
@@ -25,7 +27,10 @@ class ErrorCategory(StrEnum):
 
 
 def categorise(query: str, candidate: str) -> ErrorCategory:
-    """The category of the first rule that applies."""
+    """Return the kind of error that a wrong candidate is, from its and the query's spelling.
+
+    The first rule that applies decides: same stems, a shared word, an abbreviation, a shared affix.
+    """
     ours, theirs = (re.findall(r"\w+", text.casefold()) for text in (query, candidate))
     if ours and len(ours) == len(theirs) and all(map(_same_stem, sorted(ours), sorted(theirs))):
         return ErrorCategory.SIMILAR_CONCEPTS
@@ -39,6 +44,10 @@ def categorise(query: str, candidate: str) -> ErrorCategory:
 
 
 def _same_stem(first: str, second: str) -> bool:
+    """Return whether two words are equal, or one is the other plus up to three letters.
+
+    In the second case, the shorter must have at least four.
+    """
     shorter, longer = sorted((first, second), key=len)
     ending = len(longer) - len(shorter)
     inflects = len(shorter) >= _SHORTEST_STEM and ending <= _LONGEST_ENDING
@@ -46,6 +55,7 @@ def _same_stem(first: str, second: str) -> bool:
 
 
 def _share_an_affix(first: str, second: str) -> bool:
+    """Return whether two words begin, or end, with the same four or more letters."""
     return (
         max(Prefix.similarity(first, second), Postfix.similarity(first, second)) >= _SHORTEST_STEM
     )

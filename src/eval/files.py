@@ -31,6 +31,7 @@ def write_result(result: Result, record: JobRecord, folder: Path) -> None:
 
 
 def remove_result(folder: Path) -> None:
+    """Delete a job's metrics, rankings, outcomes and record, where they exist."""
     for name in (METRICS, RANKINGS, OUTCOMES, RECORD):
         (folder / name).unlink(missing_ok=True)
 
@@ -42,13 +43,12 @@ def jobs_with(file: str, sweep: Path) -> list[Path]:
 
 
 def _ranking_lines(part: GoldPart, outcomes: Sequence[QueryOutcome]) -> Iterator[str]:
+    """Yield a line of rankings.jsonl for each query, with its candidates and their scores."""
     # A mention is in many rankings, so its fields are serialised once.
-    fields = [
-        _json({"text": item.text, "note": item.note.id, "spans": item.spans, "concept": concept})[
-            1:-1
-        ]
-        for item, concept in zip(part.mentions, part.concepts, strict=True)
-    ]
+    fields = []
+    for item, concept in zip(part.mentions, part.concepts, strict=True):
+        mention = {"text": item.text, "note": item.note.id, "spans": item.spans, "concept": concept}
+        fields.append(_json(mention)[1:-1])  # without its braces
     for outcome in progress(outcomes, "Writing", "queries"):
         top = zip(outcome.top.mentions.tolist(), outcome.top.scores.tolist(), strict=True)
         candidates = ", ".join(
@@ -63,9 +63,11 @@ def _ranking_lines(part: GoldPart, outcomes: Sequence[QueryOutcome]) -> Iterator
 
 @cache
 def _why_fields(bits: int) -> str:
+    """Return a candidate's match flags as the JSON fields "reasons" and "relation", or ""."""
     why = MatchFlags(bits)
     return f', "reasons": {_json(why.reasons)}, "relation": "{why.relation}"' if bits else ""
 
 
 def _json(value: object) -> str:
+    """Serialise a value as JSON, without escaping letters outside ASCII."""
     return json.dumps(value, ensure_ascii=False)

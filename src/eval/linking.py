@@ -27,6 +27,7 @@ class Linker:
     """Links to the concepts of these vocabularies alone, without the default set."""
 
     def __init__(self, sources: Sequence[str], parts: Sequence[GoldPart]) -> None:
+        """Read the vocabularies' names, and raise a UserError if they lack a part's concepts."""
         with blame("link_to"):
             vocabularies = choose_vocabularies(["none", *sources])
         names = sorted(
@@ -50,7 +51,10 @@ class Linker:
                 )
 
     def linked(self, result: Result, model: Model, options: InferenceOptions) -> Result:
-        """Return the result with the `LINK_METRICS` of each part, and their means."""
+        """Link each gold mention to a concept, and return the result with the linking metrics.
+
+        They are the accuracy at 1 and at 5 and the share in the vocabulary, by part and on average.
+        """
         [scorer] = options.scorers(model, [result.view], self._names)
         parts = {}
         for part in result.parts:
@@ -63,19 +67,19 @@ class Linker:
         return replace(result, metrics=result.metrics | means | {"link_n": count, "parts": parts})
 
     def _ranks(self, scorer: Scorer, part: GoldPart) -> NDArray[np.float64]:
-        """The gold concept's rank for each mention that has one. A tie goes to the lower code.
+        """Return, for each mention with a gold concept, that concept's rank among all concepts.
 
-        A composite has the best rank of its parts, and a concept that is not listed has infinity.
+        A concept scores as its closest name, and a tie goes to the lower code. A composite has the
+        best rank of its parts, and a concept that is not listed has infinity.
         """
-        gold = [
-            (m, self._gold_rows(c)) for m, c in zip(part.mentions, part.concepts, strict=True) if c
-        ]
+        gold = [pair for pair in zip(part.mentions, part.concepts, strict=True) if pair[1]]
         ranks, size = [], max(1, BLOCK_SCORES // len(self._names))
         for start in progress(range(0, len(gold), size), "Linking", "blocks"):
-            block = gold[start : start + size]
-            by_name = scorer.score([mention for mention, _ in block])[:, scorer.columns]
+            mentions, concepts = zip(*gold[start : start + size], strict=True)
+            by_name = scorer.score(list(mentions))[:, scorer.columns]
             by_concept = np.maximum.reduceat(by_name, self._starts, axis=1)
-            for scores, (_, rows) in zip(by_concept, block, strict=True):
+            for scores, concept in zip(by_concept, concepts, strict=True):
+                rows = self._gold_rows(concept)
                 ahead = (
                     (scores[:r] >= scores[r]).sum() + (scores[r:] > scores[r]).sum() for r in rows
                 )
@@ -83,4 +87,5 @@ class Linker:
         return np.array(ranks, dtype=np.float64)
 
     def _gold_rows(self, concept: str) -> list[int]:
+        """Return the positions, among the vocabulary's concepts, of a gold concept's codes."""
         return [self._rows[code] for code in concept.split("|") if code in self._rows]

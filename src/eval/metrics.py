@@ -45,6 +45,7 @@ def reciprocal_ranks(ranks: ArrayLike) -> NDArray[np.float64]:
 
 
 def _metrics(part: GoldPart, outcomes: Sequence[QueryOutcome]) -> MetricValues:
+    """Compute the MRR and its variants, coverage, top-1 and Jaro-Winkler for one part."""
     ranks = np.array([outcome.rank for outcome in outcomes])
     other_notes = [o.other_notes_rank for o in outcomes if o.other_notes_rank is not None]
     texts = [sys.intern(mention.folded_text) for mention in part.mentions]
@@ -71,6 +72,7 @@ def _metrics(part: GoldPart, outcomes: Sequence[QueryOutcome]) -> MetricValues:
 
 
 def _mrr(ranks: ArrayLike) -> float | None:
+    """Return the mean reciprocal rank, in which a rank of 0 is a miss, or None for no ranks."""
     return _mean(reciprocal_ranks(ranks))
 
 

@@ -48,7 +48,7 @@ def rank_queries(
     for queries, nearest in search.nearest(part.queries, 2 * k):
         ranking = search.ranking(nearest)
         for string, alike in group_by(queries, finder.strings).items():
-            if finder.is_long_enough(shortlist := finder.without(string, ranking)):
+            if finder.is_long_enough(shortlist := finder.drop_string(string, ranking)):
                 yield from finder.outcomes(alike, shortlist)
                 for query in alike:
                     del unranked[query]
@@ -56,7 +56,7 @@ def rank_queries(
         for string, alike in group_by(queries, finder.strings).items():
             depth = 2 * k
             while True:
-                shortlist = finder.without(string, search.ranking(Nearest.of(row, depth)))
+                shortlist = finder.drop_string(string, search.ranking(Nearest.of(row, depth)))
                 if depth >= len(row) or finder.is_long_enough(shortlist):
                     break
                 depth *= 4
@@ -67,21 +67,22 @@ class _HitFinder:
     """Turns rankings into outcomes, by comparing the candidates' gold concepts with the query's."""
 
     def __init__(self, scorer: Scorer, part: GoldPart, k: int) -> None:
+        """Number the mentions' strings, notes and concepts, and group the mentions by concept."""
         self._scorer, self._pool, self._k = scorer, part.mentions, k
-        self.strings = _number(mention.folded_text for mention in part.mentions)
-        self._notes = _number(mention.note.id for mention in part.mentions)
+        self.strings = _to_ids(mention.folded_text for mention in part.mentions)
+        self._notes = _to_ids(mention.note.id for mention in part.mentions)
         # Mentions without a concept share a number, which is harmless: none is a query.
-        self._concepts = _number(part.concepts)
+        self._concepts = _to_ids(part.concepts)
         members = group_by(range(len(part.mentions)), self._concepts)
         self._members = {concept: np.array(mentions) for concept, mentions in members.items()}
 
-    def without(self, string: int, ranking: Ranking) -> Ranking:
-        """Drop the candidates whose string has the id `string`."""
+    def drop_string(self, string: int, ranking: Ranking) -> Ranking:
+        """Return a ranking without the candidates that are spelled as the given string."""
         differs = self.strings[ranking.mentions] != string
         return Ranking(ranking.mentions[differs], ranking.scores[differs])
 
     def is_long_enough(self, shortlist: Ranking) -> bool:
-        """Whether k candidates remain after dropping repeated strings, or any one note."""
+        """Return whether k candidates would remain without repeated strings, or any one note."""
         mentions = shortlist.mentions
         return bool(
             len(np.unique(self.strings[mentions])) >= self._k
@@ -89,7 +90,10 @@ class _HitFinder:
         )
 
     def outcomes(self, queries: list[int], shortlist: Ranking) -> Iterator[QueryOutcome]:
-        """Yield outcomes, which share arrays, for queries with the same string and shortlist."""
+        """Yield the top k and the first hit's ranks for queries that share string and shortlist.
+
+        The outcomes share their arrays.
+        """
         mentions, scores = shortlist
         top = Ranking(mentions[: self._k].copy(), scores[: self._k].copy())
         why = self._scorer.explain(self._pool[queries[0]], self._scorer.columns[top.mentions])
@@ -97,7 +101,7 @@ class _HitFinder:
         notes = self._notes[mentions]
         for concept, alike in group_by(queries, self._concepts).items():
             hits = self._concepts[mentions] == concept
-            rank, collapsed = self._first(hits), self._first(hits[first_of_string])
+            rank, collapsed = self._first_hit(hits), self._first_hit(hits[first_of_string])
             best, worst = self._tie_range(hits, scores)
             members = self._members[concept]
             synonyms = members[self.strings[members] != self.strings[alike[0]]]
@@ -105,24 +109,28 @@ class _HitFinder:
             for query in alike:
                 note = self._notes[query]
                 has_outside_synonym = outermost_notes != (note, note)
-                elsewhere = self._first(hits[notes != note]) if has_outside_synonym else None
+                elsewhere = self._first_hit(hits[notes != note]) if has_outside_synonym else None
                 yield QueryOutcome(query, top, why, rank, best, worst, collapsed, elsewhere)
 
-    def _first(self, hits: NDArray[np.bool_]) -> int:
-        return self._cut(int(hits.argmax()) + 1) if hits.any() else 0
+    def _first_hit(self, hits: NDArray[np.bool_]) -> int:
+        """Return the rank of the first hit, counted from 1, or 0 if none is in the top k."""
+        return self._within_top_k(int(hits.argmax()) + 1) if hits.any() else 0
 
     def _tie_range(self, hits: NDArray[np.bool_], scores: NDArray[np.float32]) -> tuple[int, int]:
+        """Return the first hit's best and worst possible rank among candidates of equal score."""
         if not hits.any():
             return 0, 0
         hit_score = scores[hits.argmax()]
         above = int(np.count_nonzero(scores > hit_score))
         tied_misses = int(np.count_nonzero((scores == hit_score) & ~hits))
-        return self._cut(above + 1), self._cut(above + tied_misses + 1)
+        return self._within_top_k(above + 1), self._within_top_k(above + tied_misses + 1)
 
-    def _cut(self, rank: int) -> int:
+    def _within_top_k(self, rank: int) -> int:
+        """Return a rank as it is, or 0 if it is past the top k."""
         return rank if rank <= self._k else 0
 
 
-def _number(values: Iterable[Hashable]) -> NDArray[np.int64]:
+def _to_ids(values: Iterable[Hashable]) -> NDArray[np.int64]:
+    """Replace each value by an integer id, so that equal values share one."""
     ids: dict[Hashable, int] = {}
     return np.array([ids.setdefault(value, len(ids)) for value in values], dtype=np.int64)

@@ -83,16 +83,16 @@ class JobRecord(BaseModel):
         return Postprocessed.load(unprocessed(model), folder) if is_own else model
 
     def is_control_of(self, other: "JobRecord") -> bool:
-        """Whether this is the untrained control of `other`: the same settings, but no steps."""
+        """Return whether this job is the untrained control of another with the same settings."""
         keys = (self.choices.keys() | other.choices.keys()) - LENGTH_OF_TRAINING
         same = all(self.choices.get(key) == other.choices.get(key) for key in keys)
         return same and self.reading == other.reading and self.untrained and not other.untrained
 
 
-def flatten(values: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    """Flatten nested keys: {"a": {"b": 1}} -> {"prefix.a.b": 1}."""
+def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Flatten nested dicts into one with dotted keys: {"a": {"b": 1}} -> {"prefix.a.b": 1}."""
     flat: dict[str, Any] = {}
     for key, value in values.items():
-        name = f"{prefix}.{key}"
+        name = f"{prefix}.{key}" if prefix else key
         flat |= flatten(value, name) if isinstance(value, Mapping) else {name: value}
     return flat

@@ -23,12 +23,15 @@ _NO_RANK = -1
 
 
 class SavedResults:
-    """The results of `score` for each view. `score` is only called if `folder` does not exist."""
+    """A model's results in each view, cached in a folder."""
 
     def __init__(
         self, folder: Path, parts: Sequence[GoldPart], score: Callable[[], Sequence[Result]]
     ) -> None:
+        """Read the cached metrics in `folder`, after computing and saving them if it is new."""
+
         def save(partial: Path) -> None:
+            """Score all views, and write their outcomes and metrics into the new cache folder."""
             results = score()
             for result in results:
                 write_outcomes(result.outcomes, outcomes_file(partial, result.view))
@@ -38,29 +41,30 @@ class SavedResults:
         self.metrics = read_figures(folder)
 
     def result(self, view: View) -> Result:
+        """Return one view's cached result, with its queries' outcomes read from disk."""
         outcomes = read_outcomes(outcomes_file(self.folder, view), self._parts)
         return Result(view, self._parts, outcomes, self.metrics[view])
 
 
 def read_figures(folder: Path) -> dict[View, MetricValues]:
-    """Each view's metrics, from a folder of `SavedResults`."""
+    """Read each view's metrics from a folder of cached results."""
     return {View(*view): metrics for view, metrics in read_json(folder / "figures.json")}
 
 
 def outcomes_file(folder: Path, view: View) -> Path:
+    """Return the path of the .npz file with one view's outcomes, in a folder of cached results."""
     return folder / f"{view.key}.npz"
 
 
 def write_outcomes(outcomes: Sequence[Sequence[QueryOutcome]], path: Path) -> None:
-    """Write the outcomes of all parts, concatenated in order."""
+    """Write each query's ranks and top candidates to one .npz file, part after part."""
     flat = [outcome for part in outcomes for outcome in part]
-    ranks = [
-        (
-            *(o.query, o.rank, o.best_tie_rank, o.worst_tie_rank, o.collapsed_rank),
-            _NO_RANK if o.other_notes_rank is None else o.other_notes_rank,
+    ranks = []
+    for o in flat:
+        outside = _NO_RANK if o.other_notes_rank is None else o.other_notes_rank
+        ranks.append(
+            [o.query, o.rank, o.best_tie_rank, o.worst_tie_rank, o.collapsed_rank, outside]
         )
-        for o in flat
-    ]
     with atomic_file(path) as partial, partial.open("wb") as file:
         np.savez(
             file,
@@ -73,7 +77,7 @@ def write_outcomes(outcomes: Sequence[Sequence[QueryOutcome]], path: Path) -> No
 
 
 def read_outcomes(path: Path, parts: Sequence[GoldPart]) -> list[list[QueryOutcome]]:
-    """Read the outcomes back, and split them among `parts` by their numbers of queries."""
+    """Read each query's ranks and top candidates from an .npz file, as a list for each part."""
     try:
         with path.open("rb") as file:
             arrays = dict(np.load(file))

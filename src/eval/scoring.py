@@ -43,7 +43,7 @@ def best_view(metrics: Mapping[View, MetricValues]) -> View:
 
 
 def tuning_metrics(metrics: Mapping[View, MetricValues], prefix: str = "tune") -> dict[str, float]:
-    """Flatten the views' metrics for loggers, under the same names for every model."""
+    """Return each view's MRR, coverage and top-1, and the best MRR, as a flat dict for loggers."""
     return {f"{prefix}/mrr": metrics[best_view(metrics)]["mrr"]} | {
         f"{prefix}/{view.key}/{key}": metrics[view][key]
         for view in metrics
@@ -52,5 +52,6 @@ def tuning_metrics(metrics: Mapping[View, MetricValues], prefix: str = "tune") -
 
 
 def _rank(scorer: Scorer, part: GoldPart) -> list[QueryOutcome]:
+    """Rank every query of one part, and return the outcomes in the order of the mentions."""
     outcomes = progress(rank_queries(scorer, part), "Ranking", "queries", len(part.queries))
     return sorted(outcomes, key=lambda outcome: outcome.query)

@@ -20,7 +20,10 @@ def plain(config: DictConfig) -> dict[str, Any]:
 
 
 def build(config: DictConfig | dict[str, Any], key: str, **extras: object) -> Any:
-    """Instantiate a config's `_target_`, which gets plain values, never a `DictConfig`."""
+    """Instantiate the `_target_` of a config, and raise a UserError if it refuses its arguments.
+
+    It gets plain values, never a `DictConfig`.
+    """
     with settings_of(key):
         factory = instantiate(config, _convert_="all", _partial_=True)
         return factory(**extras)

@@ -12,7 +12,7 @@ from medsyn.support.errors import Setting, UserError
 
 
 def trainer_on(device: str) -> dict[str, Any]:
-    """Return the Trainer's arguments for a name such as "auto", "cpu" or "cuda:1"."""
+    """Return the Trainer's `accelerator` and `devices` for a name such as "cpu" or "cuda:1"."""
     accelerator, _, index = device.lower().partition(":")
     return {
         "accelerator": accelerator,
@@ -20,19 +20,18 @@ def trainer_on(device: str) -> dict[str, Any]:
     }
 
 
-@quiet_lightning()
 def device_of(trainer: dict[str, Any]) -> str:
-    """Return a name such as "cpu" or "cuda:1", for the config's `trainer`."""
+    """Return the first device that a config's `trainer` options choose: "cpu" or "cuda:1", say."""
     if trainer["accelerator"] == "cpu" or launchers.is_without_gpu():
         return "cpu"
     try:
-        named = Trainer(
-            accelerator=trainer["accelerator"],
-            devices=trainer["devices"],
-            strategy="auto",
-            plugins=[LightningEnvironment()],
-            barebones=True,
-        )
+        return str(bare_trainer(trainer).strategy.root_device)
     except (MisconfigurationException, ImportError, TypeError, ValueError) as error:
         raise UserError("Change ", Setting("trainer.accelerator"), f": {error}") from None
-    return str(named.strategy.root_device)
+
+
+@quiet_lightning()
+def bare_trainer(options: dict[str, Any]) -> Trainer:
+    """Build a Trainer only to find out which devices its `accelerator` and `devices` choose."""
+    chosen = {key: options[key] for key in ("accelerator", "devices")}
+    return Trainer(**chosen, plugins=[LightningEnvironment()], barebones=True)

@@ -35,7 +35,7 @@ class EvaluationJob(Job):
 
 def evaluate(config: DictConfig) -> float | None:
     """Run one evaluation job. Returns the MRR, which a hyperparameter search maximises."""
-    model, source = _model(config)
+    model, source = _open_model(config)
     method = model.method if isinstance(model, Postprocessed) else "none"
     job = EvaluationJob.start(config, with_sentence=model.with_sentence, postprocess=method)
     if job.skips(model):
@@ -62,6 +62,7 @@ EVALUATE = Command("evaluate", evaluate)
 
 
 def _training_phrases(job: Job, files: DataFiles) -> list[Mention]:
+    """Sample phrases from the training notes, on which to fit centring or whitening."""
     if not files.notes:
         raise UserError(f"postprocess={job.postprocess} is fitted on notes. Set data.notes.")
     tune, test = (
@@ -72,6 +73,7 @@ def _training_phrases(job: Job, files: DataFiles) -> list[Mention]:
 
 
 def _warn_if_not_held_out(model: Model, parts: list[GoldPart], split: SplitName) -> None:
+    """Warn if the split has notes that were not kept out of the model's training."""
     if model.held_out is None:
         return
     notes = [note for part in parts for note in part.notes]
@@ -83,7 +85,8 @@ def _warn_if_not_held_out(model: Model, parts: list[GoldPart], split: SplitName)
         )
 
 
-def _model(config: DictConfig) -> tuple[Model, ModelSource]:
+def _open_model(config: DictConfig) -> tuple[Model, ModelSource]:
+    """Load `checkpoint`, or build a `model` that needs no training. Return it with its source."""
     if (config.checkpoint is None) == (config.get("model") is None):
         raise UserError(
             "Give one of checkpoint=OUT/model, for a trained model, "

@@ -52,7 +52,7 @@ _PACKAGES = (
 
 
 class ModelSource(NamedTuple):
-    """Where a job's model came from: the fields of `JobRecord` that say so."""
+    """Where a job's model came from: its path, settings and seed, as job.json records them."""
 
     path: Path | None
     choices: dict[str, Any]
@@ -61,9 +61,10 @@ class ModelSource(NamedTuple):
 
 
 def _as_strings(value: Any) -> Any:
-    return list(
-        map(str, value if isinstance(value, list | ListConfig) else [value] if value else [])
-    )
+    """Return a setting that is empty, one value or a list of values as a list of strings."""
+    if isinstance(value, list | ListConfig):
+        return list(map(str, value))
+    return [str(value)] if value else []
 
 
 _Strings = Annotated[list[str], BeforeValidator(_as_strings)]
@@ -92,7 +93,10 @@ class Job(Settings):
 
     @classmethod
     def start(cls, config: DictConfig, **defaults: object) -> Self:
-        """Validate the running job's settings. `defaults` replace those that are null."""
+        """Validate the running Hydra job's settings, and return them with its folders.
+
+        `defaults` replace the settings that are null.
+        """
         values = {key: config[key] for key in cls.model_fields if key in config}
         values |= {key: value for key, value in defaults.items() if values[key] is None}
         values |= {
@@ -104,15 +108,16 @@ class Job(Settings):
 
     @property
     def out(self) -> Path:
-        """The folder that all jobs of a sweep share."""
+        """Return the `out` folder: the job's own, or the one that all jobs of its sweep share."""
         return self.folder.parent if self.in_sweep else self.folder
 
     @property
     def options(self) -> InferenceOptions:
+        """Return the job's options for reading a model: sentence, codes, centring and whitening."""
         return InferenceOptions(**self.model_dump(include=set(InferenceOptions.model_fields)))
 
     def skips(self, model: Model) -> bool:
-        """Whether a sweep should skip this job because the model lacks its view or options.
+        """Return whether a sweep skips this job, since the model lacks its view or options.
 
         Outside a sweep, that raises `UnknownViewError`.
         """
@@ -137,15 +142,22 @@ class Job(Settings):
         return files
 
     def linker(self, parts: Sequence[GoldPart]) -> Linker | None:
+        """Return a Linker to the vocabularies in `link_to`, or None if that is not set."""
         return Linker(self.link_to, parts) if self.link_to else None
 
     def idle_keys(self, config: DictConfig, model: Model) -> list[str]:
-        """The keys that mean nothing for this model. A key covers those below it."""
+        """Return the config keys that have no effect on this job, so that setting one warns.
+
+        A key covers those below it.
+        """
         return [f"trainer.{key}" for key in config.trainer if key not in ("accelerator", "devices")]
 
     @contextmanager
     def tracked(self, config: DictConfig, model: Model, data: dict[str, str]) -> Iterator[Tracker]:
-        """Write run.json and open the tracker's run. `data` has a fingerprint of each input."""
+        """Write run.json, warn of unread keys, and yield the experiment tracker with its run open.
+
+        `data` has a fingerprint of each input.
+        """
         known = {*type(self).model_fields, *self.other_keys} - {"folder", "in_sweep"}
         unread = unread_keys(config, known, self.idle_keys(config, model))
         if unread and not self.in_sweep:
@@ -177,7 +189,7 @@ class Job(Settings):
         split: SplitName,
         tracker: Tracker,
     ) -> float:
-        """Write, log and print the result. Returns its MRR."""
+        """Write a result's files, send its metrics to the tracker and log, and return its MRR."""
         run = read_json(self.folder / RUN)
         revealing = any(part.codes_reveal_concepts for part in result.parts)
         record = JobRecord(
@@ -195,7 +207,7 @@ class Job(Settings):
             cleaner=model.cleaner,
             supervised=model.is_supervised,
             tags=self.tags,
-            link_to=list(map(_from_any_folder, self.link_to)),
+            link_to=list(map(_absolute_if_file, self.link_to)),
             reading=self.options,
             model_path=source.path,
             weights=model_fingerprint(self.folder / source.path) if source.path else model.origin(),
@@ -215,28 +227,28 @@ class Job(Settings):
         return float(result.metrics["mrr"])
 
     def _root(self, data: DictConfig) -> Path:
-        """Return the preset's folder: the user's `data.root`, or else a download."""
+        """Return a data preset's folder: the user's `data.root`, or else one that it downloads."""
         if data.root is not None:
             root = Path(str(data.root)).expanduser()
-            # So that one root can serve a sweep over presets.
-            return (
-                root / data.folder if "folder" in data and (root / data.folder).is_dir() else root
-            )
+            own = root / data.get("folder", "")  # so that one root can serve a sweep over presets
+            return own if own.is_dir() else root
         if "source" not in data:
             raise UserError("This preset has no download. Set data.root to the corpus's folder.")
         return Path(build(data.source, "data.source", cache=self.cache))
 
 
 def fingerprint_of(parts: Sequence[GoldPart]) -> str:
-    """Hash the parts of a split together."""
+    """Return one hash of all the parts of an evaluation split."""
     return fingerprint([part.fingerprint for part in parts])
 
 
-def _from_any_folder(source: str) -> str:
+def _absolute_if_file(source: str) -> str:
+    """Return a vocabulary's path made absolute, or its name unchanged if no such file exists."""
     path = Path(source).expanduser()
     return str(path.absolute()) if path.exists() else source
 
 
 def _took_no_step(model: Model, source: ModelSource) -> bool:
+    """Return whether the model's or the trainer's limit on epochs or steps is zero."""
     limits = [getattr(model.settings, key, None) for key in ("epochs", "max_steps")]
     return 0 in limits + [source.choices.get(f"trainer.max_{key}") for key in ("epochs", "steps")]

@@ -32,7 +32,7 @@ GpuWork = Callable[[DictConfig], str | None]
 
 
 def is_without_gpu() -> bool:
-    """Whether this job was given no GPU, whatever its trainer names."""
+    """Return whether the launcher gave this job no GPU, whatever its trainer names."""
     return _WITHOUT_GPU in os.environ
 
 
@@ -61,6 +61,7 @@ def patched(gpu_work: GpuWork) -> Iterator[None]:
     done: set[str | None] = {None}
 
     def results_or_none(job: Job[JobReturn]) -> list[JobReturn]:
+        """Return a submitted job's results, or log that it was killed and return an empty one."""
         try:
             return results(job)
         except UncompletedJobError as error:  # its error.txt stays, and fails the sweep at its end
@@ -70,6 +71,7 @@ def patched(gpu_work: GpuWork) -> Iterator[None]:
     def launch_by_need(
         launcher: Any, job_overrides: Sequence[Sequence[str]], initial_job_idx: int
     ) -> Sequence[JobReturn]:
+        """Launch a batch of SLURM jobs, with GPUs only for those whose GPU work is new."""
         if not launcher.params["gpus_per_node"]:
             return launch(launcher, job_overrides, initial_job_idx)
         needs = []
@@ -95,11 +97,14 @@ def patched(gpu_work: GpuWork) -> Iterator[None]:
 
 
 def _in_two_arrays(needs_gpu: Sequence[bool], settings: dict[str, Any]) -> Callable[..., Any]:
-    """Submit the jobs that need a GPU, and the others for one CPU task, to start after those."""
+    """Return a replacement for submitit's `map_array` that submits GPU and CPU jobs apart."""
     map_array = AutoExecutor.map_array
 
     def submit(executor: AutoExecutor, task: Any, *columns: Sequence[Any]) -> list[Job[Any]]:
+        """Submit the jobs that need a GPU, then the others as CPU tasks that wait for them."""
+
         def array(with_gpu: bool) -> dict[int, Job[Any]]:
+            """Submit the jobs with a GPU, or those without, as one array, keyed by position."""
             rows = [row for row, needs in enumerate(needs_gpu) if needs == with_gpu]
             own = ([column[row] for row in rows] for column in columns)
             return dict(zip(rows, map_array(executor, task, *own) if rows else [], strict=True))

@@ -13,7 +13,7 @@ from medsyn.support.outputs import claimed, names_in
 from medsyn.support.permissions import share_new_files_like
 
 MARK = ".medsyn-out"
-_EARLIER_MARKS = {"run.json", "multirun.yaml"}
+_OLD_MARKS = ("multirun.yaml", "run.json")
 
 
 class _Claims(ExitStack):
@@ -30,21 +30,26 @@ class OutFolder(Callback):
     """Refuses a folder that is in use or holds other things. Keeps an earlier run's permissions."""
 
     def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """Check, create and lock the `out` folder of a single run."""
         _claim(Path(str(config.hydra.run.dir)), config.force)
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """Check, create and lock the `out` folder of a sweep."""
         _claim(Path(str(config.hydra.sweep.dir)), config.force)
 
 
 def _claim(out: Path, force: bool) -> None:
+    """Create, lock and mark `out`, or exit if it is in use or holds other things than a run.
+
+    New files get the permissions of an earlier run's.
+    """
     with exit_on_user_error():  # Hydra would make any other error a warning
         names = names_in(out)
-        is_earlier = MARK in names or any(map(_is_an_earlier_mark, (out / n for n in names)))
-        if names and not (is_earlier or force):
+        marks = [out / name for name in (MARK, *_OLD_MARKS) if _marks_a_run(out / name)]
+        if names and not (marks or force):
             raise UserError(f"{out} holds other things than a run. Change out, or add force=true.")
-        marks = (out / name for name in (MARK, *sorted(_EARLIER_MARKS)) if name in names)
-        if is_earlier:
-            share_new_files_like(next(marks))
+        if marks:
+            share_new_files_like(marks[0])
         out.mkdir(parents=True, exist_ok=True)
         claims.folder = out.absolute()
         if ranks.is_first():
@@ -53,6 +58,9 @@ def _claim(out: Path, force: bool) -> None:
             (out / MARK).touch()
 
 
-def _is_an_earlier_mark(path: Path) -> bool:
-    """The first release left no mark, but named itself in these."""
-    return path.name in _EARLIER_MARKS and path.is_file() and b"medsyn" in path.read_bytes()
+def _marks_a_run(path: Path) -> bool:
+    """Return whether a file shows that its folder is a medsyn run.
+
+    The first release left no mark, but named itself in run.json and multirun.yaml.
+    """
+    return path.is_file() and (path.name == MARK or b"medsyn" in path.read_bytes())

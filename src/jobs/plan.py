@@ -19,7 +19,11 @@ _NOT_STARTED = UserError("It has not started.")
 
 
 def start_sweep(sweep: Path, config: DictConfig) -> None:
-    """Afterwards, no earlier result can pass for a new one. Trained models stay, for reuse."""
+    """Clear a sweep's folder of earlier results, and write the list of its jobs.
+
+    Another sweep's results are moved aside, and a rerun's are deleted, so that none can pass for a
+    new one. Trained models stay, for reuse. Each job is marked as not started.
+    """
     overrides = sorted(each for each in config.hydra.overrides.task if not each.startswith("out="))
     is_rerun = (sweep / PLAN).exists() and read_json(sweep / PLAN)["overrides"] == overrides
     if jobs_with(METRICS, sweep) and not is_rerun:
@@ -38,12 +42,13 @@ def start_sweep(sweep: Path, config: DictConfig) -> None:
 
 
 def varies(sweep: Path, keys: Collection[str]) -> bool:
-    """Whether the cells of a grid differ in any of `keys`."""
+    """Return whether the jobs of a grid sweep differ in any of the config keys `keys`."""
     overrides = (each for cell in read_json(sweep / PLAN)["cells"] for each in cell.split())
     return any(each.lstrip("+").partition("=")[0] in keys for each in overrides)
 
 
 def _set_aside(sweep: Path) -> Path:
+    """Move an earlier sweep's jobs and report to a new folder under `earlier`, and return it."""
     aside = next(path for n in count(1) if not (path := sweep / "earlier" / str(n)).exists())
     aside.mkdir(parents=True)
     jobs = {job for name in (METRICS, ERROR, RUN) for job in jobs_with(name, sweep)}
@@ -57,7 +62,10 @@ def _set_aside(sweep: Path) -> Path:
 
 
 def _cells(config: DictConfig) -> list[str]:
-    """Each job's settings that not all share. A search chooses them as it goes, so has none."""
+    """Return for each job of a grid the overrides that not all jobs share, as one string.
+
+    A search chooses its settings as it goes, so it gives an empty list.
+    """
     sweeper = config.hydra.sweeper
     if not sweeper["_target_"].endswith(".BasicSweeper"):
         return []

@@ -44,13 +44,13 @@ def launcher() -> ClusterEnvironment | None:
 
 
 def is_first() -> bool:
-    """Whether this process is rank 0, or the only one."""
+    """Return whether this process is rank 0, or the only one."""
     environment = launcher()
     return environment is None or environment.global_rank() == 0
 
 
 def joined() -> bool:
-    """Whether this process belongs to a distributed process group."""
+    """Return whether this process belongs to a distributed process group."""
     return distributed.is_available() and distributed.is_initialized()
 
 
@@ -71,17 +71,17 @@ def join(accelerator: str) -> Iterator[bool]:
         world_size=environment.world_size(),
         timeout=RANK_TIMEOUT,
     )
-    _calls()
+    _broadcast_group()
     if environment.global_rank() == 0:
         try:
             yield True
         except UserError:  # met outside a training, or by all ranks alike
-            _share(None)
+            _broadcast(None)
             raise
-        _share(None)
+        _broadcast(None)
     else:
         with _exit_if_out_of_step():
-            while work := _share(None):
+            while work := _broadcast(None):
                 with suppress(UserError):  # every rank meets it, and the first reports it
                     work()
         yield False
@@ -89,22 +89,22 @@ def join(accelerator: str) -> Iterator[bool]:
 
 
 def together(own_work: _Work, others_work: _Work) -> None:
-    """On rank 0: send `others_work` to the other ranks as a pickle, and run `own_work`."""
+    """From rank 0, send the other ranks a function to run, and run this rank's own beside them."""
     with _exit_if_out_of_step():
-        _share(others_work)
+        _broadcast(others_work)
         own_work()
 
 
-def _share(work: _Work | None) -> _Work | None:
+def _broadcast(work: _Work | None) -> _Work | None:
     """Broadcast rank 0's `work`, and return it on every rank. None tells the others to stop."""
     message = [work]
-    distributed.broadcast_object_list(message, src=0, group=_calls())
+    distributed.broadcast_object_list(message, src=0, group=_broadcast_group())
     return message[0]
 
 
 @cache
-def _calls() -> Any:
-    """Return the process group for `_share`.
+def _broadcast_group() -> Any:
+    """Return the gloo process group over which rank 0 sends work to the other ranks.
 
     Its timeout outlasts any data preparation, and gloo still notices at once when a rank dies.
     """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def prepare_storage(url: str) -> None:
-    """Stamp a new database with its schema's version.
+    """Stamp a new Optuna database with its schema's version.
 
     Optuna 2, which Hydra's sweeper needs, does so too, but SQLAlchemy 2 rolls its stamp back.
     """

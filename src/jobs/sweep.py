@@ -37,6 +37,10 @@ class SweepTable(Callback):
     prints: bool = True
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """Check a sweep's settings and clear its earlier results, before any job starts.
+
+        It also readies a search's database, and with `retrain` deletes the cached trainings.
+        """
         with exit_on_user_error():
             _require_one_driver(config)
             _require_numbered_folders(config)
@@ -48,6 +52,7 @@ class SweepTable(Callback):
             shutil.rmtree(_folder(config) / "training", ignore_errors=True)
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        """Print and track a table of the sweep's results, and exit with the errors of any jobs."""
         sweep = _folder(config)
         jobs = jobs_with(METRICS, sweep)
         overrides = {job: list(OmegaConf.load(job / ".hydra" / "overrides.yaml")) for job in jobs}
@@ -75,6 +80,7 @@ class SweepReport(Callback):
     """Writes the HTML report at the end of a sweep."""
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        """Write the sweep's HTML report and print its path, if any job has a result."""
         if jobs_with(METRICS, _folder(config)):
             with exit_on_user_error():
                 print(f"Wrote {report_on(_folder(config))}")
@@ -89,6 +95,7 @@ def report_on(sweep: Path) -> Path:
 
 
 def _require_one_driver(config: DictConfig) -> None:
+    """Raise a UserError if several processes would each run the whole sweep, or the same job."""
     if ranks.launcher():
         raise UserError(
             "Each of these processes would run the whole sweep. Start -m as one process, "
@@ -103,11 +110,13 @@ def _require_one_driver(config: DictConfig) -> None:
 
 
 def _require_numbered_folders(config: DictConfig) -> None:
+    """Raise a UserError if the sweep's job folders would not be named by their numbers."""
     if "subdir: ${hydra.job.num}\n" not in OmegaConf.to_yaml(config.hydra.sweep):
         raise UserError("Results are found by their jobs' numbers. Leave hydra.sweep.subdir alone.")
 
 
 def _require_inputs_kept(config: DictConfig) -> None:
+    """Raise a UserError if `retrain` would delete what `start_from` or `ckpt_path` names."""
     trainings = (_folder(config) / "training").resolve()
     for key in ("start_from", "ckpt_path") if config.get("retrain") is True else ():
         if Path(str(config[key])).expanduser().resolve().is_relative_to(trainings):
@@ -115,16 +124,18 @@ def _require_inputs_kept(config: DictConfig) -> None:
 
 
 def _unread_by_all(sweep: Path) -> list[str]:
+    """Return the config keys that the user set and that no job of the sweep read."""
     unread = [set(read_json(job / RUN)["unread"]) for job in jobs_with(RUN, sweep)]
     return sorted(set.intersection(*unread)) if unread else []
 
 
 def _tags(jobs: list[Path]) -> list[str]:
+    """Return all the tags of some finished jobs, sorted and without repeats."""
     return sorted({tag for job in jobs for tag in read_json(job / RECORD)["tags"]})
 
 
 def _shareable_rows(sweep: Path) -> list[Shareable]:
-    """Return a row for each job that ran: its metrics, and the settings that vary among jobs."""
+    """Return a row for each job, safe to upload: its metrics and the settings that vary."""
     settings = {job: read_json(job / RUN)["shareable"] for job in jobs_with(RUN, sweep)}
     rows = []
     for job in sorted({*settings, *jobs_with(ERROR, sweep)}, key=lambda job: int(job.name)):
@@ -139,4 +150,5 @@ def _shareable_rows(sweep: Path) -> list[Shareable]:
 
 
 def _folder(config: DictConfig) -> Path:
+    """Return the sweep's `out` folder from its config."""
     return Path(str(config.hydra.sweep.dir))

@@ -33,7 +33,7 @@ class Tracker:
 
     @contextmanager
     def run(self, out: Path, job: Path, settings: Shareable, tags: Sequence[str]) -> Iterator[None]:
-        """Track one job within the block."""
+        """Keep the tracker's run for one job open within the block. This one does nothing."""
         yield
 
     def loggers(self, training: Path, prefix: str) -> list[Logger]:
@@ -45,14 +45,17 @@ class Tracker:
         return [CSVLogger(training, name="logs"), *others]
 
     def log(self, numbers: Mapping[str, float], settings: Shareable | None = None) -> None:
-        """Record final metrics, and any further settings. Call it within `run`."""
+        """Record a job's final metrics and more settings, within `run`. This one does nothing."""
 
     def log_sweep(self, out: Path, rows: Sequence[Shareable], tags: Sequence[str]) -> None:
-        """Record a sweep's table of results, which has a row for each job."""
+        """Record a sweep's table, which has a row for each job. This one does nothing."""
 
 
 def shareable(settings: Settings, prefix: str) -> Shareable:
-    """Select the numeric, boolean and `Literal` settings, flattened under `prefix`."""
+    """Return the settings that are safe to upload: numbers, booleans and fixed choices.
+
+    Nested ones are flattened, and each key starts with `prefix`.
+    """
     shared: Shareable = {}
     for key, declared in type(settings).model_fields.items():
         value = getattr(settings, key)
@@ -64,7 +67,8 @@ def shareable(settings: Settings, prefix: str) -> Shareable:
 
 
 def shareable_of_trainer(options: Mapping[str, Any]) -> Shareable:
-    """Select the allow-listed options of Lightning's Trainer."""
+    """Return the few options of Lightning's Trainer that are on the allow-list for uploading."""
     keys = [key for key in _TRAINER_NUMBERS if isinstance(options.get(key), int)]
-    keys += ["precision"] * (options.get("precision") in _PRECISIONS)
+    if options.get("precision") in _PRECISIONS:
+        keys.append("precision")
     return {f"trainer/{key}": options[key] for key in keys}

@@ -10,9 +10,10 @@ from medsyn.jobs.overrides import overridden_keys
 
 
 def unread_keys(config: DictConfig, known: Iterable[str], idle: Iterable[str]) -> list[str]:
-    """Return the top-level keys that are not `known`, and the overrides of `idle` ones.
+    """Return the config keys that the user set and the job does not read.
 
-    A key that another one refers to is read.
+    They are the top-level keys that are not `known`, and the overrides of `idle` ones. A key that
+    another one refers to is read.
     """
     text = OmegaConf.to_yaml(config) + OmegaConf.to_yaml(HydraConfig.get())
     referred = set(re.findall(r"\$\{(?:oc\.select:)?([\w.]+)", text))
@@ -24,4 +25,5 @@ def unread_keys(config: DictConfig, known: Iterable[str], idle: Iterable[str]) -
 
 
 def warning_about(keys: Iterable[str]) -> str:
+    """Return the warning that no job reads these config keys."""
     return f"Warning: no job of this run reads {', '.join(keys)}. Check the spelling and the model."

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Template
 from pytorch_lightning.loggers import Logger, WandbLogger
 
 from medsyn.eval.report.page import write_report
@@ -29,16 +28,10 @@ from medsyn.support.storage import build_once, fingerprint
 log = logging.getLogger(__name__)
 
 _STEP = "trainer/global_step"
-_TABLE = Template(
-    "<table><tr>{% for key in columns %}<th>{{ key }}</th>{% endfor %}</tr>"
-    "{% for row in rows %}<tr>{% for key in columns %}<td>{{ row.get(key, '') }}</td>{% endfor %}"
-    "</tr>{% endfor %}</table>",
-    autoescape=True,
-)
 
 
 @contextmanager
-def _unless_lost() -> Iterator[None]:
+def _tolerate_lost_wandb() -> Iterator[None]:
     """Carry on if wandb's helper process has died, as it does on SLURM's SIGTERM.
 
     A job that failed for that reason would not be resumed.
@@ -51,12 +44,16 @@ def _unless_lost() -> Iterator[None]:
 
 @cache
 def _warn_of_loss() -> None:
+    """Warn, once in a process, that wandb's own process has ended and the job goes on."""
     log.warning("Warning: wandb's process has ended. The job goes on without it.")
 
 
 class _Logger(WandbLogger):
+    """Lightning's wandb logger, made to outlive wandb's own process."""
+
     def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
-        with _unless_lost():
+        """Send training metrics to wandb, and carry on if its process has died."""
+        with _tolerate_lost_wandb():
             super().log_metrics(metrics, step)
 
 
@@ -72,12 +69,17 @@ class WandbTracker(Tracker):
 
     @contextmanager
     def run(self, out: Path, job: Path, settings: Shareable, tags: Sequence[str]) -> Iterator[None]:
-        # A job that is killed leaves its id, and goes on in the same run. A rerun gets a new one.
+        """Open a wandb run for one job, for the length of the block.
+
+        A job that is killed leaves its id, and goes on in the same run. A rerun gets a new one.
+        """
         attempt = out / "wandb" / "unfinished" / fingerprint([job.name, settings])
-        name = _name_of(settings) + ("" if job == out else f" #{job.name}")
+        name = _run_name(settings) + ("" if job == out else f" #{job.name}")
         described = {"name": name, "job_type": "job", "config": settings, "tags": tags}
         try:
-            with self._open(out, _kept_in(attempt, secrets.token_hex(8)), **described) as self._run:
+            with self._open(
+                out, _stored_name(attempt, secrets.token_hex(8)), **described
+            ) as self._run:
                 self._run.define_metric(_STEP)
                 self._run.define_metric("*", step_metric=_STEP)
                 yield
@@ -89,25 +91,30 @@ class WandbTracker(Tracker):
         shutil.rmtree(attempt)
 
     def loggers(self, training: Path, prefix: str) -> list[Logger]:
+        """Return a training's usual Lightning loggers, and one that writes to the wandb run."""
         logger = _Logger(experiment=self._run, save_dir=training, prefix=prefix)
         return [*super().loggers(training, prefix), logger]
 
     def log(self, numbers: Mapping[str, float], settings: Shareable | None = None) -> None:
-        with _unless_lost():
+        """Put a job's final metrics in the wandb run's summary, and settings in its config."""
+        with _tolerate_lost_wandb():
             self._run.config.update(settings or {}, allow_val_change=True)
             self._run.summary.update(dict(numbers))
 
     def log_sweep(self, out: Path, rows: Sequence[Shareable], tags: Sequence[str]) -> None:
+        """Upload a sweep's table of results as a wandb run of its own, with any public report."""
         with self._open(out, None, name="results", job_type="sweep", tags=tags) as run:
             import wandb
 
-            columns = list(dict.fromkeys(key for row in rows for key in row))
             # A `wandb.Table` is staged outside the run's folder, whose record then holds that path.
-            table = wandb.Html(_TABLE.render(columns=columns, rows=rows), data_is_not_path=True)
-            run.log({"sweep/results": table})
+            table = pd.DataFrame(rows, dtype=object).to_html(
+                index=False, na_rep="", float_format=str
+            )
+            run.log({"sweep/results": wandb.Html(table, data_is_not_path=True)})
             self._send_report(run, out)
 
     def _send_report(self, run: Any, out: Path) -> None:
+        """Write the report and upload its page and tables, but only if `public_data` is set."""
         if not self.public_data:
             return
         import wandb
@@ -125,6 +132,7 @@ class WandbTracker(Tracker):
 
     @contextmanager
     def _open(self, out: Path, identity: str | None, **description: Any) -> Iterator[Any]:
+        """Yield a wandb run that records no console, code or host details, and then finish it."""
         os.environ["WANDB_ERROR_REPORTING"] = "false"  # read on import
         import wandb
 
@@ -143,7 +151,7 @@ class WandbTracker(Tracker):
         )
         # The name of `out` may be patient data.
         started = f"{datetime.now():%Y-%m-%d %H:%M} {secrets.token_hex(2)}"
-        group = self.group or _kept_in(out / "wandb" / "group", started)
+        group = self.group or _stored_name(out / "wandb" / "group", started)
         with settings_of("logger", wandb.Error):
             run = wandb.init(
                 project=str(self.project),  # Hydra reads 2026 as a number
@@ -162,18 +170,18 @@ class WandbTracker(Tracker):
             yield run
             exit_code = 0
         finally:
-            with _unless_lost():
+            with _tolerate_lost_wandb():
                 run.finish(exit_code)
 
 
-def _name_of(settings: Shareable) -> str:
-    """The model, with what the command set of the settings that may be shared."""
+def _run_name(settings: Shareable) -> str:
+    """Name a wandb run after its model and the uploadable settings that the user overrode."""
     typed = {key.replace(".", "/") for key in overridden_keys()} - {"model"}
     named = [f"{key.rpartition('/')[2]}={settings[key]}" for key in settings if key in typed]
     return " ".join([settings["model"], *named])
 
 
-def _kept_in(folder: Path, name: str) -> str:
-    """Return the name that `folder` has. It gets `name` if it has none yet."""
+def _stored_name(folder: Path, name: str) -> str:
+    """Return the name that is stored in `folder`, after storing `name` if there is none yet."""
     kept = build_once(folder, lambda partial: (partial / "name").write_text(name, "ascii"))
     return (kept / "name").read_text("ascii")

@@ -32,6 +32,7 @@ class ProgressLines:
     _last_line_at = -float("inf")  # shared, so that nested tasks print no more than one does
 
     def __init__(self, label: str, unit: str, total: int | None, done: int = 0) -> None:
+        """Start timing a task, with the label, unit and total that its lines will show."""
         self._label, self._unit, self._total = label, unit, total
         self._done_before, self._started_at = done, time.monotonic()
 

@@ -45,11 +45,15 @@ def _table(
 
 
 def print_json(value: object) -> None:
+    """Print a value on stdout as indented JSON."""
     print(json.dumps(value, indent=2))
 
 
 def print_first_rows(title: str, headings: Sequence[str], rows: list[list[str]], top: int) -> None:
-    """A table that says how many rows it leaves out, or nothing if there are none."""
+    """Print a table's first `top` rows, under a title that says if there are more.
+
+    Without rows, it prints nothing.
+    """
     if rows:
-        more = f" (the first {top:,} of {len(rows):,})" * (len(rows) > top)
+        more = f" (the first {top:,} of {len(rows):,})" if len(rows) > top else ""
         print_table(title + more, headings, (list(map(one_line, row)) for row in rows[:top]))

@@ -24,14 +24,14 @@ from medsyn.models.store import load_model, model_fingerprint, save_model
 from medsyn.support.errors import UserError
 from medsyn.support.storage import build_once, fingerprint, lock
 from medsyn.training.extras import Extras
-from medsyn.training.lineage import inherit, record_lineage, went_on
+from medsyn.training.lineage import continued_another, inherit_checkpoints, record_lineage
 from medsyn.training.run import TrainingRun
 
 log = logging.getLogger(__name__)
 
 
 def learns(model: Model) -> bool:
-    """Whether the model can be trained on notes, even if it is usable without training."""
+    """Return whether the model can be trained on notes, even if it is usable without training."""
     return isinstance(model, NeuralModel | SelfTrainingModel)
 
 
@@ -55,15 +55,15 @@ class TrainingCache:
 
         Returns the training's folder, with the saved model in `model`.
         """
-        plainly = replace(self, run=replace(self.run, extras=Extras()))
+        without_extras = replace(self, run=replace(self.run, extras=Extras()))
         prerequisites = [
-            needed if isinstance(needed, Path) else plainly.once(needed, True) / "model"
+            needed if isinstance(needed, Path) else without_extras.once(needed, True) / "model"
             for needed in model.prerequisites
         ]
         inputs = self._inputs(model, prerequisites)
         folder = self.root / f"{model.name}-{fingerprint(inputs)}"
         with lock(folder):
-            if self.retrain or (went_on(folder) and not self.continues):
+            if self.retrain or (continued_another(folder) and not self.continues):
                 shutil.rmtree(folder, ignore_errors=True)
             if (folder / "model").exists():
                 log.info("Reusing the finished training in %s", folder)
@@ -71,25 +71,30 @@ class TrainingCache:
                 raise UserError((folder / ERROR).read_text(encoding="utf-8"))
             elif learns(model):
                 log.info("Training %s in %s", model.name, folder)
-                earlier, model.held_out = model.held_out, self.run.data.held_out
+                earlier = model.held_out
+                model.held_out = self.run.data.held_out
                 if model.started_from:
                     model.held_out &= earlier or frozenset()
                 for prerequisite in map(load_model, prerequisites):
                     model.adopt(prerequisite)
                     model.held_out &= prerequisite.held_out or frozenset()
                 if isinstance(model, NeuralModel):
-                    self._take_up_shorter(model, inputs, folder)
+                    self._continue_shorter(model, inputs, folder)
                 self._train(model, folder, is_prerequisite)
             else:
                 save_model(model, folder / "model")
         return folder
 
     def postprocessing(self, folder: Path, options: InferenceOptions) -> Path | None:
-        """Fit the post-processing of the model in `folder`, unless that is cached or not wanted."""
+        """Fit and cache a trained model's centring or whitening, and return its folder.
+
+        Returns None if the options ask for neither.
+        """
         if options.postprocess == "none":
             return None
 
         def fit(partial: Path) -> None:
+            """Fit the centring or whitening on phrases of the training text, and save it."""
             model = load_model(folder / "model")
             model.use_device(self.device)
             fitted = options.postprocessed(model, lambda: sample_phrases(self.run.data.corpus))
@@ -107,6 +112,7 @@ class TrainingCache:
         tune, maps = self.run.tune, self.postprocessing(folder, options)
 
         def score() -> list[Result]:
+            """Load the trained model, score all its views on the tuning split, and log them."""
             model = load_model(folder / "model")
             model = Postprocessed.load(model, maps) if maps else model
             model.use_device(self.device)
@@ -121,7 +127,10 @@ class TrainingCache:
         return SavedResults(folder / "tune" / key, tune, score)
 
     def _inputs(self, model: Model, prerequisites: list[Path]) -> dict[str, Any]:
-        """Collect everything that shapes the weights, which the layer and the pooling do not."""
+        """Return everything that shapes a model's weights, whose hash is its key in the cache.
+
+        The layer and the pooling do not.
+        """
         run = self.run
         inputs: dict[str, Any] = {
             "name": model.name,
@@ -137,13 +146,18 @@ class TrainingCache:
             inputs["tune"] = [part.fingerprint for part in run.tune]
         return inputs
 
-    def _take_up_shorter(self, model: NeuralModel, inputs: dict[str, Any], folder: Path) -> None:
+    def _continue_shorter(self, model: NeuralModel, inputs: dict[str, Any], folder: Path) -> None:
+        """Let a training start from a shorter one's checkpoints, if that is allowed.
+
+        It also records the hash by which a still longer training can find this one.
+        """
         lineage = fingerprint({key: inputs[key] for key in inputs.keys() - LENGTH_OF_TRAINING})
         if self.continues and not (self.retrain or self.run.extras.fixes_length):
-            inherit(folder, lineage, **self.run.limits(model))
+            inherit_checkpoints(folder, lineage, **self.run.limits(model))
         record_lineage(folder, lineage)
 
     def _train(self, model: Model, folder: Path, is_prerequisite: bool) -> None:
+        """Seed, train and save one model. In a sweep, record a UserError for its other jobs."""
         # Here, so that it makes no difference whether a prerequisite was trained or reused.
         seed_everything(self.run.seed, verbose=False)
         try:

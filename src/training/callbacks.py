@@ -24,15 +24,17 @@ log = logging.getLogger(__name__)
 
 
 class ProcessSetup(Callback):
-    """Sets up a spawned rank's logging, undoes Lightning's SIGTERM handler, and ends orphans."""
+    """Sets up a spawned rank's logging, keeps the SIGTERM handler, and ends an orphaned rank."""
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        """Remember the SIGTERM handler and, in a spawned rank, send medsyn's log to stdout."""
         self._on_sigterm = signal.getsignal(signal.SIGTERM)
         if multiprocessing.parent_process():  # a spawned rank inherits none of this
             logging.basicConfig(format="%(message)s", stream=sys.stdout)
             logging.getLogger("medsyn").setLevel("INFO" if trainer.is_global_zero else "ERROR")
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """Tell the model its device, and put back the SIGTERM handler that Lightning replaced."""
         assert isinstance(pl_module, Model)
         pl_module.use_device(str(pl_module.device))  # for what Lightning does not move
         # Lightning's handler exits with status 0, and before submitit can requeue the job.
@@ -40,6 +42,7 @@ class ProcessSetup(Callback):
             signal.signal(signal.SIGTERM, self._on_sigterm)
 
     def on_train_batch_start(self, *hook_arguments: Any, **named: Any) -> None:
+        """Exit if this is a spawned rank whose parent process has died."""
         # The training's lock died with the parent, so a rerun may be writing the checkpoints.
         if (parent := multiprocessing.parent_process()) and not parent.is_alive():
             sys.exit(1)
@@ -83,12 +86,15 @@ class Throughput(Callback):
     """Logs `train/throughput`: items a second over all ranks, without validation time."""
 
     def __init__(self, every_n_steps: int) -> None:
+        """Set how many steps lie between two logs of the throughput."""
         self._every = every_n_steps
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """Start the clock and the item count for measuring throughput."""
         self._start(trainer)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """Start a new interval, so that the time spent validating is not counted."""
         self._start(trainer)
 
     def on_train_batch_end(
@@ -99,6 +105,7 @@ class Throughput(Callback):
         batch: StepBatch,
         index: int,
     ) -> None:
+        """Count the batch's items, and every n steps log all ranks' items per second."""
         self._size += batch.size
         step = trainer.global_step
         if self._every and step > self._step and step % self._every == 0:
@@ -108,6 +115,7 @@ class Throughput(Callback):
             self._start(trainer)
 
     def _start(self, trainer: Trainer) -> None:
+        """Reset the item count, step and clock from which throughput is measured."""
         self._size, self._step, self._started = 0, trainer.global_step, time.perf_counter()
 
 
@@ -118,15 +126,18 @@ class TuningCallback(Callback):
     """
 
     def __init__(self, parts: Sequence[GoldPart]) -> None:
+        """Keep the parts of the tuning split, to rank at each validation."""
         self._parts = parts
 
     def on_train_batch_end(self, trainer: Trainer, *args: object, **kwargs: object) -> None:
+        """Ask the trainer to stop at the last step, which makes it validate once more."""
         # Lightning validates before an early stop, but not at `max_steps`. Make the two alike,
         # so that the final weights always compete for best checkpoint.
         if trainer.global_step >= trainer.estimated_stepping_batches:
             trainer.should_stop = True
 
     def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """Rank the tuning split in each view on rank 0, and log its metrics on every rank."""
         if trainer.sanity_checking:
             return
         assert isinstance(pl_module, Model)

@@ -28,6 +28,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None
     ) -> None:
+        """Serialise a checkpoint in memory, and write it to its path atomically."""
         torch.save(checkpoint, content := io.BytesIO())  # torch would hide a full disk's error
         write_bytes(Path(path), content.getbuffer())
 
@@ -41,32 +42,40 @@ class Checkpoints(Checkpoint):
     """
 
     def __init__(self, folder: Path, minutes: float, optimisation: dict[str, Any]) -> None:
+        """Name best.ckpt and last.ckpt in `folder`, and set how often the last is written."""
         self._optimisation = optimisation
         self.best, self.last = folder / "best.ckpt", folder / "last.ckpt"
         self._seconds = 60 * minutes
         self._best_mrr = -math.inf
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the best tuning MRR so far, for a checkpoint to store."""
         return {"best_mrr": self._best_mrr}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Restore the best tuning MRR from a checkpoint, unless best.ckpt is gone."""
         self._best_mrr = state_dict["best_mrr"] if self.best.exists() else -math.inf
 
     def on_save_checkpoint(
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
+        """Add the config's optimiser and scheduler settings to the checkpoint being saved."""
         checkpoint[OPTIMISATION] = self._optimisation
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """Start the clock for the next last.ckpt, and note the step that training begins at."""
         self._saved_at = time.monotonic()
         self._step, self._accumulating = trainer.global_step, False
 
     def on_train_batch_end(self, trainer: Trainer, *hook_arguments: Any, **named: Any) -> None:
-        self._step, self._accumulating = trainer.global_step, trainer.global_step == self._step
+        """Save last.ckpt if it is due and training could resume exactly from this batch."""
+        self._accumulating = trainer.global_step == self._step
+        self._step = trainer.global_step
         if trainer.lightning_module.waited and not _may_validate(trainer):
             self._save_last_if_due(trainer)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """Save best.ckpt if the tuning MRR is the highest yet, and last.ckpt if it is due."""
         if trainer.sanity_checking:
             return
         if (mrr := float(trainer.callback_metrics["tune/mrr"])) > self._best_mrr:
@@ -75,10 +84,15 @@ class Checkpoints(Checkpoint):
         self._save_last_if_due(trainer)
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        _as_if_paused(trainer)
+        """Save the final last.ckpt, in a state from which a longer training can go on."""
+        _make_resumable(trainer)
         trainer.save_checkpoint(self.last, weights_only=False)
 
     def _save_last_if_due(self, trainer: Trainer) -> None:
+        """Save last.ckpt if enough time has passed since it was last saved.
+
+        It is not saved between accumulated batches, at an epoch's end, or as training stops.
+        """
         if self._accumulating or trainer.is_last_batch or trainer.should_stop:
             return
         is_due = time.monotonic() - self._saved_at >= self._seconds
@@ -87,7 +101,7 @@ class Checkpoints(Checkpoint):
             self._saved_at = time.monotonic()
 
 
-def _as_if_paused(trainer: Trainer) -> None:
+def _make_resumable(trainer: Trainer) -> None:
     """Set a finished loop's counters so that a longer training can go on from them.
 
     Lightning counts an epoch that a limit cut short as complete, and keeps a whole one's batches
@@ -103,7 +117,7 @@ def _as_if_paused(trainer: Trainer) -> None:
 
 
 def _may_validate(trainer: Trainer) -> bool:
-    """Whether Lightning may validate right after the current batch."""
+    """Return whether Lightning may validate right after the current batch."""
     if not trainer.enable_validation or not trainer.val_check_batch:
         return False
     loop = trainer.fit_loop

@@ -22,7 +22,10 @@ _Target = dict[str, Any]
 
 
 class Extras(Settings):
-    """Keys of train.yaml. They are for the job's own model, not for its prerequisites."""
+    """The keys of train.yaml that add callbacks, an optimiser, a scheduler or a state to resume.
+
+    They are for the job's own model, not for its prerequisites.
+    """
 
     callbacks: dict[str, _Target | None] = {}  # noqa: RUF012 (pydantic copies defaults)
     optimizer: _Target | None = None
@@ -32,37 +35,44 @@ class Extras(Settings):
     @field_validator("ckpt_path")
     @classmethod
     def _expand(cls, path: Path | None) -> Path | None:
+        """Make `ckpt_path` absolute, with `~` expanded."""
         return path and path.expanduser().absolute()
 
     @property
     def choices(self) -> dict[str, Any]:
-        """Those that are set, with a checkpoint's hash in place of its path."""
+        """Return the extra settings that are set, with a checkpoint's hash in place of its path."""
         chosen = self.model_dump(exclude_defaults=True)
         return chosen | ({"ckpt_path": file_sha256(self.ckpt_path)} if self.ckpt_path else {})
 
     @property
     def optimisation(self) -> dict[str, Any]:
-        """The choices whose state a checkpoint holds."""
+        """Return the optimiser's and the scheduler's settings, whose state a checkpoint holds."""
         return self.model_dump(include={"optimizer", "scheduler"})
 
     @property
     def fixes_length(self) -> bool:
-        """Whether the scheduler's state holds the number of steps, which then cannot grow."""
+        """Return whether the scheduler is given the number of steps, which then cannot grow."""
         return ALL_STEPS in (self.scheduler or {}).values()
 
     def attach(self, model: NeuralModel) -> None:
+        """Make the model use the config's optimiser and scheduler, where set, and not its own."""
         model.optimizer_factory = self._optimizer if self.optimizer else None
         model.scheduler_factory = self._scheduler if self.scheduler else None
 
     def build_callbacks(self) -> list[Callback]:
-        chosen = {name: each for name, each in self.callbacks.items() if each}
-        return [build(chosen[name], f"callbacks.{name}") for name in chosen]
+        """Instantiate the Lightning callbacks that the config names, except null ones."""
+        return [build(own, f"callbacks.{name}") for name, own in self.callbacks.items() if own]
 
     def _optimizer(self, groups: list[dict[str, Any]]) -> Optimizer:
+        """Instantiate the config's optimiser for the model's parameter groups."""
         optimizer: Optimizer = build(self.optimizer or {}, "optimizer", params=groups)
         return optimizer
 
     def _scheduler(self, optimizer: Optimizer, steps: int) -> LRSchedulerConfigType:
+        """Instantiate the config's learning-rate scheduler, in the dict that Lightning takes.
+
+        An argument "all_steps" becomes the number of training steps.
+        """
         given = (self.scheduler or {}).items()
         arguments = {key: steps if value == ALL_STEPS else value for key, value in given}
         timing = {key: arguments.pop(key) for key in _FOR_LIGHTNING if key in arguments}

@@ -42,6 +42,7 @@ class TrainingJob(Job):
     retrain: bool
 
     def idle_keys(self, config: DictConfig, model: Model) -> list[str]:
+        """Return the config keys that have no effect on training this model, to warn if set."""
         if isinstance(model, NeuralModel):
             replaced = {"optimizer": ["optimizer"], "scheduler": ["schedule", "warmup"]}
             return [
@@ -55,12 +56,12 @@ def train(config: DictConfig) -> float | None:
     """Run one training job. Returns the tuning MRR, which a hyperparameter search maximises."""
     job = TrainingJob.start(config)
     _require_stable_folder(job, config)
-    model = _model(config)
+    model = _build_model(config)
     if job.skips(model):
         return None
     require_replaceable(job.folder / "model")
     files = job.data_files(config.data)
-    run = _run_of(job, config, files, model)
+    run = _training_run(job, config, files, model)
     if in_search() and not run.tune:
         raise UserError("A search maximises the tuning MRR. Set data.tune.")
     linker, device = job.linker(run.tune), device_of(plain(config.trainer))
@@ -110,7 +111,8 @@ def _require_stable_folder(job: TrainingJob, config: DictConfig) -> None:
         )
 
 
-def _model(config: DictConfig) -> Model:
+def _build_model(config: DictConfig) -> Model:
+    """Build the configured model, or load the one in `start_from` to train it further."""
     configured: Model = build(config.model, "model")
     if config.start_from is None:
         return configured
@@ -126,7 +128,10 @@ def _model(config: DictConfig) -> Model:
     return model
 
 
-def _run_of(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model) -> TrainingRun:
+def _training_run(
+    job: TrainingJob, config: DictConfig, files: DataFiles, model: Model
+) -> TrainingRun:
+    """Read the splits, and gather the data and settings with which the model is trained."""
     tune = read_split(files, "tune")
     test = read_split(files, "test", to_score=False)
     data = NotesDataModule(
@@ -151,11 +156,12 @@ def _run_of(job: TrainingJob, config: DictConfig, files: DataFiles, model: Model
 
 
 def _reads_notes(job: Job, model: Model) -> bool:
+    """Return whether a job needs the training notes: to train, or to fit post-processing."""
     return learns(model) or job.postprocess != "none"
 
 
 def _choices(job: Job, config: DictConfig, run: TrainingRun, model: Model) -> dict[str, Any]:
-    """Collect everything but the seed that shapes the weights, for `JobRecord.choices`."""
+    """Return every setting but the seed that shapes the weights, under its config key."""
     choices = flatten(plain(config.model), "model")
     if _reads_notes(job, model):
         choices["data"] = run.data.fingerprint
@@ -163,5 +169,5 @@ def _choices(job: Job, config: DictConfig, run: TrainingRun, model: Model) -> di
         choices["start_from"] = model.started_from
     if isinstance(model, NeuralModel):
         choices |= flatten(run.options_that_matter, "trainer")
-        choices |= {key[1:]: value for key, value in flatten(run.extras.choices, "").items()}
+        choices |= flatten(run.extras.choices)
     return choices

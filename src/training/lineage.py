@@ -13,17 +13,27 @@ _FILE, _INHERITED = "lineage.json", "went_on_from.json"
 
 
 def record_lineage(folder: Path, lineage: str) -> None:
-    """`lineage` is a hash of all that shapes the training's weights, but for its limits."""
+    """Write into a training's folder the hash of all that shapes its weights but its length.
+
+    A longer training with the same hash can then continue from this one.
+    """
     write_json(folder / _FILE, lineage)
 
 
-def went_on(folder: Path) -> bool:
-    """Whether a training began as a shorter one, and so had another schedule than a whole one."""
+def continued_another(folder: Path) -> bool:
+    """Return whether a training began from a shorter one's checkpoint.
+
+    Its learning-rate schedule then differed from that of a training in one piece.
+    """
     return (folder / _INHERITED).exists()
 
 
-def inherit(folder: Path, lineage: str, max_epochs: int, max_steps: int) -> None:
-    """Give a new training the checkpoints of the one that got furthest within its limits."""
+def inherit_checkpoints(folder: Path, lineage: str, max_epochs: int, max_steps: int) -> None:
+    """Start a new training from the checkpoints of a shorter one with otherwise equal settings.
+
+    Of those within the new limits on epochs and steps, the one with the most steps is linked or
+    copied. A training that has checkpoints already is left alone.
+    """
     if (folder / "checkpoints").exists():
         return
     steps = {}

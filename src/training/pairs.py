@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class _Concept(NamedTuple):
+    """A concept's code, if it has one, and its names."""
+
     code: str | None
     names: list[str]
     """Its preferred name first."""
@@ -31,7 +33,11 @@ class _Concept(NamedTuple):
 def gather_synsets(
     sources: PairSources, data: TrainingData, files: DataFiles, evaluated: Sequence[GoldPart]
 ) -> list[list[str]]:
-    """Return each concept's names. Concepts are one if one has the other's preferred name."""
+    """Return a list of synonymous names for each concept, for contrastive training.
+
+    They come from vocabularies, gold mentions and abbreviations that the notes define. Two concepts
+    are merged if one has the other's preferred name.
+    """
     concepts, short_forms = _from_vocabularies(sources)
     if sources.gold:
         concepts += _from_gold(sources, files, evaluated)
@@ -44,7 +50,7 @@ def gather_synsets(
         if place == len(names):
             codes.append(set())
             names.append({})
-        codes[place].update(_parts(code))
+        codes[place].update(_codes_of(code))
         for name in own:
             place_of.setdefault(bag_of(name), place)
             names[place].setdefault(name.casefold(), name)
@@ -53,7 +59,7 @@ def gather_synsets(
             names[known].setdefault(short.casefold(), short)
     synsets = [list(own.values()) for own in names]
     if sources.withhold:
-        synsets = _without(evaluated, synsets, codes)
+        synsets = _drop_evaluated(evaluated, synsets, codes)
     synsets = [own for own in synsets if len(own) > 1]
     if len(synsets) < 2:
         raise UserError("model.pairs gives fewer than two concepts with two names. Add a source.")
@@ -62,12 +68,16 @@ def gather_synsets(
 
 
 def _from_vocabularies(sources: PairSources) -> tuple[list[_Concept], list[Abbreviation]]:
+    """Read the vocabularies' concepts with their names, and any lists of abbreviations."""
     types = set(sources.types or get_args(TermType))
     if not types.issubset(get_args(TermType)):
         raise UserError(f"Choose model.pairs.types from {', '.join(get_args(TermType))}.")
 
     def is_wanted(name: Name) -> bool:
-        """A comma marks an index's inversion, as in "failure, heart", or a description."""
+        """Return whether a name is short, has no comma, and is of a wanted type or of none.
+
+        A comma marks an index's inversion, as in "failure, heart", or a description.
+        """
         is_plain = "," not in name.text and len(name.text.split()) <= sources.max_words
         return is_plain and (name.type is None or name.type in types)
 
@@ -87,7 +97,10 @@ def _from_vocabularies(sources: PairSources) -> tuple[list[_Concept], list[Abbre
 def _from_gold(
     sources: PairSources, files: DataFiles, evaluated: Sequence[GoldPart]
 ) -> Iterator[_Concept]:
-    """Leaves out the notes and patients of the evaluation splits."""
+    """Return each concept of the gold training files, with its mentions' strings as its names.
+
+    The notes and patients of the evaluation splits are left out.
+    """
     notes = [note for part in evaluated for note in part.notes]
     digests, patients = {n.digest() for n in notes}, {n.patient for n in notes} - {None}
     reading = files.model_dump(include={"encoding", "columns", "on_mismatch"})
@@ -106,16 +119,20 @@ def _from_gold(
 
 
 def _from_definitions(data: TrainingData) -> Iterator[_Concept]:
+    """Return a two-name concept for each abbreviation that the notes define in brackets."""
     sentences = progress(data.corpus, "Finding definitions", "sentences")
     found = {pair for words in sentences if "(" in words for pair in find_definitions(words)}
     return (_Concept(None, [" ".join(long), short.upper()]) for short, long in sorted(found))
 
 
-def _without(
+def _drop_evaluated(
     evaluated: Sequence[GoldPart], synsets: list[list[str]], codes: list[set[str]]
 ) -> list[list[str]]:
-    """Vocabularies differ in their codes, so a concept also goes if it has a mention's string."""
-    gold = {code for part in evaluated for concept in part.concepts for code in _parts(concept)}
+    """Return the synsets that share no code and no name with the evaluation splits' mentions.
+
+    Names are compared too, because vocabularies differ in their codes.
+    """
+    gold = {code for part in evaluated for concept in part.concepts for code in _codes_of(concept)}
     bags = {bag_of(mention.text) for part in evaluated for mention in part.mentions}
     return [
         names
@@ -124,6 +141,7 @@ def _without(
     ]
 
 
-def _parts(code: str | None) -> list[str]:
+def _codes_of(code: str | None) -> list[str]:
+    """Split a concept id, which may be a composite, into its normalised codes."""
     concept = canonical_concept(code)
     return concept.split("|") if concept else []

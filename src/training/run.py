@@ -25,7 +25,7 @@ from medsyn.support.storage import NewerFormatError
 from medsyn.training.callbacks import ProcessSetup, Throughput, TrainingProgress, TuningCallback
 from medsyn.training.checkpoints import OPTIMISATION, AtomicCheckpointIO, Checkpoints
 from medsyn.training.extras import Extras
-from medsyn.training.strategy import count_ranks, placement, spawning
+from medsyn.training.strategy import count_ranks, plain_rank_errors, strategy_and_plugins
 
 log = logging.getLogger(__name__)
 
@@ -45,17 +45,19 @@ class TrainingRun:
 
     @property
     def options_that_matter(self) -> dict[str, Any]:
-        """The Trainer options that can change the weights: all but those for display."""
+        """Return the Trainer's options that can change the weights: all but those for display."""
         return {key: value for key, value in self.trainer_options.items() if key not in _DISPLAY}
 
     def limits(self, model: NeuralModel) -> dict[str, int]:
-        """The Trainer's `max_epochs` and `max_steps`: the model's, under the trainer's caps."""
+        """Return `max_epochs` and `max_steps`, each the lower of the model's and the trainer's."""
         own = {"max_epochs": model.settings.epochs, "max_steps": model.settings.max_steps}
-        return {key: _tighter(limit, self.trainer_options.get(key)) for key, limit in own.items()}
+        return {
+            key: _smallest_limit(limit, self.trainer_options.get(key)) for key, limit in own.items()
+        }
 
     def fit(self, model: NeuralModel, folder: Path, loggers: list[Logger]) -> None:
         """Train `model`, and leave it with the weights of the best tuning MRR, or else the last."""
-        with quiet_lightning(), settings_of("trainer"):
+        with settings_of("trainer"):
             world_size = count_ranks(self.trainer_options)
         self._prepare(model)
         self.data.serve(model.loader, self.seed, world_size)
@@ -64,25 +66,30 @@ class TrainingRun:
         )
         resume = checkpoints.last if checkpoints.last.exists() else self.extras.ckpt_path
         if resume:
-            _require_whole(resume)
+            _require_readable(resume)
             log.info("Resuming from %s", resume)
         arguments = (model, checkpoints, resume, world_size)
         own_part = partial(self._fit_rank, *arguments, loggers)
         if ranks.joined():
-            ranks.together(own_part, partial(replace(self, tune=[])._fit_rank, *arguments, []))
+            without_gold = replace(self, tune=[])  # only rank 0 ranks the tuning split, and logs
+            ranks.together(own_part, partial(without_gold._fit_rank, *arguments, []))
         else:
-            with spawning():
+            with plain_rank_errors():
                 own_part()
         path = checkpoints.best if checkpoints.best.exists() else checkpoints.last
         model.use_device("cpu")
         model.float().load_state_dict(read_checkpoint(path)["state_dict"])
 
     def _prepare(self, model: NeuralModel) -> None:
+        """Build the model's vocabulary and weights, from the data or from `ckpt_path`.
+
+        A model that is continued keeps its own. It also gets the config's optimiser and scheduler.
+        """
         if path := self.extras.ckpt_path:
             checkpoint = read_checkpoint(path)
             if (name := checkpoint["medsyn"]["model"]) != model.name:
                 raise UserError(f"ckpt_path holds a {name} model. Set model={name}.")
-            if changed := self._changed_since(checkpoint, model):
+            if changed := self._changed_keys(checkpoint, model):
                 raise UserError(
                     f"{path} was trained with another {', '.join(changed)}. Give the settings "
                     "that it was trained with, or use start_from, to begin another training."
@@ -95,8 +102,11 @@ class TrainingRun:
             model.prepare(self.data)
         self.extras.attach(model)
 
-    def _changed_since(self, checkpoint: dict[str, Any], model: NeuralModel) -> list[str]:
-        """The keys that a resumed optimiser or the stored weights would overrule."""
+    def _changed_keys(self, checkpoint: dict[str, Any], model: NeuralModel) -> list[str]:
+        """Return the model, optimiser and scheduler settings that differ from a checkpoint's.
+
+        Resuming would silently overrule them. The length of the training may differ.
+        """
         stored = type(model.settings).parse(checkpoint["medsyn"]["settings"])
         keys = {f"model.{key}" for key, value in model.settings if value != getattr(stored, key)}
         earlier = checkpoint.get(OPTIMISATION, {})
@@ -111,12 +121,12 @@ class TrainingRun:
         world_size: int,
         loggers: list[Logger],
     ) -> None:
-        """Build the Trainer and run it in this process."""
+        """Build Lightning's Trainer with its strategy and callbacks, and fit in this process."""
         options = self._options(model)
         options.setdefault("default_root_dir", checkpoints.last.parent)
-        options["strategy"], plugins = placement(world_size, options["strategy"])
-        callbacks = [*self._callbacks(model), *_listed(options.pop("callbacks", None))]
-        plugins += _listed(options.pop("plugins", None))
+        options["strategy"], plugins = strategy_and_plugins(world_size, options["strategy"])
+        callbacks = [*self._callbacks(model), *_as_list(options.pop("callbacks", None))]
+        plugins += _as_list(options.pop("plugins", None))
         with quiet_lightning():
             with settings_of("trainer"):
                 trainer = Trainer(
@@ -130,7 +140,12 @@ class TrainingRun:
                 trainer.fit(model, datamodule=self.data, ckpt_path=resume, weights_only=True)
 
     def _options(self, model: NeuralModel) -> dict[str, Any]:
-        options = {key: _built(value, key) for key, value in self.trainer_options.items()}
+        """Return the Trainer's arguments: the config's, with the model's limits applied.
+
+        A `val_check_interval` in batches is capped at an epoch. No tuning split means no
+        validation.
+        """
+        options = {key: _instantiated(value, key) for key, value in self.trainer_options.items()}
         options |= self.limits(model)
         if isinstance(interval := options.get("val_check_interval"), int):
             # One value serves a sweep's models and their prerequisites, whose epochs differ.
@@ -140,6 +155,7 @@ class TrainingRun:
         return options
 
     def _callbacks(self, model: NeuralModel) -> list[Callback]:
+        """Return the callbacks for set-up, throughput, tuning and progress, with the user's own."""
         callbacks = [ProcessSetup(), Throughput(self.trainer_options["log_every_n_steps"])]
         if self.data.validates:
             callbacks.append(TuningCallback(self.tune))
@@ -150,7 +166,8 @@ class TrainingRun:
         return callbacks
 
 
-def _require_whole(path: Path) -> None:
+def _require_readable(path: Path) -> None:
+    """Raise a UserError that says how to start again if a checkpoint file is damaged."""
     try:
         read_checkpoint(path)
     except NewerFormatError:
@@ -161,18 +178,21 @@ def _require_whole(path: Path) -> None:
         ) from None
 
 
-def _built(value: Any, key: str) -> Any:
-    """A Trainer's argument, with an object in place of each `_target_`."""
+def _instantiated(value: Any, key: str) -> Any:
+    """Return a Trainer's argument with each `_target_` config built into its object."""
     if isinstance(value, list):
-        return [_built(each, key) for each in value]
+        return [_instantiated(each, key) for each in value]
     is_target = isinstance(value, dict) and "_target_" in value
     return build(value, f"trainer.{key}") if is_target else value
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] * (value is not None)
+def _as_list(value: Any) -> list[Any]:
+    """Return a list as it is, None as an empty list, and anything else in a list of one."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
-def _tighter(*limits: int | None) -> int:
+def _smallest_limit(*limits: int | None) -> int:
     """Return the smallest limit. -1 and None mean no limit, and -1 is returned for none."""
     return min((limit for limit in limits if limit is not None and limit >= 0), default=-1)

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from lightning_fabric.plugins.environments.lightning import LightningEnvironment
-from pytorch_lightning import Trainer
 from pytorch_lightning.strategies import DDPStrategy
 from torch.multiprocessing.spawn import ProcessExitedException, ProcessRaisedException
 
 from medsyn.jobs import ranks
+from medsyn.jobs.device import bare_trainer
 from medsyn.jobs.quiet import silence_lightning
 from medsyn.support.errors import UserError
 
@@ -38,12 +38,7 @@ def count_ranks(options: dict[str, Any]) -> int:
 
     Refuses options with which the training would hang, or run in several folders.
     """
-    devices = Trainer(
-        accelerator=options["accelerator"],
-        devices=options["devices"],
-        plugins=[LightningEnvironment()],
-        barebones=True,
-    ).num_devices
+    devices = bare_trainer(options).num_devices
     nodes, strategy = options["num_nodes"], options["strategy"]
     for key, remedy in _OWN_ARGUMENTS.items():
         if key in options:
@@ -69,8 +64,11 @@ def count_ranks(options: dict[str, Any]) -> int:
     return int(devices * nodes)
 
 
-def placement(world_size: int, named: str) -> tuple[DDPStrategy | str, list[Any]]:
-    """Return the Trainer's strategy and plugins, which it would otherwise guess."""
+def strategy_and_plugins(world_size: int, named: str) -> tuple[DDPStrategy | str, list[Any]]:
+    """Return the Trainer's strategy and cluster plugin, which it would otherwise guess.
+
+    That is DDP under SLURM or torchrun, spawned DDP for several devices, and else one device.
+    """
     ddp: dict[str, Any] = _DDP | {"find_unused_parameters": named == _FINDS_UNUSED}
     if ranks.joined():
         return DDPStrategy(**ddp), [ranks.launcher()]
@@ -79,7 +77,7 @@ def placement(world_size: int, named: str) -> tuple[DDPStrategy | str, list[Any]
 
 
 @contextmanager
-def spawning() -> Iterator[None]:
+def plain_rank_errors() -> Iterator[None]:
     """Turn a spawned rank's death or `UserError` into a `UserError` in this process."""
     port = os.environ.get("MASTER_PORT")
     try:

@@ -44,6 +44,7 @@ class Cell:
 
     @property
     def record(self) -> JobRecord:
+        """Return the job record of the first seed's run, which describes the system."""
         return self.runs[0].record
 
     def mean(self, key: str, part: str | None = None) -> float | None:
@@ -54,22 +55,26 @@ class Cell:
 
     @property
     def mrr(self) -> float:
+        """Return the MRR, averaged over the runs of all seeds."""
         return fmean(run.metrics["mrr"] for run in self.runs)
 
     @property
     def mrr_spread(self) -> float | None:
-        """The standard deviation of the MRR over seeds. None for a single seed."""
+        """Return the standard deviation of the MRR over seeds, or None for a single seed."""
         return stdev(run.metrics["mrr"] for run in self.runs) if len(self.runs) > 1 else None
 
     def reciprocal_ranks(self) -> list[NDArray[np.float64]]:
-        """Return reciprocal ranks averaged over the runs: (queries,) for each part."""
+        """Return each query's reciprocal rank, averaged over the seeds: an array for each part."""
         by_part = zip(*self.outcomes, strict=True)
         ranks = ([[outcome.rank for outcome in run] for run in part] for part in by_part)
         return [reciprocal_ranks(of_runs).mean(axis=0) for of_runs in ranks]
 
 
 def read_cells(sweep: Path) -> list[Cell]:
-    """Read a sweep's tuning results, ordered by each system's first job and then by view."""
+    """Read a sweep's tuning results, grouped into one cell for each system and view.
+
+    They are ordered by each system's first job, and then by view.
+    """
     systems: dict[str, dict[View, dict[int | None, Run]]] = defaultdict(lambda: defaultdict(dict))
     for run in _read_runs(sweep):
         system = fingerprint(run.record.model_dump(mode="json", include={"choices", "reading"}))
@@ -94,7 +99,11 @@ def best_of_each_family(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _read_runs(sweep: Path) -> list[Run]:
-    """Read the jobs in `sweep` and in its subfolders, which need not be numbered."""
+    """Read the tuning results of the jobs in a sweep's folder, one for each job and view.
+
+    The subfolders need not be numbered. Raises a UserError if there is no result, or if the jobs'
+    splits differ.
+    """
     if not sweep.is_dir():
         raise UserError(f"{sweep} is not a folder. Name the `out` of a sweep.")
     folders = [path.parent for path in sweep.glob(f"*/{METRICS}")]
@@ -121,7 +130,10 @@ def _read_runs(sweep: Path) -> list[Run]:
 
 
 def _read_job(folder: Path) -> list[Run]:
-    """All the views that it scored, so that a view is chosen on the mean of all seeds."""
+    """Read a finished job's result in each view that it scored, not only the one it chose.
+
+    A view can then be chosen on the mean of all seeds.
+    """
     try:
         record, metrics = JobRecord.read(folder), read_json(folder / METRICS)
         own = View(metrics["layer"], metrics["pooling"])
@@ -148,4 +160,5 @@ def _label(record: JobRecord, records: Sequence[JobRecord]) -> str:
 
 
 def _differences(own: dict[str, Any], peers: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Return the settings in which a system differs from at least one of its peers."""
     return {key: value for key, value in own.items() if any(p.get(key) != value for p in peers)}

@@ -40,7 +40,10 @@ class Plot(NamedTuple):
 
 
 def plot_cell(cell: Cell, part: GoldPart) -> Plot:
-    """Lay a sample of `part` out with t-SNE, by the system's scores. Too few give no points."""
+    """Plot a sample of mentions with t-SNE, by one system's similarities, with their labels.
+
+    Too few distinct strings give a plot without points.
+    """
     run, options, sample = cell.runs[0], cell.record.reading, np.array(_sample(part))
     mentions = [part.mentions[index] for index in sample]
     pool = part.mentions if options.whiten else mentions  # whitening is fitted to the pool
@@ -67,12 +70,15 @@ def plot_cell(cell: Cell, part: GoldPart) -> Plot:
     concepts: dict[str | None, list[Point]] = defaultdict(list)
     taken = [_Box(x - 4, y - 4, 8, 8) for x, y in locations.tolist()]
     for index, (x, y) in zip(sample, locations.tolist(), strict=True):
-        concepts[part.concepts[index]].append(_labelled(x, y, part.mentions[index].text, taken))
+        concepts[part.concepts[index]].append(_place_label(x, y, part.mentions[index].text, taken))
     return Plot(title, [*concepts.values()])
 
 
 def _sample(part: GoldPart) -> list[int]:
-    """Sample about 5% of the distinct strings, as in the paper; by concept, to show synonyms."""
+    """Choose the mentions to plot: about 5% of the distinct strings, as in the paper.
+
+    They are drawn by concept, to show synonyms.
+    """
     firsts = {part.mentions[query].folded_text: query for query in reversed(part.queries)}
     concepts: dict[str | None, list[int]] = defaultdict(list)
     for query in sorted(firsts.values()):
@@ -87,23 +93,30 @@ def _sample(part: GoldPart) -> list[int]:
 
 
 class _Box(NamedTuple):
+    """A rectangle in the plot, which a label or a point takes up."""
+
     left: float
     top: float
     width: float
     height: float
 
     def overlaps(self, other: "_Box") -> bool:
+        """Return whether two rectangles overlap."""
         return (
             -self.width < self.left - other.left < other.width
             and -self.height < self.top - other.top < other.height
         )
 
     def fits(self) -> bool:
+        """Return whether the rectangle lies wholly inside the plot."""
         return 0 <= self.left <= WIDTH - self.width and 0 <= self.top <= HEIGHT - self.height
 
 
-def _labelled(x: float, y: float, text: str, taken: list[_Box]) -> Point:
-    """Put a label in the nearest free box beside its point, and add that box to `taken`."""
+def _place_label(x: float, y: float, text: str, taken: list[_Box]) -> Point:
+    """Return a point with its label placed beside it, where it overlaps the fewest others.
+
+    The label's box is added to `taken`.
+    """
     label = shown(text)
     if len(label) > _LONGEST_LABEL:
         label = label[: _LONGEST_LABEL - 1] + "…"

@@ -33,6 +33,7 @@ def published_tables() -> list[ReportTable]:
 
 
 def _rows(split: str) -> list[dict[str, Value]]:
+    """Read the paper's published results for one split from the packaged CSV file."""
     lines = (resources.files(__package__) / "published.csv").read_text("utf-8").splitlines()
     return [
         {"System": row["System"], "Layer": row["Layer"], "Pooling": row["Pooling"]}

@@ -1,7 +1,8 @@
 """The tables of scores: the paper's Tables 1 and 2, the controls, and the tests between systems."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
+from typing import Any
 
 from medsyn.data.gold.part import GoldPart
 from medsyn.eval.report.cells import Cell
@@ -24,10 +25,10 @@ def tuning_table(study: Study) -> ReportTable:
     return ReportTable(
         "table1",
         "Table 1: every system on the tuning split",
-        f"{_sizes(study.tune)} The best of each family is chosen for the test split.",
+        f"{_describe_sizes(study.tune)} The best of each family is chosen for the test split.",
         [
-            _system(cell)
-            | _scores(cell, study.tune)
+            _system_columns(cell)
+            | _score_columns(cell, study.tune)
             | {"Chosen": "yes" if (cell.label, cell.view) in chosen else ""}
             for cell in cells
         ],
@@ -40,12 +41,15 @@ def chosen_table(study: Study) -> ReportTable:
     split, parts, cells = study.compared
     rows = []
     for cell in cells:
-        low, high = bootstrap_interval(parts, cell.reciprocal_ranks())
-        interval: dict[str, Value] = {"MRR": cell.mrr, "95% low": low, "95% high": high}
-        rows.append(
-            _system(cell) | interval | _scores(cell, parts) | {"JW top-1": cell.mean("jw_top1")}
+        row = (
+            _system_columns(cell)
+            | {"MRR": cell.mrr}
+            | _interval_columns(parts, cell.reciprocal_ranks())
         )
-    note = f"{_sizes(parts)} JW is the mean Jaro-Winkler similarity of correct top-1 pairs."
+        rows.append(row | _score_columns(cell, parts) | {"JW top-1": cell.mean("jw_top1")})
+    note = (
+        f"{_describe_sizes(parts)} JW is the mean Jaro-Winkler similarity of correct top-1 pairs."
+    )
     if not study.test:
         note += " There is no test split, so these figures gain from having been chosen."
     title = f"Table 2: the best of each family on the {split} split"
@@ -55,26 +59,19 @@ def chosen_table(study: Study) -> ReportTable:
 def significance_table(study: Study) -> ReportTable:
     """Compare the system with the best tuning MRR against each other chosen system."""
     split, parts, cells = study.compared
-    first = max(range(len(cells)), key=lambda index: study.chosen[index].mrr, default=0)
+    best = max(range(len(cells)), key=lambda index: study.chosen[index].mrr, default=0)
     rows = []
-    for index, part in enumerate(parts):
-        for other in cells[:first] + cells[first + 1 :]:
-            ours, theirs = cells[first], other
-            gains = ours.reciprocal_ranks()[index] - theirs.reciprocal_ranks()[index]
-            low, high = bootstrap_interval([part], [gains])
-            row: dict[str, Value] = {
-                "Part": part.name if len(parts) > 1 else None,
-                "Leader": name_of(ours),
-                "Against": name_of(theirs),
-                "MRR gain": float(gains.mean()),
-                "95% low": low,
-                "95% high": high,
-            }
-            for key, heading in (("top1", "Top-1"), ("coverage", "Coverage")):
-                rates = [cell.mean(key, part.name) or 0.0 for cell in (ours, theirs)]
-                row[f"{heading} gain"] = rates[0] - rates[1]
-                row[f"{heading} p"] = PValue(z_test(rates[0], rates[1], len(part.queries)))
-            rows.append(row)
+    for (index, part), other in product(enumerate(parts), cells[:best] + cells[best + 1 :]):
+        leader = cells[best]
+        gains = leader.reciprocal_ranks()[index] - other.reciprocal_ranks()[index]
+        row: dict[str, Value] = {"Part": part.name if len(parts) > 1 else None}
+        row |= {"Leader": name_of(leader), "Against": name_of(other)}
+        row |= {"MRR gain": float(gains.mean())} | _interval_columns([part], [gains])
+        for key, heading in (("top1", "Top-1"), ("coverage", "Coverage")):
+            ours, theirs = (cell.mean(key, part.name) or 0.0 for cell in (leader, other))
+            row[f"{heading} gain"] = ours - theirs
+            row[f"{heading} p"] = PValue(z_test(ours, theirs, len(part.queries)))
+        rows.append(row)
     return ReportTable(
         "significance",
         f"The leader against the others on the {split} split",
@@ -93,7 +90,8 @@ def pairs_table(study: Study) -> ReportTable:
         f"Every pair on the {split} split",
         "The first system's MRR less the second's, with a paired bootstrap interval.",
         [
-            {"System": name_of(first), "Against": name_of(second)} | _gain(first, second, parts)
+            {"System": name_of(first), "Against": name_of(second)}
+            | _gain_columns(first, second, parts)
             for first, second in combinations(cells, 2)
         ],
         folded=True,
@@ -113,19 +111,21 @@ def controls_table(study: Study) -> ReportTable:
         "Untrained controls on the tuning split",
         "Random weights already match spellings, so only the gain over them shows learning.",
         [
-            _system(cell)
+            _system_columns(cell)
             | {"MRR": cell.mrr, "Untrained": control.mrr}
-            | _gain(cell, control, study.tune)
+            | _gain_columns(cell, control, study.tune)
             for cell, control in pairs
         ],
     )
 
 
-def _system(cell: Cell) -> dict[str, Value]:
+def _system_columns(cell: Cell) -> dict[str, Value]:
+    """Return the columns that name a row's system, layer and pooling."""
     return {"System": name_of(cell), "Layer": cell.view.layer, "Pooling": cell.view.pooling}
 
 
-def _scores(cell: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
+def _score_columns(cell: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
+    """Return a system's columns of MRR, seeds, coverage, top-1, linking and each part's MRR."""
     scores: dict[str, Value] = {
         "MRR": cell.mrr,
         "SD over seeds": cell.mrr_spread,
@@ -140,13 +140,21 @@ def _scores(cell: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
     return scores
 
 
-def _gain(first: Cell, second: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
+def _gain_columns(first: Cell, second: Cell, parts: Sequence[GoldPart]) -> dict[str, Value]:
+    """Return the columns with one system's MRR less another's, and its paired 95% interval."""
     pairs = zip(first.reciprocal_ranks(), second.reciprocal_ranks(), strict=True)
-    low, high = bootstrap_interval(parts, [ours - theirs for ours, theirs in pairs])
-    return {"MRR gain": first.mrr - second.mrr, "95% low": low, "95% high": high}
+    gains = [ours - theirs for ours, theirs in pairs]
+    return {"MRR gain": first.mrr - second.mrr} | _interval_columns(parts, gains)
 
 
-def _sizes(parts: Sequence[GoldPart]) -> str:
+def _interval_columns(parts: Sequence[GoldPart], values: Sequence[Any]) -> dict[str, Value]:
+    """Return the columns with the 95% bootstrap interval of the mean of per-query values."""
+    low, high = bootstrap_interval(parts, values)
+    return {"95% low": low, "95% high": high}
+
+
+def _describe_sizes(parts: Sequence[GoldPart]) -> str:
+    """Return a sentence that gives the number of queries in each part of a split."""
     if len(parts) == 1:
         return f"{len(parts[0].queries):,} queries."
     sizes = ", ".join(f"{part.name} ({len(part.queries):,} queries)" for part in parts)

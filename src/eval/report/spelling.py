@@ -18,7 +18,7 @@ _Errors = dict[ErrorCategory, Counter[tuple[str, str]]]
 
 
 def synonym_similarity_table(study: Study) -> ReportTable:
-    """Tabulate `mean_synonym_similarity` for each part of each split."""
+    """Build the table of how alike gold synonyms are spelled, for each part of each split."""
     return ReportTable(
         "synonym_similarity",
         "How alike the gold synonyms are spelled",
@@ -59,17 +59,10 @@ def error_tables(study: Study) -> list[ReportTable]:
         for kind, pairs in errors.items():
             row[kind.value] = pairs.total() / total if total else None
         shares.append(row | {"No answer": unanswered / total if total else None})
-        examples += [
-            {
-                "System": name_of(cell),
-                "Category": kind.value,
-                "Query": query,
-                "Top-1": top,
-                "Times": times,
-            }
-            for kind, pairs in errors.items()
-            for (query, top), times in pairs.most_common(_EXAMPLES)
-        ]
+        for kind, pairs in errors.items():
+            labels: dict[str, Value] = {"System": name_of(cell), "Category": kind.value}
+            for (query, top), times in pairs.most_common(_EXAMPLES):
+                examples.append(labels | {"Query": query, "Top-1": top, "Times": times})
     of_leader = [row for row in examples if leader and row["System"] == name_of(leader)]
     note = (
         "Sorted by rule into the paper's categories, from the first seed. Similar concepts: the "
@@ -86,7 +79,10 @@ def error_tables(study: Study) -> list[ReportTable]:
 
 
 def _errors(cell: Cell, parts: list[GoldPart]) -> tuple[_Errors, int]:
-    """The errors, and the number of missed queries whose top-1 only the tie order chose."""
+    """Count a system's wrong (query, top-1) pairs by error category, and its unanswered queries.
+
+    A missed query is unanswered if all its candidates scored zero. Only the first seed is read.
+    """
     missed = [
         (part.mentions, outcome)
         for part, outcomes in zip(parts, cell.outcomes[0], strict=True)

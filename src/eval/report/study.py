@@ -23,6 +23,7 @@ class Study:
     """A finished sweep, with the gold splits, outcomes and test scores that its report needs."""
 
     def __init__(self, sweep: Path) -> None:
+        """Read a sweep's results and gold splits. Raise a UserError if the tuning split changed."""
         self._sweep = sweep
         self.cells = read_cells(sweep)
         record = self.cells[0].record
@@ -37,14 +38,15 @@ class Study:
 
     @cached_property
     def chosen(self) -> list[Cell]:
-        """The best cell of each family on the tuning split."""
+        """Return each model family's best system and view on the tuning split, with outcomes."""
         return [self.with_outcomes(cell) for cell in best_of_each_family(self.cells)]
 
     @cached_property
     def compared(self) -> tuple[str, Sequence[GoldPart], list[Cell]]:
-        """The name, parts and cells of the split for comparisons: test, or else tuning.
+        """Return the name and parts of the split to compare on, and the chosen systems' results.
 
-        Only the chosen cells are ever scored on the test split.
+        That is the test split, or without one the tuning split. Only the chosen systems are ever
+        scored on the test split.
         """
         if not self.test:
             return "tuning", self.tune, self.chosen
@@ -62,7 +64,10 @@ class Study:
         return replace(cell, runs=runs, outcomes=[result.outcomes for result in results])
 
     def _on_test(self, cell: Cell, run: Run) -> Result:
+        """Return one run's result on the test split, which is scored once and then cached."""
+
         def score() -> list[Result]:
+            """Load the run's model, and score its view on the test split, with any linking."""
             log.info("Scoring %s, %s, on the test split", cell.label, cell.view)
             model = run.record.open_model(run.folder)
             [result] = score_views(model, [cell.view], self.test, run.record.reading)

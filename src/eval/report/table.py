@@ -34,18 +34,21 @@ class ReportTable:
 
     @property
     def headings(self) -> list[str]:
-        """The headings of the columns that have at least one value."""
+        """Return the headings of the columns that have at least one value."""
         return [key for key in self.rows[0] if any(row[key] is not None for row in self.rows)]
 
     def is_numeric(self, heading: str) -> bool:
+        """Return whether a column holds no text, and so is aligned right."""
         return not any(isinstance(row[heading], str) for row in self.rows)
 
     def to_csv(self) -> str:
+        """Return the table as CSV text that is safe to open in a spreadsheet."""
         headings = self.headings
         body = ([_for_spreadsheet(row[key]) for key in headings] for row in self.rows)
         return as_csv([map(_for_spreadsheet, headings), *body], "\r\n")
 
     def to_markdown(self, caveats: Sequence[str]) -> str:
+        """Return the table as Markdown, under its title, its note and the caveats."""
         headings = self.headings
         rule = ["---:" if self.is_numeric(heading) else "---" for heading in headings]
         body = [[_for_markdown(row[heading]) for heading in headings] for row in self.rows]
@@ -56,7 +59,7 @@ class ReportTable:
         return "\n\n".join([f"## {self.title}", *notes, "\n".join(lines)]) + "\n"
 
     def to_latex(self, caveats: Sequence[str]) -> str:
-        """A `table` for the booktabs package, with the highlighted rows in bold."""
+        """Return the table as LaTeX for the booktabs package, with highlighted rows in bold."""
         headings = self.headings
         rows = [[_for_latex(row[heading]) for heading in headings] for row in self.rows]
         for index in self.highlighted:
@@ -73,7 +76,7 @@ class ReportTable:
 
 
 def shown(value: Value) -> str:
-    """Format a value for display."""
+    """Format a table's value as text: a float to three decimals, and None as nothing."""
     match value:
         case None:
             return ""
@@ -88,14 +91,17 @@ def shown(value: Value) -> str:
 
 
 def _for_spreadsheet(value: Value) -> Value:
+    """Return a CSV cell's value: a float to six digits, and text that cannot run as a formula."""
     if not isinstance(value, str):
         return float(f"{value:.6g}") if isinstance(value, float) else value
     return for_spreadsheet(shown(value))
 
 
 def _for_latex(value: Value) -> str:
+    """Format a table's value as text, with LaTeX's special characters escaped."""
     return shown(value).translate(_LATEX)
 
 
 def _for_markdown(value: Value) -> str:
+    """Format a table's value as text, with Markdown's special characters escaped."""
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", shown(value))
