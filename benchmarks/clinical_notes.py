@@ -28,12 +28,13 @@ from medsyn.lexicon.building.build import write_index
 from medsyn.lexicon.building.earlier import EarlierBuild
 from medsyn.lexicon.fitting.fit import Course, fit_judge
 from medsyn.lexicon.index import Index
-from medsyn.lexicon.records import Candidate
+from medsyn.lexicon.records import Candidate, Link
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.storage.build_config import TRAINING_CHARACTERS, BuildOptions
 from medsyn.lexicon.storage.folder import current_build, is_built, workspace
 from medsyn.models.interface import Model
+from medsyn.models.match_flags import MatchFlags
 from medsyn.support.storage import read_json, write_json
 from medsyn.terminology.sources import choose_vocabularies
 
@@ -49,7 +50,11 @@ class AsIfUnseen(Index):
     def candidates(
         self, text: str, context: str | None = None, with_traces: bool = False
     ) -> list[list[Candidate]]:
-        return [self._resolve(*each, None) for each in self._new_terms.rankings(text, None)]
+        """The query's other spellings still come first, as they would for any new term."""
+        term, rankings = self._new_terms.other_spelling(text), self._new_terms.rankings(text, None)
+        senses = self.store.senses_of_lemma(self.store.senses_of(term)[0].lemma) if term else []
+        spellings = [Link(sense.id, 1.0, MatchFlags.SPELLING) for sense in senses]
+        return [self._resolve(sense, [*spellings, *links], None) for sense, links in rankings]
 
 
 def ask(index: Index, seeds: Sequence[str]) -> Rows:

@@ -69,7 +69,8 @@ class Stages:
         is_redone = np.isin(self.pairs @ code, pairs @ code)
         ends = np.cumsum([len(each.pairs) for each in self._blocks])
         self._blocks = list(map(_without, self._blocks, np.split(is_redone, ends[:-1])))
-        self.add(pairs, -np.inf)
+        if len(pairs):
+            self.add(pairs, -np.inf)
 
     @property
     def pairs(self) -> Rows:

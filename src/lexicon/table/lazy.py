@@ -48,11 +48,13 @@ class PatchedArray:
         return len(self._source)
 
     def __getitem__(self, rows: Any) -> Any:
-        """Return a copy of some rows. Given a field's name, return a view of that field."""
+        """Return some rows as an array. Given a field's name, return a view of that field."""
         if isinstance(rows, str):
             return PatchedArray(self._base[rows], self._patch[rows], self._source)
         source = np.atleast_1d(wanted := self._source[rows])
         is_patched = source >= len(self._base)
+        if isinstance(rows, slice) and not is_patched.any():
+            return self._base[slice(*rows.indices(len(self)))]
         found = self._base.take(source, axis=0, mode="clip")
         found[is_patched] = self._patch[source[is_patched] - len(self._base)]
         return found if wanted.ndim else found[0]

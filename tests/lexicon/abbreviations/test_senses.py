@@ -32,7 +32,9 @@ def cohort_senses(index, texts):
 
 
 def context_sense(index, context):
-    return next((each.sense for each in index.synonyms("MS", context=context)), None)
+    """The one sense that is answered for, or None if the context leaves none or several."""
+    rankings = index.candidates("MS", context)
+    return rankings[0][0].query_sense if len(rankings) == 1 else None
 
 
 def test_the_build_the_cohort_and_a_context_give_an_occurrence_the_same_sense(built, lexicon_notes):

@@ -14,15 +14,20 @@ from medsyn.lexicon.scoring.features.pairs import PairFeatures
 from medsyn.lexicon.storage.table_file import load_table
 from medsyn.lexicon.table.lemmas import Lemmas
 
-# A misspelling, a rewording, a short form, a word of a vocabulary, and another spelling of a term.
-ABSENT = ["heart failur", "short of breath", "KS", "dyspnoea", "heart-failures"]
+# A misspelling, a rewording, a short form, a vocabulary's name, and another spelling of a term.
+ABSENT = ["heart failur", "short of breath", "KS", "air hunger", "heart-failures"]
 
 
 @pytest.fixture(scope="module")
 def build(built, lexicon_notes, tmp_path_factory):
-    def run(**settings):
+    vocabulary = tmp_path_factory.mktemp("vocabulary") / "ours.csv"
+    vocabulary.write_text("term,synonym\ndyspnea,air hunger\ndyspnea,shortness of breath\n")
+
+    def run(notes=lexicon_notes, **settings):
         out, model = tmp_path_factory.mktemp("one-path"), api.open_index(built).build / "model"
-        return api.build_index(lexicon_notes, out, model=model, **settings)
+        return api.build_index(
+            notes, out, model=model, vocabularies=["none", vocabulary], **settings
+        )
 
     return run
 
@@ -40,7 +45,9 @@ def scores(index, term):
 def assert_same(found, expected, tolerance):
     assert max(expected.values()) > 0.1
     for key in found.keys() | expected.keys():
-        assert found.get(key, 0) == pytest.approx(expected.get(key, 0), abs=tolerance), key
+        one, other = found.get(key, 0), expected.get(key, 0)
+        # Which unlikely candidates make the shortlist can turn on a rounding.
+        assert abs(one - other) <= (tolerance if one and other else 0.05), key
 
 
 @pytest.mark.parametrize("term", ABSENT)
@@ -105,11 +112,8 @@ def test_the_command_shows_the_rule_that_changed_a_score(plain, capsys):
     assert "no term of the index" in refusal("synonyms", plain.path, "MS", "--explain", "qqq")
 
 
-def test_a_dataframe_gives_the_index_that_its_file_does(
-    built, plain, lexicon_notes, tmp_path, capsys
-):
-    notes, model = pd.DataFrame(read_jsonl(lexicon_notes)), api.open_index(built).build / "model"
-    index = api.build_index(notes, tmp_path / "index", model=model)
+def test_a_dataframe_gives_the_index_that_its_file_does(build, plain, lexicon_notes, capsys):
+    index = build(pd.DataFrame(read_jsonl(lexicon_notes)))
     assert capsys.readouterr().out == ""
     columns = ["term", "notes", "patients"]
     assert index.to_frame()[columns].equals(plain.to_frame()[columns])
