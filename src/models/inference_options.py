@@ -12,7 +12,6 @@ from medsyn.models.interface import Model, Nearest, Scorer, UnknownViewError, Vi
 from medsyn.models.postprocessing import Affine, Method, Postprocessed, unprocessed
 from medsyn.models.vectors import VectorModel
 from medsyn.support.settings import Settings
-from medsyn.text.words import Phrase
 
 
 class InferenceOptions(Settings):
@@ -91,6 +90,7 @@ class _AblatedScorer(Scorer):
     """Wraps a scorer, and cleans and ablates each query as the pool was."""
 
     def __init__(self, scorer: Scorer, prepare: Callable[[Mention], Mention]) -> None:
+        """Wrap `scorer`, so that each query first passes through `prepare`."""
         self.columns = scorer.columns
         self._scorer, self._prepare = scorer, prepare
 
@@ -101,9 +101,6 @@ class _AblatedScorer(Scorer):
     def nearest(self, columns: NDArray[np.int64], depth: int) -> Iterator[Nearest] | None:
         """Return the wrapped scorer's fast top-k search, or None if it has none."""
         return self._scorer.nearest(columns, depth)
-
-    def sense(self, mention: Mention) -> Phrase:
-        return self._scorer.sense(self._prepare(mention))
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
         """Clean and ablate the query as the pool was, and return the wrapped match flags."""

@@ -13,7 +13,6 @@ from medsyn.data.records import Mention
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
 from medsyn.text.cleaning.cleaner import CLEANER_VERSION
-from medsyn.text.words import Phrase, plain_phrase
 
 Pooling = Literal["avg", "max"]
 POOLINGS: tuple[Pooling, ...] = get_args(Pooling)
@@ -84,14 +83,6 @@ class Scorer(ABC):
         This is an optional fast path. None means that `score` is as fast.
         """
         return None
-
-    def for_phrases(self) -> "Scorer":
-        """Return a scorer with the same columns that ignores the similarity of mentions' notes."""
-        return self
-
-    def sense(self, mention: Mention) -> Phrase:
-        """Return the mention's words as the model reads them, with any abbreviation expanded."""
-        return plain_phrase(mention.text)
 
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
         """Return `MatchFlags` bits for each of `columns`; all 0 if the model gives no reasons."""

@@ -32,6 +32,7 @@ class Ngram(Model):
     settings: NgramSettings
 
     def __init__(self, **settings: object) -> None:
+        """Parse the settings: the n-gram length, and whether to ignore case."""
         self.settings = NgramSettings.parse(settings, "model")
 
     @property

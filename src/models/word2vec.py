@@ -41,6 +41,7 @@ class Word2vec(VectorModel, SelfTrainingModel):
     training_settings = frozenset({"window", "negatives", "epochs", "workers"})
 
     def __init__(self, **settings: object) -> None:
+        """Parse the settings, and start with an empty vocabulary."""
         self.settings = Word2vecSettings.parse(settings, "model")
         self._ids: dict[str, int] = {}
         self._vectors: Vectors = np.zeros((0, self.settings.dim), dtype=np.float32)

@@ -35,6 +35,7 @@ class Bert(VectorModel):
     settings: BertSettings
 
     def __init__(self, **settings: object) -> None:
+        """Parse the settings, and name the pretrained encoder, which loads on first use."""
         self.settings = BertSettings.parse(settings, "model")
         self._encoder = Pretrained(self.settings.pretrained, self.settings.lowercase)
 
@@ -100,6 +101,7 @@ class _RunningPool:
     """A running mean or maximum of each mention's wordpieces, which may span several windows."""
 
     def __init__(self, mentions: int, dim: int, view: View) -> None:
+        """Start each mention with a zero vector and a count of no wordpieces."""
         self.view = view
         self.vectors: Vectors = np.zeros((mentions, dim), dtype=np.float32)
         self._counts = [0] * mentions

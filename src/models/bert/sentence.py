@@ -35,6 +35,7 @@ class SentenceEncoder(VectorModel):
     settings: SentenceSettings
 
     def __init__(self, **settings: object) -> None:
+        """Parse the settings, and name the pretrained encoder, which loads on first use."""
         self.settings = SentenceSettings.parse(settings, "model")
         self._source = folder_or_name(self.settings.pretrained)
 

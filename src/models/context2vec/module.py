@@ -48,6 +48,7 @@ class Context2vec(LanguageModel):
     settings: Context2vecSettings
 
     def __init__(self, **settings: object) -> None:
+        """Parse the settings. The network is created later, by `build`."""
         super().__init__()
         self.settings = Context2vecSettings.parse(settings, "model")
 

@@ -14,6 +14,7 @@ class Context2vecNetwork(nn.Module):
     """(words,): the unnormalised distribution from which negatives are drawn."""
 
     def __init__(self, words: int, input_dim: int, dim: int, code_dim: int) -> None:
+        """Create an LSTM for each side, the MLP that joins them, and zeroed target vectors."""
         super().__init__()
         self.left, self.right = (_OneWayLstm(words, input_dim, dim) for _ in range(2))
         self.mlp = nn.Sequential(

@@ -68,6 +68,7 @@ class BiLm(nn.Module):
     def __init__(
         self, architecture: Architecture, word_encoder: nn.Module, code_dim: int = 0
     ) -> None:
+        """Stack the projected LSTM layers on top of the given word encoder."""
         super().__init__()
         self.word_encoder = word_encoder
         self._projection_dim, self._code_dim = architecture.projection_dim, code_dim

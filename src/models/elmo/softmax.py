@@ -22,6 +22,7 @@ class SampledSoftmax(nn.Module):
     """
 
     def __init__(self, vocabulary_size: int, dim: int, negatives: int) -> None:
+        """Create a random output vector and a zero bias for each word."""
         super().__init__()
         self.vocabulary_size, self.negatives = vocabulary_size, negatives
         self.weight = nn.Parameter(torch.randn(vocabulary_size, dim) / math.sqrt(dim))

@@ -27,6 +27,7 @@ class Highway(nn.Module):
     """A highway layer: a gated mix of the input and a ReLU transform of it."""
 
     def __init__(self, dim: int) -> None:
+        """Create the transform and the gate, which starts almost closed."""
         super().__init__()
         self.transform = _fan_in_linear(dim, dim)
         self.gate = _fan_in_linear(dim, dim)
@@ -42,6 +43,7 @@ class WordEncoder(nn.Module):
     """A character CNN with max pooling, followed by highway layers and a projection."""
 
     def __init__(self, architecture: Architecture, lowercase: bool = False) -> None:
+        """Create the character embeddings, convolutions, highway layers and projection."""
         super().__init__()
         self._lowercase = lowercase
         self.max_characters = architecture.max_characters
@@ -150,6 +152,7 @@ class WordTable(nn.Module):
     """The paper's ablation of layer 0: a word embedding table, in place of the character CNN."""
 
     def __init__(self, words: int, dim: int, ids: Callable[[Sequence[str]], list[int]]) -> None:
+        """Create a random vector for each word. `ids` maps words to their rows."""
         super().__init__()
         self._ids = ids
         self.weight = nn.Parameter(torch.randn(words, dim) * dim**-0.5)

@@ -16,6 +16,7 @@ class Backbone(Pretrained):
     """A frozen transformer that embeds a phrase without context."""
 
     def __init__(self, source: str) -> None:
+        """Name the pretrained encoder, and start an empty cache of phrase vectors."""
         super().__init__(source, lowercase=None, key="model.backbone")
         self._cache: dict[Phrase, Vectors] = {}
 

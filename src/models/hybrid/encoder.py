@@ -22,6 +22,7 @@ class WordNetwork(nn.Module):
     """Embeds a word as the sum of its hashed character n-grams' vectors, as fastText does."""
 
     def __init__(self, buckets: int, neighbours: int, dim: int) -> None:
+        """Create random vectors for the hashed n-grams, and for frequent words as contexts."""
         super().__init__()
         self.grams = nn.Parameter(_INITIAL_SCALE * torch.randn(buckets, dim))
         self.neighbours = nn.Parameter(_INITIAL_SCALE * torch.randn(neighbours, dim))
@@ -56,6 +57,7 @@ class Encoder(nn.Module):
     """
 
     def __init__(self, vocabularies: Vocabularies, buckets: int, dim: int) -> None:
+        """Create the word statistics and the n-gram network for the given vocabularies."""
         super().__init__()
         self.usage = WordStats(vocabularies)
         self.network = WordNetwork(buckets, min(_MAX_NEIGHBOURS, len(self.usage.ids)), dim)

@@ -39,6 +39,7 @@ class Hybrid(NeuralModel):
     training_settings = frozenset(HybridSettings.model_fields) - {"backbone", "dim", "buckets"}
 
     def __init__(self, **settings: object) -> None:
+        """Parse the settings, and name any backbone. The encoder is created by `build`."""
         super().__init__()
         self.settings = HybridSettings.parse(settings, "model")
         self._backbone = Backbone(self.settings.backbone) if self.settings.backbone else None

@@ -19,35 +19,6 @@ from medsyn.text.words import Phrase, plain_phrase
 _SIMILAR_TOPIC = 0.2
 
 
-class _PhraseScorer(Scorer):
-    """Scores the expanded phrases alone, with no weight on their notes."""
-
-    def __init__(
-        self,
-        expander: AbbreviationExpander,
-        phrases: PhrasePool,
-        keys: NDArray[np.int64],
-        columns: NDArray[np.int64],
-    ) -> None:
-        self._expander, self._phrases, self.columns = expander, phrases, columns
-        self._phrase_of, _, self._is_expanded = keys.T.copy()  # each (columns,)
-
-    def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
-        rows = self._phrases.scores(self._expander.expand(queries)).astype(np.float32)
-        return np.asarray(rows.take(self._phrase_of, axis=1))
-
-    def sense(self, mention: Mention) -> Phrase:
-        return self._expander.expand([mention])[0]
-
-    def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
-        sense, phrases = self.sense(query), self._phrase_of[columns]
-        why = self._phrases.explain(sense, phrases)
-        expanded = self._is_expanded[columns].astype(bool) | (sense != plain_phrase(query.text))
-        why[expanded] |= MatchFlags.ABBREVIATION
-        why[expanded & (phrases == self._phrases.ids.get(sense, -1))] = MatchFlags.ABBREVIATION
-        return why.astype(np.uint8)
-
-
 class HybridScorer(Scorer):
     """The phrases' score, plus terms for their notes' topics and for standing side by side.
 
@@ -74,8 +45,7 @@ class HybridScorer(Scorer):
             for mention, sense, phrase in zip(pool, senses, phrase_ids, strict=True)
         ]
         distinct, self.columns = np.unique(keys, axis=0, return_inverse=True)
-        self._phrase_of, self._note_of, _ = distinct.T.copy()  # each (columns,)
-        self._by_phrase = _PhraseScorer(self._expander, self._phrases, distinct, self.columns)
+        self._phrase_of, self._note_of, self._is_expanded = distinct.T.copy()  # each (columns,)
 
     def score(self, queries: Sequence[Mention]) -> NDArray[np.float32]:
         """Score queries against each column, by phrase similarity, adjacency and note topic."""
@@ -94,19 +64,17 @@ class HybridScorer(Scorer):
             row[:] = by_phrase[sense][self._phrase_of] + by_note[self._note_of]
         return scores
 
-    def for_phrases(self) -> Scorer:
-        return self._by_phrase
-
-    def sense(self, mention: Mention) -> Phrase:
-        return self._by_phrase.sense(mention)
-
     def explain(self, query: Mention, columns: NDArray[np.int64]) -> NDArray[np.uint8]:
         """Return `MatchFlags` bits for each of `columns`: why it matches the query, and how."""
-        why, notes = self._by_phrase.explain(query, columns), self._note_of[columns]
-        explained = self._adjacency.glossed.get(self._phrases.ids.get(self.sense(query), -1), ())
-        why[
-            (self._tfidf.similarities(query.note)[notes] >= _SIMILAR_TOPIC)
-            | (notes == self._tfidf.ids.get(query.note))
-            | np.isin(self._phrase_of[columns], list(explained))
-        ] |= np.uint8(MatchFlags.CONTEXT)
-        return why
+        [sense] = self._expander.expand([query])
+        own_phrase = self._phrases.ids.get(sense, -1)
+        phrases, notes = self._phrase_of[columns], self._note_of[columns]
+        why = self._phrases.explain(sense, phrases)
+        is_expanded = self._is_expanded[columns].astype(bool) | (sense != plain_phrase(query.text))
+        why[is_expanded] |= MatchFlags.ABBREVIATION
+        why[is_expanded & (phrases == own_phrase)] = MatchFlags.ABBREVIATION
+        has_same_topic = self._tfidf.similarities(query.note)[notes] >= _SIMILAR_TOPIC
+        is_same_note = notes == self._tfidf.ids.get(query.note)
+        is_glossed = np.isin(phrases, list(self._adjacency.glossed.get(own_phrase, ())))
+        why[has_same_topic | is_same_note | is_glossed] |= MatchFlags.CONTEXT
+        return why.astype(np.uint8)

@@ -29,6 +29,7 @@ class AdmissionLoader(Loader[AdmissionBatch]):
     """Shuffles the patients and cuts their admissions into batches of one size."""
 
     def __init__(self, histories: Sequence[Sequence[Admission]], size: int, seed: int) -> None:
+        """Keep the patients' lists of admissions, the batch size and the seed."""
         self._histories, self._size, self._seed = histories, size, seed
 
     def __len__(self) -> int:

@@ -48,6 +48,7 @@ class Med2vec(NeuralModel):
     training_settings = NeuralModel.training_settings | {"window", "l2", "batch_admissions"}
 
     def __init__(self, **settings: object) -> None:
+        """Parse the settings. The network is created later, by `build`."""
         super().__init__()
         self.settings = Med2vecSettings.parse(settings, "model")
 

@@ -21,6 +21,7 @@ from helpers import (
 from medsyn.data.records import Mention
 from medsyn.eval.ranking import rank_queries
 from medsyn.models.hybrid.encoder import info_nce_loss
+from medsyn.models.hybrid.expander import AbbreviationExpander
 from medsyn.models.hybrid.module import Hybrid
 from medsyn.models.hybrid.settings import Weights
 from medsyn.models.match_flags import MatchFlags
@@ -167,7 +168,8 @@ def test_only_abbreviations_are_spelled_out(model, sentence, sense):
         "congestive heart failure",
     ]
     pool = [marked(f"«{form}»", form) for form in forms]
-    assert " ".join(model.scorer(model.view(), pool).sense(marked(sentence))) == sense
+    expander = AbbreviationExpander(model.encoder, pool, is_enabled=True)
+    assert expander.expand([marked(sentence)]) == [tuple(sense.split())]
 
 
 def in_one_note(text):
