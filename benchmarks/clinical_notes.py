@@ -21,12 +21,12 @@ import numpy as np
 
 from medsyn.api.hybrid import train_hybrid
 from medsyn.api.notes import note_files
-from medsyn.cli.fit_judge import course_for
+from medsyn.cli.fit_judge import training_set_for
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles
 from medsyn.lexicon.building.build import write_index
 from medsyn.lexicon.building.earlier import EarlierBuild
-from medsyn.lexicon.fitting.fit import Course, fit_judge
+from medsyn.lexicon.fitting.fit import TrainingSet, fit_judge
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.records import Candidate, Link
 from medsyn.lexicon.scoring.judge import Judge
@@ -74,7 +74,7 @@ class Bench:
             "no pretrained encoder": ([], "none"),
         }
         self.prepared, self.fold_judge = lru_cache(1)(self._prepared), cache(self._fold_judge)
-        self.course = cache(self._course)
+        self.training_set = cache(self._training_set)
 
     def files(self, name: str) -> DataFiles:
         return note_files([self.notes / f"{name}.jsonl.gz"])
@@ -114,14 +114,14 @@ class Bench:
         notes = shards.notes(shards.even_sample(TRAINING_CHARACTERS))
         return shards, train_hybrid(notes, backbone, self.out / f"{name} training")
 
-    def _course(self) -> Course:
+    def _training_set(self) -> TrainingSet:
         key = self.notes / "mtsamples.key.jsonl"
-        return course_for(self.files("mtsamples"), None, self.more, key, [])
+        return training_set_for(self.files("mtsamples"), None, self.more, key, [])
 
     def _fold_judge(self, fold: int) -> Judge:
         if not (path := self.out / f"judge {fold}.safetensors").exists():
             seeds = [line["seed"] for line in self.key("mtsamples")]
-            fit_judge(self.course(), held_out=seeds[fold::FOLDS]).save(path)
+            fit_judge(self.training_set(), held_out=seeds[fold::FOLDS]).save(path)
         return Judge.load(path)
 
 

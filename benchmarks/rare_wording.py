@@ -20,7 +20,7 @@ from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.records import Note
 from medsyn.lexicon.building.build import write_index
 from medsyn.lexicon.counting.words import Words
-from medsyn.lexicon.fitting.planting import Plant, clipping, misspelling, planted
+from medsyn.lexicon.fitting.planting import SyntheticVariant, clipping, misspelling, plant_variants
 from medsyn.lexicon.fitting.synsets import is_withheld, read_synsets, withheld_bags
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.scoring.judge import Judge
@@ -38,16 +38,16 @@ PLANTS, TOP = 100, 10
 LEAST_NOTES, SHORTEST_WORD = 10, 8
 
 
-def choose(notes: Sequence[Note], medical: set[str]) -> list[Plant]:
+def choose(notes: Sequence[Note], medical: set[str]) -> list[SyntheticVariant]:
     """Half misspellings and half clippings, of frequent words that a vocabulary names."""
     words, chance = Words(Shards.of(notes)).singles, random.Random(100)
     terms = [w for w in sorted(words) if words[w] >= LEAST_NOTES and len(w) >= SHORTEST_WORD]
     terms = [term for term in terms if term.isalpha() and bag_of(term) in medical]
-    plants: dict[str, Plant] = {}
+    plants: dict[str, SyntheticVariant] = {}
     for term in chance.sample(terms, len(terms)):
         variant = (misspelling, clipping)[len(plants) % 2]([term], chance)
         if variant not in words and len(plants) < PLANTS:
-            plants.setdefault(variant, Plant(term, variant, 0))
+            plants.setdefault(variant, SyntheticVariant(term, variant, 0))
     return list(plants.values())
 
 
@@ -90,7 +90,7 @@ def main(notes_path: str, out: str) -> None:
     notes = list(TrainingNotes(files, []).notes(files.new_stats()))
     names = (e.text for each in vocabularies for e in each.entries() if isinstance(e, Name))
     plants, synsets = choose(notes, set(map(bag_of, names))), read_synsets(vocabularies)
-    notes, withheld = list(planted(notes, plants)), withheld_bags(synsets)
+    notes, withheld = list(plant_variants(notes, plants)), withheld_bags(synsets)
     options = BuildOptions([without(each, withheld) for each in vocabularies], Judge.load())
     with workspace(path := Path(out) / "index") as unfinished:
         write_index(path, Shards.of(notes), train_hybrid(notes, None, unfinished), options)

@@ -38,28 +38,33 @@ def fit_judge(
     category: list[str],
     force: bool,
 ) -> None:
+    """Run `medsyn fit-judge`: fit a judge to the notes and the given labels, and save it."""
     with claimed(out):
         require_file(out, lambda _: _is_judge(out), "a judge", force)
         files = note_files(notes, encoding, parse_columns(column), category)
         require_backbone(backbone)
-        fit.fit_judge(course_for(files, backbone, vocabulary, key, decisions)).save(out)
+        fit.fit_judge(training_set_for(files, backbone, vocabulary, key, decisions)).save(out)
     print(f"Wrote {out}. Use it with `medsyn build --judge`.")
 
 
 def _is_judge(path: Path) -> bool:
+    """Return whether the file loads as a judge, and so may be overwritten."""
     with suppress(UserError):
         return bool(Judge.load(path))
     return False
 
 
-def course_for(
+def training_set_for(
     files: DataFiles,
     backbone: str | None,
     vocabulary: list[str],
     key: Path | None,
     indexes: list[Path],
-) -> fit.Course:
-    """The judge learns to do with all the vocabularies, with the default set, and with none."""
+) -> fit.TrainingSet:
+    """Read the vocabularies, key, review decisions and notes, and make a judge's training set.
+
+    The judge learns to work with all the vocabularies, with the default set, and with none.
+    """
     fullest = choose_vocabularies(vocabulary)
     default = choose_vocabularies([flag for flag in vocabulary if flag.lower() == "none"])
     choices = list({len(each): each for each in (fullest, default, [])}.values())
@@ -74,6 +79,7 @@ def course_for(
     with TemporaryDirectory() as scratch:
 
         def train(changed: Sequence[Note]) -> Model:
+            """Train a hybrid model on an altered copy of the notes, in a temporary folder."""
             return train_hybrid(changed, backbone, Path(mkdtemp(dir=scratch)))
 
-        return fit.prepare(notes, train, choices, seeds, groups)
+        return fit.build_training_set(notes, train, choices, seeds, groups)

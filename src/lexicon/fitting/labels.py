@@ -1,13 +1,14 @@
-"""Labels pairs of lemmas: by a key, by reviewers' decisions, by planting and by vocabularies."""
+"""Labels pairs of lemmas: by a key, reviewers' decisions, synthetic variants and vocabularies."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from medsyn.lexicon.abbreviations.meanings import looks_like_a_word
-from medsyn.lexicon.fitting.planting import Plant
+from medsyn.lexicon.fitting.key import Seed
+from medsyn.lexicon.fitting.planting import SyntheticVariant
 from medsyn.lexicon.scoring.features.concepts import Concepts
 from medsyn.lexicon.scoring.reviewed import Decided
 from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemmas, Rows
@@ -20,101 +21,113 @@ _USUAL_SENSE, _UNUSUAL_SENSE = 0.3, 0.02
 _SOLE_SENSE = 0.85  # the label of the only sense that is listed for an acronym
 
 
-class Seed(NamedTuple):
-    """A line of a key: a term with all its synonyms in the notes."""
-
-    seed: str
-    synonyms: Sequence[str]
-    close: Sequence[str] = ()
-
-
 class Label(NamedTuple):
-    """How far the lemma in `row` and the other of a pair are synonyms, from 0 to 1."""
+    """The label of a pair that the lemma in `row` is in, from 0 (no synonyms) to 1."""
 
     row: int
     pair: int
     value: float
 
 
-class Neighbours:
+class PairLookup:
     """Looks up the pairs that a lemma is in."""
 
     def __init__(self, lemmas: Lemmas, pairs: Rows) -> None:
+        """Sort the pairs by lemma, so that any lemma's pairs can be looked up."""
         self.lemmas, self.pairs = lemmas, pairs
         self._order = np.argsort(pairs.ravel(), kind="stable")
         self._starts = np.searchsorted(pairs.ravel()[self._order], np.arange(len(lemmas) + 1))
 
     def of(self, row: int, unseen_too: bool = False) -> Iterator[tuple[int, int]]:
-        """Each pair's index and other row, as a rule only where the notes have that other lemma."""
+        """Yield the index and the other lemma of each candidate pair that a lemma is in.
+
+        Unless `unseen_too`, pairs whose other lemma is in no note are skipped.
+        """
         for place in self._order[self._starts[row] : self._starts[row + 1]].tolist():
             if self.lemmas.notes[other := int(self.pairs[place // 2, 1 - place % 2])] or unseen_too:
                 yield place // 2, other
 
 
 def by_key(
-    near: Neighbours, seeds: Iterable[Seed], made_up: set[int], table: Table
+    lookup: PairLookup, seeds: Iterable[Seed], made_up: set[int], table: Table
 ) -> Iterator[Label]:
-    """What a key omits is wrong, but for rare long and short forms, which keys overlook."""
-    lemmas, find = near.lemmas, near.lemmas.find
+    """Label each seed's pairs from a key: 1 for its synonyms, 0.3 for close terms, else 0.
+
+    Synthetic variants get no label. Nor do rare listed long and short forms that the key omits,
+    since keys overlook them.
+    """
+    lemmas, find = lookup.lemmas, lookup.lemmas.find
 
     def is_overlooked(row: int, other: int) -> bool:
+        """Return whether `other` is rare, and listed as a long or short form of `row`."""
         is_listed = (
             lemmas.bags[other] in table.listed[row] or lemmas.bags[row] in table.listed[other]
         )
         return is_listed and lemmas.notes[other] < FREQUENT_NOTES
 
-    for seed, synonyms, close in seeds:
-        values = dict.fromkeys(map(find, close), _CLOSE) | dict.fromkeys(map(find, synonyms), 1)
-        if (row := find(seed)) is not None:
-            for pair, other in near.of(row):
+    for line in seeds:
+        values = dict.fromkeys(map(find, line.close), _CLOSE)
+        values |= dict.fromkeys(map(find, line.synonyms), 1)
+        if (row := find(line.seed)) is not None:
+            for pair, other in lookup.of(row):
                 if other not in made_up and (other in values or not is_overlooked(row, other)):
                     yield Label(row, pair, values.get(other, 0))
 
 
-def by_decisions(near: Neighbours, decided: Decided) -> Iterator[Label]:
+def by_decisions(lookup: PairLookup, decided: Decided) -> Iterator[Label]:
+    """Label each pair that reviewers decided: 1 if they accepted it as a synonym, and else 0."""
     for (row, term), relation in zip(decided.pairs.tolist(), decided.relations, strict=True):
-        yield from (Label(row, pair, not relation) for pair, other in near.of(row) if other == term)
+        yield from (
+            Label(row, pair, not relation) for pair, other in lookup.of(row) if other == term
+        )
 
 
-def by_planting(near: Neighbours, plants: Iterable[Plant], table: Table) -> Iterator[Label]:
-    """A variant means its term and nothing else. That term's own likely synonyms are left out."""
+def by_variants(
+    lookup: PairLookup, variants: Iterable[SyntheticVariant], table: Table
+) -> Iterator[Label]:
+    """Label each synthetic variant's pairs: 1 with its original term, and 0 with any other.
+
+    A lemma that is so like the original that it may be a synonym gets no label.
+    """
     meaning = table.spaces.meaning
-    for plant in plants:
-        term, row = near.lemmas.find(plant.term), near.lemmas.find(plant.variant)
+    for synthetic in variants:
+        term, row = lookup.lemmas.find(synthetic.term), lookup.lemmas.find(synthetic.variant)
         if row is None or term is None:
             continue
-        for pair, other in near.of(row, unseen_too=True):
+        for pair, other in lookup.of(row, unseen_too=True):
             if other == term or meaning[term] @ meaning[other] < _PERHAPS_SYNONYM:
                 yield Label(row, pair, other == term)
 
 
 def by_vocabulary(
-    near: Neighbours, table: Table, unused: set[int], is_complete: bool = False
+    lookup: PairLookup, table: Table, unused: set[int], is_complete: bool = False
 ) -> Iterator[Label]:
-    """Names of one concept, names of two, and abbreviations in their usual senses.
+    """Label pairs from vocabularies: 1 for names of one concept, and 0 for names of two.
 
-    `table` has the knowledge that labels; the pairs' features may have been made without it. If
-    it `is_complete`, then what it does not list and is not very alike counts as wrong.
+    Listed abbreviations are labelled too. `table` has the knowledge that labels; the pairs'
+    features may have been made without it. If it `is_complete`, then what it does not list and is
+    not very alike counts as wrong.
     """
-    found, meaning = Concepts(table).features(near.pairs), table.spaces.meaning
+    found, meaning = Concepts(table).features(lookup.pairs), table.spaces.meaning
     is_same, is_loose = found["same_concept"] > 0, found["same_concept_loosely"] > 0
     is_different = (found["different_concepts"] + found["different_drugs"] > 0) & ~is_loose
     named = np.intersect1d(np.flatnonzero(np.diff(table.exact.indptr)), table.lemmas.frequent)
     rows = sorted(set(named.tolist()) - unused)
     for row in random.Random(0).sample(rows, min(len(rows), _VOCABULARY_SEEDS)):
-        for pair, other in near.of(row):
+        for pair, other in lookup.of(row):
             is_unlike = is_complete and meaning[row] @ meaning[other] < _PERHAPS_SYNONYM
             if other not in unused and (is_same[pair] or is_different[pair] or is_unlike):
                 yield Label(row, pair, bool(is_same[pair]))
     for row, senses in enumerate(table.listed):
         if senses and row not in unused and table.lemmas.notes[row]:
-            yield from _by_listing(near, row, table, unused)
+            yield from _by_listing(lookup, row, table, unused)
 
 
-def _by_listing(near: Neighbours, row: int, table: Table, unused: set[int]) -> Iterator[Label]:
+def _by_listing(lookup: PairLookup, row: int, table: Table, unused: set[int]) -> Iterator[Label]:
+    """Label an abbreviation's pairs: 1 for its usual senses, 0 for terms unlike any sense."""
     senses, lemmas, meaning = table.listed[row], table.lemmas, table.spaces.meaning
     longs = [long for bag in senses for long in lemmas.by_bag.get(bag, ())]
-    for pair, other in near.of(row):
+    for pair, other in lookup.of(row):
         if other in unused:
             continue
         if listing := senses.get(lemmas.bags[other]):
@@ -124,19 +137,23 @@ def _by_listing(near: Neighbours, row: int, table: Table, unused: set[int]) -> I
             yield Label(row, pair, 0)
 
 
-def by_shares(near: Neighbours, table: Table, knowing: Table, unused: set[int]) -> Iterator[Label]:
-    """The senses that `table` lists, by how clinicians use them according to `knowing`.
+def by_shares(
+    lookup: PairLookup, table: Table, informed: Table, unused: set[int]
+) -> Iterator[Label]:
+    """Label the listed senses of abbreviations by how often clinicians mean each.
 
-    Lists are full of senses that notes never mean, such as a scoring system for "mild".
+    A usual sense gets 1. A very rare one gets 0, as does an acronym's sense for an ordinary word:
+    lists are full of senses that notes never mean, such as a scoring system for "mild". `table`
+    lists the senses, and `informed` has their shares.
     """
     lemmas, meaning = table.lemmas, table.spaces.meaning
     for row, senses in enumerate(table.listed):
         if not senses or lemmas.notes[row] < 2 or row in unused:
             continue
-        lemma, shares = lemmas.rows[row], {b: e.share for b, e in knowing.listed[row].items()}
+        lemma, shares = lemmas.rows[row], {b: e.share for b, e in informed.listed[row].items()}
         usual = [bag for bag, share in shares.items() if (share or 0) >= _USUAL_SENSE]
         longs = [long for bag in usual for long in lemmas.by_bag.get(bag, ())]
-        for pair, other in near.of(row, unseen_too=True):
+        for pair, other in lookup.of(row, unseen_too=True):
             if (bag := lemmas.bags[other]) not in senses or other in unused:
                 continue
             if bag in usual:

@@ -1,4 +1,4 @@
-"""Plants made-up shorthand and misspellings in notes, which gives pairs with known answers."""
+"""Plants synthetic shorthand and misspellings in notes, which gives pairs with known answers."""
 
 import random
 import re
@@ -25,126 +25,135 @@ _MARKS = re.compile(r"(?:,| and| of|(?<=[a-m])\.)(?= )")
 _LINKS = re.compile(r",? (?:and|or) |, ")
 
 
-class Plant(NamedTuple):
+class SyntheticVariant(NamedTuple):
     """A variant that takes the place of a term in some of its notes."""
 
     term: str
     variant: str
     share: float
-    """Of the term's occurrences. 0 is one of them, and at 1 the notes no longer have the term."""
+    """The share of the term's occurrences to replace. Even at 0, the first is replaced."""
     is_real: bool = False
     """Whether it is a short form that clinicians use."""
 
 
-def misspelling(words: list[str], chance: random.Random) -> str:
-    def misspell(word: str) -> str:
-        at = chance.randrange(1, len(word) - 1)
-        head, letter, tail = word[:at], word[at], word[at + 1 :]
-        other = chance.choice(_VOWELS if letter in _VOWELS else _LETTERS)
-        edits = [tail, other + tail, tail[0] + letter + tail[1:], letter * 2 + tail]
-        return head + chance.choice(edits)
+def misspelling(words: list[str], rng: random.Random) -> str:
+    """Return the term with a random typo in its longest word, and sometimes a second typo."""
 
-    once = _in_longest(words, misspell).split()
-    if chance.random() < _TWICE and len(word := chance.choice(once)) > 4:
+    def misspell(word: str) -> str:
+        """Delete, replace, swap or double one random inner letter of the word."""
+        at = rng.randrange(1, len(word) - 1)
+        head, letter, tail = word[:at], word[at], word[at + 1 :]
+        other = rng.choice(_VOWELS if letter in _VOWELS else _LETTERS)
+        edits = [tail, other + tail, tail[0] + letter + tail[1:], letter * 2 + tail]
+        return head + rng.choice(edits)
+
+    once = _change_longest(words, misspell).split()
+    if rng.random() < _TWICE and len(word := rng.choice(once)) > 4:
         once[once.index(word)] = misspell(word)
     return " ".join(once)
 
 
-def clipping(words: list[str], chance: random.Random) -> str:
-    """As "abdo pain" and "alk phos" are made."""
+def clipping(words: list[str], rng: random.Random) -> str:
+    """Return the term with its longest word, or every long word, cut short, as in "abdo pain"."""
 
     def clip(word: str) -> str:
-        return word[: chance.randint(3, min(6, len(word) - 3))] if len(word) > 5 else word
+        """Cut a word of more than five letters to its first three to six."""
+        return word[: rng.randint(3, min(6, len(word) - 3))] if len(word) > 5 else word
 
-    return " ".join(map(clip, words)) if chance.random() < 0.2 else _in_longest(words, clip)
+    return " ".join(map(clip, words)) if rng.random() < 0.2 else _change_longest(words, clip)
 
 
-def contraction(words: list[str], chance: random.Random) -> str:
-    """As "mgmt", "appt" and "abx" are made."""
+def contraction(words: list[str], rng: random.Random) -> str:
+    """Return the term with its longest word contracted to a few letters, as in "mgmt" or "abx"."""
 
     def contract(word: str) -> str:
+        """Keep a word's first letter, up to two inner consonants, and its last letter or an "x"."""
         inner = [letter for letter in word[1:-1] if letter not in _VOWELS]
-        kept = sorted(chance.sample(range(len(inner)), min(len(inner), chance.randint(0, 2))))
-        return word[0] + "".join(inner[at] for at in kept) + chance.choice([word[-1]] * 2 + ["x"])
+        kept = sorted(rng.sample(range(len(inner)), min(len(inner), rng.randint(0, 2))))
+        return word[0] + "".join(inner[at] for at in kept) + rng.choice([word[-1]] * 2 + ["x"])
 
-    return _in_longest(words, contract)
+    return _change_longest(words, contract)
 
 
-def acronym(words: list[str], chance: random.Random) -> str:
-    """As "SOB", "htn", "f/u" and "NG tube" are made."""
-    tail = words[-1:] if len(words) > 2 and chance.random() < 0.15 else []
+def acronym(words: list[str], rng: random.Random) -> str:
+    """Return a random acronym of the term, such as "SOB", "htn", "f/u" or "NG tube"."""
+    tail = words[-1:] if len(words) > 2 and rng.random() < 0.15 else []
     letters = ""
     for word in words[: len(words) - len(tail)]:
-        if not is_filler(word) or chance.random() < 0.5:
+        if not is_filler(word) or rng.random() < 0.5:
             inner = [letter for letter in word[2:-1] if letter not in _VOWELS]
-            more = 2 if len(words) == 1 else chance.random() < 0.2 * (len(word) > 8)
-            kept = sorted(chance.sample(range(len(inner)), min(len(inner), more)))
+            more = 2 if len(words) == 1 else rng.random() < 0.2 * (len(word) > 8)
+            kept = sorted(rng.sample(range(len(inner)), min(len(inner), more)))
             letters += word[0] + "".join(inner[at] for at in kept)
-    if len(letters) == 2 and chance.random() < 0.3:
+    if len(letters) == 2 and rng.random() < 0.3:
         letters = "/".join(letters)
-    return " ".join([letters.upper() if chance.random() < _IN_CAPITALS else letters, *tail])
+    return " ".join([letters.upper() if rng.random() < _IN_CAPITALS else letters, *tail])
 
 
-def choose_plants(
+def choose_variants(
     notes: Sequence[Note],
     spare: Iterable[str],
     shares: Sequence[float],
     listed: Mapping[str, str] = {},
     seed: int = 0,
-) -> list[Plant]:
-    """Variants for the frequent terms but those in `spare`, each with one of `shares`.
+) -> list[SyntheticVariant]:
+    """Choose a synthetic variant for some of the notes' frequent terms, apart from `spare`.
 
-    A term gets its short form if that is `listed`, and else perhaps a new one that the notes lack.
+    A term gets its real short form if that is `listed`, and else perhaps a made-up one that the
+    notes lack. Each variant is to replace one of `shares` of its term's occurrences.
     """
-    written, chance = Words(Shards.of(notes)), random.Random(seed)
+    written, rng = Words(Shards.of(notes)), random.Random(seed)
     taken = {part for word in written.words for part in (word, *re.split("[-/]", word))}
     spared = {word for text in spare for word in text.casefold().split()}
-    plants, used = [], set[str]()
+    variants, used = [], set[str]()
     for rank, term in enumerate(Mined(written, _LEAST_NOTES)):
-        words, share = term.split(), chance.choice(shares)
-        is_drawn = chance.random() < (_SHARE_OF_COMMONEST if rank < _COMMONEST else _SHARE_PLANTED)
+        words, share = term.split(), rng.choice(shares)
+        is_drawn = rng.random() < (_SHARE_OF_COMMONEST if rank < _COMMONEST else _SHARE_PLANTED)
         if spared.issuperset(words) or not all(map(str.isalpha, words)):
             continue
         if (short := listed.get(term)) and short not in used | spared:
             used.add(short)
             taken.add(short)
-            is_acronym = len(words) > 1 and chance.random() < _IN_CAPITALS
-            plants.append(Plant(term, short.upper() if is_acronym else short, share, True))
+            is_acronym = len(words) > 1 and rng.random() < _IN_CAPITALS
+            variant = short.upper() if is_acronym else short
+            variants.append(SyntheticVariant(term, variant, share, is_real=True))
         elif max(map(len, words)) >= _SHORTEST_WORD and is_drawn:
             weights = (2, 3, 2, 1) if len(words) == 1 else (1, 2, 0.5, 6)
-            [make] = chance.choices([misspelling, clipping, contraction, acronym], weights)
-            variant = make(words, chance)
+            [make] = rng.choices([misspelling, clipping, contraction, acronym], weights)
+            variant = make(words, rng)
             if new := set(variant.casefold().split()) - taken:
                 taken |= new
-                plants.append(Plant(term, variant, share * (make is not misspelling)))
-    return plants
+                is_typo = make is misspelling  # which goes in only once
+                variants.append(SyntheticVariant(term, variant, 0 if is_typo else share))
+    return variants
 
 
-def planted(notes: Iterable[Note], plants: Sequence[Plant]) -> Iterator[Note]:
-    """The notes, with each variant in about its share of the places that have the term.
+def plant_variants(notes: Iterable[Note], variants: Sequence[SyntheticVariant]) -> Iterator[Note]:
+    """Yield the notes with each variant in place of about its share of its term's occurrences.
 
-    Some variants go by the note, and some by chance. Others go by the word before them, as
-    shorthand does that belongs to set phrases, and so share few contexts with their term.
+    The first occurrence is always replaced. The rest are drawn by note, by position, or by the word
+    before them, as for shorthand that belongs to set phrases and so shares few contexts with its
+    term.
     """
     notes, seen = list(notes), set[str]()
-    found = Matcher([plant.term for plant in plants]).find(Batch(note.text for note in notes))
+    found = Matcher([each.term for each in variants]).find(Batch(note.text for note in notes))
     for number, (note, matches) in enumerate(zip(notes, found, strict=True)):
         edits: list[Edit] = []
         longest = {match.start: match for match in matches}  # the longer of two comes later
         for term, start, end in longest.values():
             if edits and start < edits[-1].end:
                 continue
-            plant, word_before = plants[term], note.text[:start].rsplit(maxsplit=1)[-1:]
-            place = (number, (number, start), word_before)[len(plant.term) % 3]
-            draw = random.Random(f"{place} {plant.term}").random()
-            if draw < plant.share or plant.term not in seen:
-                edits.append(Edit(start, end, plant.variant))
-            seen.add(plant.term)
+            chosen, word_before = variants[term], note.text[:start].rsplit(maxsplit=1)[-1:]
+            place = (number, (number, start), word_before)[len(chosen.term) % 3]
+            draw = random.Random(f"{place} {chosen.term}").random()
+            if draw < chosen.share or chosen.term not in seen:
+                edits.append(Edit(start, end, chosen.variant))
+            seen.add(chosen.term)
         yield replace(note, text=Rewrite(note.text, edits).text)
 
 
 def telegraphic(note: Note) -> Note:
-    """The note without articles, pronouns and auxiliary verbs.
+    """Return the note in a telegraphic style, without articles, pronouns and auxiliary verbs.
 
     In a third of the notes, lists and sentences also run on without their marks, and in another
     third, lists are joined by slashes.
@@ -154,6 +163,7 @@ def telegraphic(note: Note) -> Note:
     return replace(note, text=styles[len(text) % len(styles)])
 
 
-def _in_longest(words: list[str], change: Callable[[str], str]) -> str:
+def _change_longest(words: list[str], change: Callable[[str], str]) -> str:
+    """Apply `change` to the longest of the words, and join them all with spaces."""
     longest = max(words, key=len)
     return " ".join(change(word) if word == longest else word for word in words)

@@ -13,20 +13,22 @@ _PLAIN_SHORT_FORM = re.compile("[A-Za-z]{2,6}|[a-z]/[a-z]")
 
 
 def read_synsets(vocabularies: Iterable[Vocabulary]) -> list[Synset]:
+    """Group the vocabularies' names by concept, leaving out drugs."""
     return synsets_of(vocabularies, lambda name: name.type != "drug")
 
 
 def is_withheld(code: str) -> bool:
+    """Return whether a code is in the fifth of HPO that is kept out of fitting, for testing."""
     return code.startswith("HP:") and zlib.crc32(code.encode()) % 5 == 0
 
 
 def withheld_bags(synsets: Iterable[Synset]) -> set[str]:
-    """The names that no fitting may use, in whichever vocabulary they stand."""
+    """Return the normalised names of the withheld concepts, which no fitting may use."""
     return {bag_of(name.text) for each in synsets if is_withheld(each.code) for name in each.names}
 
 
 def usual_short_forms(vocabularies: Iterable[Vocabulary]) -> dict[str, str]:
-    """For each listed long form, a short form of which it is the only or the usual sense."""
+    """Map each listed long form to a short form of which it is the only or the usual sense."""
     senses: dict[str, dict[str, float]] = defaultdict(dict)
     for entry in (entry for vocabulary in vocabularies for entry in vocabulary.entries()):
         if isinstance(entry, Abbreviation) and _PLAIN_SHORT_FORM.fullmatch(entry.short):

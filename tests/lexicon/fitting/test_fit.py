@@ -56,8 +56,10 @@ def test_a_planted_variant_starts_as_its_term_does(name):
 
 @pytest.mark.parametrize(("share", "notes"), [(0, 1), (1, 9)])
 def test_a_variant_goes_into_its_share_of_the_notes(share, notes):
-    plant = planting.Plant("heart failure", "HF", share)
-    copy = planting.planted([Note(str(n), "Heart failure; heart.") for n in range(9)], [plant])
+    plant = planting.SyntheticVariant("heart failure", "HF", share)
+    copy = planting.plant_variants(
+        [Note(str(n), "Heart failure; heart.") for n in range(9)], [plant]
+    )
     assert [note.text for note in copy].count("HF; heart.") == notes
 
 

@@ -17,8 +17,9 @@ from medsyn.lexicon.building.tabulate import tabulate_anew
 from medsyn.lexicon.building.terms import find_terms
 from medsyn.lexicon.concepts import Group
 from medsyn.lexicon.fitting import labels
-from medsyn.lexicon.fitting.labels import Neighbours, Seed
-from medsyn.lexicon.fitting.planting import Plant
+from medsyn.lexicon.fitting.key import Seed
+from medsyn.lexicon.fitting.labels import PairLookup
+from medsyn.lexicon.fitting.planting import SyntheticVariant
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
@@ -39,15 +40,15 @@ from medsyn.terminology.records import Vocabulary
 
 _BLOCK = 20_000
 _UNSEEN_WEIGHT, _OTHER_ENCODER_WEIGHT, _SHORTHAND_WEIGHT = 0.3, 0.5, 0.6
-_USUAL_NOTES = 10  # a planted form in more counts more, since real shorthand is common
-_UNSEEN_EVERY = 3  # of the rows that no key labels
+_USUAL_NOTES = 10  # a variant in more notes than this weighs more: real shorthand is common
+_UNSEEN_EVERY = 3  # every third lemma is also shown as unseen, and all that a key labels
 
 
 class Source(IntEnum):
-    """Where a label comes from. The first sets the calibration."""
+    """Where a label comes from. The judge is calibrated for the first."""
 
     KEY = 0
-    """Or, without a key, the vocabularies taken as one."""
+    """A key of known synonyms or, without one, all the vocabularies together."""
     DECISIONS = 1
     PLANTED = 2
     VOCABULARY = 3
@@ -58,10 +59,10 @@ class Source(IntEnum):
 _WEIGHTS = np.array([1, 3, 0.1, 0.1, 0.4], dtype=np.float32)
 
 
-class Material(NamedTuple):
-    """What there is to learn from, beside the notes."""
+class LabelSources(NamedTuple):
+    """What there is to take labels from, apart from the vocabularies."""
 
-    plants: Sequence[Plant]
+    variants: Sequence[SyntheticVariant]
     seeds: Sequence[Seed]
     groups: Sequence[Group]
     withheld: set[str]
@@ -70,8 +71,8 @@ class Material(NamedTuple):
     """Whether the notes are mostly planted, and so stand for a site that writes shorthand."""
 
 
-class Lesson(NamedTuple):
-    """All candidate pairs under one condition, and the examples among them."""
+class LabelledPairs(NamedTuple):
+    """All candidate pairs under one condition, and the labelled examples among them."""
 
     lemmas: Lemmas
     pairs: Rows
@@ -84,83 +85,99 @@ class Lesson(NamedTuple):
     sources: Rows
 
 
-def lessons(
+def label_pairs(
     notes: Sequence[Note],
     choices: Sequence[Sequence[Vocabulary]],
     model: Model,
     projection: Projection,
-    material: Material,
-) -> Iterator[Lesson]:
-    """`choices` of vocabularies start with the fullest, which labels the pairs of an empty one."""
+    known: LabelSources,
+) -> Iterator[LabelledPairs]:
+    """Yield the notes' candidate pairs with features and labels, for each choice of vocabularies.
+
+    `choices` start with the fullest, which also labels the pairs of the others. Unless the notes
+    are shorthand, one choice is repeated as if there were no pretrained encoder.
+    """
     fullest: Knowledge | None = None
     shards = Shards.of(notes)
     for number, vocabularies in enumerate(choices):
         found = find_terms(shards, vocabularies)
         table, contexts, _ = tabulate_anew(found, model, projection)
         fullest = fullest or table.knowledge
-        decided = decided_pairs(material.groups, table.lemmas)
+        decided = decided_pairs(known.groups, table.lemmas)
         pairs = distinct(
             np.vstack([find_candidates(table, found.alternatives, contexts.rows), decided.pairs]),
             table.lemmas,
         )
-        near = Neighbours(table.lemmas, pairs)
+        lookup = PairLookup(table.lemmas, pairs)
         labelled = [
-            (Source.DECISIONS, labels.by_decisions(near, decided)),
-            *_labelled(near, table, fullest, material),
+            (Source.DECISIONS, labels.by_decisions(lookup, decided)),
+            *_labels_by_source(lookup, table, fullest, known),
         ]
         rows = [(*label, source) for source, some in labelled for label in some]
         examples = np.array(rows, dtype=np.float64).reshape(-1, 4)
-        yield _lesson(table, pairs, examples, _SHORTHAND_WEIGHT if material.is_shorthand else 1)
-        if number == max(0, len(choices) - 2) and not material.is_shorthand:
+        yield _with_features(table, pairs, examples, _SHORTHAND_WEIGHT if known.is_shorthand else 1)
+        if number == max(0, len(choices) - 2) and not known.is_shorthand:
             usage = table.spaces.usage
             spaces = replace(contexts, fitted=Fitted()).spaces(usage, usage)
             axes = spaces.axes(table.lemmas.frequent)
             other = replace(table, spaces=spaces, axes=axes, has_own_encoder=False)
-            yield _lesson(other, pairs, examples, _OTHER_ENCODER_WEIGHT)
+            yield _with_features(other, pairs, examples, _OTHER_ENCODER_WEIGHT)
 
 
-def _labelled(
-    near: Neighbours, table: Table, fullest: Knowledge, material: Material
+def _labels_by_source(
+    lookup: PairLookup, table: Table, fullest: Knowledge, known: LabelSources
 ) -> Iterator[tuple[Source, Iterator[labels.Label]]]:
-    lemmas, (plants, seeds, _, withheld, is_shorthand) = table.lemmas, material
+    """Yield the labels that the key, the synthetic variants and the vocabularies each give.
+
+    Each batch of labels comes with its `Source`.
+    """
+    lemmas, variants, seeds = table.lemmas, known.variants, known.seeds
     keyed = {lemmas.find(text) for each in seeds for text in (each.seed, *each.synonyms)}
-    words = {w for p in plants for w in set(p.variant.casefold().split()) - set(p.term.split())}
+    words = {w for p in variants for w in set(p.variant.casefold().split()) - set(p.term.split())}
     texts = enumerate(lemma.text.casefold().split() for lemma in lemmas.rows)
     made_up = {row for row, text in texts if not words.isdisjoint(text) and row not in keyed}
-    unused = {row for row, bag in enumerate(lemmas.bags) if bag in withheld or row in keyed}
-    knowing = replace(table, knowledge=fullest)
-    yield Source.KEY, labels.by_key(near, seeds, made_up, knowing)
-    yield Source.PLANTED, labels.by_planting(near, [p for p in plants if not p.is_real], table)
-    yield Source.SHORTHAND, labels.by_planting(near, [p for p in plants if p.is_real], table)
-    yield Source.SHORTHAND, labels.by_shares(near, table, knowing, unused | made_up)
+    unused = {row for row, bag in enumerate(lemmas.bags) if bag in known.withheld}
+    unused |= made_up | {row for row in keyed if row is not None}
+    informed = replace(table, knowledge=fullest)
+    yield Source.KEY, labels.by_key(lookup, seeds, made_up, informed)
+    yield Source.PLANTED, labels.by_variants(lookup, [p for p in variants if not p.is_real], table)
+    yield Source.SHORTHAND, labels.by_variants(lookup, [p for p in variants if p.is_real], table)
+    yield Source.SHORTHAND, labels.by_shares(lookup, table, informed, unused)
     if not seeds:
-        yield Source.KEY, labels.by_vocabulary(near, knowing, unused | made_up, is_complete=True)
-    elif not table.knowledge.concepts and not is_shorthand:
-        yield Source.VOCABULARY, labels.by_vocabulary(near, knowing, unused | made_up)
+        yield Source.KEY, labels.by_vocabulary(lookup, informed, unused, is_complete=True)
+    elif not table.knowledge.concepts and not known.is_shorthand:
+        yield Source.VOCABULARY, labels.by_vocabulary(lookup, informed, unused)
 
 
-def _lesson(table: Table, pairs: Rows, examples: NDArray[np.float64], weight: float) -> Lesson:
-    """`examples` has a row for each `Label`, with its source. Some are repeated as if unseen."""
+def _with_features(
+    table: Table, pairs: Rows, examples: NDArray[np.float64], weight: float
+) -> LabelledPairs:
+    """Compute the candidate pairs' features and the labels' weights, as `LabelledPairs`.
+
+    `examples` has a row for each `Label`, with its source. Some are repeated at a lower weight,
+    with the features that they would have if the notes lacked the labelled term.
+    """
     rows, indices, sources = examples[:, [0, 1, 3]].astype(np.int64).T
-    features = _described(table, pairs)
-    is_forgotten = np.zeros(len(table.lemmas), dtype=bool)
-    is_forgotten[rows[(sources == Source.KEY) | (rows % _UNSEEN_EVERY == 0)]] = True
-    again = np.flatnonzero(is_forgotten[rows] & (is_forgotten[pairs[indices]].sum(axis=1) == 1))
-    unseen = _described(_forgetting(table, is_forgotten), pairs[indices[again]])
+    features = _pair_features(table, pairs)
+    is_unseen = np.zeros(len(table.lemmas), dtype=bool)
+    is_unseen[rows[(sources == Source.KEY) | (rows % _UNSEEN_EVERY == 0)]] = True
+    again = np.flatnonzero(is_unseen[rows] & (is_unseen[pairs[indices]].sum(axis=1) == 1))
+    unseen = _pair_features(_as_if_unseen(table, is_unseen), pairs[indices[again]])
     order = np.append(np.arange(len(rows)), again)
     weights = weight * _WEIGHTS[sources[order]]
     is_planted = np.isin(sources[order], [Source.PLANTED, Source.SHORTHAND])
     usage = np.sqrt(table.lemmas.notes[rows[order]] / _USUAL_NOTES).clip(1, 3)
     weights *= np.where(is_planted, usage, 1)
     weights[len(rows) :] *= _UNSEEN_WEIGHT
-    return Lesson(
-        *(table.lemmas, pairs, features, indices[order]),
-        {name: np.append(values[indices], unseen[name]) for name, values in features.items()},
-        *(examples[order, 2].astype(np.float32), weights, sources[order]),
+    of_examples = {name: np.append(each[indices], unseen[name]) for name, each in features.items()}
+    values = examples[order, 2].astype(np.float32)
+    return LabelledPairs(
+        table.lemmas, pairs, features, indices[order], of_examples, values, weights, sources[order]
     )
 
 
-def _described(table: Table, pairs: Rows) -> Columns:
+def _pair_features(table: Table, pairs: Rows) -> Columns:
+    """Compute the judge's features for the pairs, a block at a time, in float16."""
     describe, blocks = PairFeatures(table), np.array_split(pairs, 1 + len(pairs) // _BLOCK)
     parts = [
         {name: values.astype(np.float16) for name, values in describe(block).items()}
@@ -169,14 +186,14 @@ def _described(table: Table, pairs: Rows) -> Columns:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _forgetting(table: Table, is_forgotten: NDArray[np.bool_]) -> Table:
-    """The table as if the notes lacked some of its lemmas."""
+def _as_if_unseen(table: Table, is_unseen: NDArray[np.bool_]) -> Table:
+    """Return the table as if the notes lacked some lemmas: with no counts or contexts for them."""
     rows = [
-        Lemma.unseen(lemma.text)._replace(words=lemma.words) if forget else lemma
-        for lemma, forget in zip(table.lemmas.rows, is_forgotten, strict=True)
+        Lemma.unseen(lemma.text)._replace(words=lemma.words) if is_hidden else lemma
+        for lemma, is_hidden in zip(table.lemmas.rows, is_unseen, strict=True)
     ]
     meaning, usage, *contexts = table.spaces
-    kept, counts = diags_array(~is_forgotten, dtype=np.float32, format="csr"), table.counts
+    kept, counts = diags_array(~is_unseen, dtype=np.float32, format="csr"), table.counts
     return replace(
         table,
         lemmas=Lemmas(rows),
