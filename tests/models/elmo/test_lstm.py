@@ -87,7 +87,7 @@ def test_sentences_share_rows_only_while_they_agree():
     shared = PrefixTree.of(torch.tensor([1, 1, 1, 2, 4, 2, 3, 3]), [3, 3, 2])
     assert shared.parents.tolist() == [-1, 0, 0, 1, 2]
     assert [(each.start, each.stop) for each in shared.tiles(9)] == [(0, 1), (1, 3), (3, 5)]
-    assert shared.prefix_of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
+    assert shared.of_row.tolist() == [0, 0, 0, 1, 2, 1, 3, 4]
 
 
 def test_where_compiling_fails_the_plain_cell_is_used(monkeypatch, caplog):
