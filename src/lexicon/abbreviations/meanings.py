@@ -82,9 +82,11 @@ def are_one_meaning(table: Table, edges: csr_array, rows: list[int], long: int) 
     is_linked, meaning = edges[rows[0], long] >= PLAUSIBLE, table.spaces.meaning
     if table.has_own_encoder:
         return bool(is_linked or (meaning[rows] @ meaning[long]).max() >= _SAME_MEANING)
+    if not is_linked:
+        return False
     one, other = (table.lemmas.rows[row].words for row in (rows[0], long))
-    is_one_concept = table.exact[[rows[0]]].multiply(table.exact[[long]]).nnz > 0
-    return bool(is_linked and (is_one_concept or not set(one).isdisjoint(other)))
+    shares_a_word = not set(one).isdisjoint(other)
+    return shares_a_word or table.exact[[rows[0]]].multiply(table.exact[[long]]).nnz > 0
 
 
 def looks_like_a_word(lemma: Lemma) -> bool:
