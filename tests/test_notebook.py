@@ -1,9 +1,6 @@
 import json
-import shlex
 
 import pytest
-
-from helpers import medsyn
 
 pytestmark = pytest.mark.slow
 
@@ -14,11 +11,11 @@ def test_the_example_notebook_runs_and_finds_what_it_shows(pytestconfig, tmp_pat
     cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
     assert [cell["execution_count"] for cell in cells] == list(range(1, len(cells) + 1))
     names = {}
-    for source in ("".join(cell["source"]) for cell in cells):
-        if source.startswith("!medsyn "):
-            medsyn(*shlex.split(source.partition(" > ")[0])[1:])
-        else:
-            exec(source, names)
-    assert len(names["results"]) == 2
-    shown = "".join(cells[-1]["outputs"][0]["data"]["text/plain"])
-    assert shown.startswith(names["closest"].index[0])
+    for cell in cells:
+        exec("".join(cell["source"]), names)  # which a line for the shell would fail
+    shown = "".join(line for cell in cells for line in cell["outputs"][0]["data"]["text/plain"])
+    assert len(names["sweep"].jobs) == 4
+    assert names["tested"].metrics["split"] == "test"
+    assert f"{names['closest'].index[0]} " in shown
+    assert {"SOB", "dyspnea"} <= set(names["synonyms"]["term"]) & set(shown.split())
+    assert {"SOB", "dyspnea"} <= set(names["cohort"].to_frame()["term"])
