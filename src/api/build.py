@@ -121,7 +121,10 @@ def build_index(
         >>> index.synonyms("vomiting")[0].term
         'emesis'
     """
-    out, limits = Path(out), {"min_notes": min_notes, "max_terms": max_terms, "workers": workers}
+    out, limits = (
+        Path(out).expanduser(),
+        {"min_notes": min_notes, "max_terms": max_terms, "workers": workers},
+    )
     checked, is_update = _Limits.parse(limits), update and folder.is_built(out)
     patients = NamedPatients(_as_list(remove_patients), _as_list(restore_patients))
     files = note_files(notes, encoding, columns, categories, date_order)
@@ -132,12 +135,16 @@ def build_index(
         raise UserError("Give either --backbone or --model.")
     if device != "auto":
         _resolve_device(device)  # so that a wrong name is refused at once
-    listed = read_term_list(Path(terms), encoding) if isinstance(terms, str | PathLike) else terms
+    listed = (
+        read_term_list(Path(terms).expanduser(), encoding)
+        if isinstance(terms, str | PathLike)
+        else terms
+    )
     given = BuildConfig(
         vocabulary=list(map(_absolute_if_path, _as_list(vocabularies))),
         categories=list(map(category_key, _as_list(categories))),
         terms=[term for entry in (() if listed is None else listed) for term in terms_in(entry)],
-        judge=str(Path(judge).absolute()) if judge else None,
+        judge=str(Path(judge).expanduser().absolute()) if judge else None,
         min_notes=checked.min_notes,
         max_terms=checked.max_terms,
         backbone=_absolute_if_path(str(backbone)) if backbone else None,
@@ -159,7 +166,7 @@ def build_index(
         if not config.has_given_model and (backbone or patients.to_remove or not is_update):
             require_backbone(config.backbone)
         last = folder.current_build(out) if is_update else None
-        model_folder = Path(model) if model else last and last / folder.MODEL
+        model_folder = Path(model).expanduser() if model else last and last / folder.MODEL
 
         present = Shards(ShardStore(out / folder.SHARDS, pool), config.shards)
         own_model = model_folder if config.has_given_model else None
@@ -231,5 +238,5 @@ def _as_list(values: AnyPath | Sequence[AnyPath]) -> list[str]:
 
 def _absolute_if_path(source: str) -> str:
     """Return an existing path as an absolute one, to hold anywhere, and a name as it is."""
-    is_path = source.lower() != "none" and Path(source).exists()
-    return str(Path(source).absolute()) if is_path else source
+    path = Path(source).expanduser()
+    return str(path.absolute()) if source.lower() != "none" and path.exists() else source

@@ -1,31 +1,24 @@
 """Runs a Hydra command from Python, and leaves the caller's process as it was."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from unittest.mock import patch
 
-from hydra import version
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
-from hydra.core.global_hydra import GlobalHydra
 from hydra.types import RunMode
 from omegaconf import DictConfig
 from pytorch_lightning.utilities.seed import isolate_rng
 
+from medsyn.api.own_hydra import compose, own_hydra
 from medsyn.jobs import out_folder
 from medsyn.jobs.command import Command, job_folder
 from medsyn.jobs.overrides import (
-    CONFIGS,
-    HYDRA_VERSION,
     parse_overrides,
-    plain_hydra_errors,
     quoted,
 )
-from medsyn.support.errors import UserError, message_of
 
 _DEFAULTS = (
     "out=outputs/${now:%Y-%m-%d_%H-%M-%S_%f}",  # two calls can fall within one second
@@ -42,7 +35,7 @@ def call(command: Command, overrides: Sequence[str]) -> tuple[Path, bool]:
     No -m is needed: several values for a key make a sweep.
     """
     name, overrides = command.config_name, [*_DEFAULTS, *overrides]
-    with _own_hydra(name) as hydra, isolate_rng(include_cuda=False), command.launching():
+    with own_hydra(name) as hydra, isolate_rng(include_cuda=False), command.launching():
         is_sweep = hydra.get_mode(name, overrides) == RunMode.MULTIRUN
         is_sweep |= any(each.is_sweep_override() for each in parse_overrides(overrides))
         task = partial(_run_job_with_log_file, command)
@@ -55,9 +48,7 @@ def call(command: Command, overrides: Sequence[str]) -> tuple[Path, bool]:
 
 def cache_folder(command: Command, overrides: Sequence[str]) -> Path:
     """Return the `cache` folder that a command would use with these overrides."""
-    with _own_hydra(command.config_name) as hydra:
-        config = hydra.compose_config(command.config_name, list(overrides), RunMode.MULTIRUN)
-        return Path(str(config.cache)).expanduser()
+    return Path(str(compose(command.config_name, overrides).cache)).expanduser()
 
 
 def in_hydra_syntax(value: object) -> str:
@@ -73,42 +64,6 @@ def in_hydra_syntax(value: object) -> str:
             return "[" + ",".join(map(in_hydra_syntax, value)) + "]"
         case _:
             return str(value)
-
-
-@contextmanager
-def _own_hydra(job_name: str) -> Iterator[Hydra]:
-    """Yield a Hydra for medsyn's configs, and then put back any that the caller had set up.
-
-    What would end the command with a message is raised as a UserError.
-    """
-    with (
-        patch.object(GlobalHydra.instance(), "hydra", None),
-        patch.object(version.VersionBase.instance(), "version_base"),
-        _exits_as_errors(),
-        plain_hydra_errors(),
-    ):
-        version.setbase(HYDRA_VERSION)
-        yield Hydra.create_main_hydra2(job_name, create_config_search_path(CONFIGS))
-
-
-@contextmanager
-def _exits_as_errors() -> Iterator[None]:
-    """Raise a UserError in place of an OSError, or of an exit with a message.
-
-    Jobs and callbacks have to exit, since Hydra would turn a callback's exception into a warning.
-    """
-    try:
-        yield
-    except OSError as error:
-        raise UserError(message_of(error)) from None
-    except SystemExit as stop:
-        # Lightning, too, exits on an interrupt.
-        if isinstance(stop.__context__, UserError | KeyboardInterrupt):
-            raise stop.__context__ from None
-        if not isinstance(stop.code, str):
-            raise
-        lines = (line.removeprefix("error: ") for line in stop.code.splitlines())
-        raise UserError("\n".join(lines)) from None
 
 
 class _ToRootLogger(logging.Handler):

@@ -213,7 +213,7 @@ def find_mentions(
     if dialect not in DIALECTS:
         raise UserError(f"Give --dialect one of {', '.join(DIALECTS)}.")
     files = CohortFiles.parse({"out": out, "format": format, "patients": patients, "gains": gains})
-    opened = open_index(Path(index).expanduser()) if isinstance(index, str | PathLike) else index
+    opened = open_index(Path(index)) if isinstance(index, str | PathLike) else index
     terms = Path(terms).expanduser() if isinstance(terms, str | PathLike) else terms
     wanted = _choose_concepts(opened, terms, concepts, encoding)
     source = note_files(notes, encoding, columns, categories, date_order)

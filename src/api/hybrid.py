@@ -1,12 +1,12 @@
 """Trains the encoder that `build` and `fit-judge` use."""
 
 import json
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from hydra import compose, initialize_config_module
+from pytorch_lightning.utilities.seed import isolate_rng
 
+from medsyn.api.own_hydra import compose
 from medsyn.data.corpus.datamodule import NotesDataModule
 from medsyn.data.files import DataFiles
 from medsyn.data.records import Note
@@ -27,9 +27,7 @@ def train_hybrid(
     notes: Sequence[Note], backbone: str | None, folder: Path, device: str = "cpu"
 ) -> Model:
     """Train the hybrid model on some notes in `folder`, or resume a training left there."""
-    logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
-    with initialize_config_module("medsyn.conf", version_base="1.3"):
-        config = compose("train", ["model=hybrid", f"model.max_steps={_STEPS}"])
+    config = compose("train", ["model=hybrid", f"model.max_steps={_STEPS}"])
     with atomic_text(path := folder / "notes.jsonl") as file:
         for number, note in enumerate(notes):
             print(json.dumps({"id": str(number), "text": note.text}), file=file)
@@ -38,4 +36,5 @@ def train_hybrid(
     trainer = plain(config.trainer) | trainer_on(device)
     run = TrainingRun(data, [], trainer, config.checkpoint_minutes, config.seed)
     cache = TrainingCache(folder, run, Tracker(), in_sweep=False)
-    return load_model(cache.once(instantiate(config.model, "model", **chosen)) / "model")
+    with isolate_rng(include_cuda=False):  # the caller's random numbers
+        return load_model(cache.once(instantiate(config.model, "model", **chosen)) / "model")

@@ -45,7 +45,7 @@ def open_index(path: Path | str) -> "Index":
         >>> index.synonyms("vomiting")[0].term
         'emesis'
     """
-    return Index(Path(path))
+    return Index(Path(path).expanduser())
 
 
 class Index:

@@ -1,8 +1,10 @@
 """A build, an update and a query for a new term give a term the same scores."""
 
 import json
+import random
 import shutil
 
+import hydra
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,3 +133,13 @@ def test_a_dataframe_gives_the_index_that_its_file_does(build, plain, lexicon_no
 def test_a_wrong_argument_is_named_as_python_spells_it(settings, problem, lexicon_notes, tmp_path):
     with pytest.raises(api.UserError, match=problem):
         api.build_index(lexicon_notes, tmp_path / "index", **settings)
+
+
+def test_a_build_leaves_the_callers_hydra_and_random_numbers_alone(tmp_path):
+    notes = pd.DataFrame({"text": [f"Has gout, day {n}." for n in range(3)]})
+    before = random.getstate()
+    with hydra.initialize(version_base="1.3"):
+        index = api.build_index(notes, tmp_path / "index", backbone="none", vocabularies="none")
+        assert hydra.compose(overrides=["+own=1"]).own == 1
+    assert random.getstate() == before
+    assert index.store.find("gout").notes == 3
