@@ -61,6 +61,6 @@ def _claim(out: Path, force: bool) -> None:
 def _marks_a_run(path: Path) -> bool:
     """Return whether a file shows that its folder is a medsyn run.
 
-    The first release left no mark, but named itself in run.json and multirun.yaml.
+    Release 0.1.0 left no mark, but named itself in run.json and multirun.yaml.
     """
     return path.is_file() and (path.name == MARK or b"medsyn" in path.read_bytes())

@@ -52,6 +52,7 @@ class Index:
     """The terms of some notes, with ranked candidates for each."""
 
     def __init__(self, path: Path) -> None:
+        """Open the index in a folder, as `open_index` does."""
         self.path = path
         self._open()
 
@@ -71,8 +72,8 @@ class Index:
             >>> import medsyn
             >>> import pandas as pd
             >>> found = pd.DataFrame(medsyn.open_index("index").synonyms("vomiting"))
-            >>> found.query("score >= 0.5")["term"].tolist()
-            ['emesis']
+            >>> sorted(found.query("score >= 0.5")["term"])
+            ['emesis', 'throwing up']
         """
         if top < 1:
             raise UserError("Ask for one synonym at least.")

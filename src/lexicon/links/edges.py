@@ -62,6 +62,21 @@ class Edges(NamedTuple):
         """Return the edges that a mask or an array of positions selects."""
         return Edges._make(each[some] for each in self)
 
+    def replaced_by(self, derived: "Edges") -> "Edges":
+        """Return these edges and then the `derived` ones, which replace any between the same nodes.
+
+        A derived edge starts from the score and trace of the one that it replaces, or else from 0,
+        so that it is a rule that raises it.
+        """
+        old, new = ((each.sources << 32) + each.targets for each in (self, derived))
+        _, replaced, replacing = np.intersect1d(old, new, return_indices=True)
+        added = derived._replace(scores=np.zeros_like(derived.scores), trace=derived.trace.copy())
+        added.scores[replacing], added.trace[replacing] = (
+            self.scores[replaced],
+            self.trace[replaced],
+        )
+        return Edges.joined([self.only(np.delete(np.arange(len(old)), replaced)), added])
+
 
 class SenseNodes(NamedTuple):
     """Which node each sense of a term belongs to. By node, and then the commonest sense first."""

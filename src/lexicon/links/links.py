@@ -95,24 +95,13 @@ class Links:
     def _after_rules(self, nodes: Rows) -> Edges:
         """Gather all the edges from some nodes, and apply the link rules to their scores."""
         is_wanted = np.isin(self._derived.sources, nodes)
-        judged, derived = self._judged(nodes), self._derived.only(is_wanted)
+        derived, is_direct = self._derived.only(is_wanted), self._is_to_long_form[is_wanted]
         own = Edges.of([Edge(node, node, 0, MatchFlags.SPELLING.value) for node in nodes.tolist()])
-        # A derived edge replaces the judged one, but starts from its score, for a rule to raise.
-        old, new = (each.sources * self._size + each.targets for each in (judged, derived))
-        _, replaced, replacing = np.intersect1d(old, new, return_indices=True)
-        starts = derived._replace(scores=np.zeros_like(derived.scores))
-        starts.scores[replacing] = judged.scores[replaced]
-        starts.trace[replacing] = judged.trace[replaced]
-        edges = Edges.joined(
-            [own, judged.only(np.delete(np.arange(len(judged.scores)), replaced)), starts]
-        )
-        before, is_direct = (
-            (len(edges.scores) - len(derived.scores), 0),
-            self._is_to_long_form[is_wanted],
-        )
-        facts = rules.Links(
-            sense_score=np.pad(np.where(is_direct, derived.scores, 0), before),
-            path_score=np.pad(np.where(is_direct, 0, derived.scores), before),
+        edges = Edges.joined([own, self._judged(nodes).replaced_by(derived)])
+        others = np.zeros(len(edges.scores) - len(derived.scores), dtype=np.float32)
+        facts = rules.LinkFacts(
+            sense_score=np.append(others, np.where(is_direct, derived.scores, 0)),
+            path_score=np.append(others, np.where(is_direct, 0, derived.scores)),
             candidate_notes=self._table.lemmas.notes[edges.targets // NODES_EACH],
             is_from_site=self._are_from_site(edges),
             is_same_lemma=edges.sources == edges.targets,

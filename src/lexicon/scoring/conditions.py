@@ -22,6 +22,7 @@ class Conditions:
     """
 
     def __init__(self, features: Mapping[str, Vectors]) -> None:
+        """Work out the simple conditions that the others build on, such as a shared word."""
         self.features = features
         self.has = has = {name: values > 0 for name, values in features.items()}
         self.share_no_word = ~has["shared_words"]

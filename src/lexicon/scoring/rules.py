@@ -60,7 +60,7 @@ class PairFacts(NamedTuple):
         )
 
 
-class Pairs(NamedTuple):
+class JudgedPairs(NamedTuple):
     """What a rule on pairs of lemmas may read."""
 
     rows: Rows
@@ -74,7 +74,7 @@ class Pairs(NamedTuple):
     """(lemmas, lemmas), the probabilities of the judge's first stage."""
 
 
-class Links(NamedTuple):
+class LinkFacts(NamedTuple):
     """What a rule on links, from one sense to a candidate, may read. Each array is (links,)."""
 
     sense_score: Vectors
@@ -87,7 +87,7 @@ class Links(NamedTuple):
     is_same_lemma: Flags
 
 
-def rare_term(scores: Vectors, pairs: Pairs) -> Vectors:
+def rare_term(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Take 1 off the log odds if either term is in only one or two notes.
 
     The key that calibrates the judge has no such terms.
@@ -96,22 +96,22 @@ def rare_term(scores: Vectors, pairs: Pairs) -> Vectors:
     return np.where(pairs.facts.is_rare, odds * scores / (odds * scores + 1 - scores), scores)
 
 
-def site_synonym(scores: Vectors, pairs: Pairs) -> Vectors:
+def site_synonym(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Raise the score to at least 0.9 if the site's own list has both terms under one concept."""
     return _at_least(0.9, scores, where=pairs.facts.is_site_synonym)
 
 
-def site_abbreviation(scores: Vectors, pairs: Pairs) -> Vectors:
+def site_abbreviation(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Raise the score to at least 0.6 if the site's own list gives the pair as an abbreviation."""
     return _at_least(0.6, scores, where=pairs.facts.is_site_abbreviation)
 
 
-def same_words(scores: Vectors, pairs: Pairs) -> Vectors:
+def same_words(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Raise the score to at least 0.9 if the terms differ only in how a number is written."""
     return _at_least(0.9, scores, where=pairs.facts.have_same_words)
 
 
-def typo(scores: Vectors, pairs: Pairs) -> Vectors:
+def typo(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Raise the score to at least 0.08 if a rare word may be a long, common one misspelt.
 
     That is enough for the rare word to be kept in the index, and listed.
@@ -119,17 +119,17 @@ def typo(scores: Vectors, pairs: Pairs) -> Vectors:
     return _at_least(0.08, scores, where=pairs.facts.is_typo)
 
 
-def unproven(scores: Vectors, pairs: Pairs) -> Vectors:
+def unproven(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Cap the score at 0.45 if a mistake is costly and no vocabulary or spelling backs the pair."""
     return _at_most(0.45, scores, where=pairs.facts.is_unproven)
 
 
-def opposite_phrases(scores: Vectors, pairs: Pairs) -> Vectors:
+def opposite_phrases(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Cap the score at 0.02 if the phrases differ by an opposite, as "left ear" and "right ear"."""
     return _at_most(0.02, scores, where=pairs.facts.are_opposite_phrases)
 
 
-def misspelt_query(scores: Vectors, pairs: Pairs) -> Vectors:
+def misspelt_query(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Cap a misspelt term's scores at those that it would get through its likeliest correction."""
     scores = scores.copy()
     places, sides = np.nonzero(np.isin(pairs.rows, list(pairs.misspelt)))
@@ -145,22 +145,22 @@ def misspelt_query(scores: Vectors, pairs: Pairs) -> Vectors:
     return scores
 
 
-def reviewed(scores: Vectors, pairs: Pairs) -> Vectors:
+def reviewed(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     """Set the score to 1 if a reviewer accepted the pair, and to 0 after any other decision."""
     return np.where(pairs.decisions == UNDECIDED, scores, pairs.decisions == 0)
 
 
-def sense_in_notes(scores: Vectors, links: Links) -> Vectors:
+def sense_in_notes(scores: Vectors, links: LinkFacts) -> Vectors:
     """Raise an abbreviation's score for a long form to how surely the notes mean that by it."""
     return np.maximum(scores, links.sense_score)
 
 
-def through_long_form(scores: Vectors, links: Links) -> Vectors:
+def through_long_form(scores: Vectors, links: LinkFacts) -> Vectors:
     """Give an abbreviation its long form's synonyms, at the product of the two steps' scores."""
     return np.maximum(scores, links.path_score)
 
 
-def rare_candidate(scores: Vectors, links: Links) -> Vectors:
+def rare_candidate(scores: Vectors, links: LinkFacts) -> Vectors:
     """Multiply by 0.7 if the candidate is in under three notes, unless the site gave the pair.
 
     So a common synonym comes first.
@@ -169,7 +169,7 @@ def rare_candidate(scores: Vectors, links: Links) -> Vectors:
     return np.where(is_rare, 0.7 * scores, scores)
 
 
-def same_lemma(scores: Vectors, links: Links) -> Vectors:
+def same_lemma(scores: Vectors, links: LinkFacts) -> Vectors:
     """Set the score to 1 if the terms differ only in plural, hyphens, spaces or UK spelling."""
     return np.where(links.is_same_lemma, 1, scores)
 

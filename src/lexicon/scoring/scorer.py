@@ -99,7 +99,7 @@ class Scorer:
         """Run the second stage and the pair rules, and give each pair its reasons and relation."""
         pairs, (judged, facts) = stages.pairs, stages.finish(self.judge, graph)
         decisions = self.decided.relations_of(pairs, len(self.table.lemmas))
-        known = rules.Pairs(pairs, facts, decisions, misspelt, self.edges)
+        known = rules.JudgedPairs(pairs, facts, decisions, misspelt, self.edges)
         scores, trace = rules.apply_rules(
             rules.PAIR_RULES, judged[:, 1], known, judged.astype("f2")
         )

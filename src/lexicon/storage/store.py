@@ -96,21 +96,18 @@ class Store:
 
     def links(self, sense: Sense, with_traces: bool = False) -> list[Link]:
         """Return a sense's links to its candidates, best first, with their traces if asked."""
-        trace = "trace" if with_traces and self.steps else "x''"
+        trace = "trace" if with_traces and self.steps else "NULL"
         query = f"SELECT target, score, why, evidence, {trace} FROM links WHERE source = ?"
+        links = []
         with self._decoding():
-            return [
-                Link(
-                    target,
-                    float(score),
-                    MatchFlags(why),
-                    json.loads(lines or "[]"),
-                    unpack_trace(packed, self.steps) if packed else (),
+            for target, score, why, lines, packed in self._select(
+                f"{query} ORDER BY rank", sense.id
+            ):
+                steps = unpack_trace(packed, self.steps) if packed else []
+                links.append(
+                    Link(target, float(score), MatchFlags(why), json.loads(lines or "[]"), steps)
                 )
-                for target, score, why, lines, packed in self._select(
-                    f"{query} ORDER BY rank", sense.id
-                )
-            ]
+        return links
 
     def links_above(self, score: float, without: MatchFlags) -> Iterator[tuple[int, int, float]]:
         """Yield source, target and score of each link from `score` up with none of the flags."""

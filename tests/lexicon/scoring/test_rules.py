@@ -17,11 +17,13 @@ def pairs(decisions=rules.UNDECIDED, misspelt=(), **facts):
     nothing = dict.fromkeys(rules.PairFacts._fields, ~YES) | {"reasons": np.zeros(3, np.uint16)}
     edges = csr_array(([0.4, 0.4], ([2, 3], [3, 2])), shape=(4, 4), dtype=np.float32)
     rows = np.array([[0, 1], [2, 0], [0, 3]])
-    return rules.Pairs(rows, rules.PairFacts(**nothing | facts), decisions * YES, misspelt, edges)
+    return rules.JudgedPairs(
+        rows, rules.PairFacts(**nothing | facts), decisions * YES, misspelt, edges
+    )
 
 
 def links(**facts):
-    return rules.Links(np.zeros(3), np.zeros(3), np.full(3, 3), ~YES, ~YES)._replace(**facts)
+    return rules.LinkFacts(np.zeros(3), np.zeros(3), np.full(3, 3), ~YES, ~YES)._replace(**facts)
 
 
 RESPELT = np.array([0, 0, MatchFlags.SPELLING], dtype=np.uint16)
