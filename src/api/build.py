@@ -13,8 +13,9 @@ from pydantic import PositiveInt
 
 from medsyn.api.backbone import require_backbone
 from medsyn.api.build_summary import describe_build, undecided_synonyms
-from medsyn.api.notes import AnyPath, Notes, errors_for_python, note_files
+from medsyn.api.notes import AnyPath, Notes, errors_for_python, note_files, term_file
 from medsyn.data.corpus.training_notes import category_key
+from medsyn.data.frames import is_frame
 from medsyn.data.readers.term_list import read_term_list
 from medsyn.lexicon.building.build import write_index
 from medsyn.lexicon.building.earlier import EarlierBuild
@@ -37,7 +38,8 @@ if TYPE_CHECKING:
     from medsyn.models.interface import Model
 
 
-class _Limits(Settings):
+class _Checked(Settings):
+    device: str
     min_notes: PositiveInt | None
     max_terms: PositiveInt | None
     workers: PositiveInt | None
@@ -125,7 +127,10 @@ def build_index(
         Path(out).expanduser(),
         {"min_notes": min_notes, "max_terms": max_terms, "workers": workers},
     )
-    checked, is_update = _Limits.parse(limits), update and folder.is_built(out)
+    checked, is_update = (
+        _Checked.parse(limits | {"device": device}),
+        update and folder.is_built(out),
+    )
     patients = NamedPatients(_as_list(remove_patients), _as_list(restore_patients))
     files = note_files(notes, encoding, columns, categories, date_order)
     if not (files.notes or is_update):
@@ -135,15 +140,10 @@ def build_index(
         raise UserError("Give either --backbone or --model.")
     if device != "auto":
         _resolve_device(device)  # so that a wrong name is refused at once
-    listed = (
-        read_term_list(Path(terms).expanduser(), encoding)
-        if isinstance(terms, str | PathLike)
-        else terms
-    )
     given = BuildConfig(
         vocabulary=list(map(_absolute_if_path, _as_list(vocabularies))),
         categories=list(map(category_key, _as_list(categories))),
-        terms=[term for entry in (() if listed is None else listed) for term in terms_in(entry)],
+        terms=_own_terms(terms, encoding),
         judge=str(Path(judge).expanduser().absolute()) if judge else None,
         min_notes=checked.min_notes,
         max_terms=checked.max_terms,
@@ -198,6 +198,16 @@ def build_index(
     return index
 
 
+def _own_terms(terms: AnyPath | Iterable[str] | None, encoding: str | None) -> list[str]:
+    """Return the user's own terms, from a file or a list. Raise a UserError for all else."""
+    if isinstance(terms, str | PathLike):
+        terms = read_term_list(term_file(terms), encoding)
+    entries = [] if terms is None else list(terms) if isinstance(terms, Iterable) else [terms]
+    if is_frame(terms) or not all(isinstance(each, str) for each in entries):
+        raise UserError("Give --terms a file, or a list of strings.")
+    return [term for entry in entries for term in terms_in(entry)]
+
+
 def _small_update(
     build: Path | None, shards: Shards, options: BuildOptions
 ) -> tuple[QuickPhrases, EarlierBuild] | None:
@@ -233,7 +243,8 @@ def _resolve_device(name: str) -> str:
 
 def _as_list(values: AnyPath | Sequence[AnyPath]) -> list[str]:
     """Return one value, or several, as a list of strings."""
-    return list(map(str, [values] if isinstance(values, str | PathLike | int) else values))
+    is_one = isinstance(values, str | PathLike | int)
+    return [str(values)] if is_one else list(map(str, () if values is None else values))  # type: ignore[arg-type]
 
 
 def _absolute_if_path(source: str) -> str:

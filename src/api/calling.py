@@ -1,6 +1,7 @@
 """Runs a Hydra command from Python, and leaves the caller's process as it was."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -35,7 +36,12 @@ def call(command: Command, overrides: Sequence[str]) -> tuple[Path, bool]:
     No -m is needed: several values for a key make a sweep.
     """
     name, overrides = command.config_name, [*_DEFAULTS, *overrides]
-    with own_hydra(name) as hydra, isolate_rng(include_cuda=False), command.launching():
+    with (
+        own_hydra(name) as hydra,
+        isolate_rng(include_cuda=False),
+        patch.dict(os.environ),
+        command.launching(),
+    ):
         is_sweep = hydra.get_mode(name, overrides) == RunMode.MULTIRUN
         is_sweep |= any(each.is_sweep_override() for each in parse_overrides(overrides))
         task = partial(_run_job_with_log_file, command)

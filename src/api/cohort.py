@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,14 @@ from pydantic import PositiveInt
 
 from medsyn.api.cohort_files import CohortFiles, Rows, csv_writer
 from medsyn.api.cohort_notes import CohortNotes
-from medsyn.api.notes import AnyPath, Notes, errors_for_python, note_files, spell_with_arguments
+from medsyn.api.notes import (
+    AnyPath,
+    Notes,
+    errors_for_python,
+    note_files,
+    spell_with_arguments,
+    term_file,
+)
 from medsyn.data.readers.term_list import read_term_list
 from medsyn.lexicon.cohort.mentions import Finder
 from medsyn.lexicon.cohort.search import Search
@@ -206,7 +213,7 @@ def find_mentions(
         >>> found.by_patient()["patient"].tolist()
         ['a', 'c']
     """
-    window = Window.parse({"since": since, "until": until})
+    window = Window.parse({"since": _as_day(since), "until": _as_day(until)})
     if window.since and window.until and window.since > window.until:
         raise UserError("--since is after --until. Swap them.")
     counts = _Counts.parse({"min_mentions": min_mentions, "workers": workers})
@@ -215,8 +222,8 @@ def find_mentions(
     files = CohortFiles.parse({"out": out, "format": format, "patients": patients, "gains": gains})
     opened = open_index(Path(index)) if isinstance(index, str | PathLike) else index
     terms = Path(terms).expanduser() if isinstance(terms, str | PathLike) else terms
-    wanted = _choose_concepts(opened, terms, concepts, encoding)
     source = note_files(notes, encoding, columns, categories, date_order)
+    wanted = _choose_concepts(opened, terms, concepts or (), encoding)
     if not source.notes:
         raise UserError("Give --notes a path, a list of paths or a DataFrame.")
     inputs = [each for each in (*source.notes, terms) if isinstance(each, Path)]
@@ -239,15 +246,19 @@ def find_mentions(
             with atomic_text(files.query) as file:
                 file.write(affirmed_query(wanted, opened, dialect, counts.min_mentions))
     warnings = list(review_warnings(wanted))
-    # Its other caveats are about scores, which a cohort does not use.
-    if opened and "medsyn build" in (opened.store.caveat or ""):
-        warnings.append(str(opened.store.caveat))
+    if opened and not opened.store.tells_senses_apart:
+        warnings.append("this index tells no senses apart. Run `medsyn build` again")
     return Cohort(summary, warnings, files.query, read, rows, in_memory or bool(patients))
+
+
+def _as_day(given: date | str | None) -> date | str | None:
+    """Return a time's day, and anything else as it is."""
+    return given.date() if isinstance(given, datetime) else given
 
 
 def _choose_concepts(
     index: Index | None,
-    terms: Path | Iterable[str] | None,
+    terms: Terms | None,
     names: Sequence[str],
     encoding: str | None,
 ) -> list[Concept]:
@@ -258,11 +269,9 @@ def _choose_concepts(
         raise UserError("Give either --terms or --index.")
     if names:
         raise UserError("--concept picks among an index's concepts. Give --index, or leave it out.")
-    if not isinstance(terms, Path):
+    if not isinstance(terms, str | PathLike):
         return listed_concepts(_terms_by_concept(terms))
-    if not terms.exists():
-        raise UserError(f"{terms} does not exist. Give --terms a file, or in Python a list.")
-    return listed_concepts(read_term_list(terms, encoding))
+    return listed_concepts(read_term_list(term_file(terms), encoding))
 
 
 def _terms_by_concept(terms: Iterable[str] | Mapping[str, Iterable[str]]) -> dict[str, list[str]]:

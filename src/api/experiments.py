@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 from pandas import DataFrame
 
 from medsyn.api.calling import cache_folder, call, in_hydra_syntax
-from medsyn.api.notes import AnyPath, Notes
+from medsyn.api.notes import AnyPath, Notes, listed_notes
 from medsyn.api.results import Results
-from medsyn.data.frames import save_frame
+from medsyn.data.frames import is_frame, save_frame
 from medsyn.jobs.command import Command
 from medsyn.jobs.evaluation import EVALUATE
 from medsyn.support.errors import UserError, message_of
@@ -154,6 +154,7 @@ def evaluate(
     if isinstance(checkpoint, Results):
         if data is None and all(each is None for each in files.values()):
             settings = [*_same_data_as(checkpoint, unless=settings), *settings]
+        checkpoint.require_unchanged()
         checkpoint = checkpoint.model_path
     if split is None and tune is None and test is not None:
         split = "test"
@@ -175,13 +176,19 @@ def _run(
     overrides: list[str],
 ) -> Results:
     """Turn the arguments of `train` or `evaluate` into Hydra overrides, and run the command."""
-    files = {key: _as_paths(given, key) for key, given in files.items() if given is not None}
+    if any(map(is_frame, choices.values())):
+        raise UserError("The first argument is the model. Give a DataFrame as `notes` or `tune`.")
+    if columns is not None and not isinstance(columns, Mapping):
+        raise UserError('Give `columns` a mapping, such as {"text": "BODY"}.')
+    files = {
+        key: _as_paths(_listed(given), key) for key, given in files.items() if given is not None
+    }
     if files and choices["data"] is None:
         choices["data"] = "files"
     own = [each for key, value in choices.items() for each in _choice_overrides(key, value)]
     own += _as_strings({f"data.columns.{role}": name for role, name in (columns or {}).items()})
     if out is not None:
-        own += _as_strings({"out": _as_paths(out, "out")})
+        own += _as_strings({"out": Path(out).expanduser()})
 
     def with_frames_saved(given: Any) -> Any:
         """Return the notes with each DataFrame saved in the cache, and replaced by its path."""
@@ -199,6 +206,16 @@ def _run(
 
     own += _as_strings({f"data.{key}": with_frames_saved(given) for key, given in files.items()})
     return Results(*call(command, [*own, *overrides]))
+
+
+def _listed(given: Any) -> Any:
+    """Return notes as a checked list of paths and DataFrames, or a mapping of such lists."""
+    if isinstance(given, Mapping):
+        return {
+            name: each if isinstance(each, Mapping) else listed_notes(each)
+            for name, each in given.items()
+        }
+    return listed_notes(given)
 
 
 def _choice_overrides(key: str, value: object) -> list[str]:
@@ -230,7 +247,7 @@ def _as_paths(given: Any, argument: str) -> Any:
     if given is None or isinstance(given, DataFrame):
         return given
     if isinstance(given, str | PathLike):
-        return Path(given).expanduser()
+        return Path(given).expanduser().absolute()
     if isinstance(given, Mapping):
         return {name: _as_paths(each, argument) for name, each in given.items()}
     if isinstance(given, Iterable):

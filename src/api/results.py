@@ -89,7 +89,7 @@ class Results:
         Raises:
             UserError: If the job ranked no split, or a later job has replaced its files.
         """
-        self._require_unchanged()
+        self.require_unchanged()
         return load_rankings(self.folder, top)
 
     def load_model(self) -> Model:
@@ -98,7 +98,7 @@ class Results:
         Raises:
             UserError: If a later job has replaced its files.
         """
-        self._require_unchanged()
+        self.require_unchanged()
         if self._record is None:
             return load_model(self.folder / "model")
         return self._record.open_model(self.folder)
@@ -109,8 +109,10 @@ class Results:
         It scores each family's best model on the test split, if there is one.
 
         Raises:
-            UserError: If no job ranked a tuning split.
+            UserError: If no job ranked a tuning split, or a later job has replaced one's files.
         """
+        for job in self.jobs:
+            job.require_unchanged()
         with private():
             return report_on(self.folder)
 
@@ -131,7 +133,7 @@ class Results:
         if self._is_sweep:
             raise UserError("This is a sweep. Pick one job first, with `.best` or `.jobs[0]`.")
 
-    def _require_unchanged(self) -> None:
+    def require_unchanged(self) -> None:
         """Raise a UserError if this is a sweep, or if a later job has written to the folder."""
         self._require_one_job()
         if not (self.folder / RUN).exists() or read_json(self.folder / RUN) != self._run:

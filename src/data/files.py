@@ -1,11 +1,13 @@
 """Which files hold the training notes and each evaluation split, and what to keep of them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     GetPydanticSchema,
@@ -58,6 +60,16 @@ def _frame_or_path(value: Any, validate_path: Callable[[Any], Path]) -> Path | F
     return wrap_frame(value) if is_frame(value) else validate_path(value)
 
 
+def _with_frames_numbered(notes: tuple[Path | Frame, ...]) -> tuple[Path | Frame, ...]:
+    """Give each of several DataFrames a name of its own, from which rows without ids get theirs."""
+    if sum(isinstance(each, Frame) for each in notes) < 2:
+        return notes
+    return tuple(
+        replace(each, name=f"DataFrame{number}") if isinstance(each, Frame) else each
+        for number, each in enumerate(notes, start=1)
+    )
+
+
 _PathOrFrame = Annotated[
     Path | Frame, GetPydanticSchema(lambda _, schema: schema(Path)), WrapValidator(_frame_or_path)
 ]
@@ -75,7 +87,9 @@ class PartFiles(Settings):
 class DataFiles(ReadOptions):
     """The `data` settings, and the files that they name. conf/data/files.yaml explains each key."""
 
-    notes: Annotated[tuple[_PathOrFrame, ...], BeforeValidator(_as_paths)] = ()
+    notes: Annotated[
+        tuple[_PathOrFrame, ...], BeforeValidator(_as_paths), AfterValidator(_with_frames_numbered)
+    ] = ()
     admissions: _Paths = ()
     tune: dict[str, PartFiles] = {}  # noqa: RUF012 (pydantic copies defaults)
     test: dict[str, PartFiles] = {}  # noqa: RUF012

@@ -124,4 +124,7 @@ def _cell(value: Any) -> Any:
         return ""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value)) if abs(np.spacing(value)) <= 1 else f"{value:E}"
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    try:
+        return value.decode() if isinstance(value, bytes) else str(value)
+    except UnicodeDecodeError:
+        raise UserError("The DataFrame has bytes that are not UTF-8. Use `.str.decode`.") from None

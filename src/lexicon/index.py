@@ -102,18 +102,19 @@ class Index:
         from medsyn.lexicon.scoring.rules import STEPS  # which a plain query need not wait for
 
         rankings = self._ask(term, context, with_traces=True)
-        if not (wanted := self.store.find(tidy_term(other))):
+        other = tidy_term(other)
+        if not (wanted := self.store.find(other) or self._new_terms.other_spelling(other)):
             raise UserError(f"{other!r} is no term of the index, and so is nobody's candidate.")
         found = [each for ranking in rankings for each in ranking if each.sense.term == wanted]
         if not all(each.trace for each in found):
             raise UserError("This index does not keep the steps to its scores. Build it again.")
-        return [
-            Explanation(
-                synonym,
-                [Step(name, round(score, 3), STEPS.get(name, "")) for name, score in each.trace],
-            )
-            for each, synonym in zip(found, self._describe_all(term, found), strict=True)
-        ]
+        explanations = []
+        for each, synonym in zip(found, self._describe_all(term, found), strict=True):
+            scores = {name: round(score, 3) for name, score in each.trace}
+            scores[each.trace[-1][0]] = each.score  # which a trace has with fewer digits
+            steps = [Step(name, score, STEPS.get(name, "")) for name, score in scores.items()]
+            explanations.append(Explanation(synonym, steps))
+        return explanations
 
     def to_frame(self) -> "DataFrame":
         """Return a DataFrame of the index's terms, with the notes and patients of each.
@@ -162,7 +163,7 @@ class Index:
         senses = self.store.senses_of(term) if (term := self.store.find(text)) else []
         if chosen and (own := [sense for sense in senses if sense.long_form == chosen]):
             return own
-        if len(senses := _in_typed_case(text, senses)) < 2:
+        if len(senses := _in_typed_case(text, senses)) < 2 or not self.store.tells_senses_apart:
             return senses
         keys = {other.key for other in map(self.store.find, others) if other}
 
@@ -219,8 +220,9 @@ class Index:
 
     def _open(self) -> None:
         """Open the store of the index's current build, after migrating an old format."""
-        self.build = folder.current_build(self.path)
-        if folder.format_of(self.path) < folder.INDEX_FORMAT:
+        if folder.format_of(self.path) == folder.INDEX_FORMAT:
+            self.build = folder.current_build(self.path)
+        else:
             from medsyn.lexicon.storage.migration import migrated_build
 
             self.build = migrated_build(self.path)

@@ -33,7 +33,10 @@ _QUERY = -1  # the id of the query's sense
 
 
 class NewTerms:
-    """Scores a phrase as a build would if the user had listed it and no note had it."""
+    """Scores a phrase as a build would if the user had listed it and no note had it.
+
+    Only a query is first corrected, if several of its words are misspelt.
+    """
 
     def __init__(self, build: Path, store: Store) -> None:
         """Load the build's judge and table, whose vectors stay on disk."""

@@ -151,7 +151,7 @@ class Explanation:
 
     Attributes:
         synonym: The candidate, as `Index.synonyms` gives it.
-        steps: The judge's two stages, if it scored the pair, and each rule that changed the score.
+        steps: Each stage of the judge and each rule that changed the score, in their order.
     """
 
     synonym: Synonym

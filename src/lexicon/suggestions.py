@@ -34,9 +34,11 @@ def suggest(index: Index, group: Group, ask_model: bool = True) -> list[Suggesti
         via = None if text == group.head else text
         if not (index.store.find(text) or (ask_model and via is None)):
             continue
-        rankings = index.candidates(text)
-        chosen = [r for r in rankings if r and r[0].query_sense == (group.sense_of(text) or "")]
-        rankings = chosen or _closest_senses(rankings, members)
+        meant = {each.long_form for each in index.senses_in(group, text)} or {
+            group.sense_of(text)
+        } - {None}
+        rankings = list(filter(None, index.candidates(text)))
+        rankings = [each for each in rankings if each[0].query_sense in meant] or rankings
         for ranking in rankings:
             for candidate in ranking:
                 term = candidate.sense.term
@@ -57,19 +59,6 @@ def likely_synonyms(
     """Return a concept's undecided synonyms that reach a score and come from no ambiguous sense."""
     sure = (each.candidate for each in suggest(index, group, ask_model) if not each.is_ambiguous)
     return [each for each in sure if each.why.is_synonym and each.score >= min_score]
-
-
-def _closest_senses(rankings: list[list[Candidate]], members: set[str]) -> list[list[Candidate]]:
-    """Keep the rankings of an abbreviation's senses that score the concept's terms highest.
-
-    All are kept if none has any of those terms.
-    """
-    closeness = [
-        max((each.score for each in ranking if each.sense.term.key in members), default=0)
-        for ranking in rankings
-    ]
-    best = max(closeness, default=0)
-    return [each for each, close in zip(rankings, closeness, strict=True) if close == best]
 
 
 def _outranks(new: Candidate, old: Candidate) -> bool:

@@ -169,7 +169,7 @@ def test_results_outlive_a_later_job_in_their_folder_or_say_that_they_did_not():
         ({"model": "elmoo"}, "elmoo"),
         ({"model": []}, "`model` is empty"),
         ({"notes": "absent.jsonl"}, "absent.jsonl does not exist"),
-        ({"notes": 7}, "`notes` cannot be of type int"),
+        ({"notes": 7}, "no existing path, and no DataFrame"),
         ({"notes": pd.DataFrame()}, "The DataFrame is empty"),
         ({"layer": 3}, "elmo has no view layer=3"),
         ({"overrides": ["model.dropuot=0"]}, "model.dropuot"),

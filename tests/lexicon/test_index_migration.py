@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 
+import pandas as pd
 import pytest
 
 import medsyn as api
@@ -80,3 +81,25 @@ def test_a_damaged_index_is_named_and_left_as_it_is(old, name):
     before = files(old)
     assert name.split("/")[0] in refusal("synonyms", old, "HF")
     assert files(old) == before
+
+
+def test_a_cohort_counts_an_abbreviation_in_all_its_senses_as_before(old):
+    with sqlite3.connect(next(old.glob("builds/*/terms.sqlite"))) as database:
+        database.execute("INSERT INTO senses VALUES (7, 'hf', 'hay fever', 0.15, '[]')")
+    notes = pd.DataFrame({"text": ["Has HF.", "Has hay fever (HF)."]})
+    found = api.find_mentions(notes, index=old)
+    assert found.to_frame()["term"].tolist() == ["HF", "HF"]
+    assert "tells no senses apart" in repr(found)
+
+
+def test_a_migration_that_another_process_finishes_meanwhile_is_used(old, monkeypatch):
+    copy = migration._migrated_copy
+
+    def overtaken(index, build):
+        (old / ".build.lock").rmdir()
+        migration._migrate(index)
+        return copy(index, build)
+
+    (old / ".build.lock").mkdir()
+    monkeypatch.setattr(migration, "_migrated_copy", overtaken)
+    assert api.open_index(old).build == folder.current_build(old)

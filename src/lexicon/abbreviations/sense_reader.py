@@ -85,7 +85,9 @@ class SenseReader:
 
         Return none if the term is a title there, a plain word, or has a sense that the index lacks.
         """
-        chooser = self.chooser_for([senses])
+        chooser, stored = self.chooser_for([senses]), senses[0].term
+        if term_key(term).casefold() != stored.key.casefold():  # another spelling, such as "M.S."
+            term, context = stored.text, locate(term, context)._replace(term=stored.text).sentence
         sure, possible = (
             _choose_in_context(chooser._replace(least=least), term, context)
             for least in (SURE, _POSSIBLE)

@@ -77,7 +77,9 @@ class Entries:
             term = Term(key, text, notes, patients, dates_added.get(key, now), whole.unithood)
             self.terms.append(term)
             for number in sorted(parts, key=lambda n: (n == NO_SENSE, -len(parts[n].note_ids))):
-                self._add_sense(term, row, number, parts[number], is_split=len(parts) > 1)
+                self._add_sense(
+                    term, row, number, parts[number], is_split=len(parts) > 1 and notes > 0
+                )
 
     @cached_property
     def nodes(self) -> SenseNodes:
@@ -114,7 +116,9 @@ class Entries:
         rows = self.judged.changed.lemma_of.tolist()
         terms = zip(found.keys, rows, found.counted.occurrences, strict=True)
         for index, (key, row, whole) in enumerate(terms):
-            parts = split.get(index) or {NO_SENSE: whole}
+            # A spelling that no note has can mean whatever the lemma's other spellings do.
+            used = [each.number for each in self.judged.links.senses.get(row, ())]
+            parts = split.get(index) or dict.fromkeys(used or [NO_SENSE], whole)
             is_kept = len(whole.note_ids) >= (min_notes or 1) and (
                 is_frequent[row]
                 or table.lemmas.bags[row] in table.knowledge.named

@@ -165,7 +165,7 @@ def _senses_to_tell_apart(index: Index, key: str) -> list[Sense]:
     """Return a term's senses in the index if it has several, and otherwise an empty list."""
     term = index.store.find(key)
     senses = index.store.senses_of(term) if term else []
-    return senses if len(senses) > 1 else []
+    return senses if len(senses) > 1 and index.store.tells_senses_apart else []
 
 
 def _load_chooser(index: Index, terms: Sequence[Sequence[Sense]]) -> "SenseChooser":

@@ -53,7 +53,7 @@ class Links:
         plausible = scored.pairs[scored.is_synonym & (scored.scores >= PLAUSIBLE)]
         self._plausible = set(map(frozenset, plausible.tolist()))
         is_shown = _shown_sides(scored, table.lemmas)
-        self.matters = is_shown.any(axis=1) | scored.is_short_form | (scored.flags & _REVIEW > 0)
+        self.matters = is_shown.any(axis=1) | scored.is_short_form
         """(pairs,), whether a pair has any bearing on the index."""
         numbers = self._sense_numbers(np.flatnonzero(is_shown.any(axis=1)))
         is_shown &= (numbers != _NOWHERE).all(axis=1, keepdims=True)
@@ -204,14 +204,14 @@ class Links:
 def _shown_sides(scored: ScoredPairs, lemmas: Lemmas) -> Flags:
     """Return whether each pair may be shown to its first lemma and to its second, (pairs, 2).
 
-    A synonym always may. Of a lemma's other pairs, the dozen closest frequent ones may.
+    Synonyms and reviewed pairs may, and of a lemma's other pairs the dozen closest frequent ones.
     """
     pairs, is_synonym = scored.pairs, scored.is_synonym[:, None]
     is_close = (lemmas.notes[pairs[:, ::-1]] >= FREQUENT_NOTES) & ~is_synonym
     is_close &= scored.closeness[:, None] >= _LEAST_CLOSENESS
     keys = np.broadcast_to(_sort_key(scored.scores, scored.closeness)[:, None], pairs.shape)
     is_close[is_close] = _ranks_within(pairs[is_close], keys[is_close]) < _OTHERS_KEPT
-    return np.asarray(is_close | is_synonym)
+    return np.asarray(is_close | is_synonym | (scored.flags & _REVIEW > 0)[:, None])
 
 
 def _best(edges: Edges) -> Edges:

@@ -107,7 +107,7 @@ def site_abbreviation(scores: Vectors, pairs: JudgedPairs) -> Vectors:
 
 
 def same_words(scores: Vectors, pairs: JudgedPairs) -> Vectors:
-    """Raise the score to at least 0.9 if the terms differ only in how a number is written."""
+    """Raise the score to at least 0.9 if the terms differ only in a preposition or a numeral."""
     return _at_least(0.9, scores, where=pairs.facts.have_same_words)
 
 

@@ -6,7 +6,7 @@ It holds no notes, so only a new build gives it calibrated scores, evidence and 
 
 import atexit
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
@@ -15,10 +15,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.records import Term
+from medsyn.lexicon.scoring.features.graph import edges_of
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.storage import folder
 from medsyn.lexicon.storage.schema import INDEXES, TABLES, writing
-from medsyn.lexicon.storage.store import Store
+from medsyn.lexicon.storage.store import PREDATES_JUDGE, Store
 from medsyn.lexicon.storage.table_file import ScorerState, save_table
 from medsyn.lexicon.table.encoder import TermEncoder, TermInput
 from medsyn.lexicon.table.fitted import Fitted
@@ -27,9 +28,11 @@ from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.spaces import Spaces
 from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.table.term_types import TYPES, term_types
-from medsyn.support.storage import link_or_copy
+from medsyn.models.match_flags import NOT_SYNONYM
+from medsyn.support.errors import UserError
+from medsyn.support.storage import files_in, link_or_copy
 
-_CAVEAT = "this index predates the judge. Run `medsyn build` again"
+_SURE_SYNONYM = 0.85  # a score of format 1, from which a link is taken for a likely pair
 _COPY = """
     INSERT INTO terms SELECT * FROM old.terms;
     INSERT INTO senses
@@ -44,13 +47,24 @@ _COPY = """
 def migrated_build(index: Path) -> Path:
     """Migrate an index of format 1 in place, and return its new build.
 
-    If its folder cannot be written, or is being built, a private copy is migrated, and deleted
+    If its folder cannot be written, or is being written, a private copy is migrated, and deleted
     when this process ends.
     """
-    try:
+    with suppress(OSError, folder.BusyError):
         return _migrate(index)
-    except (OSError, folder.BusyError):
-        return _migrated_copy(index, folder.current_build(index))
+    try:
+        build = _migrated_copy(index, folder.current_build(index))
+    except (OSError, UserError) as error:
+        if folder.format_of(index) == folder.INDEX_FORMAT:
+            return folder.current_build(index)
+        if isinstance(error, PermissionError):
+            raise UserError(
+                f"{index} must be migrated, and you may not read all of it. Ask its owner to open "
+                "it once, with any command of this release."
+            ) from None
+        raise
+    # Another process may have finished meanwhile, and deleted files that were yet to be copied.
+    return build if folder.format_of(index) < folder.INDEX_FORMAT else folder.current_build(index)
 
 
 @cache
@@ -73,6 +87,8 @@ def _migrate(index: Path) -> Path:
         old = folder.current_build(index)
         if not (old / folder.MODEL).is_dir():
             raise folder.damaged(old / folder.MODEL)
+        for file in files_in(old):
+            file.open("rb").close()  # a model that may not be read must not pass for damaged
         with folder.new_build(index, vocabularies=[], without_patient=None) as new:
             shutil.copytree(old / folder.MODEL, new / folder.MODEL, copy_function=link_or_copy)
             if (old / folder.VECTORS).exists():
@@ -87,8 +103,6 @@ def _write_table_and_store(old: Path, new: Path) -> None:
         lemmas = _lemmas_of(store.terms(), store.long_forms())
     judge, encoder = Judge.load(), TermEncoder.open(old / folder.MODEL, lemmas.reference)
     table = _table_of(lemmas, judge, encoder)
-    edges = csr_array((len(table.lemmas),) * 2, dtype=np.float32)
-    save_table(ScorerState(judge, table, edges, {}), new / folder.JUDGE)
     rows = np.arange(len(table.lemmas))
     types = term_types(table, rows, judge.projection.meaning_by(encoder), Fitted())
 
@@ -101,7 +115,20 @@ def _write_table_and_store(old: Path, new: Path) -> None:
         database.create_function("type_of", 1, lambda text: TYPES[types[row_of(text)]])
         database.execute("ATTACH ? AS old", [str(old / folder.TERMS)])
         database.executescript(TABLES + INDEXES + _COPY)
-        database.execute("INSERT INTO build VALUES (?)", [_CAVEAT])
+        database.execute("INSERT INTO build VALUES (?)", [PREDATES_JUDGE])
+    edges = _sure_edges(new / folder.TERMS, len(lemmas))
+    save_table(ScorerState(judge, table, edges, {}), new / folder.JUDGE)
+
+
+def _sure_edges(path: Path, size: int) -> csr_array:
+    """Return a store's surest synonyms as edges between lemmas, to give new terms paths."""
+    with closing(Store(path)) as store:
+        row_of = {each.id: each.lemma for each in store.sense_rows()}
+        links = store.links_above(_SURE_SYNONYM, NOT_SYNONYM)
+    scores = {(row_of[one], row_of[other]): score for one, other, score in links}
+    scores = {(one, other): score for (one, other), score in scores.items() if one != other}
+    pairs = np.array(list(scores), dtype=np.int64).reshape(-1, 2)
+    return edges_of(pairs, np.array(list(scores.values()), dtype=np.float32), size)
 
 
 def _lemmas_of(terms: list[Term], long_forms: list[str]) -> Lemmas:

@@ -44,7 +44,6 @@ INDEXES = """
 """
 _CACHE_KILOBYTES = 32_000
 _STEP = np.dtype([("number", "u1"), ("score", "<f2")])
-_STAGES = 2  # of the judge, which a trace has even where they leave the score as it was
 
 
 @contextmanager
@@ -75,10 +74,9 @@ def unpack_note_ids(packed: bytes) -> NDArray[np.int64]:
 
 
 def pack_traces(trace: NDArray[np.float16]) -> list[bytes]:
-    """Pack each link's trace into bytes: the judge's stages, and the rules that changed it."""
+    """Pack each link's trace into bytes: its first score, and each step that changed it."""
     scores = np.nan_to_num(trace)  # a link that the judge never scored starts from 0
-    is_kept = ~np.isnan(trace)
-    is_kept[:, _STAGES:] = scores[:, _STAGES:] != scores[:, _STAGES - 1 : -1]
+    is_kept = np.c_[~np.isnan(trace[:, 0]), scores[:, 1:] != scores[:, :-1]]
     steps = np.empty(is_kept.sum(), _STEP)
     steps["number"], steps["score"] = is_kept.nonzero()[1], trace[is_kept]
     packed, ends = steps.tobytes(), is_kept.sum(axis=1).cumsum() * _STEP.itemsize

@@ -20,6 +20,8 @@ from medsyn.models.match_flags import MatchFlags
 from medsyn.support.records_file import UNREADABLE
 from medsyn.text.term_keys import term_key
 
+PREDATES_JUDGE = "this index predates the judge. Run `medsyn build` again"
+"""The caveat of a migrated index."""
 _TERM = "key, text, notes, patients, added, wholeness"
 _SENSE = (
     "id, long_form, examples, spelling, sense_notes, sense_patients, type, codes, lemma, long_lemma"
@@ -133,6 +135,11 @@ class Store:
         """Why the index's scores are not calibrated probabilities, or None if they are."""
         caveat: str | None = self._select("SELECT caveat FROM build")[0][0]
         return caveat
+
+    @property
+    def tells_senses_apart(self) -> bool:
+        """Whether the build gave each occurrence of an abbreviation a sense. Format 1 did not."""
+        return self.caveat != PREDATES_JUDGE
 
     @cached_property
     def vectors(self) -> NDArray[np.float16]:

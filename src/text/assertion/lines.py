@@ -5,7 +5,11 @@ from collections.abc import Iterator
 
 from medsyn.text.sentences import Span
 
-_OPEN_END = re.compile(r"(?:,|\b(?:of|or|nor|and|for|with|without|any|no|denies))[ \t]*\n[ \t]*$")
+_CONNECTIVES = "of|or|nor|and|for|with|without|any"
+# In capitals, "NO" is mostly a form's answer, and "OR" after lower case the operating room.
+_OPEN_END = re.compile(
+    rf"(?:,|\b(?:{_CONNECTIVES}|no|denies)|[A-Z] (?:{_CONNECTIVES.upper()}))[ \t]*\n[ \t]*$"
+)
 _FIELD_END, _SHORT_ANSWER = re.compile(r"[:?]\s{1,9}$"), re.compile(r"(?i)(yes|no|none|denies)\W*")
 _LINE = re.compile(r"^[^\n]{1,39}\n", re.MULTILINE)
 _REACH, _LONGEST = 20, 2000

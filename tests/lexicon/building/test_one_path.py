@@ -11,13 +11,14 @@ import pytest
 
 import medsyn as api
 from helpers import medsyn, read_jsonl, refusal
+from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.scoring.features.excerpt import features_on_excerpt
 from medsyn.lexicon.scoring.features.pairs import PairFeatures
 from medsyn.lexicon.storage.table_file import load_table
 from medsyn.lexicon.table.lemmas import Lemmas
 
-# A misspelling, a rewording, a short form, a vocabulary's name, and another spelling of a term.
-ABSENT = ["heart failur", "short of breath", "KS", "air hunger", "heart-failures"]
+# A misspelling, a rewording, a short form, a vocabulary's name, and other spellings of two terms.
+ABSENT = ["heart failur", "short of breath", "KS", "air hunger", "heart-failures", "M.S."]
 
 
 @pytest.fixture(scope="module")
@@ -92,11 +93,14 @@ def test_an_excerpt_gives_the_features_of_the_whole_table(plain):
 
 @pytest.mark.parametrize("term", ["shortness of breath", "HF", "MS", "heart failur"])
 def test_every_score_is_where_its_steps_end(plain, term):
+    for ranking in plain.candidates(term, with_traces=True):
+        assert [e.trace[-1][1] for e in ranking] == pytest.approx(
+            [e.score for e in ranking], abs=0.0015
+        )
     for found in plain.synonyms(term, 30):
         explained = plain.explain(term, found.term)
         assert found in [each.synonym for each in explained]
         for each in explained:
-            assert each.steps[-1].score == pytest.approx(each.synonym.score, abs=0.0021)
             assert all(step.description for step in each.steps)
 
 
@@ -128,6 +132,10 @@ def test_a_dataframe_gives_the_index_that_its_file_does(build, plain, lexicon_no
     [
         ({"min_notes": 0}, "min_notes"),
         ({"model": "m", "backbone": "none"}, "`backbone` or `model`"),
+        ({"terms": "heart attack"}, "in Python a list"),
+        ({"terms": pd.Series(["gout", None])}, "list of strings"),
+        ({"terms": pd.DataFrame({"term": ["gout"]})}, "list of strings"),
+        ({"device": 0}, "device"),
     ],
 )
 def test_a_wrong_argument_is_named_as_python_spells_it(settings, problem, lexicon_notes, tmp_path):
@@ -143,3 +151,20 @@ def test_a_build_leaves_the_callers_hydra_and_random_numbers_alone(tmp_path):
         assert hydra.compose(overrides=["+own=1"]).own == 1
     assert random.getstate() == before
     assert index.store.find("gout").notes == 3
+
+
+def test_a_context_picks_the_sense_of_another_spelling(plain):
+    found = plain.synonyms("M.S.", context="On ocrelizumab for M.S. with plaques on MRI.")
+    assert {each.sense for each in found} == {"multiple sclerosis"}
+
+
+def test_a_rejected_rare_term_does_not_return_through_a_long_form(build, lexicon_notes):
+    notes = [
+        *read_jsonl(lexicon_notes),
+        {"id": "typo", "patient": "t", "text": "Has heart failre."},
+    ]
+    index = build(pd.DataFrame(notes))
+    assert index.explain("HF", "heart failre")[0].steps[-1].name != "reviewed"
+    Decisions(index.path).record("HF", "rejected", "heart failre", "tester")
+    [found] = api.build_index([], index.path, update=True).explain("HF", "heart failre")
+    assert (found.synonym.relation, found.steps[-1].name) == ("related", "reviewed")

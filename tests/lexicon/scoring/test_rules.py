@@ -66,7 +66,7 @@ def test_contexts_speak_only_for_an_attested_sense():
 
 
 def test_a_trace_keeps_the_stages_and_the_rules_that_changed_the_score():
-    judged = np.c_[SCORES, SCORES].astype(np.float16)
+    judged = np.c_[SCORES / 2, SCORES].astype(np.float16)
     facts = pairs(is_typo=YES, is_unproven=YES)
     scores, trace = rules.apply_rules(rules.PAIR_RULES, SCORES, facts, judged)
     low, _, high = (dict(unpack_trace(each, [*rules.STEPS])) for each in pack_traces(trace))
