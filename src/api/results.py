@@ -59,7 +59,7 @@ class Results:
 
     @property
     def model_path(self) -> Path | None:
-        """Return where the job's model is saved, or None if it was evaluated by name alone."""
+        """Return the folder of the job's model, or None if it needed no training and has none."""
         self._require_one_job()
         path = self._record.model_path if self._record else Path("model")
         return path and self.folder / path

@@ -69,7 +69,10 @@ class Scorer:
         misspelt: Collection[int] = (),
         refines_judge: bool = False,
     ) -> ScoredPairs:
-        """Replace the scored pairs of some rows by running both stages and the rules on them."""
+        """Score the candidate pairs of some lemmas, and put them in place of their earlier pairs.
+
+        Each pair goes through the judge's two networks, and then the hand-set rules.
+        """
         lemmas, size = self.table.lemmas, len(self.table.lemmas)
         is_fresh = np.isin(np.arange(size), rows)
 

@@ -102,8 +102,9 @@ def _cell(value: object) -> str:
 
 @contextmanager
 def _sheets(file: TextFile) -> Iterator[list[Any]]:
-    """Open a workbook for reading and yield its sheets, or raise a `UserError` if it is damaged or
-    has a password.
+    """Keep a workbook open during a `with` block, and give that block the list of its sheets.
+
+    Raise a `UserError` if it is damaged or has a password.
     """
     from openpyxl import load_workbook
 
