@@ -191,7 +191,8 @@ def build_index(
         removals.is_pending = False
         removals.save(out)
     index = BuiltIndex(out)
-    lines = list(describe_build(out, taken, built, is_trained, before))
+    trained_on = TRAINING_CHARACTERS if is_trained else None
+    lines = list(describe_build(out, taken, built, trained_on, before))
     if update and not is_update:
         lines.append(f"{out} held no index to update, so this was a full build.")
     index.summary = "\n".join(lines)

@@ -12,7 +12,6 @@ from medsyn.lexicon.intake.notes import Taken
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.shards.cleaned import markup_counts
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.storage.build_config import TRAINING_CHARACTERS
 from medsyn.lexicon.suggestions import suggest
 
 Undecided = set[tuple[str, str]]
@@ -31,11 +30,12 @@ def undecided_synonyms(path: Path) -> Undecided:
 
 
 def describe_build(
-    index: Path, taken: Taken, built: Built, is_trained: bool, before: Undecided | None
+    index: Path, taken: Taken, built: Built, trained_on: int | None, before: Undecided | None
 ) -> Iterator[str]:
     """Yield the lines that sum up a build: what it read, sampled, changed and indexed.
 
-    `before` is None unless it was an update.
+    `trained_on` is the most characters that an encoder was trained on, if one was. `before` is
+    None unless it was an update.
     """
     shards, stats = taken.shards, taken.stats
     if before is None:
@@ -48,8 +48,8 @@ def describe_build(
             "counts notes. Name the column with --column patient=NAME."
         )
     yield stats.describe()
-    if is_trained:
-        yield from _describe_sample("The encoder was trained on", shards, TRAINING_CHARACTERS)
+    if trained_on:
+        yield from _describe_sample("The encoder was trained on", shards, trained_on)
     yield from _describe_sample(
         "The notes that two terms share were counted in", shards, PAIRED_CHARACTERS
     )

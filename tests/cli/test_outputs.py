@@ -305,7 +305,7 @@ def test_a_damaged_header_of_the_vectors_gives_one_message(index, tmp_path):
 
 
 def test_a_build_says_what_limits_it_met(notes, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("medsyn.cli.build.TRAINING_CHARACTERS", 135)
+    monkeypatch.setattr("medsyn.api.build.TRAINING_CHARACTERS", 135)
     medsyn(
         "build",
         notes,
