@@ -10,8 +10,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.support.arrays import Integers
-
 TABLES = """
     CREATE TABLE IF NOT EXISTS terms (
         key TEXT PRIMARY KEY, text TEXT, notes INTEGER, patients INTEGER, added TEXT,
@@ -61,7 +59,7 @@ def insert(database: sqlite3.Connection, table: str, rows: Iterable[Sequence[obj
     database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
 
 
-def pack_note_ids(note_ids: Integers) -> bytes:
+def pack_note_ids(note_ids: NDArray[np.integer]) -> bytes:
     """Compress ascending numbers of notes into bytes, as the gaps between them."""
     gaps = note_ids.astype("<u4")
     gaps[1:] -= gaps[:-1].copy()
