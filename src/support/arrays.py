@@ -1,11 +1,13 @@
 """Operations on ragged and sparse arrays that NumPy and SciPy lack, or do slowly."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Flags = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
@@ -77,17 +79,19 @@ def stable_order(keys: Integers) -> NDArray[np.int64]:
     return np.asarray(packed & 2**bits - 1)
 
 
-def counted(rows: Integers, columns: Integers, shape: tuple[int, int]) -> csr_array:
+def counted(rows: Integers, columns: Integers, shape: tuple[int, int]) -> "csr_array":
     """Build a sparse matrix that counts how often each (row, column) pair is given.
 
     >>> counted(np.array([0, 0, 1]), np.array([1, 1, 0]), (2, 2)).toarray().tolist()
     [[0.0, 2.0], [1.0, 0.0]]
     """
+    from scipy.sparse import csr_array  # 25 MB, which a cohort does without
+
     pairs = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
     return csr_array((np.ones(len(rows), dtype=np.float32), pairs), shape=shape)
 
 
-def incidence(rows: Iterable[Sequence[int]], width: int) -> csr_array:
+def incidence(rows: Iterable[Sequence[int]], width: int) -> "csr_array":
     """Build a sparse matrix from each row's list of columns, counting how often each is listed.
 
     >>> incidence([[0, 2], [1, 1]], 3).toarray().tolist()
@@ -98,7 +102,7 @@ def incidence(rows: Iterable[Sequence[int]], width: int) -> csr_array:
     return counted(owners(list(map(len, rows))), columns, (len(rows), width))
 
 
-def entries(matrix: csr_array, rows: Integers, columns: Integers) -> NDArray[np.float32]:
+def entries(matrix: "csr_array", rows: Integers, columns: Integers) -> NDArray[np.float32]:
     """Return a sparse matrix's value at each (row, column) pair, which is 0 where it has none.
 
     All the rows are bisected at once, where SciPy would walk along each.
@@ -120,7 +124,7 @@ def entries(matrix: csr_array, rows: Integers, columns: Integers) -> NDArray[np.
 
 
 def overlaps(
-    left: csr_array, first: Integers, right: csr_array, second: Integers
+    left: "csr_array", first: Integers, right: "csr_array", second: Integers
 ) -> NDArray[np.float32]:
     """Return the dot product of each pair of sparse rows, `left[first[i]]` and `right[second[i]]`.
 
