@@ -145,17 +145,20 @@ class Table:
         return LazyRows(len(rows), lambda row: listed_senses(rows[row], knowledge))
 
     @cached_property
-    def defined(self) -> list[Mapping[str, Definition]]:
+    def defined(self) -> Sequence[Mapping[str, Definition]]:
         """For each row, the long forms that the notes define it as, keyed by their bags."""
-        none: dict[str, Definition] = {}
-        return [self.definitions_by_key.get(key, none) for key in self.lemmas.keys]
+        keys, stated = self.lemmas.keys, self.definitions_by_key
+        return LazyRows(
+            len(keys),
+            lambda row: {bag_of(each.long_form): each for each in stated.get(keys[row], ())},
+        )
 
     @cached_property
-    def definitions_by_key(self) -> Mapping[str, Mapping[str, Definition]]:
-        """The notes' definitions, by the short form's key and then by the long form's bag."""
-        found: dict[str, dict[str, Definition]] = defaultdict(dict)
+    def definitions_by_key(self) -> Mapping[str, Sequence[Definition]]:
+        """The notes' definitions of each short form, by its key, with the commonest last."""
+        found = defaultdict[str, list[Definition]](list)
         for each in sorted(self.definitions, key=lambda each: each.times):
-            found[short_key(each.letters)][bag_of(each.long_form)] = each
+            found[short_key(each.letters)].append(each)
         return found
 
     @cached_property
