@@ -68,6 +68,8 @@ class Lemmas:
         A replaced lemma keeps its words. The lookups are carried over, since making them anew
         would decode every row of a stored table.
         """
+        if not changes:
+            return self
         added = sorted(row for row in changes if row >= len(self))
         size, earlier = len(self) + len(added), self.rows
         rows = LazyRows(size, lambda row: changes.get(row) or earlier[row])

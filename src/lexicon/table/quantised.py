@@ -44,9 +44,10 @@ class QuantisedVectors:
         return np.asarray(self.codes[rows] * np.asarray(self.scales[rows])[..., None])
 
     def __matmul__(self, other: Vectors) -> Vectors:
-        """Multiply all the vectors by a matrix or vector, decoding one block at a time."""
-        starts = range(0, len(self), _ROWS_AT_ONCE)
-        return np.concatenate([self[start : start + _ROWS_AT_ONCE] @ other for start in starts])
+        """Multiply all the vectors by a matrix, decoding one block at a time."""
+        blocks = (slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(self), _ROWS_AT_ONCE))
+        products = [self.codes[some].astype(np.float32) @ other for some in blocks]
+        return np.asarray(np.concatenate(products) * self.scales[:][:, None])
 
     def dot(self, rows: Integers, vector: Vectors) -> Vectors:
         """Return the dot product of each of some rows with one vector."""
