@@ -107,6 +107,7 @@ def entries(matrix: "csr_array", rows: Integers, columns: Integers) -> NDArray[n
 
     All the rows are bisected at once, where SciPy would walk along each.
 
+    >>> from scipy.sparse import csr_array
     >>> entries(csr_array([[0, 5], [3, 0]]), np.array([0, 1]), np.array([1, 1])).tolist()
     [5.0, 0.0]
     """
