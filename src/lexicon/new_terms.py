@@ -120,17 +120,11 @@ class NewTerms:
         nodes.append((_QUERY, node_of(row, NO_SENSE), 0))
         edges = Links(table, scored, senses).between(SenseNodes.of(nodes), np.array([row]))
         row_of = {each.id: each.lemma for each in stored}
-        columns = (
-            edges.targets.tolist(),
-            edges.scores.tolist(),
-            edges.flags.tolist(),
-            edges.evidence,
-        )
-        for target, score, flags, evidence, packed in zip(
-            *columns, pack_traces(edges.trace), strict=True
-        ):
-            trace = unpack_trace(packed, list(STEPS))
-            yield row_of[target], Link(target, score, MatchFlags(flags), evidence or [], trace)
+        names = list(STEPS)
+        for at, packed in enumerate(pack_traces(edges.trace)):
+            target, score = int(edges.targets[at]), float(edges.scores[at])
+            why, evidence = MatchFlags(int(edges.flags[at])), edges.evidence[at] or []
+            yield row_of[target], Link(target, score, why, evidence, unpack_trace(packed, names))
 
     def _used_senses(
         self, stored: Sequence[SenseRow]

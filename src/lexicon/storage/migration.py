@@ -73,7 +73,7 @@ def _migrated_copy(index: Path, build: Path) -> Path:
     copy = Path(mkdtemp(prefix="medsyn-"))
     atexit.register(shutil.rmtree, copy, ignore_errors=True)
     shutil.copyfile(index / folder.MANIFEST, copy / folder.MANIFEST)
-    for file in filter(Path.is_file, build.rglob("*")):  # without their permissions
+    for file in files_in(build):  # without their permissions
         (target := copy / file.relative_to(index)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, target)
     return _migrate(copy)
