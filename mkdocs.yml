@@ -73,7 +73,8 @@ nav:
       - How a note is read: rules.md
       - Validation: validation.md
       - Exports: exports.md
-      - Updates and scale: scale.md
+      - How a build works: building.md
+      - Updates: updates.md
   - Your notes:
       - File formats: formats.md
       - Versions and patients: versions.md
@@ -88,6 +89,7 @@ nav:
   - Measurements:
       - Results: results.md
       - Speed: speed.md
+      - A build's time and memory: scale.md
       - Benchmarks: benchmarks.md
       - What is untested: untested.md
   - Development: development.md
