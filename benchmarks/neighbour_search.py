@@ -25,9 +25,9 @@ def main(index: Path) -> None:
     table = replace(table, lemmas=Lemmas(list(table.lemmas.rows)))
     queries = np.random.default_rng(0).choice(np.flatnonzero(table.lemmas.notes), QUERIES)
     neighbours.EXACT_UP_TO = 0
-    clustered = distinct(np.array(list(near_pairs(replace(table), queries))), table.lemmas)
+    clustered = distinct(near_pairs(replace(table), queries), table.lemmas)
     neighbours.EXACT_UP_TO = len(table.lemmas)
-    exact = distinct(np.array(list(near_pairs(table, queries))), table.lemmas)
+    exact = distinct(near_pairs(table, queries), table.lemmas)
     accepted = exact[judge.first.logits(PairFeatures(table)(exact)) >= 0]
     kept = np.isin(accepted @ [len(table.lemmas), 1], clustered @ [len(table.lemmas), 1])
     pool = len(table.lemmas.frequent)

@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
 Vectors = NDArray[np.float32]
 
-_ENTRIES_AT_ONCE = 2**19
+_ENTRIES_AT_ONCE, _FLAGS_AT_ONCE = 2**19, 2**24
 
 
 def unit(vectors: NDArray[np.floating]) -> Vectors:
@@ -56,6 +56,16 @@ def firsts(*columns: NDArray[Any]) -> NDArray[np.int64]:
     return np.flatnonzero(is_new)
 
 
+def sorted_distinct(values: Integers) -> NDArray[np.int64]:
+    """Return the distinct values in ascending order. `np.unique` takes ten times as long.
+
+    >>> sorted_distinct(np.array([7, 2, 7])).tolist()
+    [2, 7]
+    """
+    values = np.sort(values, axis=None)
+    return np.asarray(values[firsts(values)], np.int64)
+
+
 def places_within(groups: NDArray[Any]) -> NDArray[np.int64]:
     """Return each item's position within its run of equal values, counting from 0.
 
@@ -64,6 +74,31 @@ def places_within(groups: NDArray[Any]) -> NDArray[np.int64]:
     """
     starts = firsts(groups)
     return np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))
+
+
+def best_first(groups: Integers, values: NDArray[np.floating]) -> NDArray[np.int64]:
+    """Return the indices that sort by group, and then from the highest value, as a float32, down.
+
+    Ties keep their order. It is several times as quick as `np.lexsort`.
+
+    >>> best_first(np.array([7, 2, 7]), np.array([0.1, 0.2, 0.3])).tolist()
+    [1, 2, 0]
+    """
+    bits = (0 - values).astype(np.float32).view(np.int32)
+    as_integers = bits ^ (bits >> 31 & 2**31 - 1)  # which sort as the floats do
+    order = stable_order(as_integers.astype(np.int64) + 2**31)
+    return order[stable_order(groups[order])]
+
+
+def ranks_within(groups: Integers, values: NDArray[np.floating]) -> NDArray[np.int64]:
+    """Return each value's rank among those of its group, from 0 for the highest.
+
+    >>> ranks_within(np.array([7, 2, 7]), np.array([0.1, 0.2, 0.3])).tolist()
+    [1, 0, 0]
+    """
+    order, ranks = best_first(groups, values), np.empty(len(groups), np.int64)
+    ranks[order] = places_within(groups[order])
+    return ranks
 
 
 def stable_order(keys: Integers) -> NDArray[np.int64]:
@@ -141,6 +176,43 @@ def overlaps(
             at, pair = ranges(short.indptr[rows[some]], size[some]), owners(size[some])
             products = short.data[at] * entries(long, others[some][pair], short.indices[at])
             found[some] = np.bincount(pair, products)
+    return found
+
+
+def shared_columns(matrix: "csr_array", first: Integers, second: Integers) -> NDArray[np.float32]:
+    """Count the columns that each pair of a sparse matrix's rows both have.
+
+    The longer row is spread out into flags, so it is quicker than `overlaps` where rows are long
+    and recur.
+
+    >>> from scipy.sparse import csr_array
+    >>> shared_columns(csr_array([[1, 1, 0], [0, 1, 1]]), np.array([0, 0]), np.array([0, 1]))
+    array([2., 1.], dtype=float32)
+    """
+    found, width = np.zeros(len(first), dtype=np.float32), matrix.shape[1]
+    sizes = np.diff(matrix.indptr)
+    long, short = np.where(sizes[first] < sizes[second], [second, first], [first, second])
+    order = stable_order(long)
+    order = order[sizes[short[order]] > 0]
+    rows, places = np.unique(long[order], return_inverse=True)
+    at_once = max(1, min(len(rows), _FLAGS_AT_ONCE // width))
+    flags, lines = np.zeros(at_once * width, dtype=bool), np.empty(len(first), np.int64)
+    lines[order] = places % at_once
+
+    def cells(some: Integers, on_lines: Integers) -> Integers:
+        """Return where in the flags the columns of some rows are, with each row on its line."""
+        columns = matrix.indices[ranges(matrix.indptr[some], sizes[some])]
+        return np.asarray(np.repeat(on_lines * width, sizes[some]) + columns)
+
+    lengths = sizes[short]
+    for start in range(0, len(rows), at_once):
+        spread = rows[start : start + at_once]
+        flags[marked := cells(spread, np.arange(len(spread)))] = True
+        pairs = order[slice(*places.searchsorted([start, start + at_once]))]
+        for some in _split_by_size(pairs, lengths):
+            is_shared, ends = flags[cells(short[some], lines[some])], lengths[some].cumsum()
+            found[some] = np.add.reduceat(is_shared, ends - lengths[some], dtype=np.int32)
+        flags[marked] = False
     return found
 
 

@@ -74,6 +74,7 @@ _JOINS = frozenset(["and", "or", "y", "o"])
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii")
 _ROMAN = {numeral: str(value) for value, numeral in enumerate(_NUMERALS, start=1)}
 _LETTERS = frozenset("abcdek")  # as in "hepatitis B" and "vitamin K"
+_TELLING = re.compile("|".join([*(each.pattern for each in _POLES + _ORGANS), r"non.*|.*\d.*"]))
 
 ContrastFeatures = NDArray[np.int64]
 """(phrases, 5): as bits, the first poles taken, the second, and the organs; a hash of any numbers
@@ -144,6 +145,8 @@ def _phrase_features(phrase: Phrase) -> tuple[int, int, int, int, int]:
     (right, low, ...) and of its organs, a hash of its numbers and labelling letters, and whether it
     is negated.
     """
+    if not any(map(_may_tell, phrase)):
+        return 0, 0, 0, 0, False
     first = second = organs = 0
     is_list = not _JOINS.isdisjoint(phrase)
     for word in phrase:
@@ -158,6 +161,12 @@ def _phrase_features(phrase: Phrase) -> tuple[int, int, int, int, int]:
     numbers_hash = zlib.crc32(" ".join(sorted(numbers)).encode())
     is_negated = not _NEGATIONS.isdisjoint(phrase) or any(map(_starts_with_non, phrase))
     return first & ~second, second & ~first, organs, numbers_hash, is_negated
+
+
+@lru_cache(maxsize=2**18)
+def _may_tell(word: str) -> bool:
+    """Return whether a word can give a phrase any of its features. Most cannot."""
+    return word in _NEGATIONS or word in _LETTERS or bool(_TELLING.fullmatch(as_number(word)))
 
 
 def _starts_with_non(word: str) -> bool:

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,6 @@ from medsyn.lexicon.storage.store import Store
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.spaces import in_blocks
 from medsyn.support.arrays import places_within
-from medsyn.support.collecting import release_heap
 from medsyn.support.progress import progress
 
 
@@ -99,16 +99,11 @@ def _write_links(database: sqlite3.Connection, entries: Entries, rows: Rows) -> 
     """Insert the ranked links from every sense of some lemmas, a block of lemmas at a time."""
     by_id = entries.nodes.rows[np.argsort(entries.nodes.ids)]  # the order of SQLite's table
     by_id = by_id[np.sort(np.unique(by_id, return_index=True)[1])]
-    for block in progress(in_blocks(by_id[np.isin(by_id, rows)]), "Writing links", "parts"):
-        links = entries.judged.links.between(entries.nodes, block)
-        numbers = (
-            links.sources,
-            places_within(links.sources),
-            links.targets,
-            links.scores,
-            links.flags,
-        )
+    blocks, workers = in_blocks(by_id[np.isin(by_id, rows)]), entries.judged.found.shards.workers
+    step = partial(entries.judged.links.between, entries.nodes)
+    for links in workers.local.map(step, blocks, "Writing links", len(blocks)):
+        ranks = places_within(links.sources)
+        numbers = links.sources, ranks, links.targets, links.scores, links.flags
         evidence = [json.dumps(lines) if lines else None for lines in links.evidence.tolist()]
         columns = *(each.tolist() for each in numbers), evidence, pack_traces(links.trace)
         insert(database, "links", zip(*columns, strict=True))
-        release_heap()

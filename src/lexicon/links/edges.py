@@ -13,7 +13,8 @@ from medsyn.lexicon.abbreviations.meanings import MAX_MEANINGS
 from medsyn.lexicon.scoring.relations import Trace
 from medsyn.lexicon.scoring.rules import LINK_RULES, STEPS
 from medsyn.lexicon.table.lemmas import Rows
-from medsyn.support.arrays import Flags, Integers, Vectors, owners, ranges
+from medsyn.support.arrays import Flags, Integers, Vectors, firsts, owners, ranges
+from medsyn.support.lookup import Lookup
 
 NODES_EACH = MAX_MEANINGS + 1
 
@@ -60,7 +61,8 @@ class Edges(NamedTuple):
 
     def only(self, some: Flags | Integers) -> "Edges":
         """Return the edges that a mask or an array of positions selects."""
-        return Edges._make(each[some] for each in self)
+        places = np.flatnonzero(some) if some.dtype == bool else some
+        return Edges._make(each.take(places, axis=0) for each in self)
 
     def replaced_by(self, derived: "Edges") -> "Edges":
         """Return these edges and then the `derived` ones, which replace any between the same nodes.
@@ -69,7 +71,8 @@ class Edges(NamedTuple):
         so that it is a rule that raises it.
         """
         old, new = ((each.sources << 32) + each.targets for each in (self, derived))
-        _, replaced, replacing = np.intersect1d(old, new, return_indices=True)
+        replaced = np.flatnonzero((places := Lookup(new)(old)) >= 0)
+        replacing = places[replaced]
         added = derived._replace(scores=np.zeros_like(derived.scores), trace=derived.trace.copy())
         added.scores[replacing], added.trace[replacing] = (
             self.scores[replaced],
@@ -78,11 +81,19 @@ class Edges(NamedTuple):
         return Edges.joined([self.only(np.delete(np.arange(len(old)), replaced)), added])
 
 
-class SenseNodes(NamedTuple):
+class SenseNodes:
     """Which node each sense of a term belongs to. By node, and then the commonest sense first."""
 
-    ids: Rows
-    nodes: Rows
+    def __init__(self, ids: Rows, nodes: Rows) -> None:
+        """Keep the senses' ids and ascending nodes, and index where each node's senses are."""
+        self.ids, self.nodes = ids, nodes
+        self.rows: Rows = nodes // NODES_EACH
+        """The row of each sense's lemma."""
+        starts = firsts(nodes)
+        self._place_of = Lookup(nodes[starts])
+        # The last of each is for a node without senses, whose place is -1.
+        self._starts = np.append(starts, len(nodes))
+        self._sizes = np.diff(self._starts, append=len(nodes))
 
     @classmethod
     def of(cls, senses: Iterable[tuple[int, int, int]]) -> Self:
@@ -91,16 +102,11 @@ class SenseNodes(NamedTuple):
         order = np.lexsort((-notes, nodes))
         return cls(ids[order], nodes[order])
 
-    @property
-    def rows(self) -> Rows:
-        """The row of each sense's lemma."""
-        return self.nodes // NODES_EACH
-
     def count_at(self, nodes: Rows) -> Rows:
         """Return how many senses belong to each of some nodes."""
-        return np.asarray(self.nodes.searchsorted(nodes, "right") - self.nodes.searchsorted(nodes))
+        return self._sizes[self._place_of(nodes)]
 
     def senses_at(self, nodes: Rows) -> tuple[Integers, Rows]:
         """Return, for every sense of some nodes, its node's position among those and its own id."""
-        sizes = self.count_at(nodes)
-        return owners(sizes), self.ids[ranges(self.nodes.searchsorted(nodes), sizes)]
+        sizes = self._sizes[places := self._place_of(nodes)]
+        return owners(sizes), self.ids[ranges(self._starts[places], sizes)]

@@ -19,7 +19,17 @@ from medsyn.lexicon.table.spaces import in_blocks
 from medsyn.lexicon.table.table import Table
 from medsyn.models import match_flags
 from medsyn.models.match_flags import MatchFlags
-from medsyn.support.arrays import Flags, Integers, Vectors, places_within, ranges, stable_order
+from medsyn.support.arrays import (
+    Flags,
+    Integers,
+    Vectors,
+    best_first,
+    places_within,
+    ranges,
+    ranks_within,
+    sorted_distinct,
+    stable_order,
+)
 
 _NOT_SYNONYM, _REVIEW = match_flags.NOT_SYNONYM.value, MatchFlags.REVIEW.value
 _LISTED = MatchFlags.ABBREVIATION.value | MatchFlags.VOCABULARY.value
@@ -67,20 +77,21 @@ class Links:
 
     def between(self, senses: SenseNodes, rows: Rows) -> Edges:
         """Return the ranked links from every sense of some lemmas, as edges between senses' ids."""
-        edges = self._after_rules(np.unique(senses.nodes[np.isin(senses.rows, rows)]))
-        edges = _best(edges.only(senses.count_at(edges.targets) > 0))
-        some, sources = senses.senses_at(edges.sources)
-        others, targets = senses.senses_at(edges.targets[some])
-        edges = edges.only(some[others])._replace(sources=sources[others], targets=targets)
-        edges = edges.only(edges.sources != edges.targets)
-        edges = edges._replace(scores=edges.scores.astype(float).round(3).clip(min=_LEAST_SCORE))
-        return edges.only(np.argsort(edges.sources, kind="stable"))
+        edges = self._after_rules(sorted_distinct(senses.nodes[np.isin(senses.rows, rows)]))
+        best = _best(edges, np.flatnonzero(senses.count_at(edges.targets)))
+        some, sources = senses.senses_at(edges.sources[best])
+        others, targets = senses.senses_at(edges.targets[best := best[some]])
+        best, sources = best[others], sources[others]
+        order = np.argsort(sources, kind="stable")
+        order = order[sources[order] != targets[order]]
+        edges = edges.only(best[order])._replace(sources=sources[order], targets=targets[order])
+        return edges._replace(scores=edges.scores.astype(float).round(3).clip(min=_LEAST_SCORE))
 
     def leading_to(self, rows: Rows) -> Rows:
         """Return the rows of the lemmas that have an edge to any of `rows`."""
         sources = np.append(self._sources, self._derived.sources) // NODES_EACH
         targets = np.append(self._nodes[self._sides ^ 1], self._derived.targets) // NODES_EACH
-        return np.unique(sources[np.isin(targets, rows)])
+        return sorted_distinct(sources[np.isin(targets, rows, kind="table")])
 
     def have_synonyms(self, least: float) -> Flags:
         """Return, for each node, whether it has a synonym in the notes with at least that score."""
@@ -211,27 +222,20 @@ def _shown_sides(scored: ScoredPairs, lemmas: Lemmas) -> Flags:
     is_close = (lemmas.notes[pairs[:, ::-1]] >= FREQUENT_NOTES) & ~is_synonym
     is_close &= scored.closeness[:, None] >= _LEAST_CLOSENESS
     keys = np.broadcast_to(_sort_key(scored.scores, scored.closeness)[:, None], pairs.shape)
-    is_close[is_close] = _ranks_within(pairs[is_close], keys[is_close]) < _OTHERS_KEPT
+    is_close[is_close] = ranks_within(pairs[is_close], keys[is_close]) < _OTHERS_KEPT
     return np.asarray(is_close | is_synonym | (scored.flags & _REVIEW > 0)[:, None])
 
 
-def _best(edges: Edges) -> Edges:
-    """Keep and order each source's likeliest synonyms, and after those its closest other edges."""
-    is_other = edges.flags & _NOT_SYNONYM > 0
-    lists = 2 * edges.sources + is_other
-    order = np.lexsort((-_sort_key(edges.scores, np.where(is_other, edges.closeness, 0)), lists))
+def _best(edges: Edges, some: Rows) -> Rows:
+    """Return, of `some` edges, each source's likeliest synonyms and then its closest others."""
+    is_other = edges.flags[some] & _NOT_SYNONYM > 0
+    lists = 2 * edges.sources[some] + is_other
+    keys = _sort_key(edges.scores[some], np.where(is_other, edges.closeness[some], 0))
+    order = best_first(lists, keys)
     room = np.where(is_other[order], _OTHERS_KEPT, _SYNONYMS_KEPT)
-    return edges.only(order[places_within(lists[order]) < room])
+    return some[order[places_within(lists[order]) < room]]
 
 
 def _sort_key(scores: Vectors, closeness: NDArray[np.floating]) -> Vectors:
     """Return the value that ranks candidates: the score plus a tenth of the cosine."""
     return np.asarray(scores + closeness / 10)
-
-
-def _ranks_within(rows: Rows, values: Vectors) -> Rows:
-    """Return each value's rank among those with the same row, from 0 for the highest."""
-    order = np.argsort(rows - values.astype(np.float64) / 4, kind="stable")  # values are below 4
-    ranks = np.empty_like(rows)
-    ranks[order] = places_within(rows[order])
-    return ranks

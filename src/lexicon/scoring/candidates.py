@@ -1,39 +1,58 @@
 """Gathers the pairs of lemmas that are worth judging. It errs on the side of too many."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
+from typing import TYPE_CHECKING
 
 import numpy as np
+from rapidfuzz.distance import LCSseq
+from rapidfuzz.process import cdist
 
 from medsyn.lexicon.knowledge.alternatives import Alternatives
 from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
+from medsyn.lexicon.table.spaces import in_blocks
 from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.terms.bags import bag_hash, nearby
-from medsyn.support.arrays import firsts, ranges
+from medsyn.support.arrays import (
+    Integers,
+    firsts,
+    incidence,
+    overlaps,
+    owners,
+    ranges,
+    ranks_within,
+    sorted_distinct,
+)
 from medsyn.support.lookup import Lookup
-from medsyn.support.progress import progress
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.words import Phrase
+
+if TYPE_CHECKING:
+    from medsyn.support.workers import Workers
 
 _NEIGHBOURS, _RARE_NEIGHBOURS = 8, 2
 _BY_LETTERS, _EXPECTED = 6, 4
 _SHORTEST_WORD = 5
+_SHORT_FORMS_AT_ONCE = 256
 
-Pair = tuple[int, int]
 
-
-def find_candidates(table: Table, alternatives: Alternatives, rows: Rows) -> Rows:
+def find_candidates(
+    table: Table, alternatives: Alternatives, rows: Rows, workers: "Workers | None" = None
+) -> Rows:
     """Return the pairs worth judging that have one of `rows` in them, (pairs, 2).
 
     They come from neighbours, vocabularies, brackets, rewordings and the letters of words.
     """
-    found = chain(near_pairs(table, rows), _listed(table), _abbreviated(table, rows))
-    pairs = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 2)
     linked = (table.loose[rows] @ table.loose.T + table.counts.bracketed[rows]).tocoo()
-    pairs = np.vstack([pairs, *_reworded(table, alternatives), np.c_[rows[linked.row], linked.col]])
-    return distinct(pairs[np.isin(pairs, rows).any(axis=1)], table.lemmas)
+    found = chain(
+        [near_pairs(table, rows, workers), _listed(table), np.c_[rows[linked.row], linked.col]],
+        _abbreviated(table, rows, workers),
+        _reworded(table, alternatives),
+    )
+    is_wanted = np.isin(np.arange(len(table.lemmas)), rows, kind="table")
+    pairs = [each[is_wanted[each[:, 0]] | is_wanted[each[:, 1]]] for each in found]
+    return distinct(np.vstack(pairs), table.lemmas)
 
 
 def proposed_by_others(table: Table, rows: Rows) -> Rows:
@@ -49,31 +68,49 @@ def proposed_by_others(table: Table, rows: Rows) -> Rows:
 
 def distinct(pairs: Rows, lemmas: Lemmas) -> Rows:
     """Return each pair of different rows once, with the shorter lemma first."""
-    size, pairs = len(lemmas), np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1)
-    pairs = np.stack(np.divmod(np.unique(pairs[:, 0] * size + pairs[:, 1]), size), axis=1)
-    is_reversed = lemmas.lengths[pairs[:, 0]] > lemmas.lengths[pairs[:, 1]]
-    return np.where(is_reversed[:, None], pairs[:, ::-1], pairs)
+    size, (one, other) = len(lemmas), pairs.T
+    codes = np.minimum(one, other) * np.int64(size) + np.maximum(one, other)
+    one, other = np.divmod(sorted_distinct(codes[one != other]), size)
+    is_reversed = lemmas.lengths[one] > lemmas.lengths[other]
+    return np.stack([np.where(is_reversed, other, one), np.where(is_reversed, one, other)], axis=1)
 
 
-def near_pairs(table: Table, queries: Rows) -> Iterator[Pair]:
+def near_pairs(table: Table, queries: Rows, workers: "Workers | None" = None) -> Rows:
     """Pair each query with its nearest lemmas, and with the nearest that share no word with it.
 
     Longer phrases around the query would otherwise crowd the latter out.
     """
-    lemmas = table.lemmas
-    words = list(map(str.split, lemmas.bags))
-    for query, found in zip(queries.tolist(), table.neighbours(queries)[0], strict=True):
-        count = _NEIGHBOURS if lemmas.notes[query] >= FREQUENT_NOTES else _RARE_NEIGHBOURS
-        rows, own = found.tolist(), set(words[query])
-        apart = (row for row in rows[count:] if own.isdisjoint(words[row]))
-        yield from ((query, row) for row in (*rows[:count], *islice(apart, count)))
+    table.search_neighbours(queries, workers)
+    id_of: dict[str, int] = defaultdict(count().__next__)
+    ids = [[id_of[word] for word in bag.split()] for bag in table.lemmas.bags]
+    words, pairs = incidence(ids, len(id_of)), []
+    for some in in_blocks(queries):
+        found, _ = table.neighbours(some)
+        is_frequent = table.lemmas.notes[some, None] >= FREQUENT_NOTES
+        room, own = (
+            np.where(is_frequent, _NEIGHBOURS, _RARE_NEIGHBOURS),
+            some.repeat(found.shape[1]),
+        )
+        is_nearest = np.arange(found.shape[1]) < room
+        shared = overlaps(words, own, words, found.ravel()).reshape(found.shape)
+        is_apart = ~is_nearest & (shared == 0)
+        is_taken = is_nearest | (is_apart & (is_apart.cumsum(axis=1) <= room))
+        pairs.append(np.c_[own[is_taken.ravel()], found[is_taken]])
+    return np.vstack(pairs)
 
 
-def _listed(table: Table) -> Iterator[Pair]:
+def _listed(table: Table) -> Rows:
     """Pair each short form with the long forms that a vocabulary or a note gives it."""
-    for short, (listed, defined) in enumerate(zip(table.listed, table.defined, strict=True)):
-        for bag in (*listed, *defined):
-            yield from ((short, long) for long in table.lemmas.by_bag.get(bag, ()))
+    lemmas, stated = table.lemmas, table.definitions_by_key
+    defined = (row for row, key in enumerate(lemmas.keys) if key in stated)
+    long_forms = chain(enumerate(table.listed[:]), ((row, table.defined[row]) for row in defined))
+    pairs = [
+        (short, long)
+        for short, bags in long_forms
+        for bag in bags
+        for long in lemmas.by_bag.get(bag, ())
+    ]
+    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
 def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
@@ -88,22 +125,37 @@ def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
         yield np.c_[np.repeat(queries[hits], alike), order[ranges(first, alike)]]
 
 
-def _abbreviated(table: Table, rows: Rows) -> Iterator[Pair]:
+def _abbreviated(table: Table, rows: Rows, workers: "Workers | None") -> Iterator[Rows]:
     """Pair possible short forms with the lemmas that have their letters and are used most alike.
 
     The short forms are those among `rows`, and those that are the initials of one.
     """
     lemmas, spaces = table.lemmas, table.spaces
     contexts = spaces.slots, spaces.sentences, spaces.topics, spaces.usage
-    prior, longs = 0.15 * np.log1p(lemmas.notes), LongFormSearch(lemmas, range(len(lemmas)))
+    prior, search = 0.15 * np.log1p(lemmas.notes), LongFormSearch(lemmas, range(len(lemmas)))
     initials = (each for row in rows.tolist() for each in _initials(lemmas.rows[row].words))
-    shorts = sorted({*rows.tolist(), *lemmas.rows_of(initials)})
-    for short in progress(shorts, "Matching abbreviations", "terms"):
-        letters = letters_to_expand(lemmas.rows[short]) if lemmas.notes[short] else ""
-        for found in filter(len, map(np.array, longs.rows_with(letters) if letters else ())):
-            closeness = prior[found] + _EXPECTED * spaces.meaning.dot(found, spaces.expected[short])
-            closeness += sum(each.dot(found, each[short]) for each in contexts)
-            yield from ((short, row) for row in found[np.argsort(-closeness)[:_BY_LETTERS]])
+    by_first_letter = defaultdict[str, dict[int, str]](dict)
+    for row in sorted_distinct(np.r_[rows, np.array(lemmas.rows_of(initials), int)]).tolist():
+        if (lemma := lemmas.rows[row]).notes and (letters := letters_to_expand(lemma)):
+            by_first_letter[letters[0]][row] = letters
+
+    def likeliest(some: list[tuple[int, str]]) -> Rows:
+        """Pair some short forms, each given with its letters, with the best of each search."""
+        own, pairs = np.array([row for row, _ in some]), []
+        for places, longs in search.rows_with([letters for _, letters in some]):
+            shorts = own[places]
+            meant = spaces.meaning.cosines(longs, spaces.expected, shorts)
+            closeness = prior[longs] + _EXPECTED * meant
+            closeness += sum(each.cosines(longs, each, shorts) for each in contexts)
+            pairs.append(np.c_[shorts, longs][ranks_within(places, closeness) < _BY_LETTERS])
+        return np.vstack(pairs)
+
+    groups = (list(each.items()) for each in by_first_letter.values())
+    size = _SHORT_FORMS_AT_ONCE
+    parts = [each[at : at + size] for each in groups for at in range(0, len(each), size)]
+    if workers:
+        return workers.map(likeliest, parts, "Matching abbreviations", len(parts))
+    return map(likeliest, parts)
 
 
 def _initials(words: Phrase) -> set[str]:
@@ -115,10 +167,11 @@ def _initials(words: Phrase) -> set[str]:
 
 def letters_to_expand(short: Lemma) -> str:
     """Return a lemma's letters and digits if it could be a short form, and otherwise ""."""
-    letters = "".join(filter(str.isalnum, short.key))
+    letters = key if (key := short.key).isalnum() else "".join(filter(str.isalnum, key))
+    if len(letters) >= _SHORTEST_WORD and not short.is_short:
+        return ""
     is_marked = short.capitals > 0.5 or not has_vowel(letters) or len(short.words) > 1
-    is_short_enough = len(letters) < _SHORTEST_WORD or (short.is_short and is_marked)
-    return letters if len(letters) > 1 and is_short_enough else ""
+    return letters if len(letters) > 1 and (len(letters) < _SHORTEST_WORD or is_marked) else ""
 
 
 class LongFormSearch:
@@ -126,23 +179,27 @@ class LongFormSearch:
 
     def __init__(self, lemmas: Lemmas, rows: Iterable[int]) -> None:
         """Index the given lemmas by their first letter and by their initials."""
-        lines: dict[str, list[str]] = defaultdict(list)
+        self._keys = lemmas.keys
+        self._by_first_letter: dict[str, list[int]] = defaultdict(list)
         self._by_initials: dict[str, list[int]] = defaultdict(list)
         for row in filter((lemmas.notes > 1).__getitem__, rows):
             words = lemmas.rows[row].words
             if words:
-                lines[words[0][0]].append(f"\n{lemmas.keys[row]}\t{row}")
+                self._by_first_letter[words[0][0]].append(row)
             for initials in _initials(words):
                 self._by_initials[initials].append(row)
-        self._lines = {letter: "".join(each) for letter, each in lines.items()}
 
-    def rows_with(self, letters: str) -> Iterator[list[int]]:
-        """Yield the rows with `letters` as initials, and then all that have them in order.
+    def rows_with(self, shorts: Sequence[str]) -> Iterator[tuple[Integers, Rows]]:
+        """Yield the rows with a short form's letters as initials, and then all with them in order.
 
-        A final "x" or "y" may stand for the rest of a word, as in "abx" and "appy".
+        The short forms start with one letter, and each row comes with the place of its own. A final
+        "x" or "y" may stand for the rest of a word, as in "abx" and "appy".
         """
-        yield self._by_initials.get(letters, [])
-        kept = letters[:-1] if letters[-1] in "xy" else letters
-        in_order = "".join(f"[^{re.escape(letter)}\t]*+{re.escape(letter)}" for letter in kept)
-        found = re.findall(f"\n{in_order}[^\t]*+\t(\\d+)", self._lines.get(letters[0], ""))
-        yield list(map(int, found))
+        found = [self._by_initials.get(letters, []) for letters in shorts]
+        yield owners(list(map(len, found))), np.fromiter(chain.from_iterable(found), np.int64)
+        rows = self._by_first_letter.get(shorts[0][0], [])
+        kept = [letters[:-1] if letters[-1] in "xy" else letters for letters in shorts]
+        keys = [self._keys[row] for row in rows]
+        in_order = cdist(kept, keys, scorer=LCSseq.similarity, dtype=np.uint8)
+        places, at = np.nonzero(in_order == np.array(list(map(len, kept)), np.uint8)[:, None])
+        yield places, np.array(rows, np.int64)[at]

@@ -44,7 +44,8 @@ class ScoredPairs(NamedTuple):
 
     def only(self, some: Flags | Integers) -> "ScoredPairs":
         """Return the pairs that a mask or an array of positions selects."""
-        return ScoredPairs._make(each[some] for each in self)
+        places = np.flatnonzero(some) if some.dtype == bool else some
+        return ScoredPairs._make(each.take(places, axis=0) for each in self)
 
     def followed_by(self, more: "ScoredPairs") -> "ScoredPairs":
         """Return these pairs and then those of `more`, concatenated."""

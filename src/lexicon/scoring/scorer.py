@@ -46,7 +46,7 @@ class Scorer:
         No pair is made with a lemma that is `left_out`. If nothing was scored before, the review's
         decisions also refine the judge.
         """
-        found = [find_candidates(self.table, alternatives, rows)]
+        found = [find_candidates(self.table, alternatives, rows, self.workers)]
         if self.scored is not None:
             found += [self.scored.pairs, proposed_by_others(self.table, rows)]
         return self._score(rows, np.vstack(found), left_out, refines_judge=self.scored is None)
@@ -74,11 +74,12 @@ class Scorer:
         Each pair goes through the judge's two networks, and then the hand-set rules.
         """
         lemmas, size = self.table.lemmas, len(self.table.lemmas)
-        is_fresh = np.isin(np.arange(size), rows)
+        is_fresh = np.isin(np.arange(size), rows, kind="table")
 
         def wanted(pairs: Rows) -> Rows:
             """Keep the distinct pairs that have a row being scored, and none that is left out."""
-            is_wanted = is_fresh[pairs].any(axis=1) & ~left_out[pairs].any(axis=1)
+            one, other = pairs.T
+            is_wanted = (is_fresh[one] | is_fresh[other]) & ~(left_out[one] | left_out[other])
             return distinct(pairs[is_wanted], lemmas)
 
         unchanged = diags_array(~is_fresh, dtype=np.float32)
@@ -93,7 +94,7 @@ class Scorer:
             self.judge = refined(self.judge, self.decided, self.table, graph)
         new = self._after_rules(stages, graph, misspelt)
         if self.scored is not None:
-            still_holds = np.asarray(~is_fresh[self.scored.pairs].any(axis=1))
+            still_holds = ~np.logical_or(*is_fresh[self.scored.pairs.T])
             new = self.scored.only(still_holds).followed_by(new)
         self.scored = new
         return new

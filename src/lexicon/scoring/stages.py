@@ -20,6 +20,7 @@ from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Flags, Vectors
 from medsyn.support.collecting import release_heap
+from medsyn.support.lookup import Lookup
 from medsyn.support.spool import Spool
 
 if TYPE_CHECKING:
@@ -63,12 +64,13 @@ class Stages:
 
     def add_unpruned(self, pairs: Rows) -> None:
         """Make sure that all these pairs get the second stage, also any that were pruned before."""
-        code = np.array([len(self._table.lemmas), 1])
-        going_on = np.concatenate([each.pairs[each.goes_on] @ code for each in self._blocks])
-        pairs = pairs[~np.isin(pairs @ code, going_on)]
-        is_redone = np.isin(self.pairs @ code, pairs @ code)
-        ends = np.cumsum([len(each.pairs) for each in self._blocks])
-        self._blocks = list(map(_without, self._blocks, np.split(is_redone, ends[:-1])))
+        size = len(self._table.lemmas)
+        place_of, goes_on = Lookup(pairs[:, 0] * size + pairs[:, 1]), np.zeros(len(pairs), bool)
+        for at, block in enumerate(self._blocks):
+            places = place_of(block.pairs[:, 0] * size + block.pairs[:, 1])
+            goes_on[places[(places >= 0) & block.goes_on]] = True
+            self._blocks[at] = _without(block, (places >= 0) & ~block.goes_on)
+        pairs = pairs[~goes_on]
         if len(pairs):
             self.add(pairs, -np.inf)
 
@@ -84,14 +86,19 @@ class Stages:
 
     def finish(self, judge: Judge, graph: Graph) -> tuple[Vectors, PairFacts]:
         """Run the second stage, and return each pair's probability after both, and its facts."""
-        logits = []
-        for block, kept in zip(self._blocks, self._features, strict=True):
+
+        def both_logits(stored: tuple[_Block, NDArray[np.float16]]) -> Vectors:
+            """Return a block's logits after the first stage and after the second, (pairs, 2)."""
+            block, kept = stored
             features: Features = dict(zip(judge.first.features, kept.T.astype("f4"), strict=True))
             second = block.logits.copy()
             second[block.goes_on] = judge.logits(
                 features | graph.features(block.pairs[block.goes_on])
             )
-            logits.append(np.c_[block.logits, second])
+            return np.asarray(np.c_[block.logits, second])
+
+        blocks = zip(self._blocks, self._features, strict=True)
+        logits = list((self._workers.map if self._workers else map)(both_logits, blocks))
         columns = zip(*(each.facts for each in self._blocks), strict=True)
         return expit(np.concatenate(logits)), PairFacts._make(map(np.concatenate, columns))
 

@@ -21,7 +21,7 @@ def wide_candidates(table: Table, terms: Collection[int], added: Collection[int]
     A term's aliases among the newly `added` rows share its candidates, to give paths to them.
     """
     lemmas, queries, pairs = table.lemmas, np.array(list(terms)), []
-    table.neighbours(np.array([*terms, *added]))  # all in one search
+    table.search_neighbours(np.array([*terms, *added]))
     short_forms = table.knowledge.short_forms
     searches = zip(queries.tolist(), _by_meaning(table, queries), strict=True)
     for row, by_meaning in progress(searches, "Finding candidates", "terms", len(queries)):
@@ -71,5 +71,5 @@ def _by_letters(lemmas: Lemmas, term: Lemma) -> Iterator[int]:
         for row, (key, bag) in spellings
         if first in key[:4] and (key[0] == first or f" {first}" in f" {bag}")
     ]
-    for rows in LongFormSearch(lemmas, start_alike).rows_with(letters):
-        yield from sorted(rows, key=lambda row: -lemmas.notes[row])[:_BY_LETTERS]
+    for _, rows in LongFormSearch(lemmas, start_alike).rows_with([letters]):
+        yield from sorted(rows.tolist(), key=lambda row: -lemmas.notes[row])[:_BY_LETTERS]

@@ -4,7 +4,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,7 @@ INDEXES = """
     CREATE INDEX IF NOT EXISTS senses_by_lemma ON senses (lemma);
 """
 _CACHE_KILOBYTES = 32_000
+_VALUES_AT_ONCE = 999  # which any SQLite takes in one statement, twice as fast as row by row
 _STEP = np.dtype([("number", "u1"), ("score", "<f2")])
 
 
@@ -55,8 +56,11 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
 
 def insert(database: sqlite3.Connection, table: str, rows: Iterable[Sequence[object]]) -> None:
     """Insert whole rows into a table, replacing any with the same primary key."""
-    columns = database.execute(f"SELECT * FROM {table} LIMIT 0").description
-    database.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
+    columns = len(database.execute(f"SELECT * FROM {table} LIMIT 0").description)
+    one_row, rows = f"({', '.join('?' * columns)})", iter(rows)
+    while values := list(chain.from_iterable(islice(rows, _VALUES_AT_ONCE // columns))):
+        many = ", ".join([one_row] * (len(values) // columns))
+        database.execute(f"REPLACE INTO {table} VALUES {many}", values)
 
 
 def pack_note_ids(note_ids: NDArray[np.integer]) -> bytes:
@@ -73,12 +77,17 @@ def unpack_note_ids(packed: bytes) -> NDArray[np.int64]:
 
 def pack_traces(trace: NDArray[np.float16]) -> list[bytes]:
     """Pack each link's trace into bytes: its first score, and each step that changed it."""
-    scores = np.nan_to_num(trace)  # a link that the judge never scored starts from 0
-    is_kept = np.c_[~np.isnan(trace[:, 0]), scores[:, 1:] != scores[:, :-1]]
-    steps = np.empty(is_kept.sum(), _STEP)
-    steps["number"], steps["score"] = is_kept.nonzero()[1], trace[is_kept]
-    packed, ends = steps.tobytes(), is_kept.sum(axis=1).cumsum() * _STEP.itemsize
-    return [packed[start:end] for start, end in pairwise([0, *ends.tolist()])]
+    bits = trace.view(np.uint16)  # which NumPy compares far more quickly
+    is_missing = bits & 0x7FFF > 0x7C00
+    scores = bits * ~is_missing  # a link that the judge never scored starts from 0
+    is_kept = np.c_[~is_missing[:, 0], scores[:, 1:] != scores[:, :-1]]
+    cells = np.flatnonzero(is_kept)
+    links, numbers = np.divmod(cells, trace.shape[1])
+    steps = np.empty(len(cells), _STEP)
+    steps["number"], steps["score"] = numbers, trace.take(cells)
+    ends = (np.bincount(links, minlength=len(trace)).cumsum() * _STEP.itemsize).tolist()
+    packed = steps.tobytes()
+    return [packed[start:end] for start, end in pairwise([0, *ends])]
 
 
 def unpack_trace(packed: bytes, names: Sequence[str]) -> list[tuple[str, float]]:

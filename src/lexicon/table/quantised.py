@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Self
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,7 +44,10 @@ class QuantisedVectors:
 
     def __getitem__(self, rows: Integers | list[int] | slice | int) -> Vectors:
         """Return some rows as float vectors."""
-        return np.asarray(self.codes[rows] * np.asarray(self.scales[rows])[..., None])
+        some = self._records_at(rows) if isinstance(rows, np.ndarray) else self.records[rows]
+        vectors = np.array(some["codes"], np.float32)
+        vectors *= np.asarray(some["scale"])[..., None]
+        return vectors
 
     def __matmul__(self, other: Vectors) -> Vectors:
         """Multiply all the vectors by a matrix, decoding one block at a time."""
@@ -57,7 +61,7 @@ class QuantisedVectors:
 
     def take(self, rows: Integers) -> "QuantisedVectors":
         """Return a copy of some rows, still quantised."""
-        return QuantisedVectors(self.records[rows])
+        return QuantisedVectors(self._records_at(rows))
 
     def with_rows(self, rows: Integers, new: "QuantisedVectors") -> "QuantisedVectors":
         """Return a view in which the ascending `rows` are replaced by, or appended from, `new`."""
@@ -80,11 +84,27 @@ class QuantisedVectors:
     def cosines(self, rows: Integers, other: "QuantisedVectors", others: Integers) -> Vectors:
         """Return the cosine of each of `rows` with the corresponding one of `others` in `other`."""
         found = np.empty(len(rows), dtype=np.float32)
-        for start in range(0, len(rows), _ROWS_AT_ONCE // 4):
-            some = slice(start, start + _ROWS_AT_ONCE // 4)
-            one, two = self.codes[rows[some]], other.codes[others[some]]
-            found[some] = np.einsum("pd,pd->p", one.astype(np.float32), two.astype(np.float32))
-        return np.asarray(found * self.scales[rows] * other.scales[others])
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            one, two = self._records_at(rows[some]), other._records_at(others[some])
+            found[some] = np.asarray(numkong.dot(one["codes"], two["codes"]))
+            found[some] *= one["scale"]
+            found[some] *= two["scale"]
+        return found
+
+    def code_products(self, other: "QuantisedVectors") -> Vectors:
+        """Multiply each row's codes by each vector of `other`, (rows, others).
+
+        Times the row's scale, that is their cosine. Bytes multiply several times as fast as floats.
+        """
+        products = numkong.dots_packed(self.codes[:], numkong.dots_pack(other.codes[:], "int8"))
+        scales = np.ascontiguousarray(other.scales[:])
+        return np.asarray(np.multiply(np.asarray(products), scales, dtype=np.float32))
+
+    def _records_at(self, rows: Integers) -> NDArray[np.void]:
+        """Return a copy of some rows' records. `take` is several times as quick as indexing."""
+        records = self.records
+        return np.asarray(records.take(rows) if isinstance(records, np.ndarray) else records[rows])
 
 
 def _quantise(vectors: NDArray[np.floating]) -> NDArray[np.void]:

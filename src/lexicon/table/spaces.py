@@ -69,12 +69,11 @@ def word_vectors(lemmas: Lemmas, vectors: QuantisedVectors) -> Vectors:
 
     It is (lemmas, features). Common words count less, and phrases are zero.
     """
-    rarity = (
-        np.log((lemmas.notes.max() + 2) / (lemmas.notes + 1), dtype=np.float32) * lemmas.is_word
-    )
-    centred = vectors[:]
-    centred -= vectors.mean(lemmas.frequent)
-    return np.asarray(np.multiply(centred, rarity[:, None], out=centred))
+    rarity = np.log((lemmas.notes.max() + 2) / (lemmas.notes + 1), dtype=np.float32)
+    found, centre = np.zeros(vectors.shape, np.float32), vectors.mean(lemmas.frequent)
+    for rows in in_blocks(np.flatnonzero(lemmas.is_word)):
+        found[rows] = (vectors[rows] - centre) * rarity[rows, None]
+    return found
 
 
 def in_blocks(rows: Rows) -> list[Rows]:

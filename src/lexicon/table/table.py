@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,11 @@ from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.spaces import Spaces
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.matching import Definition
-from medsyn.support.arrays import Vectors, incidence
+from medsyn.support.arrays import Vectors, incidence, sorted_distinct
 from medsyn.text.lemmas import bag_of, short_key
+
+if TYPE_CHECKING:
+    from medsyn.support.workers import Workers
 
 NEIGHBOURS = 48
 _ENOUGH_LEMMAS = 300
@@ -112,13 +115,18 @@ class Table:
 
     def neighbours(self, rows: Rows) -> tuple[Rows, Vectors]:
         """Return each row's nearest frequent lemmas and their cosines, both (rows, depth)."""
+        self.search_neighbours(rows)
+        _, found, cosines = self._neighbour_cache
+        return found[rows].astype(np.int64), cosines[rows]
+
+    def search_neighbours(self, rows: Rows, workers: "Workers | None" = None) -> None:
+        """Find and keep the neighbours that some rows still lack, all in one search."""
         is_known, found, cosines = self._neighbour_cache
-        if len(new := np.unique(rows[~is_known[rows]])):
+        if len(new := sorted_distinct(rows[~is_known[rows]])):
             is_few = len(new) < len(self.lemmas) // 10  # too few to join the spaces of all
             vectors = self.spaces.take(new).joined(self.axes) if is_few else self.joined.take(new)
-            found[new], cosines[new] = nearest(new, vectors, *self.pool, found.shape[1])
+            found[new], cosines[new] = nearest(new, vectors, *self.pool, found.shape[1], workers)
             is_known[new] = True
-        return found[rows].astype(np.int64), cosines[rows]
 
     def closeness(self, rows: Rows) -> Vectors:
         """Return each row's cosine with its nearest neighbour, and the mean for its ten nearest."""

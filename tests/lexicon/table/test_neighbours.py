@@ -3,6 +3,7 @@ import numpy as np
 from medsyn.lexicon.table import neighbours
 from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.support.arrays import unit
+from medsyn.support.workers import Workers
 
 
 def test_clusters_find_nearly_all_that_the_exact_search_does(monkeypatch):
@@ -22,6 +23,19 @@ def test_clusters_find_nearly_all_that_the_exact_search_does(monkeypatch):
     assert (neighbours.nearest(*few, 8)[0] == exact[:5]).all()
     monkeypatch.setattr(neighbours, "EXACT_UP_TO", 1000)
     assert (neighbours.nearest(*search, 8)[0] == exact).mean() > 0.98
+
+
+def test_the_exact_search_finds_the_best_cosines_with_any_workers():
+    chance = np.random.default_rng(1)
+    vectors = chance.normal(size=(2500, 20))
+    vectors[:40], vectors[40:140] = 0, vectors[140]
+    stored, every = QuantisedVectors.of(vectors), np.arange(2500)
+    cosines = stored[:] @ stored[:].T - 9 * np.eye(2500)
+    rows, found = neighbours.nearest(every, stored, every, stored, 48, Workers(2))
+    np.testing.assert_allclose(found, -np.sort(-cosines)[:, :48], atol=1e-6)
+    np.testing.assert_allclose(found, np.take_along_axis(cosines, rows, 1), atol=1e-6)
+    assert (np.diff(np.sort(rows)) > 0).all()
+    assert (neighbours.nearest(every, stored, every, stored, 48)[0] == rows).all()
 
 
 def test_a_lemma_is_its_own_neighbour_only_for_lack_of_others():

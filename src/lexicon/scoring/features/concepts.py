@@ -28,7 +28,7 @@ class Concepts:
         source_of = ([sources.index(each.vocabulary)] for each in concepts)
         self._sources = (exact @ incidence(source_of, len(sources))).sign()
         longs: dict[str, int] = defaultdict(count().__next__)
-        listed = [[longs[bag] for bag in senses] for senses in table.listed]
+        listed = [[longs[bag] for bag in senses] for senses in table.listed[:]]
         self._long_forms = incidence(listed, len(longs))
         is_local = [each.vocabulary in table.knowledge.local for each in concepts]
         self._local = exact[:, np.flatnonzero(is_local)]

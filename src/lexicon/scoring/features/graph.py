@@ -26,6 +26,9 @@ class Graph:
         self._strong = self.edges.power(_POWER)
         is_long = np.logical_not(lemmas.is_short).astype(np.float32)
         self._to_long = (self._strong @ diags_array(is_long)).tocsr()
+        self._strong_totals, self._totals = self._strong.sum(axis=1), edges.sum(axis=1)
+        for each in (edges, self._strong, self._to_long):
+            each.sort_indices()  # which threads must not do at once
 
     def two_steps_from(self, rows: Rows) -> Rows:
         """Return the pairs of one of `rows` and a lemma that two likely edges lead to from it."""
@@ -48,9 +51,9 @@ class Graph:
         for side, rows, others in (("first", first, second), ("second", second, first)):
             # The other's neighbours are no rivals: the two may both be right.
             shared = overlaps(self._strong, rows, self.edges, others)
-            rivals = self._strong.sum(axis=1)[rows] - own**_POWER - shared
+            rivals = self._strong_totals[rows] - own**_POWER - shared
             found[f"{side}_rival"] = _fourth_root(rivals)
-            found[f"{side}_degree"] = np.log1p((self.edges.sum(axis=1)[rows] - own).clip(min=0))
+            found[f"{side}_degree"] = np.log1p((self._totals[rows] - own).clip(min=0))
         return found
 
 

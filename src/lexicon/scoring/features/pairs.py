@@ -1,14 +1,15 @@
 """All features of a pair: its wording, its concepts, its vectors and its use in the notes."""
 
 import re
+from itertools import chain, repeat
 
 import numpy as np
 
 from medsyn.lexicon.scoring.features.concepts import Concepts
 from medsyn.lexicon.scoring.features.wording import Wording
-from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
+from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemmas, Rows
 from medsyn.lexicon.table.table import Table
-from medsyn.support.arrays import Vectors, entries, overlaps
+from medsyn.support.arrays import Vectors, entries, owners, shared_columns
 from medsyn.text.contrasts import contrast_features, opposed_pairs
 from medsyn.text.lemmas import is_slashed_list
 
@@ -31,18 +32,17 @@ class PairFeatures:
         self._contrasts = contrast_features([lemma.words for lemma in rows])
         self._occurrences, notes = table.lemmas.occurrences, table.lemmas.notes
         self._beside_words = table.adjacent_words + 1
-        rarest = [_rarest_word_notes(table.lemmas, lemma) for lemma in rows]
         self._per_lemma = {
             "notes": np.log1p(notes).clip(max=6),
             "unseen": notes == 0,
             "once": notes == 1,
-            "rarest_word": np.log1p(rarest).clip(max=4),
+            "rarest_word": np.log1p(_rarest_word_notes(table.lemmas)).clip(max=4),
             "rare": (notes > 0) & (notes < FREQUENT_NOTES),
             "named_word": np.array([key in table.knowledge.words for key in table.lemmas.keys]),
             "unithood": np.array([lemma.unithood for lemma in rows]),
             "capitals": np.array([lemma.capitals for lemma in rows]),
             "words": np.array([min(5, len(lemma.words)) for lemma in rows]),
-            "slashed_list": np.array([is_slashed_list(lemma.text) for lemma in rows]),
+            "slashed_list": np.array(["/" in e.text and is_slashed_list(e.text) for e in rows]),
             "as_expected": _FIT * spaces.expected.cosines(every, spaces.meaning, every),
             "letters": np.log1p(list(map(len, table.lemmas.keys))),
         }
@@ -105,7 +105,7 @@ class PairFeatures:
         counts, (first, second) = self._table.counts, pairs.T
         found = {}
         for name, matrix in (("notes", counts.notes), ("sentences", counts.sentences)):
-            sizes, shared = np.diff(matrix.indptr), overlaps(matrix, first, matrix, second)
+            sizes, shared = np.diff(matrix.indptr), shared_columns(matrix, first, second)
             by_chance = sizes[first] * (sizes[second] / matrix.shape[1])
             found[f"shared_{name}"] = np.log((shared + 1) / (by_chance + 1)).clip(-2, 4)
             found[f"{name}_of_first"] = shared / (sizes[first] + 1)
@@ -149,9 +149,13 @@ class PairFeatures:
         return found
 
 
-def _rarest_word_notes(lemmas: Lemmas, lemma: Lemma) -> int:
-    """Return the number of notes that have a lemma's rarest word.
+def _rarest_word_notes(lemmas: Lemmas) -> Rows:
+    """Return the number of notes that have each lemma's rarest word.
 
     At 0, the lemma is about something that these notes never mention.
     """
-    return min((lemmas.rows[row].notes for row in lemmas.rows_of(lemma.words)), default=0)
+    phrases, unknown = [lemma.words for lemma in lemmas.rows], np.iinfo(np.int64).max
+    rows = np.fromiter(map(lemmas.by_key.get, chain.from_iterable(phrases), repeat(-1)), np.int64)
+    found = np.full(len(phrases), unknown)
+    np.minimum.at(found, owners(list(map(len, phrases)))[rows >= 0], lemmas.notes[rows[rows >= 0]])
+    return np.where(found == unknown, 0, found)

@@ -1,44 +1,74 @@
-"""Features of the words in which two lemmas differ.
-
-"Cardiac cath" and "cardiac catheterization" are compared by "cath" and "catheterization". If they
-share no word, the difference is all of both.
-"""
+"""Features of the parts in which two lemmas differ: their spelling, and whether one abbreviates."""
 
 import math
-from functools import lru_cache
-from struct import Struct, pack
+from collections.abc import Callable
+from functools import lru_cache, partial
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
+from rapidfuzz.process import cpdist
 
 from medsyn.lexicon.knowledge.records import Swap
+from medsyn.lexicon.scoring.features.differences import Differences
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
-from medsyn.support.arrays import Vectors
+from medsyn.support.arrays import Flags, Vectors
 from medsyn.text.abbreviations.alignment import alignment_cost
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.contrasts import are_opposite
-from medsyn.text.lemmas import bag_of_words, content_words, lemma_key
+from medsyn.text.lemmas import bag_of_words, lemma_key
 from medsyn.text.words import Phrase
 
 _MAX_COST = 5.0
 _LONGEST_SHORT_FORM = 10
 _NO_SWAP = Swap(0, 0)
-_SHARED = ("shared_words", "same_head", "same_first", "long_is_first", "reordered", "has_filler")
-_NOTHING_SHARED = bytes(4 * len(_SHARED))
-_PACK_SHARED = Struct(f"{len(_SHARED)}f").pack
+_ENDINGS = "eiosy"  # which a clipped word may add
+_LISTED = ("listed", "listed_locally", "listed_share", "defined")
+
+_Column = NDArray[Any]
+
+
+class _Parts(NamedTuple):
+    """What is known of some differing parts by themselves. Each array is (parts,)."""
+
+    words: _Column
+    key: _Column
+    """These two hold Python's objects."""
+    row: _Column
+    """In the table, or -1."""
+    size: _Column
+    letters: _Column
+    has_digit: _Column
+    is_slashed: _Column
+    has_vowel: _Column
+    senses: _Column
+    """How many long forms the vocabularies list for it."""
+    has_long_forms: _Column
+    """Whether they list any, or a note defines one."""
+    ending: _Column
+    """A hash of the last three letters of its last word."""
+    starts_as_ending: _Column
+
+    def take(self, places: Rows) -> "_Parts":
+        """Return the parts at some places."""
+        return _Parts._make(each[places] for each in self)
+
+
+_KINDS = (object, object, int, int, int, bool, bool, bool, int, bool, int, bool)
+"""The type of each field of `_Parts`."""
 
 
 class Wording:
     """Computes the spelling and abbreviation features of pairs of lemmas."""
 
     def __init__(self, table: Table) -> None:
-        """Find each lemma's content words, and set up a cache of the differences compared."""
+        """Number the lemmas' words, and set up a cache of the parts that were described."""
         self._table = table
-        self._content = [content_words(lemma.words) for lemma in table.lemmas.rows]
-        self._difference = lru_cache(maxsize=2**16)(self._pack_difference)
-        # Any two parts give all the features, in the order in which they are packed.
-        self._names = list(self._compare(("?",), ("?",)))
+        self._differences = Differences([lemma.words for lemma in table.lemmas.rows])
+        self._part = lru_cache(maxsize=2**16)(partial(_describe, table))
 
     def features(self, pairs: Rows) -> dict[str, Vectors]:
         """Compute features of the words that each pair of lemmas shares, and of those that differ.
@@ -46,96 +76,115 @@ class Wording:
         Each is (pairs,). `short_row` and `long_row` are no features: they are the table's rows of
         the two differing parts, or -1 where one is no lemma.
         """
-        rows = b"".join([self._pack_features(first, second) for first, second in pairs.tolist()])
-        names = (*_SHARED, *self._names)
-        columns = np.frombuffer(rows, np.float32).reshape(len(pairs), len(names)).T.copy()
-        return dict(zip(names, columns, strict=True))
+        shared, phrases, short, long = self._differences.of(pairs)
+        values = list(chain.from_iterable(map(self._part, phrases)))
+        parts = _Parts._make(
+            np.fromiter(values[at :: len(_KINDS)], kind) for at, kind in enumerate(_KINDS)
+        )
+        distinct, places = np.unique(short * len(phrases) + long, return_inverse=True)
+        compared = self._compare(*map(parts.take, np.divmod(distinct, len(phrases))))
+        found = {name: values.astype(np.float32) for name, values in shared.items()}
+        return found | {name: each.astype(np.float32)[places] for name, each in compared.items()}
 
-    def _pack_features(self, first: int, second: int) -> bytes:
-        """Return one lemma pair's features of shared and differing words, as float32 bytes.
-
-        A tuple of floats would take eight times the memory.
-        """
-        one, other, rows = self._content[first], self._content[second], self._table.lemmas.rows
-        own = tuple([word for word in one if word not in other])
-        if len(own) == len(one):  # with the fillers, which may give an abbreviation a letter
-            return _NOTHING_SHARED + self._difference(rows[first].words, rows[second].words)
-        others = tuple([word for word in other if word not in one])
-        is_turned = sum(map(len, own)) > sum(map(len, others))
-        difference = self._difference(others, own) if is_turned else self._difference(own, others)
-        same_ends = one[-1] == other[-1], one[0] == other[0]
-        shared = [word for word in one if word in other]
-        is_reordered = shared != [word for word in other if word in one]
-        has_filler = len(rows[first].words) - len(one) != len(rows[second].words) - len(other)
-        count = min(3, len(shared))
-        return _PACK_SHARED(count, *same_ends, is_turned, is_reordered, has_filler) + difference
-
-    def _pack_difference(self, short: Phrase, long: Phrase) -> bytes:
-        """Compare the differing parts of two lemmas, and pack the features as float32 bytes.
-
-        Features that the comparison leaves out are 0.
-        """
-        values = self._compare(short, long).values()
-        return pack(f"{len(values)}f", *values).ljust(4 * len(self._names), b"\0")
-
-    def _compare(self, short: Phrase, long: Phrase) -> dict[str, float]:
-        """Compute the spelling and abbreviation features of the parts in which two lemmas differ.
-
-        If the shorter part is empty, the features that need its letters, which come last, are left
-        out.
-        """
-        table, one, other = self._table, lemma_key(short), lemma_key(long)
-        row = table.lemmas.by_key.get(one, -1)
-        swap = table.knowledge.swaps.get((min(one, other), max(one, other)), _NO_SWAP)
+    def _compare(self, short: _Parts, long: _Parts) -> dict[str, _Column]:
+        """Compute the features of pairs of parts. Those of an empty part's letters are 0."""
+        keys = np.minimum(short.key, long.key).tolist(), np.maximum(short.key, long.key).tolist()
+        swaps = map(self._table.knowledge.swaps.get, zip(*keys, strict=True), repeat(_NO_SWAP))
+        same, different = np.fromiter(chain.from_iterable(swaps), float).reshape(-1, 2).T
+        end_alike = (short.size == 1) & (long.size == 1) & (short.ending == long.ending)
         found = {
-            "short_row": row,
-            "long_row": table.lemmas.by_key.get(other, -1),
-            "short_words": min(3, len(short)),
-            "long_words": min(4, len(long)),
-            "short_letters": math.log1p(len(one)),
-            "long_letters": math.log1p(len(other)),
-            "swap_same": math.log1p(swap.same),
-            "swap_different": math.log1p(swap.different),
-            "opposite": are_opposite(short, long),
-            "has_digit": any(map(str.isdigit, one + other)),
-            "slashed": "/" in one or "&" in one,
+            "short_row": short.row,
+            "long_row": long.row,
+            "short_words": short.size.clip(max=3),
+            "long_words": long.size.clip(max=4),
+            "short_letters": np.log1p(short.letters),
+            "long_letters": np.log1p(long.letters),
+            "swap_same": np.log1p(same),
+            "swap_different": np.log1p(different),
+            "opposite": _where(end_alike, are_opposite, short.words, long.words),
+            "has_digit": short.has_digit | long.has_digit,
+            "slashed": short.is_slashed,
         }
-        if not one:
-            return found
-        start = Prefix.similarity(one, other)
-        edits = OSA.distance(one, other, score_cutoff=2)
-        cost = _abbreviation_cost("".join(filter(str.isalnum, one)), long) if start else math.inf
-        bag = bag_of_words(long)
-        listed = table.listed[row] if row >= 0 else {}
-        defined = table.defined[row].get(bag) if row >= 0 else None
-        found |= {
-            "spelling": Indel.normalized_similarity(one, other),
-            "one_edit": edits <= 1,
-            "two_edits": edits <= 2,
-            "transposed": edits == 1 and sorted(one) == sorted(other),
-            "same_start": start / len(one),
-            "same_end": Postfix.similarity(one, other) / len(one),
-            "stem_left": min(8, len(other) - start) / 8,
-            "prefix": start == len(one),
-            "aligned": cost < math.inf,
-            "initials": cost < 0.25,
-            "alignment": 1 - min(cost, _MAX_COST) / _MAX_COST,
-            "clipped": len(short) == len(long) and all(map(_is_clipped, short, long)),
-            "no_vowel": not has_vowel(one),
-            "listed": bag in listed,
-            "listed_locally": bag in listed and listed[bag].vocabulary in table.knowledge.local,
-            "listed_share": (listed[bag].share or 0) if bag in listed else 0,
-            "listed_senses": math.log1p(len(listed)),
-            "defined": math.log1p(defined.times) if defined else 0,
-        }
+        some = np.flatnonzero(short.letters)
+        short, long = short.take(some), long.take(some)
+        for name, values in (_by_letters(short, long) | self._by_lists(short, long)).items():
+            found[name] = np.zeros(len(same))
+            found[name][some] = values
         return found
 
+    def _by_lists(self, short: _Parts, long: _Parts) -> dict[str, _Column]:
+        """Compute what vocabularies and notes say of each short part as an abbreviation."""
+        table, found = self._table, np.zeros((len(_LISTED), len(short.row)))
+        for at in np.flatnonzero(short.has_long_forms).tolist():
+            row, bag = int(short.row[at]), bag_of_words(long.words[at])
+            if listing := table.listed[row].get(bag):
+                found[:3, at] = (
+                    True,
+                    listing.vocabulary in table.knowledge.local,
+                    listing.share or 0,
+                )
+            if defined := table.defined[row].get(bag):
+                found[3, at] = math.log1p(defined.times)
+        return dict(zip(_LISTED, found, strict=True), listed_senses=np.log1p(short.senses))
 
-def _abbreviation_cost(letters: str, long: Phrase) -> float:
-    """Return how badly some letters fit a phrase as its abbreviation, or infinity if not at all.
+
+def _describe(table: Table, words: Phrase) -> tuple[object, ...]:
+    """Return one part's value for each field of `_Parts`."""
+    row = table.lemmas.by_key.get(key := lemma_key(words), -1)
+    senses = len(table.listed[row]) if row >= 0 else 0
+    return (
+        *(words, key, row, len(words), len(key)),
+        not key.isalpha() and any(map(str.isdigit, key)),
+        "/" in key or "&" in key,
+        has_vowel(key),
+        senses,
+        senses > 0 or (row >= 0 and key in table.definitions_by_key),
+        hash(words[-1][-3:]) if words else 0,
+        key[:1] in _ENDINGS,
+    )
+
+
+def _by_letters(short: _Parts, long: _Parts) -> dict[str, _Column]:
+    """Compute how alike each two parts are spelled, and how well one abbreviates the other."""
+    keys = short.key.tolist(), long.key.tolist()
+    start, end = (
+        cpdist(*keys, scorer=each.similarity, dtype=np.int32) for each in (Prefix, Postfix)
+    )
+    edits = cpdist(*keys, scorer=OSA.distance, score_cutoff=2, dtype=np.int32)
+    cost = _where(start > 0, _abbreviation_cost, short.key, long.words, otherwise=math.inf)
+    may_be_clipped = (short.size == long.size) & ((start > 0) | short.starts_as_ending)
+    return {
+        "spelling": cpdist(*keys, scorer=Indel.normalized_similarity, dtype=np.float64),
+        "one_edit": edits <= 1,
+        "two_edits": edits <= 2,
+        "transposed": _where(edits == 1, _are_anagrams, short.key, long.key),
+        "same_start": start / short.letters,
+        "same_end": end / short.letters,
+        "stem_left": (long.letters - start).clip(max=8) / 8,
+        "prefix": start == short.letters,
+        "aligned": cost < math.inf,
+        "initials": cost < 0.25,
+        "alignment": 1 - cost.clip(max=_MAX_COST) / _MAX_COST,
+        "clipped": _where(may_be_clipped, _are_clipped, short.words, long.words),
+        "no_vowel": ~short.has_vowel,
+    }
+
+
+def _where(
+    is_possible: Flags, compare: Callable[..., float], *columns: _Column, otherwise: float = 0
+) -> _Column:
+    """Call a function only on the pairs that pass a quick test, and return a value for all."""
+    found = np.full(len(is_possible), otherwise, dtype=float)
+    found[is_possible] = list(map(compare, *(each[is_possible].tolist() for each in columns)))
+    return found
+
+
+def _abbreviation_cost(key: str, long: Phrase) -> float:
+    """Return how badly a key's letters fit a phrase as its abbreviation, or infinity if not at all.
 
     Unlike in `alignment_cost`, a final "x" or "y" may stand for the rest of a word, as in "abx".
     """
+    letters = key if key.isalnum() else "".join(filter(str.isalnum, key))
     if not 0 < len(letters) <= _LONGEST_SHORT_FORM:
         return math.inf
     cost = alignment_cost(letters, long)
@@ -144,6 +193,16 @@ def _abbreviation_cost(letters: str, long: Phrase) -> float:
     return cost
 
 
+def _are_anagrams(one: str, other: str) -> bool:
+    """Return whether two keys have the same letters in any order."""
+    return sorted(one) == sorted(other)
+
+
+def _are_clipped(short: Phrase, long: Phrase) -> bool:
+    """Return whether each word is the start of the other phrase's word in its place."""
+    return all(map(_is_clipped, short, long))
+
+
 def _is_clipped(short: str, long: str) -> bool:
     """Return whether a word is the start of another, perhaps with an ending: "abdo", "meds"."""
-    return long.startswith(short) or (len(short) > 3 and long.startswith(short.rstrip("eiosy")))
+    return long.startswith(short) or (len(short) > 3 and long.startswith(short.rstrip(_ENDINGS)))
