@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from medsyn.text.anchors import CueWords, matches_at, offsets_of
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.sentences import Span
 
@@ -20,6 +21,8 @@ CALENDAR = frozenset(f"{_MONTHS} {_DAYS}".split())
 _LATIN = [*map(chr, range(0x250)), *map(chr, range(0x1E00, 0x1F00))]
 _UPPER, _LOWER = ("".join(filter(test, _LATIN)) for test in (str.isupper, str.islower))
 CAPITALISED = rf"(?:[{_UPPER}]')?(?:[{_UPPER}][{_LOWER}]{{1,30}}-?){{1,3}}\b"
+CAPITALISED_START = rf"[{_UPPER}][{_LOWER}'.]"
+"""What a capitalised word starts with, or an initial before one."""
 _CAPITALS = rf"[{_UPPER}][{_UPPER}'-]{{1,30}}\b"
 _PARTICLE = "(?:[A-Z][. ] ?|(?:de|del|der|di|la|van|von|al|el|bin)[ -]){0,2}"
 _GAP = r"(?: {1,2}|\n)"
@@ -31,7 +34,8 @@ _IN_A_FIELD = rf"{_PARTICLE}{_WORD}(?:,? {_PARTICLE}{_WORD}){{0,2}}"
 _TITLE = (
     r"(?:Drs?|Dra|Mrs?|Ms|Mx|Prof|Sra?)\.?|Miss|Doctor|Professor|Nurse(?! (?:Pract|Spec|Man|Note))"
 )
-_DEGREE = r"(?:M\.?D|D\.O|R\.?N|N\.?P|PA-C|Ph\.?D|MBBS|APRN|CRNA|LCSW|LPN|DPM|DDS|PharmD|FNP|CNM)\b"
+_DEGREES = r"M\.?D|D\.O|R\.?N|N\.?P|PA-C|Ph\.?D|MBBS|APRN|CRNA|LCSW|LPN|DPM|DDS|PharmD|FNP|CNM"
+_DEGREE = rf"(?:{_DEGREES})\b"
 _DONE = "signed|cosigned|dictated|transcribed|attested|authored|verified|entered"
 _ROLE = "attending|surgeon|assistant|resident|physician|provider|author|signature|pcp|kin"
 _NAME_FIELD = r"(?:(?:patient|pt|first|last|full|given|family|contact)(?:'s)? |(?<![a-z] ))name"
@@ -66,12 +70,19 @@ _BEFORE_A_CUE = [
     rf"({_FULL_NAME}) {_DEGREE}",
     rf"({_NAME}),? (?:is |was )?{_AGE}",
 ]
-# Most words are in lower case and start no cue. Ruling those out first is several times as fast.
-_CUES = f"{_DONE}|{_ROLE}|{_RELATIVE}|first|last|full|given|family|contact|name|sincerely|dr|mrs|es"
-_MAY_START = rf"(?=[^\Wa-z]|[a-z][A-Z]|{_CUES}|re:)"
-_NAMED = re.compile(
-    rf"\b{_MAY_START}(?:{'|'.join(_AFTER_A_CUE)}|(?=[{_UPPER}])(?:{'|'.join(_BEFORE_A_CUE)}))"
+_NAMED = re.compile(rf"\b(?:{'|'.join(_AFTER_A_CUE)}|(?=[{_UPPER}])(?:{'|'.join(_BEFORE_A_CUE)}))")
+
+# Each of those starts with one of these words or a house number, or else with a capital that is
+# not far before a degree or an age. They are tried only there.
+_FIRST_WORDS = CueWords(
+    f"""
+    dr drs dra mr mrs ms mx prof sr sra miss doctor professor nurse es re sincerely
+    first last full given family contact name {_DONE} {_ROLE} {_RELATIVE}
+    """.replace("|", " ").split()
 )
+_HOUSE_NUMBER, _CAPITAL = re.compile(rf"\d\d{{0,4}} [{_UPPER}]"), re.compile(f"[{_UPPER}]")
+_AFTER_A_NAME = re.compile(rf"(?:{_DEGREES}|DO)\b"), re.compile(_AGE)
+_LONGEST_NAME = 340  # characters, up to its cue
 
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS.split())
 _NUMBERS = rf"""
@@ -94,10 +105,22 @@ def named_spans(text: str) -> Iterator[Span]:
 
     They are known by a title, a role, a relative, a degree, an age or a word for a street.
     """
-    for match in _NAMED.finditer(text):
+    for match in matches_at(_NAMED, text, _name_offsets(text)):
         start, end = match.span(match.lastindex or 0)
         if text[start:end].casefold() not in _NO_NAME:
             yield start, end
+
+
+def _name_offsets(text: str) -> list[int]:
+    """Return in order the offsets at which a name or an address may start, with its cue."""
+    offsets = {*_FIRST_WORDS.offsets(text), *offsets_of(_HOUSE_NUMBER, text)}
+    for pattern in _AFTER_A_NAME:
+        done = 0
+        for cue in pattern.finditer(text):
+            capitals = _CAPITAL.finditer(text, max(done, cue.start() - _LONGEST_NAME), cue.end())
+            offsets.update(map(re.Match.start, capitals))
+            done = cue.end()
+    return sorted(offsets)
 
 
 def numbered_spans(text: str) -> Iterator[Span]:

@@ -43,12 +43,13 @@ _BRITISH = [
         ("leuco", "leuko"),
     ]
 ]
+_ANY_BRITISH = re.compile("ae|oe|our|is|re|sulph|leuco")
 _FILLERS = frozenset(["at", "for", "in", "of", "on", "the", "to", "with", "de", "del", "el", "la"])
 
 
 def lemma_words(text: str) -> Phrase:
     """Return a term's words in the singular and in American spelling, without case or accents."""
-    return tuple(chain.from_iterable(map(_chunk_lemmas, text.split())))
+    return tuple(chain.from_iterable(map(chunk_lemmas, text.split())))
 
 
 def lemma_key(words: Phrase) -> str:
@@ -100,10 +101,10 @@ def is_filler(word: str) -> bool:
 
 
 @lru_cache(maxsize=2**16)
-def _chunk_lemmas(chunk: str) -> Phrase:
+def chunk_lemmas(chunk: str) -> Phrase:
     """Split a run of characters without spaces into words, and return the lemma of each."""
-    if chunk.isascii() and chunk.isalnum():
-        return (_lemmatise(chunk),)
+    if chunk.isascii() and (word := chunk.strip("()[],.:;")).isalnum():
+        return (_lemmatise(word),)
     bare = _IGNORED.sub("", unicodedata.normalize("NFKD", _LIST_SLASH.sub(" ", chunk)))
     return tuple(map(_lemmatise, _WORD.findall(unicodedata.normalize("NFC", bare))))
 
@@ -116,7 +117,8 @@ def _lemmatise(written: str) -> str:
         return word[:-1] if written[-1] == "s" else word
     if len(word) <= 3:
         return word
-    word = next((rule.sub(end, word) for rule, end in _PLURALS if rule.search(word)), word)
-    for british, american in _BRITISH:
+    if word.endswith(("s", "e")):
+        word = next((rule.sub(end, word) for rule, end in _PLURALS if rule.search(word)), word)
+    for british, american in _BRITISH if _ANY_BRITISH.search(word) else ():
         word = british.sub(american, word)
     return word

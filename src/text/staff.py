@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from medsyn.text.anchors import CueWords, matches_at
 from medsyn.text.frequency import frequency
 from medsyn.text.function_words import GRAMMAR
 
@@ -21,13 +22,14 @@ _SIGNED = "attested|authored|cosigned|dictated|scribed|signed|transcribed|typed"
 _WORD = r"[^\W\d_]{2,30}(?:['-][^\W\d_]{2,30}){0,2}\b(?!:)"
 _INITIAL = r"(?:[a-z]\.? )?"
 _CUED = re.compile(
-    rf"""\b(?=[a-z])(?:
+    rf"""\b(?:
         (?:(?:{_SIGNED})(?:[ ]by:?|:)|(?:{"|".join(_TITLES + _FIELDS)}):)[ \t]{{1,9}}
         (?P<signature>(?-x:{_INITIAL}{_WORD}(?:(?:,? | ?/ ?){_INITIAL}{_WORD})?))
       | (?:{"|".join(_TITLES)})[ ](?=(?P<titled>(?-x:{_INITIAL}{_WORD}(?: {_WORD})?)))
     )""",
     re.VERBOSE,
 )
+_CUES = CueWords([*_TITLES, *_FIELDS, *_SIGNED.split("|")])
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _COMMON = 4  # on the Zipf scale: above "patel" and "nguyen", and below "visit"
 _SHORTEST = 4  # a shorter word is as often an abbreviation
@@ -45,7 +47,7 @@ def staff_words(folded: str) -> Iterator[str]:
     A signature's field holds a name even if it starts with a common one. After a bare title, a
     common word is mostly a verb, and what follows is its object.
     """
-    for match in _CUED.finditer(folded):
+    for match in matches_at(_CUED, folded, _CUES.offsets(folded)):
         if signature := match["signature"]:
             words = takewhile(lambda word: word not in GRAMMAR, _LETTERS.findall(signature))
             yield from filter(_may_be_a_name, words)

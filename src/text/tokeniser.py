@@ -4,8 +4,9 @@ Every character that is not white space belongs to exactly one word. Case is kep
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from medsyn.text.sentences import Span, sentence_spans
@@ -60,9 +61,15 @@ def sentence_chunks(text: str) -> Iterator[list[str]]:
     return (masked[start:end].split() for start, end in sentence_spans(masked))
 
 
-def chunk_words(chunk: str) -> Iterable[str]:
+def sentence_words(sentence: str) -> list[str]:
+    """Split a sentence into its words, numbers and punctuation, without their offsets."""
+    return list(chain.from_iterable(map(chunk_words, sentence.split())))
+
+
+@lru_cache(maxsize=2**15)
+def chunk_words(chunk: str) -> tuple[str, ...]:
     """Split a run of characters without spaces into its words, numbers and punctuation."""
-    return [chunk] if chunk.isalpha() else map(_matched_word, _WORD.finditer(chunk))
+    return (chunk,) if chunk.isalpha() else tuple(map(_matched_word, _WORD.finditer(chunk)))
 
 
 def part_ends(start: int, length: int) -> list[int]:

@@ -1,7 +1,6 @@
 """The second step on a shard: turns its text into arrays of ids, so that NumPy does the rest."""
 
 import re
-from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
@@ -10,15 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from medsyn.lexicon.shards.copies import without_copies
+from medsyn.lexicon.terms.chunks import Parts, compact_ids
 from medsyn.lexicon.terms.matching import as_matched, definitions_stated
 from medsyn.lexicon.terms.people import People
-from medsyn.lexicon.terms.pieces import STOP, Batch, LemmaTokens, Pieces, WordsAbove, compact_ids
+from medsyn.lexicon.terms.pieces import (
+    STOP,
+    Batch,
+    LemmaTokens,
+    Pieces,
+    WordsAbove,
+    meaningful_capitals,
+)
 from medsyn.support.arrays import Integers
 from medsyn.text.layout.structure import Layout
-from medsyn.text.term_keys import fold
 
 # A compound with its signs ("a-fib", "#NOF", "HER2+", "Crohn's"), or any other character.
 _WORD = re.compile(r"[#\u2191\u2193]?[^\W_]+(?:[-'/.&][^\W_]+)*(?:\++(?!\w)|(?<=\d)-(?=[ ,.]))?|\S")
+_DASH_AT_BREAK = re.compile(r"-(?<=\d-)(?![ \S])")  # which is no sign, unlike one before a space
 
 
 class WordTokens(NamedTuple):
@@ -55,15 +62,34 @@ def tokenise_shard(
 
 def _cut_into_words(batch: Batch, copies: int) -> tuple[WordTokens, WordTypes]:
     """Mask the identifiers in some notes, cut them into words, and collect their definitions."""
-    types: dict[str, int] = defaultdict(count().__next__)
-    ids, note_ends = array("i", [types[STOP]]), array("q")
-    people, definitions = People(), []
+    sentences, note_ends, people, definitions = [], [], People(), []
     for note, (text, layout) in enumerate(zip(batch.texts, batch.layouts, strict=True)):
         masked = people.learn_and_mask(text)
         for start, end in (layout if masked == text else Layout(masked)).spans:
             sentence = masked[start:end]
-            ids.extend(map(types.__getitem__, [*fold(_WORD.findall(sentence)), STOP]))
-            definitions += [(note, *each) for each in definitions_stated(sentence)]
-        note_ends.append(len(ids))
-    tokens = WordTokens(compact_ids(np.asarray(ids)), np.asarray(note_ends))
-    return tokens, WordTypes(list(types), people.counts, definitions, copies)
+            spaced = _DASH_AT_BREAK.sub(" -", sentence) if "-" in sentence else sentence
+            sentences.append(batch.chunks.number(spaced))
+            for letters, long_form in definitions_stated(sentence):
+                definitions.append((note, letters, long_form))
+        note_ends.append(len(sentences))
+    words, ids, ends = _folded(batch.chunks.cut(np.array(sentences, np.int64), _words_of))
+    stops = np.append(0, ends)  # each moves the words after it on by one
+    tokens = WordTokens(compact_ids(np.insert(ids, stops, 0)), stops[note_ends] + note_ends + 1)
+    return tokens, WordTypes(words, people.counts, definitions, copies)
+
+
+def _words_of(chunk: str) -> list[str]:
+    """Cut a chunk into its compounds and other characters."""
+    return [chunk] if chunk.isalnum() else _WORD.findall(f"{chunk} ")
+
+
+def _folded(words: Parts) -> Parts:
+    """Case-fold words, but for those such as "AS". The first of the new types is `STOP`."""
+    capitals = meaningful_capitals(words)
+    spellings = [*map(str.casefold, words.types), *words.types]
+    ids = words.ids.astype(np.int32)
+    ids[capitals] += len(words.types)
+    types: dict[str, int] = defaultdict(count(1).__next__, {STOP: 0})
+    used, numbers = np.flatnonzero(np.bincount(ids)), np.zeros(len(spellings), dtype=np.int32)
+    numbers[used] = [types[spellings[each]] for each in used.tolist()]
+    return Parts(list(types), numbers[ids], words.sentence_ends)

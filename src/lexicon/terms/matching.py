@@ -18,11 +18,11 @@ from medsyn.support.arrays import Flags, Integers, firsts, stable_order
 from medsyn.text.abbreviations.definitions import find_all_definitions
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.term_keys import term_key, with_plain_hyphens
-from medsyn.text.tokeniser import REDACTED, chunk_words, mask_redactions
+from medsyn.text.tokeniser import REDACTED, mask_redactions, sentence_words
 
 _LONE_CAPITAL = re.compile(r"\b[AI]\b")
-_MAY_DEFINE = re.compile(r"[(\[=:]|\bor\b")
-_CAPITALS = re.compile(r"\w[A-Z]")
+_MARK, _OR = re.compile(r"[(\[=:]"), re.compile(r"or\b(?<!\wor)")
+_CAPITALS = re.compile(r"[A-Z](?<=\w.)")
 _OPEN_ENDS = frozenset([STOP, ",", "of", "or", "and", "for", "with", "without"])
 """A term may go on past what was taken for a sentence's end, if that is one of these: in
 "Staph. aureus", or where a short line ends with "shortness of".
@@ -199,12 +199,12 @@ def locate(term: str, context: str) -> Example:
 
 def as_matched(text: str) -> str:
     """Normalise the hyphens, apostrophes, accents and redaction marks of a text to be searched."""
-    return re.sub("_{4,}", REDACTED, mask_redactions(with_plain_hyphens(text)))
+    return re.sub("____+", REDACTED, mask_redactions(with_plain_hyphens(text)))
 
 
 def definitions_stated(sentence: str) -> list[tuple[str, str]]:
     """Return the letters and the long form of each abbreviation that a sentence defines."""
-    if not (_MAY_DEFINE.search(sentence) and _CAPITALS.search(sentence)):
+    if not (_CAPITALS.search(sentence) and (_MARK.search(sentence) or _OR.search(sentence))):
         return []
-    words = [word for chunk in sentence.split() for word in chunk_words(chunk)]
+    words = sentence_words(sentence)
     return [(letters, " ".join(phrase)) for letters, phrase in find_all_definitions(words)]

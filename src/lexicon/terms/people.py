@@ -5,14 +5,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
+from medsyn.text.anchors import CueWords, matches_at, offsets_of
 from medsyn.text.frequency import frequency
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.identifiers import (
     CALENDAR,
     CAPITALISED,
+    CAPITALISED_START,
     KIN,
     has_a_number,
     named_spans,
@@ -24,12 +27,13 @@ from medsyn.text.tokeniser import REDACTED
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _INITIAL = r"(?:(?<=per )|(?<=by )|(?<=with ))[A-Z]\. "
 _RUN = re.compile(rf"\b(?:{_INITIAL})?{CAPITALISED}(?: (?:[A-Z]\.? )?{CAPITALISED}){{0,2}}")
+_RUN_START = re.compile(CAPITALISED_START)
 _NEXT = re.compile(r"(?:'s)?[ -]?(\w+|\S)?")
 _BEFORE = re.compile(r"\w+|[.:;]")
 _APPOSITION = re.compile(rf"[ ,(]{{1,3}}(?:his |her |the )?(?:patient's )?(?:{'|'.join(KIN)})\b")
-_AFTER_KIN = re.compile(
-    r"\b(?:wife|husband|partner|daughter|son),? ([^\W\d_]{3,30})\b", re.IGNORECASE
-)
+_CLOSE_KIN = ("wife", "husband", "partner", "daughter", "son")
+_KIN_CUES = CueWords(_CLOSE_KIN)
+_AFTER_KIN = re.compile(rf"\b(?:{'|'.join(_CLOSE_KIN)}),? ([^\W\d_]{{3,30}})\b", re.IGNORECASE)
 _ENDINGS = ("ed", "ing", "tion", "ts")  # of "wife translating" and "partner notification"
 _REACH, _SHORTEST_DERIVED = 30, 6
 _BEFORE_A_THING = frozenset(
@@ -104,9 +108,10 @@ class People:
             pieces += [text[done:start], REDACTED]
             done = max(done, end)
         text = "".join([*pieces, text[done:]])
-        for run in _RUN.finditer(text):
+        for run in matches_at(_RUN, text, offsets_of(_RUN_START, text)):
             self._count_capitalised_run(run)
-        self._after_kin.update(map(str.casefold, _AFTER_KIN.findall(text)))
+        for relative in matches_at(_AFTER_KIN, text, _KIN_CUES.offsets(text)):
+            self._after_kin[relative[1].casefold()] += 1
         if staff := set(staff_words(text.casefold())):  # one cue speaks for the whole note
             self._as_staff.update(word for word in _letter_words(text) if word in staff)
         return text
@@ -151,11 +156,13 @@ class People:
 
     def _count_capitalised_run(self, run: re.Match[str]) -> None:
         """Count a run of capitalised words as a thing's or a person's, if its neighbours tell."""
-        text, words = run.string, _letter_words(run[0])
-        window = text[max(0, run.start() - _REACH) : run.start()].rpartition("\n")[2]
+        text, (start, end), words = run.string, run.span(), _words_of_run(run[0])
+        _count(words, self._capitalised)
+        if len(words) == 1 and words[0] in _OPENERS:  # as at the start of most sentences
+            return
+        window = text[max(0, start - _REACH) : start].rpartition("\n")[2]
         *_, earlier, before = ["", "", *_BEFORE.findall(window.lower())]
-        after = next(_NEXT.finditer(text, run.end()))[1] or "."
-        self._capitalised.update(words)
+        after = next(_NEXT.finditer(text, end))[1] or "."
         if words and words[0] in _OPENERS:  # it starts the sentence
             before, words = words[0], words[1:]
         is_noun = after.islower() and after not in _NO_NOUN and not after.endswith(("ed", "ly"))
@@ -164,14 +171,14 @@ class People:
         is_with_person = earlier in _WITH_PEOPLE or (before == "per" and run[0][1] == ".")
         is_owner = after in _OF_A_PERSON and before not in _BEFORE_A_THING
         if before in _BEFORE_A_PERSON or (before in _PREPOSITIONS and is_with_person) or is_owner:
-            self._hinted.update(words)
+            _count(words, self._hinted)
         elif is_noun or is_measured or is_listed or before in _BEFORE_A_THING:
-            self._things.update(words)
-            self._pairs_as_things.update(_neighbour_pairs(words))
-        elif after in _AFTER_A_PERSON or _APPOSITION.match(text, run.end()):
-            self._hinted.update(words)
+            _count(words, self._things)
+            _count(_neighbour_pairs(words), self._pairs_as_things)
+        elif after in _AFTER_A_PERSON or _APPOSITION.match(text, end):
+            _count(words, self._hinted)
         elif " " in run[0]:  # a hyphen alone joins eponyms, and the halves of brands
-            self._pairs.update(map(" ".join, pairwise(words)))
+            _count(map(" ".join, pairwise(words)), self._pairs)
 
 
 def identifies(term: str, names: set[str]) -> bool:
@@ -186,7 +193,19 @@ def _is_derived_from_name(word: str, names: set[str]) -> bool:
     return len(word) >= _SHORTEST_DERIVED and not names.isdisjoint(stems) and not frequency(word)
 
 
-def _neighbour_pairs(words: list[str]) -> set[str]:
+def _count(keys: Iterable[str], counts: Counter[str]) -> None:
+    """Count a few keys, in a quarter of the time that `Counter.update` takes."""
+    for key in keys:
+        counts[key] += 1
+
+
+@lru_cache(maxsize=2**14)
+def _words_of_run(run: str) -> Sequence[str]:
+    """Return the `_letter_words` of a run of capitalised words, most of which recur."""
+    return _letter_words(run)
+
+
+def _neighbour_pairs(words: Sequence[str]) -> set[str]:
     """Return a key for each two adjacent words, which "Lee, Ann" and "Ann Lee" share."""
     return {" ".join(sorted(pair)) for pair in pairwise(words)}
 

@@ -24,7 +24,7 @@ def alignment_cost(letters: str, phrase: Phrase) -> float:
     """
     if len(letters) + 2 > sum(map(len, phrase)) or letters in phrase:
         return math.inf
-    is_reordered = initials_of(phrase) == "".join(sorted(letters))
+    is_reordered = len(letters) <= len(phrase) and initials_of(phrase) == "".join(sorted(letters))
     return min(_in_order_cost(letters, phrase), _REORDERED if is_reordered else math.inf)
 
 

@@ -29,7 +29,7 @@ def letters_of(short: Sequence[str]) -> str:
 
 def has_capitals(word: str) -> bool:
     """Return whether a word has a capital after its first letter, as "CHF" and "HbA1c" do."""
-    return any(map(str.isupper, word[1:]))
+    return not word.islower() and any(map(str.isupper, word[1:]))
 
 
 def starts_in_capitals(written: str) -> bool:

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
 
 import ftfy
+from ftfy.badness import is_bad
 from ftfy.fixes import fix_c1_controls
 from rapidfuzz.distance import Levenshtein
 
@@ -15,8 +16,11 @@ from medsyn.text.cleaning.edits import Edit, Rewrite, substitute
 # A whole note, or a part of a long one that ends after a word. Aligning takes quadratic time.
 _PASSAGE = re.compile(r".{1,20000}(?:\Z|[ \n])|.{20000}", re.DOTALL)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_ODD = re.compile(r"\xad[ \t]{0,9}\r?\n[ \t]{0,99}|\r{1,9}\n|[^\t\n -~]")
-_DECOMPOSED = re.compile(r"\w[\u0300-\u036f]{1,8}")
+_LONG_ASCII = re.compile(r"([\x00-\x7f]{8})[\x00-\x7f]+([\x00-\x7f]{8})")
+# Opening with one set of characters lets `re` skip ahead quickly.
+_ODD = re.compile(r"[^\t\n -~](?:(?<=\xad)[ \t]{0,9}\r?\n[ \t]{0,99}|(?<=\r)\r{0,8}\n)?")
+_ACCENT = re.compile(r"[\u0300-\u036f]")
+_DECOMPOSED = re.compile(rf"\w{_ACCENT.pattern}{{1,8}}")
 _LINE_ENDS = "\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
 
 
@@ -27,7 +31,7 @@ def repair_encoding(text: str) -> Iterator[Edit]:
     since one of them ends a line.
     """
     for passage in _PASSAGE.finditer("" if text.isascii() else text):
-        if (fixed := ftfy.fix_encoding(passage[0])) != passage[0]:
+        if _seems_garbled(passage[0]) and (fixed := ftfy.fix_encoding(passage[0])) != passage[0]:
             for start, end, new in _differences(passage[0], fixed):
                 if new != fix_c1_controls(passage[0][start:end]):
                     yield Edit(passage.start() + start, passage.start() + end, new)
@@ -36,6 +40,14 @@ def repair_encoding(text: str) -> Iterator[Edit]:
 def ungarbled(text: str) -> str:
     """Return a text with its mojibake repaired, so that "Ã©" becomes "é"."""
     return text if text.isascii() else Rewrite(text, repair_encoding(text)).text
+
+
+def _seems_garbled(text: str) -> bool:
+    """Return whether ftfy sees a sign of mojibake in a text, without which it repairs nothing.
+
+    Each sign lies close around a character that is not ASCII, so its slow search skips the rest.
+    """
+    return is_bad(_LONG_ASCII.sub(r"\1\2", text))
 
 
 def _differences(old: str, new: str) -> Iterator[Edit]:
@@ -72,4 +84,10 @@ def _plain_character(found: str) -> str:
 
 
 replace_odd = partial(substitute, _ODD, lambda match: _plain_character(match[0]))
-compose_accents = partial(substitute, _DECOMPOSED, lambda m: unicodedata.normalize("NFC", m[0]))
+
+
+def compose_accents(text: str) -> Iterable[Edit]:
+    """Return the edits that make one character of each letter and its separate accents."""
+    if text.isascii() or not _ACCENT.search(text):
+        return ()
+    return substitute(_DECOMPOSED, lambda match: unicodedata.normalize("NFC", match[0]), text)

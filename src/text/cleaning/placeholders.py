@@ -1,9 +1,10 @@
 """Replaces the marks that de-identification tools and templates leave by one placeholder."""
 
 import re
-from functools import partial
+from collections.abc import Iterator
 
-from medsyn.text.cleaning.edits import substitute
+from medsyn.text.anchors import matches_at, offsets_of
+from medsyn.text.cleaning.edits import Edit
 from medsyn.text.tokeniser import REDACTED
 
 _KINDS = (
@@ -29,5 +30,10 @@ _MARK = re.compile(
     """,
     re.VERBOSE,
 )
+_MARK_START = re.compile(r"[\[*{@<X]")
 
-replace_marks = partial(substitute, _MARK, lambda match: REDACTED)
+
+def replace_marks(text: str) -> Iterator[Edit]:
+    """Yield the edits that put the placeholder in the place of each mark."""
+    for mark in matches_at(_MARK, text, offsets_of(_MARK_START, text)):
+        yield Edit(*mark.span(), REDACTED)

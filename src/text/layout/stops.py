@@ -36,6 +36,7 @@ _CLIPPED_NOUNS = frozenset(
     """.split()  # noqa: SIM905
 )
 """These are as often the last word of their sentence."""
+_SHORTENED = _LEADING | _CLIPPED_MODIFIERS | _CLIPPED_NOUNS | set(map(str.lower, TITLES))
 _AFTER_TITLE = re.compile(r"\b(?:Dr|Mrs?|Ms)\.? [A-Z]$")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]")
 _WORD_BACKWARDS = re.compile(r"[\w./]*")
@@ -51,8 +52,10 @@ def ends_sentence(text: str, stop: int, following: int) -> bool:
         return stop > 0 and not text[stop - 1].isspace()
     if text[stop] != ".":
         return True
-    backwards = text[max(0, stop - _LONGEST_ABBREVIATION) : stop][::-1]
-    written = next(_WORD_BACKWARDS.finditer(backwards))[0][::-1]
+    before = text[max(0, stop - _LONGEST_ABBREVIATION) : stop]
+    if text[following : following + 1].isupper() and _is_whole(before.rpartition(" ")[2]):
+        return True  # as nearly always
+    written = next(_WORD_BACKWARDS.finditer(before[::-1]))[0][::-1]
     word, next_word = written.lower(), first_word(text, following)
     if word.isdigit():  # "2. 5 cm" is a decimal
         return not next_word[:1].isdigit() or bool(MARKER.match(text, following))
@@ -68,3 +71,10 @@ def ends_sentence(text: str, stop: int, following: int) -> bool:
         is_new_item = bool(MARKER.match(text, following))
         return is_new_item or is_capitalised(next_word) or opens_statement(next_word)
     return True
+
+
+def _is_whole(chunk: str) -> bool:
+    """Return whether the characters before a full stop are plainly no abbreviation."""
+    if chunk.isalpha():
+        return len(chunk) > 1 and chunk.lower() not in _SHORTENED
+    return chunk.endswith((")", "]", "%")) or chunk.isdigit()

@@ -7,10 +7,13 @@ from helpers import read_jsonl
 from medsyn import Note, UserError
 from medsyn.lexicon.building.terms import find_terms
 from medsyn.lexicon.counting.words import Words
-from medsyn.lexicon.shards import cleaned
+from medsyn.lexicon.shards import cleaned, tokens
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.shard_store import ShardStore
+from medsyn.lexicon.terms.people import People
 from medsyn.support.workers import Workers
+from medsyn.text.layout.structure import Layout
+from medsyn.text.term_keys import fold
 
 
 def all_that_is_counted(notes, workers):
@@ -34,6 +37,21 @@ def test_neither_the_shards_nor_the_order_of_the_notes_change_a_count(lexicon_no
     many, *in_parts = all_that_is_counted(notes, Workers(2))
     assert one == 1 < 4 < many
     assert in_parts == whole
+
+
+def test_words_cut_once_for_each_chunk_are_those_of_each_sentence():
+    choices = random.Random(0).choices
+    words = [*"A I AS ALL type pain HER2- a-fib #NOF c++ (x) SEVERE Stra\xdfe".split(), "Dr. Lee"]  # noqa: SIM905
+    gaps = [" ", " ", " ", ". ", ", ", "\n", "\t", "\n\n"]
+    texts = ["".join(map(str.__add__, choices(words, k=n), choices(gaps, k=n))) for n in range(99)]
+    (ids, ends), (types, *_), *_ = tokens.tokenise_shard([(text, None, set()) for text in texts])
+    expected, expected_ends = ["."], []
+    for masked in map(People().learn_and_mask, texts):
+        for start, end in Layout(masked).spans:
+            expected += [*fold(tokens._WORD.findall(masked[start:end])), "."]
+        expected_ends.append(len(expected))
+    assert ([types[each] for each in ids], ends.tolist()) == (expected, expected_ends)
+    assert sorted(types) == sorted(set(expected))
 
 
 def test_a_sample_takes_from_each_patient_before_it_takes_twice_from_one():
