@@ -1,7 +1,7 @@
 """Large lists and dictionaries in one SQLite file, of which a reader decodes only what it asks for.
 
 Each is cut into pages of about 16 items, in JSON: a list in order, and a dictionary by the hashes
-of its keys. A row for each item would take several times as long to write.
+of its keys. A row for each item would take several times as long to write. Pages have checksums.
 """
 
 import json
@@ -21,9 +21,10 @@ _ITEMS_EACH = 16
 _TABLES = """
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
-    CREATE TABLE contents (name TEXT PRIMARY KEY, first_page INTEGER, size INTEGER);
-    CREATE TABLE pages (number INTEGER PRIMARY KEY, items TEXT);  -- a JSON list, less its brackets
+    -- The items are a JSON list, less its brackets.
+    CREATE TABLE pages (number INTEGER PRIMARY KEY, checksum INTEGER, items BLOB);
 """
+_CONTENTS = 0  # the page that has each collection's name, first page and size
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode  # `loads` takes twice as long over a short text
 
@@ -32,12 +33,19 @@ def save_pages(path: Path, collections: Mapping[str, Paged]) -> None:
     """Write named lists and dictionaries to a new file. A key is a string or a flat tuple."""
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(_TABLES)
-        first = 0
+        first, contents = _CONTENTS + 1, []
         for name, items in collections.items():
-            pages = enumerate((_encode(page)[1:-1] for page in _cut(items)), start=first)
-            database.execute("INSERT INTO contents VALUES (?, ?, ?)", (name, first, len(items)))
-            database.executemany("INSERT INTO pages VALUES (?, ?)", pages)
+            _insert(database, first, _cut(items))
+            contents.append((name, first, len(items)))
             first += _pages_for(len(items))
+        _insert(database, _CONTENTS, [contents])
+
+
+def _insert(database: sqlite3.Connection, first: int, pages: Sequence[Any]) -> None:
+    """Add some consecutive pages. A checksum covers its page's number too."""
+    encoded = enumerate((_encode(page)[1:-1].encode() for page in pages), start=first)
+    rows = ((number, crc32(items, number), items) for number, items in encoded)
+    database.executemany("INSERT INTO pages VALUES (?, ?, ?)", rows)
 
 
 def _as_it_is(item: Any) -> Any:
@@ -54,10 +62,9 @@ class Pages:
         try:
             address = f"{path.absolute().as_uri()}?immutable=1&mode=ro"
             self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
-            listed = self._database.execute("SELECT name, first_page, size FROM contents")
-            self._contents = {name: (first, size) for name, first, size in listed}
         except sqlite3.DatabaseError:
             raise if_damaged from None
+        self._contents = {name: (first, size) for name, first, size in self.read(_CONTENTS)}
 
     def rows(self, name: str, decode: Callable[[Any], Item] = _as_it_is) -> Sequence[Item]:
         """Return a stored list. `decode` makes an item from its JSON, where tuples are lists."""
@@ -69,11 +76,12 @@ class Pages:
 
     def read(self, first: int, count: int = 1) -> list[Any]:
         """Return the items of some consecutive pages, as one list."""
-        query = "SELECT items FROM pages WHERE number >= ? AND number < ? ORDER BY number"
+        query = "SELECT checksum, items FROM pages WHERE number >= ? AND number < ? ORDER BY number"
         try:
-            pages = self._database.execute(query, (first, first + count)).fetchall()
-            if len(pages) == count:
-                return list(_decode(f"[{','.join(page for (page,) in pages if page)}]")[0])
+            found = enumerate(self._database.execute(query, (first, first + count)), start=first)
+            sound = [items for at, (checksum, items) in found if crc32(items, at) == checksum]
+            if len(sound) == count:
+                return list(_decode(f"[{b','.join(filter(None, sound)).decode()}]")[0])
         except (sqlite3.DatabaseError, ValueError, TypeError):
             pass
         raise self._if_damaged from None

@@ -32,11 +32,19 @@ def test_lists_and_dictionaries_come_back_as_they_were(size, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "change", ["DELETE FROM pages", "UPDATE pages SET items = '{'", "DELETE FROM contents"]
+    "change",
+    [
+        "DELETE FROM pages WHERE number = 1",
+        "DELETE FROM pages WHERE number = 0",
+        "UPDATE pages SET items = NULL",
+        "UPDATE pages SET items = CAST(replace(items, 'cough', 'rough') AS BLOB)",
+        "UPDATE pages SET items = CAST(replace(items, ',1,', ',2,') AS BLOB)",
+        "DELETE FROM pages WHERE number = 1; UPDATE pages SET number = 1 WHERE number = 2",
+    ],
 )
 def test_damage_is_the_given_error(change, tmp_path):
-    save_pages(tmp_path / "pages", {"words": {"cough": 1}})
+    save_pages(tmp_path / "pages", {"words": {"cough": 1}, "others": {"cough": 2}})
     with sqlite3.connect(tmp_path / "pages") as database:
-        database.execute(change)
+        database.executescript(change)
     with pytest.raises(UserError, match="damaged"):
         Pages(tmp_path / "pages", DAMAGED).mapping("words").get("cough")

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.knowledge.records import Knowledge
-from medsyn.lexicon.storage.folder import TERMS, damaged
+from medsyn.lexicon.storage.folder import TERMS
 from medsyn.lexicon.storage.store import Store
 from medsyn.lexicon.table.lemmas import Lemma, Lemmas, Rows
 from medsyn.lexicon.table.word_facts import WordFacts
@@ -65,8 +65,9 @@ class Lookups:
     @classmethod
     def open(cls, folder: Path, counts: LemmaCounts) -> Self | None:
         """Open those in a judge/, or return None if they are missing, unreadable or outdated."""
+        path = folder / LOOKUPS
         try:
-            pages = Pages(folder / LOOKUPS, if_damaged=damaged(folder / LOOKUPS))
+            pages = Pages(path, UserError(f"{path} is damaged. Delete it, and it is made again."))
             if list(pages.rows("made by")) != [source_hash(*_MADE_BY)]:
                 return None
         except UserError:
