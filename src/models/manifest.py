@@ -10,7 +10,14 @@ from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from medsyn.models.interface import Model, Pooling
-from medsyn.support.storage import copy_files, file_sha256, files_in, read_json, write_json
+from medsyn.support.storage import (
+    copy_files,
+    file_sha256,
+    file_xxh3,
+    files_in,
+    read_json,
+    write_json,
+)
 
 FOLDER_FORMAT = 1
 MANIFEST = "medsyn.json"
@@ -39,12 +46,16 @@ class Manifest(Header):
     layer: int
     pooling: Pooling
     sha256: dict[str, str]
+    xxh3: dict[str, str] = {}
+    """Quicker checksums of the same files, for a query. An older folder has none."""
     with_sentence: bool = True
     supervised: bool = False
 
     def seal(self, folder: Path) -> None:
         """Write this into a model folder, with the checksums of the files that it now has."""
-        write_json(folder / MANIFEST, self.model_dump() | {"sha256": checksums(folder)})
+        sha256 = checksums(folder)
+        xxh3 = {name: file_xxh3(folder / name) for name in sha256}
+        write_json(folder / MANIFEST, self.model_dump() | {"sha256": sha256, "xxh3": xxh3})
 
 
 def checksums(folder: Path) -> dict[str, str]:

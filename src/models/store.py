@@ -145,7 +145,7 @@ def model_fingerprint(path: Path) -> str:
     if path.is_file():
         return file_sha256(path)
     apart = {"layer", "pooling", "held_out", "target", "with_sentence", "cleaner", "supervised"}
-    return fingerprint(_read_manifest(path).model_dump(exclude=apart))
+    return fingerprint(_read_manifest(path).model_dump(exclude={*apart, "xxh3"}))
 
 
 def _read_manifest(folder: Path) -> Manifest:

@@ -20,6 +20,9 @@ from medsyn.support.permissions import copy_permissions, follow_umask
 if TYPE_CHECKING:
     from filelock import FileLock
 
+NO_CACHE = Path(os.devnull) / "medsyn"
+"""A folder that nobody can make. One under /tmp could be made by another user."""
+
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FROM_SQLITE = {sqlite3.SQLITE_FULL: errno.ENOSPC, sqlite3.SQLITE_IOERR: errno.EIO}
 _PRIMARY_CODE = 0xFF  # the low byte of SQLite's extended result code
@@ -102,9 +105,14 @@ def build_once(path: Path, build: Callable[[Path], object]) -> Path:
 
 
 def cache_folder() -> Path:
-    """Return the user's cache, which `MEDSYN_CACHE` may name. It need not exist or be writable."""
-    named = os.environ.get("MEDSYN_CACHE") or "~/.cache/medsyn"
-    return Path(os.path.expanduser(named))  # noqa: PTH111  pathlib's fails without a home
+    """Return the user's cache, which `MEDSYN_CACHE` may name. It need not exist or be writable.
+
+    A user without a home gets `NO_CACHE`.
+    """
+    try:
+        return Path(os.environ.get("MEDSYN_CACHE") or "~/.cache/medsyn").expanduser()
+    except RuntimeError:
+        return NO_CACHE
 
 
 def lock(path: Path) -> "FileLock":
@@ -163,6 +171,14 @@ def file_sha256(path: Path) -> str:
     """Return the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_xxh3(path: Path) -> str:
+    """Return a checksum of a file's content that takes a fifth of the time of `file_sha256`."""
+    from xxhash import xxh3_64  # which most commands do without
+
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_64).hexdigest()
 
 
 @cache

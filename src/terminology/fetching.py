@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from medsyn.support.errors import UserError
-from medsyn.support.storage import atomic_file, cache_folder, lock
+from medsyn.support.storage import NO_CACHE, atomic_file, cache_folder, lock
 from medsyn.terminology.readers.files import VocabularyFile
 from medsyn.terminology.readers.formats import open_vocabulary
 from medsyn.terminology.readers.obo import is_obo, open_obo
@@ -48,6 +48,8 @@ def fetch(name: str) -> Vocabulary:
 
     if name not in LICENCES:
         raise UserError(f"{name} cannot be fetched. Choose from {', '.join(LICENCES)}.")
+    if cache_folder() == NO_CACHE:
+        raise UserError(f"You have no home folder to keep {name} in. Set MEDSYN_CACHE to a folder.")
     url, path = ADDRESS.format(name=name), fetched_path(name)
     by_hand = "Try again, or download it yourself and give `build --vocabulary` the file."
     with lock(path), atomic_file(path) as partial:

@@ -11,7 +11,8 @@ from medsyn.models.postprocessing import Postprocessed
 from medsyn.models.quick.bert import QuickBert
 from medsyn.models.quick.bulk import BulkBert, BulkPhrases
 from medsyn.models.quick.phrases import QuickPhrases
-from medsyn.models.store import load_model, save_model
+from medsyn.models.store import load_model, model_fingerprint, save_model
+from medsyn.support.storage import read_json, write_json
 
 PHRASES = [("heart", "failure"), ("dyspnea",), (), ("the", "zzyzx", "the"), ("ménière",) * 90]
 
@@ -48,6 +49,17 @@ def test_another_model_or_a_damaged_one_is_left_to_the_usual_loader(name, traine
     folder = shutil.copytree(trained(name) / "model", tmp_path / "model")
     for weights in folder.glob("*.safetensors"):
         weights.write_bytes(weights.read_bytes()[:-1] + b"?")
+    assert QuickPhrases.open(folder) is None
+
+
+def test_a_folder_without_the_quick_checksums_is_checked_by_the_others(trained, tmp_path):
+    folder = shutil.copytree(trained("hybrid") / "model", tmp_path / "model")
+    manifest, before = read_json(folder / "medsyn.json"), model_fingerprint(folder)
+    del manifest["xxh3"]
+    write_json(folder / "medsyn.json", manifest)
+    assert model_fingerprint(folder) == before
+    assert QuickPhrases.open(folder)
+    (weights := folder / "weights.safetensors").write_bytes(weights.read_bytes()[:-1] + b"?")
     assert QuickPhrases.open(folder) is None
 
 

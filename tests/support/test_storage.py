@@ -6,7 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from medsyn.support.errors import UserError
-from medsyn.support.storage import atomic_folder, atomic_text, build_once, read_json, write_json
+from medsyn.support.storage import (
+    atomic_folder,
+    atomic_text,
+    build_once,
+    cache_folder,
+    read_json,
+    write_json,
+)
 
 
 def crash_while(writing, write):
@@ -89,3 +96,11 @@ def test_of_several_builders_only_one_builds(tmp_path):
         folders = list(pool.map(lambda _: build_once(tmp_path / "corpus", build), range(4)))
     assert len(built) == 1
     assert all((folder / "done").exists() for folder in folders)
+
+
+def test_a_user_without_a_home_gets_a_cache_that_cannot_be_made(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MEDSYN_CACHE", "~a-user-who-does-not-exist/cache")
+    with pytest.raises(NotADirectoryError):
+        cache_folder().mkdir(parents=True)
+    assert not any(tmp_path.iterdir())

@@ -11,7 +11,7 @@ from medsyn.models.quick.bert import QuickBert
 from medsyn.models.quick.weights import mapped_weights
 from medsyn.models.subwords import HALF_WEIGHT_FREQUENCY, gram_hashes
 from medsyn.support.arrays import Vectors, unit
-from medsyn.support.storage import file_sha256, read_json
+from medsyn.support.storage import file_sha256, file_xxh3, read_json
 from medsyn.text.cleaning.version import CLEANER_VERSION
 from medsyn.text.words import Phrase
 
@@ -41,7 +41,8 @@ class QuickPhrases:
                 return None
             if MAPS in manifest["sha256"] or manifest.get("cleaner", 0) > CLEANER_VERSION:
                 return None
-            if any(file_sha256(folder / name) != own for name, own in manifest["sha256"].items()):
+            kind, checksum = ("xxh3", file_xxh3) if "xxh3" in manifest else ("sha256", file_sha256)
+            if any(checksum(folder / name) != manifest[kind][name] for name in manifest["sha256"]):
                 return None
             if not manifest["settings"]["backbone"]:
                 return cls(folder, None)

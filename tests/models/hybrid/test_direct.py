@@ -25,7 +25,8 @@ def test_a_build_trains_the_model_that_the_train_command_does(demo, tmp_path):
         load_model(folder).state_dict(), usual.state_dict(), atol=2e-3, rtol=0
     )
     one, other = (read_json(each / "medsyn.json") for each in (folder, tmp_path / "a/model"))
-    assert one.pop("sha256").keys() == other.pop("sha256").keys()
+    for kind in ("sha256", "xxh3"):
+        assert one.pop(kind).keys() == other.pop(kind).keys()
     assert one == other
 
 
