@@ -3,6 +3,7 @@
 import gzip
 import re
 from bisect import bisect
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 import msgpack
 
 _PLAIN_WORD = re.compile("[a-z]+")  # which wordfreq looks up as it is
+_ZIPF_0 = 900  # in centibels below a frequency of 1
+_BYTES_AT_ONCE = 2**16
 
 
 @lru_cache(maxsize=2**14)
@@ -32,37 +35,46 @@ def english_frequency(word: str) -> float:
 
 
 @lru_cache(maxsize=2**14)
-def spot_frequency(word: str, language: str) -> float:
+def spot_frequency(word: str, language: str, least: float = 0) -> float:
     """Return a word's Zipf frequency in "en" or "es" as wordfreq does, for a caller with few words.
 
     It searches the list's bytes. That takes a millisecond a word, where importing wordfreq and
-    making its dictionaries takes half a second.
+    making its dictionaries takes half a second. A frequency under `least` may come out as 0, since
+    the rarer words are then not read.
     """
     if not _PLAIN_WORD.fullmatch(word):
         from wordfreq import zipf_frequency  # slow to import
 
         return zipf_frequency(word, language)
-    content, starts = _packed_list(language)
-    packed, end = msgpack.packb(word), 0
-    while (at := content.find(packed, end)) >= 0:  # perhaps within a word that has an accent
+    content, starts = _packed_list(language, least)
+    packed, end = msgpack.packb(word), starts[0]
+    while (
+        at := content.find(packed, end, starts[-1])
+    ) >= 0:  # perhaps within a word that has an accent
         centibels = bisect(starts, at) - 1
         if word in msgpack.unpackb(content[starts[centibels] : (end := starts[centibels + 1])]):
-            return (900 - centibels) / 100
+            return (_ZIPF_0 - centibels) / 100
     return 0.0
 
 
 @cache
-def _packed_list(language: str) -> tuple[bytes, list[int]]:
-    """Return the bytes of a language's bins of words, with where each starts and the last ends.
+def _packed_list(language: str, least: float) -> tuple[bytearray, list[int]]:
+    """Return a language's bins of words down to `least`, with where each starts and the last ends.
 
     wordfreq's format is cBpack: a header, and then a bin for each centibel below a frequency of 1.
     """
     package = find_spec("wordfreq")  # which does not import it
     assert package
     path = Path(str(package.origin)).with_name("data") / f"large_{language}.msgpack.gz"
-    unpacker, ends = msgpack.Unpacker(), []
-    unpacker.feed(content := gzip.decompress(path.read_bytes()))
-    for _ in range(unpacker.read_array_header()):
-        unpacker.skip()
-        ends.append(unpacker.tell())
-    return content[ends[0] :], [end - ends[0] for end in ends]
+    unpacker, content, ends = msgpack.Unpacker(), bytearray(), list[int]()
+    with gzip.open(path) as file:
+        while len(ends) - 1 <= _ZIPF_0 - 100 * least and (more := file.read(_BYTES_AT_ONCE)):
+            unpacker.feed(more)
+            if not content:
+                unpacker.read_array_header()
+            content += more
+            with suppress(msgpack.OutOfData):
+                while True:
+                    unpacker.skip()
+                    ends.append(unpacker.tell())
+    return content, ends

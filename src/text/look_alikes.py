@@ -9,7 +9,7 @@ from functools import lru_cache
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.frequency import english_frequency
 
-_COMMON = 3.5
+EVERYDAY = 3.5
 """The Zipf frequency from which a word is an everyday one. "sob" and "cad" lie below it."""
 _LONGEST_ACRONYM = 6
 _SHORT_WORDS = frozenset(["ad", "go", "hi", "oh", "ok", "up"])
@@ -104,4 +104,4 @@ def is_everyday_word(word: str, frequency: float | None = None) -> bool:
     """
     if len(word) <= 2 or word in _NO_WORDS or not has_vowel(word):
         return word in _SHORT_WORDS
-    return (english_frequency(word) if frequency is None else frequency) >= _COMMON
+    return (english_frequency(word) if frequency is None else frequency) >= EVERYDAY

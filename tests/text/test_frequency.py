@@ -12,4 +12,6 @@ def test_a_spot_frequency_is_wordfreqs(language):
     # The second byte of an accent can look like the length of the letters after it.
     words += [word[1:] for word in listed if word[0] == "é" and len(word) == 10]
     for word in words:
-        assert spot_frequency(word, language) == zipf_frequency(word, language), word
+        assert spot_frequency(word, language) == (known := zipf_frequency(word, language)), word
+        for least in (2, 3.5):
+            assert spot_frequency(word, language, least) in (known, known * (known >= least)), word

@@ -20,7 +20,7 @@ def is_typo(sources: Sources, word: str, meant: str) -> bool:
     is_one_edit = OSA.distance(word, meant, score_cutoff=1) <= 1  # "colposcopy" is two off
     if not is_rarer or word in sources.knowledge.words:
         return False
-    frequency = sources.word_facts.frequency(word)
+    frequency = sources.word_facts.frequency(word, least=_NO_REAL_WORD if is_one_edit else 0)
     return frequency < _NO_REAL_WORD if is_one_edit else not frequency
 
 

@@ -13,7 +13,7 @@ from medsyn.lexicon.table.lemmas import Lemmas
 from medsyn.support.pages import Paged, Pages
 from medsyn.text.derivations import stem
 from medsyn.text.frequency import english_frequency, frequency, spot_frequency
-from medsyn.text.look_alikes import is_everyday_word
+from medsyn.text.look_alikes import EVERYDAY, is_everyday_word
 
 
 class WordFacts:
@@ -59,16 +59,16 @@ class WordFacts:
         """Return the keys of the notes' abbreviations that are listed for some distinct stems."""
         return self._short_forms.get(tuple(sorted(stems)), ())
 
-    def frequency(self, word: str) -> float:
-        """Return how common a word is in general English or Spanish, on the Zipf scale."""
+    def frequency(self, word: str, least: float) -> float:
+        """Return a word's Zipf frequency in English or Spanish. Under `least`, it may be 0."""
         if stored := self._frequencies.get(word):
             return stored[0]
-        return max(spot_frequency(word, "en"), spot_frequency(word, "es"))
+        return max(spot_frequency(word, language, least) for language in ("en", "es"))
 
     def is_everyday_word(self, word: str) -> bool:
         """Return whether some small letters are an ordinary English word, and not shorthand."""
         stored = self._frequencies.get(word)
-        return is_everyday_word(word, stored[1] if stored else spot_frequency(word, "en"))
+        return is_everyday_word(word, stored[1] if stored else spot_frequency(word, "en", EVERYDAY))
 
     @cached_property
     def _phrases(self) -> Mapping[tuple[str, int], list[int]]:
