@@ -25,6 +25,7 @@ from medsyn.lexicon.storage.store import SenseRow, Store
 from medsyn.lexicon.storage.table_file import with_judge, with_slots
 from medsyn.lexicon.table.encoder import TermEncoder, TermInput
 from medsyn.lexicon.table.lemmas import with_absent_terms
+from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.table import Table
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.arrays import Vectors
@@ -45,6 +46,7 @@ class NewTerms:
         self._build, self._store = build, store
         self.state = with_judge(stored)
         self._cached_rankings = lru_cache(maxsize=256)(self._rankings)
+        self._last_meanings: dict[str, Vectors] = {}
 
     def rankings(self, text: str, context: str | None) -> list[SenseLinks]:
         """Return a new term's ranked links, apart for each long form that it may be short for.
@@ -64,7 +66,9 @@ class NewTerms:
 
     def meaning_of(self, text: str) -> Vectors:
         """Return the vector of meaning that the encoder gives a phrase."""
-        return np.asarray(self.state.judge.projection.meaning_by(self._encoder)([text])[0])
+        if (known := self._last_meanings.get(text)) is not None:
+            return known
+        return self._embed([text])[0][0]
 
     @cached_property
     def sense_reader(self) -> SenseReader:
@@ -104,12 +108,17 @@ class NewTerms:
         lemmas, [row] = with_absent_terms(stored.lemmas, [text], stored.knowledge)
         added = range(len(stored.lemmas), len(lemmas))
         fresh = np.array(sorted({row, *added}))
-        vectors = judge.projection.embed(
-            self._encoder, [TermInput(lemmas.rows[r].text) for r in fresh]
-        )
+        vectors = self._embed([lemmas.rows[each].text for each in fresh])
         table = stored.extended(lemmas, fresh, stored.spaces.without_contexts(*vectors))
         table.pool, table.definitions_by_key = stored.pool, stored.definitions_by_key
         return table, row, Scorer(judge, table, edges).score_absent_terms([row], added)
+
+    def _embed(self, texts: Sequence[str]) -> tuple[QuantisedVectors, QuantisedVectors]:
+        """Return some phrases' vectors of meaning and of usage, and keep those of meaning."""
+        judge, table, terms = self.state.judge, self.state.table, list(map(TermInput, texts))
+        meaning, usage = judge.projection.embed(self._encoder, terms, table.has_own_encoder)
+        self._last_meanings = dict(zip(texts, meaning[:], strict=True))
+        return meaning, usage
 
     def _links(self, table: Table, row: int, scored: ScoredPairs) -> Iterator[tuple[int, Link]]:
         """Yield the new term's ranked links to stored senses, each with its target's row."""

@@ -23,14 +23,16 @@ class Projection(NamedTuple):
     """(features,), that encoder's vector for one phrase. It knows the encoder under any name."""
 
     def embed(
-        self, encoder: TermEncoder, terms: Sequence[TermInput]
+        self, encoder: TermEncoder, terms: Sequence[TermInput], is_fitted: bool | None = None
     ) -> tuple[QuantisedVectors, QuantisedVectors]:
         """Return the terms' vectors of meaning and of usage, in the order of the terms.
 
-        The meaning is projected if this projection was fitted to that encoder.
+        The meaning is projected if this projection was fitted to that encoder. It finds that out,
+        unless `is_fitted` says so.
         """
         by_length = np.argsort([len(term.text) for term in terms], kind="stable")  # less padding
-        is_fitted, meanings, usages = self.fits(encoder), [], []
+        is_fitted = self.fits(encoder) if is_fitted is None else is_fitted
+        meanings, usages = [], []
         for block in progress(in_blocks(by_length), "Embedding", "parts"):
             usage, meaning = encoder([terms[at] for at in block])
             meanings.append(
