@@ -12,6 +12,7 @@ from medsyn.cli.flags import HYDRA_COMMANDS, parser, spell_with_flags
 from medsyn.support.collecting import seldom_collecting
 from medsyn.support.errors import exit_on_user_error
 from medsyn.support.permissions import private
+from medsyn.support.starting import short_lived
 
 _SHAREABLE = ("demo_notes", "export", "vocabularies")
 """The commands whose files hold no patient text."""
@@ -29,10 +30,12 @@ def main(argv: Sequence[str] | None = None) -> None:
             else:
                 options = vars(parser().parse_args(arguments))
                 name = options.pop("run")
+                is_query = name == "synonyms"
                 with (
                     exit_on_user_error(spell_with_flags),
                     nullcontext() if name in _SHAREABLE else private(),
-                    seldom_collecting() if name == "synonyms" else nullcontext(),  # for its start
+                    seldom_collecting() if is_query else nullcontext(),  # for its start
+                    short_lived() if is_query and argv is None else nullcontext(),
                 ):
                     getattr(import_module(f"medsyn.cli.{name}"), name)(**options)
     except KeyboardInterrupt:

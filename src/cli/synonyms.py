@@ -7,7 +7,6 @@ from pathlib import Path
 
 from medsyn.lexicon.index import open_index
 from medsyn.lexicon.records import LIKELY, Explanation, Synonym
-from medsyn.support.collecting import skip_last_collection
 from medsyn.support.errors import UserError
 from medsyn.support.terminal import print_json, print_table
 from medsyn.support.text import one_line
@@ -37,7 +36,6 @@ def synonyms(
     as_json: bool,
 ) -> None:
     """Print the candidates of a term or of a file's terms, or how one candidate got its score."""
-    skip_last_collection()
     opened = open_index(index)
     queries = dict.fromkeys(
         name for each in _entries(term, terms) for name in names_in(each) or [""]

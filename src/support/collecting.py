@@ -1,6 +1,5 @@
 """Tunes garbage collection for work that makes millions of small objects without cycles."""
 
-import atexit
 import ctypes
 import gc
 import platform
@@ -19,11 +18,6 @@ def seldom_collecting() -> Iterator[None]:
         gc.freeze()  # and back, which makes them old without a pass over them
         gc.unfreeze()
         gc.set_threshold(*usual)
-
-
-def skip_last_collection() -> None:
-    """Keep Python from searching all objects for cycles as the process ends, to save time."""
-    atexit.register(gc.freeze)
 
 
 def release_heap() -> None:

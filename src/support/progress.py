@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
-from tqdm import tqdm
-
 T = TypeVar("T")
 
 SECONDS_BETWEEN_LINES = 30.0
@@ -15,11 +13,13 @@ _SECONDS_BETWEEN_REDRAWS = 0.5
 
 def progress(items: Iterable[T], label: str, unit: str, total: int | None = None) -> Iterable[T]:
     """Pass `items` through, and show on stderr how many are done if that takes long."""
-    if sys.stderr.isatty():
-        wait = _SECONDS_BETWEEN_REDRAWS
-        return tqdm(items, label, total, leave=False, unit=f" {unit}", delay=wait, mininterval=wait)
     if total is None and isinstance(items, Sized):
         total = len(items)
+    if sys.stderr.isatty() and total != 1:  # a bar of one step would never be drawn
+        from tqdm import tqdm  # slow to import
+
+        wait = _SECONDS_BETWEEN_REDRAWS
+        return tqdm(items, label, total, leave=False, unit=f" {unit}", delay=wait, mininterval=wait)
     return ProgressLines(label, unit, total).over(items)
 
 
@@ -50,6 +50,8 @@ class ProgressLines:
 
     def print(self, done: int, *remarks: str) -> None:
         """Print one line on stderr with how much is done and, if the total is known, time left."""
+        from tqdm import tqdm  # slow to import
+
         ProgressLines._last_line_at = now = time.monotonic()
         count = f"{done:,} of {self._total:,}" if self._total else f"{done:,}"
         parts = [f"{self._label}: {count} {self._unit}"]

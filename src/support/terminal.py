@@ -29,7 +29,7 @@ def format_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[st
 
 def _console() -> Console:
     """Return a console that is as wide as the terminal, or 200 columns wide for a file."""
-    return Console(width=None if sys.stdout.isatty() else 200)
+    return Console(width=None if sys.stdout.isatty() else 200, emoji=False)
 
 
 def _table(

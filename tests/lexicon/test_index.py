@@ -209,7 +209,18 @@ def test_a_term_of_the_index_waits_for_no_slow_library(built):
 def test_a_term_that_it_lacks_waits_for_few(built):
     modules = modules_after(built, "hart failur", "vomitting")
     assert "medsyn.lexicon.new_terms" in modules
-    assert not SLOW_LIBRARIES & modules
+    assert not {"scipy.special", "tqdm", *SLOW_LIBRARIES} & modules
+
+
+def test_the_command_itself_prints_all_and_leaves_most_of_numpy_alone(built, capsys):
+    code = (
+        "import atexit, sys; from medsyn.cli import main; main(); "
+        "atexit.register(print, 'unittest' in sys.modules, flush=True)"
+    )
+    command = [sys.executable, "-E", "-P", "-c", code, "synonyms", built, "hart failur"]
+    medsyn(*command[-3:])
+    assert subprocess.check_output(command, text=True) == capsys.readouterr().out + "False\n"
+    assert subprocess.run([*command[:-1], " "], capture_output=True).returncode == 1
 
 
 def answers(index):

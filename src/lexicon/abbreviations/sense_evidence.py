@@ -11,7 +11,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from medsyn.lexicon.terms.matching import Matcher, Matches
 from medsyn.lexicon.terms.pieces import LemmaTokens, group_numbers
@@ -26,6 +25,7 @@ from medsyn.support.arrays import (
     owners,
     ranges,
 )
+from medsyn.support.probabilities import softmax
 from medsyn.text.lemmas import bag_of, bag_of_words
 from medsyn.text.sentences import TITLES
 from medsyn.text.words import Phrase

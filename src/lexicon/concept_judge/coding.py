@@ -6,10 +6,11 @@ gains if its further notes have them about as often as the names' notes do.
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import NamedTuple
+from math import lgamma
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaln, xlogy
+from numpy.typing import NDArray
 
 from medsyn.lexicon.concept_judge.search import Search
 from medsyn.lexicon.shards.note_codes import NoteCodes
@@ -109,8 +110,13 @@ def _information(both: Integers, with_code: Integers, sure: int, notes: int) -> 
     """
     cells = (both, with_code - both, sure - both, notes - with_code - sure + both)
     margins = (with_code, notes - with_code, sure, notes - sure)
-    total = sum(xlogy(n, n) for n in (*cells, notes)) - sum(xlogy(n, n) for n in margins)
+    total = sum(map(_times_log, (*cells, notes))) - sum(map(_times_log, margins))
     return np.where(both * notes > with_code * sure, total, 0)
+
+
+def _times_log(counts: Any) -> NDArray[np.float64]:
+    """Multiply each count by its logarithm, where 0 gives 0."""
+    return np.asarray(counts * np.log(np.maximum(counts, 1), dtype=float))
 
 
 def _log_ratio(hits: int, notes: int, usual: float, best: float) -> float:
@@ -123,4 +129,9 @@ def _log_ratio(hits: int, notes: int, usual: float, best: float) -> float:
 def _log_beta_binomial(hits: int, notes: int, mean: float, spread: float) -> float:
     """Return the log probability of one sequence of hits, under a beta prior on their share."""
     a, b = mean * spread, (1 - mean) * spread
-    return float(betaln(a + hits, b + notes - hits) - betaln(a, b))
+    return _log_beta(a + hits, b + notes - hits) - _log_beta(a, b)
+
+
+def _log_beta(a: float, b: float) -> float:
+    """Return the logarithm of the beta function, without the wait for importing SciPy."""
+    return lgamma(a) + lgamma(b) - lgamma(a + b)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from medsyn.lexicon.scoring.conditions import Conditions
 from medsyn.lexicon.scoring.features.graph import Graph
@@ -16,6 +15,7 @@ from medsyn.lexicon.table.lemmas import Lemmas, Rows
 from medsyn.lexicon.table.table import Table
 from medsyn.models.match_flags import NOT_SYNONYM, MatchFlags
 from medsyn.support.arrays import Integers, Vectors
+from medsyn.support.probabilities import expit
 
 if TYPE_CHECKING:
     from medsyn.lexicon.concepts import Group

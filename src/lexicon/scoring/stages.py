@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from medsyn.lexicon.scoring.conditions import Conditions
 from medsyn.lexicon.scoring.features.excerpt import features_on_excerpt
@@ -21,6 +20,7 @@ from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Flags, Vectors
 from medsyn.support.collecting import release_heap
 from medsyn.support.lookup import Lookup
+from medsyn.support.probabilities import expit
 from medsyn.support.spool import Spool
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 from tokenizers import Tokenizer
 
 from medsyn.models.embeddings import MAX_PIECES
 from medsyn.models.quick.weights import mapped_weights
 from medsyn.support.arrays import Vectors, unit
+from medsyn.support.probabilities import softmax
 from medsyn.support.storage import read_json
 
 _PLAIN = {
