@@ -11,7 +11,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from medsyn.support.errors import UserError
 from medsyn.support.storage import source_hash
-from medsyn.support.workers import Item, Result, Submit, Workers
+from medsyn.support.workers import Item, Result, Submit, Workers, pack, run_packed
 
 _RETRIES = 5
 
@@ -23,6 +23,7 @@ class Cluster(Workers):
         """Use as many workers as the connected Ray cluster has CPUs, and at least two."""
         super().__init__(max(2, int(ray.cluster_resources().get("CPU", 0))))
         self._local_count = local_count
+        self._most_under_way = 2 * self.count  # so that one item travels while another is worked on
 
     @property
     def local(self) -> Workers:
@@ -38,11 +39,11 @@ class Cluster(Workers):
         A task's own exception is raised as it is, and a failure of Ray as a UserError.
         """
         # As bytes, since Ray would hand arrays over read-only.
-        shared, task = ray.put(pickle.dumps(step)), ray.remote(max_retries=_RETRIES)(_run_pickled)
+        shared, task = ray.put(pack(step)), ray.remote(max_retries=_RETRIES)(_run_pickled)
 
         def submit(item: Item) -> Callable[[], Result]:
             """Start a Ray task for one item, and return a function that waits for its result."""
-            sent: Future[bytes] = task.remote(_code_hash(), shared, pickle.dumps(item)).future()
+            sent: Future[bytes] = task.remote(_code_hash(), shared, pack(item)).future()
             return lambda: pickle.loads(sent.result())
 
         try:
@@ -81,7 +82,7 @@ def _run_pickled(code: str, step: bytes, item: bytes) -> bytes:
     """
     if code != _code_hash():
         raise UserError("A Ray node has another version of medsyn. Install the same on all.")
-    return pickle.dumps(pickle.loads(step)(pickle.loads(item)))
+    return pack(run_packed(step, pickle.loads(item)))
 
 
 def _code_hash() -> str:

@@ -1,19 +1,21 @@
 """Runs a step on each shard of the work, on all cores. The results come in the shards' order."""
 
+import atexit
+import gc
 import os
+import pickle
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from importlib.util import find_spec
 from itertools import chain, islice
 from multiprocessing import Pipe, get_context, parent_process
 from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any, TypeVar
-
-from joblib import cpu_count
 
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
@@ -23,8 +25,14 @@ Result = TypeVar("Result")
 Submit = Callable[[Item], Callable[[], Result]]
 """Starts work on an item, and returns what waits for its result."""
 
-_step: Callable[[Any], Any]
-"""In a worker process, the step that it was started for."""
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_KILLED = (
+    "A worker was killed, perhaps for lack of memory. Run the command again, or lower --workers."
+)
+_NOT_STARTED = (
+    "A worker could not start. In a script, make this call under "
+    '`if __name__ == "__main__":`. Or set --workers to 1.'
+)
 
 
 class Workers:
@@ -36,7 +44,8 @@ class Workers:
 
     def __init__(self, count: int | None = None) -> None:
         """Use `count` workers, or by default one for each core that this process may use."""
-        self.count: int = count or cpu_count()
+        self.count = count or _cores()
+        self._most_under_way = self.count + 1  # which bounds the memory of items and results
 
     @property
     def local(self) -> "Workers":
@@ -78,7 +87,7 @@ class Workers:
             del first
             for item in items:
                 waiting.append(submit(item))
-                if len(waiting) > self.count:  # which bounds the memory of items and results
+                if len(waiting) >= self._most_under_way:
                     yield waiting.popleft()()
             while waiting:
                 yield waiting.popleft()()
@@ -89,23 +98,48 @@ class Workers:
     ) -> Iterator[Submit[Item, Result]]:
         """Start a pool of threads or processes, and yield a function that submits one item.
 
-        That function returns another, which waits for the result. A killed process gives a
-        UserError.
+        That function returns another, which waits for the result. A process that is killed, or
+        cannot start, gives a UserError.
         """
         if not in_python:
             with ThreadPoolExecutor(self.count) as threads:
                 yield lambda item: threads.submit(step, item).result
             return
+        # The step goes with each item, and only once a process has answered. To hand much data to
+        # one that died as it started, as in a script with no guard for `__main__`, takes for ever.
+        packed, failure = pack(step), _NOT_STARTED
         try:
-            with ProcessPoolExecutor(
-                self.count, get_context("spawn"), _start_worker, (step,)
-            ) as pool:
-                yield lambda item: pool.submit(_run_step, item).result
+            with ProcessPoolExecutor(self.count, get_context("spawn"), _start_worker) as pool:
+                first, *_ = [pool.submit(int) for _ in range(self.count)]  # each starts a process
+                first.result()
+                failure = _KILLED
+                yield lambda item: pool.submit(run_packed, packed, item).result
         except BrokenExecutor:
-            raise UserError(
-                "A worker was killed, perhaps for lack of memory. Run the command again, or "
-                "lower --workers."
-            ) from None
+            raise UserError(failure) from None
+
+
+def _cores() -> int:
+    """Return how many cores this process may use, within any limit of its container."""
+    from joblib import cpu_count  # slow to import, which each worker would wait for
+
+    return int(cpu_count())
+
+
+def pack(value: object) -> bytes:
+    """Pickle a value, in the protocol that copies an array only once."""
+    return pickle.dumps(value, protocol=5)
+
+
+def run_packed(step: bytes, item: object) -> Any:
+    """In a process that does nothing else, apply a pickled step to an item."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # steps make many objects, and few cycles
+    return _unpacked(step)(item)
+
+
+@lru_cache(maxsize=1)
+def _unpacked(step: bytes) -> Any:
+    """Unpickle a step, once for all the items that a process is given."""
+    return pickle.loads(step)
 
 
 @contextmanager
@@ -146,23 +180,17 @@ def head_start(work: Callable[[], object]) -> Iterator[None]:
 
 def _try_quietly(receiver: Connection) -> None:
     """In a process of its own, do the work of `head_start` without showing its errors."""
-    _start_worker(id)
+    _start_worker()
     os.environ["OMP_NUM_THREADS"] = "1"  # since the parent is at work too
     with suppress(Exception):
         receiver.recv()()
 
 
-def _start_worker(step: Callable[[Any], Any]) -> None:
-    """Set up a worker process: keep its step, ignore Ctrl-C, and make it exit with its parent."""
-    global _step
-    _step = step
+def _start_worker() -> None:
+    """Set up a worker process: ignore Ctrl-C, and make it exit quickly, and with its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
+    atexit.register(gc.freeze)  # which spares a last pass over all its objects
     Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _run_step(item: Any) -> Any:
-    """In a worker process, apply the step that the process was started for to one item."""
-    return _step(item)
 
 
 def _end_with_parent() -> None:

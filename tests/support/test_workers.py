@@ -25,6 +25,16 @@ def test_a_worker_that_dies_gives_one_message():
         list(Workers(2).map(os._exit, [1, 1], in_python=True))
 
 
+def test_a_script_without_a_guard_is_told_so_however_large_its_step(tmp_path):
+    (script := tmp_path / "script.py").write_text(
+        "from medsyn.support.workers import Workers\n"
+        "large = bytes(10**7)\n"
+        "list(Workers(2).map(large.count, [large, large], in_python=True))"
+    )
+    ended = subprocess.run([sys.executable, script], text=True, capture_output=True, timeout=60)
+    assert "UserError: A worker could not start. In a script" in ended.stderr
+
+
 def test_a_head_start_works_beside_the_caller_and_ends_with_the_block(tmp_path):
     with head_start(partial(os.mkfifo, pipe := tmp_path / "pipe")):
         while multiprocessing.active_children():
