@@ -85,6 +85,7 @@ _AFTER_A_NAME = re.compile(rf"(?:{_DEGREES}|DO)\b"), re.compile(_AGE)
 _LONGEST_NAME = 340  # characters, up to its cue
 
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS.split())
+_LONGEST_MAILBOX = 64
 _NUMBERS = rf"""
     \b(?=[\dA-Zachmsw])(?:
       \d\d?(?:st|nd|rd|th)?[ /-]?(?i:{_MONTH}|sept)\b[ ,/-]{{0,2}}\d{{0,4}}
@@ -93,9 +94,21 @@ _NUMBERS = rf"""
     | (?i:mrn|acct|account|csn|ssn)(?i:\.?[ ](?:no|number))?[ .:#]{{1,6}}
       [A-Za-z-]{{0,4}}\d[\w-]{{0,20}}
     | (?:https?://|www\.)\S{{1,200}}
-    )"""
+    )
+    | (?<![\w.-])[\w.-]{{1,{_LONGEST_MAILBOX}}}@[\w.-]{{1,99}}
+    """
 _NUMBERED = re.compile(_NUMBERS, re.VERBOSE)
-_OR_EMAIL = re.compile(_NUMBERS + r"| (?<![\w.-])[\w.-]{1,64}@[\w.-]{1,99}", re.VERBOSE)
+
+# Each of those starts with one of these words, or shortly before such a digit or an "@".
+_NUMBER_WORDS = CueWords(
+    f"{_MONTHS} sept mrn acct account csn ssn http https www".split()
+    + [month[:3] for month in _MONTHS.split()]
+)
+_DAY_OR_POSTCODE = re.compile(
+    rf"\d(?=\d?(?:st|nd|rd|th)?[ /-]?(?i:{_MONTH})|[A-Z\d]? \d[A-Z]{{2}})"
+)
+_AT = re.compile("@")
+
 _MANY_DIGITS = re.compile(r"(?:\d[./-]?){5}|(?<!\d)(?:19|20)\d\d(?!\d)")
 _NO_NAME = GRAMMAR | KIN | {"patient", "pt", "none", "same", "self"}
 
@@ -125,7 +138,16 @@ def _name_offsets(text: str) -> list[int]:
 
 def numbered_spans(text: str) -> Iterator[Span]:
     """Return the spans of dates with a month's name, postcodes, record numbers, URLs and emails."""
-    return (match.span() for match in (_OR_EMAIL if "@" in text else _NUMBERED).finditer(text))
+    return map(re.Match.span, matches_at(_NUMBERED, text, _number_offsets(text)))
+
+
+def _number_offsets(text: str) -> list[int]:
+    """Return in order the offsets at which one of the `numbered_spans` may start."""
+    offsets = set(_NUMBER_WORDS.offsets(text))
+    for anchor, reach in ((_DAY_OR_POSTCODE, 2), (_AT, _LONGEST_MAILBOX)):
+        for offset in offsets_of(anchor, text):
+            offsets.update(range(max(0, offset - reach), offset + 1))
+    return sorted(offsets)
 
 
 def has_a_number(term: str) -> bool:

@@ -18,6 +18,7 @@ _IGNORED = re.compile(
     r"['\u2019]s\b|['\u2019]|(?<=\b[^\W\d_])\.|(?!(?<=n)\u0303|\u0306)[\u0300-\u036f]",
     re.IGNORECASE,
 )
+_MAY_BE_IGNORED = re.compile(r"['.](?<![0-9]\.)")  # in ASCII
 _LIST_SLASH = re.compile(r"(?<=[^\W\d_]{2})/(?=[^\W_]{2})")  # "jaw/arm", but not "s/p" or "2/52"
 _ROMAN_RANGE = re.compile(r"\b(i{1,3}) (?=(?:i{2,3}|iv)\b)")  # "I-II" is not "III"
 _ROMAN = frozenset(["i", "ii", "iii"])
@@ -43,7 +44,7 @@ _BRITISH = [
         ("leuco", "leuko"),
     ]
 ]
-_ANY_BRITISH = re.compile("ae|oe|our|is|re|sulph|leuco")
+_ANY_BRITISH = re.compile("ae|oe|our$|is(?:e[dr]?|ing|ation)$|[bt]re$|sulph|leuco")
 _FILLERS = frozenset(["at", "for", "in", "of", "on", "the", "to", "with", "de", "del", "el", "la"])
 
 
@@ -105,8 +106,10 @@ def chunk_lemmas(chunk: str) -> Phrase:
     """Split a run of characters without spaces into words, and return the lemma of each."""
     if chunk.isascii() and (word := chunk.strip("()[],.:;")).isalnum():
         return (_lemmatise(word),)
-    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", _LIST_SLASH.sub(" ", chunk)))
-    return tuple(map(_lemmatise, _WORD.findall(unicodedata.normalize("NFC", bare))))
+    bare = _LIST_SLASH.sub(" ", chunk) if "/" in chunk else chunk
+    if not bare.isascii() or _MAY_BE_IGNORED.search(bare):
+        bare = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", bare)))
+    return tuple(map(_lemmatise, _WORD.findall(bare)))
 
 
 @lru_cache(maxsize=2**17)

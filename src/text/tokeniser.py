@@ -6,7 +6,8 @@ Every character that is not white space belongs to exactly one word. Case is kep
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from medsyn.text.sentences import Span, sentence_spans
@@ -26,10 +27,12 @@ _WORD = re.compile(
     | {_LETTER}(?:[^\W_]+|[\u0300-\u036f])*       # HER2, with any combining accents
     | \d+(?:[.,:/]\d+)*                           # 0.5  120/80  10:30, apart from their units
     | (?<=\w)['\u2019]s\b                         # the 's of Crohn's
-    | (\S)\1*                                     # any other symbol, or a run of it
+    | (?P<symbol>\S)(?P=symbol)*                  # any other symbol, or a run of it
     """,
     re.VERBOSE,
 )
+_NEXT_WORD = re.compile(rf"\s*([a-z]+(?=[ ])|{_WORD.pattern})", re.VERBOSE)
+"""Finds the same words sooner: it steps over white space, and tries the commonest kind first."""
 
 
 class Sentence(NamedTuple):
@@ -49,7 +52,8 @@ def tokenise(text: str) -> Iterator[Sentence]:
         matches = list(_WORD.finditer(masked, start, end))
         for first, last in pairwise([0, *part_ends(0, len(matches))]):
             part = matches[first:last]
-            yield Sentence(tuple(map(_matched_word, part)), tuple(match.span() for match in part))
+            words = tuple(_or_redacted(match[0]) for match in part)
+            yield Sentence(words, tuple(match.span() for match in part))
 
 
 def sentence_chunks(text: str) -> Iterator[list[str]]:
@@ -63,13 +67,14 @@ def sentence_chunks(text: str) -> Iterator[list[str]]:
 
 def sentence_words(sentence: str) -> list[str]:
     """Split a sentence into its words, numbers and punctuation, without their offsets."""
-    return list(chain.from_iterable(map(chunk_words, sentence.split())))
+    words = list(map(itemgetter(0), _NEXT_WORD.findall(sentence.rstrip())))
+    return list(map(_or_redacted, words)) if REDACTED in sentence else words
 
 
 @lru_cache(maxsize=2**15)
 def chunk_words(chunk: str) -> tuple[str, ...]:
     """Split a run of characters without spaces into its words, numbers and punctuation."""
-    return (chunk,) if chunk.isalpha() else tuple(map(_matched_word, _WORD.finditer(chunk)))
+    return (chunk,) if chunk.isalpha() else tuple(sentence_words(chunk))
 
 
 def part_ends(start: int, length: int) -> list[int]:
@@ -92,6 +97,6 @@ def mask_redactions(text: str) -> str:
     return _MIMIC_MARK.sub(lambda mark: "_" * len(mark[0]), text)
 
 
-def _matched_word(match: re.Match[str]) -> str:
-    """Return a matched token's text, with any run of three or more underscores as `REDACTED`."""
-    return REDACTED if match[0].startswith(REDACTED) else match[0]
+def _or_redacted(word: str) -> str:
+    """Return a word as it is, or `REDACTED` for any run of three or more underscores."""
+    return REDACTED if word.startswith(REDACTED) else word

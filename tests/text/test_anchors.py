@@ -20,6 +20,8 @@ WORDS = """
     M.D MD D.O DO RN PA-C PhD FNP a an is was pleasant 40 7-year yo month per with J. de van
     Ann Lee O'Neil \xc9mile Okafor-Smith OKAFOR okafor \xe9 _ [**1**] [name] **PLACE @NAME@
     {{a}} XXXX {city}
+    3rd 3 May sept Sep. \u017fep DECEMBER Dec-4 1/ \u0663 SW1A W1 2AA
+    MRN acct. no # http://a www.b a.b@c @
 """.split()  # noqa: SIM905
 GAPS = [" "] * 12 + [", ", ". ", ": ", "\n", "  ", " (", ""]
 
@@ -35,12 +37,13 @@ def text():
     ("pattern", "offsets"),
     [
         (identifiers._NAMED, identifiers._name_offsets),
+        (identifiers._NUMBERED, identifiers._number_offsets),
         (staff._CUED, staff._CUES.offsets),
         (people._AFTER_KIN, people._KIN_CUES.offsets),
         (people._RUN, lambda text: offsets_of(people._RUN_START, text)),
         (placeholders._MARK, lambda text: offsets_of(placeholders._MARK_START, text)),
     ],
-    ids=["names", "staff", "kin", "capitalised", "marks"],
+    ids=["names", "numbers", "staff", "kin", "capitalised", "marks"],
 )
 def test_no_match_is_missed(text, pattern, offsets):
     everywhere = [match.span() for match in pattern.finditer(text)]

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from medsyn.text.anchors import CueWords, matches_at, offsets_of
 from medsyn.text.frequency import frequency
@@ -29,7 +29,7 @@ _INITIAL = r"(?:(?<=per )|(?<=by )|(?<=with ))[A-Z]\. "
 _RUN = re.compile(rf"\b(?:{_INITIAL})?{CAPITALISED}(?: (?:[A-Z]\.? )?{CAPITALISED}){{0,2}}")
 _RUN_START = re.compile(CAPITALISED_START)
 _NEXT = re.compile(r"(?:'s)?[ -]?(\w+|\S)?")
-_BEFORE = re.compile(r"\w+|[.:;]")
+_TWO_BEFORE = re.compile(r"[^\w.:;]*(\w+|[.:;]?)" * 2)  # words or stops, in reversed text
 _APPOSITION = re.compile(rf"[ ,(]{{1,3}}(?:his |her |the )?(?:patient's )?(?:{'|'.join(KIN)})\b")
 _CLOSE_KIN = ("wife", "husband", "partner", "daughter", "son")
 _KIN_CUES = CueWords(_CLOSE_KIN)
@@ -108,8 +108,12 @@ class People:
             pieces += [text[done:start], REDACTED]
             done = max(done, end)
         text = "".join([*pieces, text[done:]])
-        for run in matches_at(_RUN, text, offsets_of(_RUN_START, text)):
-            self._count_capitalised_run(run)
+        runs = list(matches_at(_RUN, text, offsets_of(_RUN_START, text)))
+        words_of_runs = list(map(_words_of_run, map(re.Match.group, runs)))
+        self._capitalised.update(chain.from_iterable(words_of_runs))
+        for run, words in zip(runs, words_of_runs, strict=True):
+            if len(words) != 1 or words[0] not in _OPENERS:  # which start most sentences
+                self._count_capitalised_run(run, words)
         for relative in matches_at(_AFTER_KIN, text, _KIN_CUES.offsets(text)):
             self._after_kin[relative[1].casefold()] += 1
         if staff := set(staff_words(text.casefold())):  # one cue speaks for the whole note
@@ -154,14 +158,12 @@ class People:
             return True
         return total >= _FEWEST_UNEXPLAINED and not (things or ordinary or frequency(word))
 
-    def _count_capitalised_run(self, run: re.Match[str]) -> None:
+    def _count_capitalised_run(self, run: re.Match[str], words: Sequence[str]) -> None:
         """Count a run of capitalised words as a thing's or a person's, if its neighbours tell."""
-        text, (start, end), words = run.string, run.span(), _words_of_run(run[0])
-        _count(words, self._capitalised)
-        if len(words) == 1 and words[0] in _OPENERS:  # as at the start of most sentences
-            return
+        text, (start, end) = run.string, run.span()
         window = text[max(0, start - _REACH) : start].rpartition("\n")[2]
-        *_, earlier, before = ["", "", *_BEFORE.findall(window.lower())]
+        backwards = next(_TWO_BEFORE.finditer(window.lower()[::-1]))
+        before, earlier = backwards[1][::-1], backwards[2][::-1]
         after = next(_NEXT.finditer(text, end))[1] or "."
         if words and words[0] in _OPENERS:  # it starts the sentence
             before, words = words[0], words[1:]

@@ -94,7 +94,7 @@ class Batch:
     def pieces(self) -> Pieces:
         """The texts cut into pieces, which is the form that the matcher searches."""
         chunks, sentences = self.chunks, self._sentences
-        types, ids, ends = parts = chunks.cut(sentences, lambda chunk: PIECE.findall(f" {chunk}"))
+        types, ids, ends = parts = chunks.cut(sentences, _pieces_of)
         capitals, keys = meaningful_capitals(parts), np.asarray(chunks.chances)[sentences]
         is_uppercase = np.asarray(chunks.is_shouted, bool)[sentences]
         note_ends, follows = np.asarray(self._note_ends), np.asarray(self._follows_spaces, bool)
@@ -116,6 +116,11 @@ class Batch:
             if sentence.end > sentence.start
         ]
         return WordsAbove(list(types), compact_ids(np.array(ids, dtype=np.int32)))
+
+
+def _pieces_of(chunk: str) -> list[str]:
+    """Cut a chunk into its pieces, the first of which has the space before it."""
+    return [f" {chunk}"] if chunk.isalnum() else PIECE.findall(f" {chunk}")
 
 
 def group_numbers(ends: Integers) -> NDArray[np.int32]:

@@ -37,7 +37,7 @@ class Headings:
         return bool(colon and self.name_of(title))
 
 
-@lru_cache(maxsize=2**12)
+@lru_cache(maxsize=2**14)
 def heading_key(text: str) -> str:
     """Return a heading's words in small letters, without marks or a remark in brackets."""
     return " ".join(_WORD.findall(_REMARK.sub("", text.lower()).replace("&", " and ")))

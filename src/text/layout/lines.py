@@ -6,6 +6,7 @@ undoes that, and keeps every word at its offset.
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from medsyn.text.layout.edges import (
@@ -74,14 +75,15 @@ def relined(text: str, headings: Headings) -> str:
         before, after = runs[at], runs[at + 1]
         line_start, column = line_start or before, column + len(before)
         is_break = "\n" in space or len(space) >= (style.spaces_per_break or math.inf)
-        next_word = len(after.partition(" ")[0])
-        is_full = is_break and column + 1 + next_word > (style.width or math.inf)
-        gap = _Gap(before, after, line_start, is_full)
-        if is_end := _is_line_end(gap, space, is_break, style, headings):
-            parts[2 * at + 1] = _as_break(space, after, style)
+        if not (is_end := _plainly_ends_line(before, space, after, style)):
+            next_word = len(after.partition(" ")[0])
+            is_full = is_break and column + 1 + next_word > (style.width or math.inf)
+            gap = _Gap(before, after, line_start, is_full)
+            is_end = _is_line_end(gap, space, is_break, style, headings)
+        if is_end:
+            parts[2 * at + 1], line_start = _as_break(space, bool(MARKER.match(after)), style), ""
         else:
             parts[2 * at + 1] = " " * len(space)
-        line_start = "" if is_end else line_start
         if is_break:
             column = len(space.rpartition("\n")[2]) if "\n" in space else 0
         else:
@@ -110,6 +112,16 @@ def _with_lost_breaks(text: str) -> str:
     for space in found:
         characters[space.start()] = "\n"
     return "".join(characters)
+
+
+def _plainly_ends_line(before: str, space: str, after: str, style: Style) -> bool:
+    """Return whether a gap ends a paragraph, or a sentence of a note that is not wrapped.
+
+    Most gaps do, and `_is_line_end` would take longer to say the same.
+    """
+    parts_sentences = style.width is None and before.endswith(".") and after[:1].isupper()
+    is_plain = parts_sentences or space.count("\n") > style.breaks_per_line
+    return is_plain and not MARKER.fullmatch(before)
 
 
 def _is_line_end(gap: _Gap, space: str, is_break: bool, style: Style, headings: Headings) -> bool:
@@ -175,13 +187,14 @@ def _parts_statements(gap: _Gap, headings: Headings) -> bool:
     return gap.before.endswith(":") or (bool(is_new) and not is_unfinished(gap.before))
 
 
-def _as_break(space: str, after: str, style: Style) -> str:
+@lru_cache(maxsize=2**10)
+def _as_break(space: str, is_before_item: bool, style: Style) -> str:
     """Rewrite a gap as one line break, or two at a paragraph's end, and the next line's indent."""
     if "\n" in space:
         indent = len(space.rpartition("\n")[2])
         is_paragraph = space.count("\n") >= style.breaks_per_paragraph
     else:
         spare = max(0, len(space) - (style.spaces_per_break or len(space)))
-        indent = spare if MARKER.match(after) else 0
+        indent = spare if is_before_item else 0
         is_paragraph = spare - indent >= 2
     return ("\n" * (1 + is_paragraph) + " " * indent).rjust(len(space))

@@ -1,6 +1,7 @@
 """Finds the lists of a note, and the words that lead in to each: "Denies:", "Return if"."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from medsyn.text.layout.edges import first_word, last_word, opens_statement
@@ -30,8 +31,7 @@ def lead_ins(sentences: Sequence[Sentence], headings: Headings) -> list[int | No
     """Return for each sentence the number of the one that leads in to it, if it is an item."""
     found: list[int | None] = []
     lists: list[_OpenList] = []  # the outermost first
-    for at, sentence in enumerate(sentences):
-        previous = sentences[max(0, at - 1)]
+    for at, (previous, sentence) in enumerate(pairwise([*sentences[:1], *sentences])):
         if not lists and previous.has_stop:  # as in most prose
             found.append(None)
             continue

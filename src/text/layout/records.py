@@ -1,9 +1,11 @@
 """The parts of a note's structure."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Sentence(NamedTuple):
+@dataclass(slots=True)
+class Sentence:
     """A sentence, a heading or a list's item, with its place on the page."""
 
     start: int
@@ -14,16 +16,13 @@ class Sentence(NamedTuple):
     """The style of that bullet or number, or nothing."""
     indent: int
     opens_paragraph: bool
+    has_stop: bool
+    """Whether it ends with a full stop."""
 
     @property
     def length(self) -> int:
         """How many words it has."""
         return len(self.words.split())
-
-    @property
-    def has_stop(self) -> bool:
-        """Whether it ends with a full stop."""
-        return self.words.endswith(".")
 
 
 class Section(NamedTuple):

@@ -10,11 +10,11 @@ from medsyn.text.relatives import names_relative
 
 FAMILY, ALLERGIES = "family history", "allergies"
 _TITLE = re.compile(
-    r"""[#* ]* (?P<title>[^\W\d_][\w/&'.,-]*(?:[ ]+[\w/&'.,-]+){0,6}?) (?:[ ]\([^()]{1,30}\))? [* ]*
-        (?: (?P<colon>:(?!\d)|[ ][-\u2013\u2014=](?=[ ])) [:* ]* | $ )""",
+    r"""[#* ]* (?P<title>[^\W\d_][\w/&'.,-]*+(?:[ ]+[\w/&'.,-]++){0,6}?) (?:[ ]\([^()]{1,30}\))?
+        [* ]* (?: (?P<colon>:(?!\d)|[ ][-\u2013\u2014=](?=[ ])) [:* ]* | $ )""",
     re.VERBOSE,
 )
-_TITLE_END = re.compile(r":| [-\u2013\u2014=] ")
+_SPACED_DASH = re.compile(r" [-\u2013\u2014=] ")
 _SHORTHAND_TITLE = re.compile(
     r"(?i)(?:[fps]m?hx|pmh|meds|allergies(?![,.]| (?:and|are|were|have)\b))\b(?![/ ]*(?:of|to)\b) *"
 )
@@ -59,7 +59,7 @@ def sections_of(sentences: Sequence[Sentence], headings: Headings) -> list[Secti
         elif section.heading and not _governs(section, sentences, title_at, at, is_inline):
             section = Section("" if section.name in (FAMILY, ALLERGIES) else section.name)
         found.append(section)
-        section = section._replace(body_start=0) if title else section
+        section = Section(section.name, section.heading) if title else section
     return found
 
 
@@ -69,8 +69,9 @@ def _title_of(sentence: Sentence, current: Section, headings: Headings) -> _Titl
     A field such as "Mother:" or "Lungs:" opens none.
     """
     words = sentence.words
-    may_be_title = not sentence.has_stop or _TITLE_END.search(words, 0, 2 * LONGEST_HEADING)
-    match = _TITLE.match(words[: 2 * LONGEST_HEADING]) if may_be_title else None
+    opening = words[: 2 * LONGEST_HEADING]
+    may_be_title = not sentence.has_stop or ":" in opening or _SPACED_DASH.search(opening)
+    match = _TITLE.match(opening) if may_be_title else None
     if match and (name := headings.name_of(key := match["title"])):
         is_bare = not match["colon"] and (sentence.has_stop or sentence.marker in ("-", "\u2022"))
         is_clear = len(key) >= _SHORTEST_ALONE or (match["colon"] and len(key) > 1)

@@ -16,7 +16,7 @@ _CANDIDATE = re.compile(
                    | (?<=[^\W\d_]{2}(?:[^\W\d_]|\))\.)(?=[A-Z][A-Za-z]|\d+[ ][a-z]) )""",
     re.VERBOSE,
 )
-_WORD_START = re.compile(r"(?<=[ ,;])[^\W\d_]")
+_WORD_START = re.compile(r"[ ,;][^\W\d_a-z]")
 _LONGEST_SENTENCE = 2000
 _NUMBER = re.compile(r"(?<!\S)\d\d?$")
 _SHORTEST_INLINE_HEADING = 3
@@ -45,25 +45,23 @@ def _sentence_ends(lined: str, headings: Headings) -> Iterator[int]:
     """
     start, last_number = len(lined) - len(lined.lstrip()), 0
     for mark in _CANDIDATE.finditer(lined, start):
-        if mark[0] == ":":
-            end = _heading_before(lined, start, mark.start(), headings)
-        elif mark[0] == "\u2022":
-            end = mark.start()
-        elif number := _list_number(lined, start, mark, last_number):
-            end, last_number = number.start(), int(number[0])
-        elif "\n" in mark[0] or ends_sentence(lined, mark.start(), mark.end()):
-            end = mark.end()
-        else:
-            continue
+        (at, end), written = mark.span(), mark[0]
+        if written == ":":
+            end = _heading_before(lined, start, at, headings)
+        elif written == "\u2022":
+            end = at
+        elif "\n" not in written:
+            if lined[at - 1].isdigit() and (number := _list_number(lined, start, at, last_number)):
+                end, last_number = number.start(), int(number[0])
+            elif not ends_sentence(lined, at, end):
+                continue
         if start < end < len(lined):
             yield (start := end)
 
 
-def _list_number(lined: str, start: int, stop: re.Match[str], last: int) -> re.Match[str] | None:
+def _list_number(lined: str, start: int, stop: int, last: int) -> re.Match[str] | None:
     """Return the number before a stop if it is a list's: it opens a sentence, or comes next."""
-    if stop[0][0] != "." or "\n" in stop[0] or not lined[stop.start() - 1 : stop.start()].isdigit():
-        return None
-    number = _NUMBER.search(lined, max(start, stop.start() - 2), stop.start())
+    number = _NUMBER.search(lined, max(start, stop - 2), stop) if lined[stop] == "." else None
     if not number or number.start() == start:
         return number
     is_first = number[0] == "1" and lined.endswith(": ", 0, number.start())
@@ -78,8 +76,8 @@ def _heading_before(lined: str, start: int, colon: int, headings: Headings) -> i
     earliest = max(start, colon - LONGEST_HEADING)
     if headings.name_of(lined[earliest:colon]):
         return start
-    for word in _WORD_START.finditer(lined, earliest + 1, colon - _SHORTEST_INLINE_HEADING + 1):
-        at = word.start()
+    for word in _WORD_START.finditer(lined, earliest, colon - _SHORTEST_INLINE_HEADING + 1):
+        at = word.start() + 1
         if lined[at].isupper() and headings.name_of(lined[at:colon]):
             before = lined[max(start, at - LONGEST_HEADING) : at].rstrip()
             is_own_word = before.endswith(",") or not is_unfinished(before)

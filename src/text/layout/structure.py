@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from medsyn.text.layout.edges import MARKER
 from medsyn.text.layout.headings import Headings, usual_headings
@@ -54,10 +54,12 @@ class Layout:
 
         With these before it, a sentence can be read apart from its note.
         """
-        for section, lead_in in zip(self.sections, self.lead_ins, strict=True):
-            heading = f"{section.heading}:" if section.heading and not section.body_start else ""
-            words = [] if lead_in is None else self.body(lead_in).split()[-_LONGEST_LEAD_IN:]
-            yield "\n".join(filter(None, [heading, " ".join(words)]))
+        for (_, title, body_start), lead_in in zip(self.sections, self.lead_ins, strict=True):
+            heading = f"{title}:" if title and not body_start else ""
+            if lead_in is not None and (words := self.body(lead_in).split()[-_LONGEST_LEAD_IN:]):
+                yield "\n".join(filter(None, [heading, " ".join(words)]))
+            else:
+                yield heading
 
     def sentence_at(self, offset: int) -> int:
         """Return the number of the sentence that has a character offset."""
@@ -70,20 +72,17 @@ def _sentences(lined: str, spans: Sequence[Span]) -> Iterator[Sentence]:
     for start, end in spans:
         whole = lined[start:end]
         visible = whole.strip()
-        first = start + len(whole) - len(whole.lstrip())
+        first = end - len(whole.lstrip())
         gap += lined[start:first]
-        marker = MARKER.match(visible)
-        yield Sentence(
-            start=first,
-            end=first + len(visible),
-            words=visible[marker.end() :].lstrip() if marker else visible,
-            marker=_marker_style(marker[0]) if marker else "",
-            indent=len(gap.rpartition("\n")[2]) if "\n" in gap else 0,
-            opens_paragraph="\n\n" in gap,
-        )
-        gap = lined[first + len(visible) : end]
+        words, style, last = visible, "", first + len(visible)
+        if marker := MARKER.match(visible):
+            words, style = visible[marker.end() :].lstrip(), _marker_style(marker[0])
+        indent = len(gap.rpartition("\n")[2]) if "\n" in gap else 0
+        yield Sentence(first, last, words, style, indent, "\n\n" in gap, words.endswith("."))
+        gap = lined[last:end]
 
 
+@lru_cache(maxsize=2**8)
 def _marker_style(marker: str) -> str:
     """Return what all the markers of one list have in common: "1." for "12. "."""
     if marker[0] in "[_" or marker.strip("() xX") == "":
