@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rapidfuzz import process
@@ -11,7 +12,6 @@ from rapidfuzz.distance import OSA
 
 from medsyn.lexicon.abbreviations.meanings import PLAUSIBLE
 from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE
-from medsyn.lexicon.abbreviations.sense_reader import SenseReader
 from medsyn.lexicon.links.edges import SenseNodes, node_of
 from medsyn.lexicon.links.links import Links, UsedSense
 from medsyn.lexicon.records import Link, SenseLinks
@@ -30,6 +30,9 @@ from medsyn.lexicon.table.table import Table
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.arrays import Vectors
 from medsyn.text.lemmas import lemma_words
+
+if TYPE_CHECKING:
+    from medsyn.lexicon.abbreviations.sense_reader import SenseReader
 
 _SHORTEST_MISSPELT = 4
 _QUERY = -1  # the id of the query's sense
@@ -71,8 +74,10 @@ class NewTerms:
         return self._embed([text])[0][0]
 
     @cached_property
-    def sense_reader(self) -> SenseReader:
+    def sense_reader(self) -> "SenseReader":
         """The chooser of an abbreviation's sense in a sentence, loaded on first use."""
+        from medsyn.lexicon.abbreviations.sense_reader import SenseReader
+
         return SenseReader(
             with_slots(self.state.table, self._build / folder.JUDGE), self.state.edges
         )

@@ -6,6 +6,8 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
+
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
@@ -18,6 +20,13 @@ def seldom_collecting() -> Iterator[None]:
         gc.freeze()  # and back, which makes them old without a pass over them
         gc.unfreeze()
         gc.set_threshold(*usual)
+
+
+def keep_heap() -> None:
+    """Have glibc keep freed memory for the next array, since a new page takes long to get."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 2**25)
 
 
 def release_heap() -> None:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import LazyLoader, find_spec, module_from_spec
 
+from medsyn.support.collecting import keep_heap
+
 _UNUSED_PARTS = ("char", "ctypeslib", "f2py", "ma", "polynomial", "random", "rec", "testing")
 
 
@@ -14,6 +16,7 @@ _UNUSED_PARTS = ("char", "ctypeslib", "f2py", "ma", "polynomial", "random", "rec
 def short_lived() -> Iterator[None]:
     """Tune this process for the block, which is all its work. It must not have imported NumPy."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more would only spin
+    keep_heap()
     _defer_parts_of_numpy()
     has_succeeded = False
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from medsyn.lexicon.knowledge.alternatives import Alternatives
 from medsyn.lexicon.scoring import rules
 from medsyn.lexicon.scoring.candidates import distinct, find_candidates, proposed_by_others
-from medsyn.lexicon.scoring.features.graph import Graph
+from medsyn.lexicon.scoring.features.graph import Graph, edges_without, two_steps_from
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.scoring.relations import ScoredPairs
 from medsyn.lexicon.scoring.reviewed import NO_DECISIONS, Decided, refined
@@ -82,12 +82,11 @@ class Scorer:
             is_wanted = (is_fresh[one] | is_fresh[other]) & ~(left_out[one] | left_out[other])
             return distinct(pairs[is_wanted], lemmas)
 
-        unchanged = diags_array(~is_fresh, dtype=np.float32)
-        kept_edges = (unchanged @ padded(self.edges, size, size) @ unchanged).tocsr()
+        kept_edges = edges_without(padded(self.edges, size, size), is_fresh)
         candidates = wanted(np.vstack([candidates, self.decided.pairs]))
         stages = Stages(self.table, self.judge.first, self.workers)
         stages.add(candidates, PRUNING_THRESHOLD)
-        stages.add_unpruned(wanted(Graph(lemmas, kept_edges + stages.edges()).two_steps_from(rows)))
+        stages.add_unpruned(wanted(two_steps_from(kept_edges + stages.edges(), rows)))
         self.edges = kept_edges + stages.edges()
         graph = Graph(lemmas, self.edges)
         if refines_judge:

@@ -1,6 +1,7 @@
 """Gathers candidates for a term that the notes lack, by its vectors, letters and vocabularies."""
 
 from collections.abc import Collection, Iterator
+from itertools import compress
 
 import numpy as np
 from rapidfuzz import fuzz, process
@@ -65,11 +66,11 @@ def _by_letters(lemmas: Lemmas, term: Lemma) -> Iterator[int]:
     if not (letters := letters_to_expand(term)):
         return
     # Initials may skip a first word of up to three letters.
-    first, spellings = letters[0], enumerate(zip(lemmas.keys, lemmas.bags, strict=True))
+    first, is_repeated = letters[0], (lemmas.notes > 1).tolist()
     start_alike = [
         row
-        for row, (key, bag) in spellings
-        if first in key[:4] and (key[0] == first or f" {first}" in f" {bag}")
+        for row, key in compress(enumerate(lemmas.keys), is_repeated)
+        if first in key[:4] and (key[0] == first or f" {first}" in f" {lemmas.bags[row]}")
     ]
     for _, rows in LongFormSearch(lemmas, start_alike).rows_with([letters]):
         yield from sorted(rows.tolist(), key=lambda row: -lemmas.notes[row])[:_BY_LETTERS]

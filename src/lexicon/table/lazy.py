@@ -35,6 +35,14 @@ class LazyRows(Sequence[Item]):
         return self._make(self._numbers[row])
 
 
+def followed_by(base: Sequence[Item], more: list[Item]) -> Sequence[Item]:
+    """Return a sequence with some items appended. A stored one is not read for that."""
+    if isinstance(base, list):
+        return base + more
+    size = len(base)
+    return LazyRows(size + len(more), lambda row: base[row] if row < size else more[row - size])
+
+
 def patched(base: Mapping[str, Item], patch: dict[str, Item]) -> Mapping[str, Item]:
     """Return a mapping with some entries replaced or added. A stored one is not read for that."""
     if isinstance(base, dict):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.knowledge.records import Knowledge, Listing
-from medsyn.lexicon.table.lazy import LazyRows, patched
+from medsyn.lexicon.table.lazy import LazyRows, followed_by, patched
 from medsyn.text.lemmas import (
     bag_of,
     bag_of_words,
@@ -81,7 +81,7 @@ class Lemmas:
         rows = LazyRows(size, lambda row: changes.get(row) or earlier[row])
         result = Lemmas(list(rows) if isinstance(earlier, list) else rows)
         result.keys = [*self.keys, *(changes[row].key for row in added)]
-        result.bags = [*self.bags, *(changes[row].bag for row in added)]
+        result.bags = followed_by(self.bags, [changes[row].bag for row in added])
         by_key, by_bag = dict[str, int](), dict[str, list[int]]()
         for row in added:
             key, bag = result.keys[row], result.bags[row]

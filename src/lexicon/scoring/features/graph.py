@@ -4,10 +4,10 @@ If A is B and B is C, then A may be C. If "RA" is surely "room air", it is less 
 """
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from medsyn.lexicon.table.lemmas import Lemmas, Rows
-from medsyn.support.arrays import Vectors, entries, overlaps
+from medsyn.support.arrays import Flags, Vectors, entries, overlaps
 
 _LEAST_EDGE = 0.05
 _LEAST_PATH = 0.25
@@ -22,18 +22,10 @@ class Graph:
 
         A second copy has only the edges to lemmas that are too long to be abbreviations.
         """
-        self.edges = edges
-        self._strong = self.edges.power(_POWER)
-        is_long = np.logical_not(lemmas.is_short).astype(np.float32)
-        self._to_long = (self._strong @ diags_array(is_long)).tocsr()
+        edges.sort_indices()  # which threads must not do at once
+        self.edges, self._strong = edges, _weighted(edges, edges.data**_POWER)
+        self._to_long = _weighted(edges, self._strong.data * ~lemmas.is_short[edges.indices])
         self._strong_totals, self._totals = self._strong.sum(axis=1), edges.sum(axis=1)
-        for each in (edges, self._strong, self._to_long):
-            each.sort_indices()  # which threads must not do at once
-
-    def two_steps_from(self, rows: Rows) -> Rows:
-        """Return the pairs of one of `rows` and a lemma that two likely edges lead to from it."""
-        starts, ends = (self._strong[rows] @ self._strong >= _LEAST_PATH**_POWER).nonzero()
-        return np.stack([rows[starts], ends], axis=1)
 
     def features(self, pairs: Rows) -> dict[str, Vectors]:
         """Compute features of each pair of lemmas from the graph of likely synonyms around it.
@@ -62,6 +54,29 @@ def edges_of(pairs: Rows, probabilities: Vectors, size: int) -> csr_array:
     kept = probabilities >= _LEAST_EDGE
     one_way = csr_array((probabilities[kept], tuple(pairs[kept].T)), shape=(size, size))
     return one_way.maximum(one_way.T).tocsr()
+
+
+def two_steps_from(edges: csr_array, rows: Rows) -> Rows:
+    """Return the pairs of one of `rows` and a lemma that two likely edges lead to from it."""
+    first_steps = edges[rows]
+    between = np.flatnonzero(np.bincount(first_steps.indices))
+    paths = first_steps[:, between].power(_POWER) @ edges[between].power(_POWER)
+    starts, ends = (paths >= _LEAST_PATH**_POWER).nonzero()
+    return np.stack([rows[starts], ends], axis=1)
+
+
+def edges_without(edges: csr_array, is_dropped: Flags) -> csr_array:
+    """Return the edges less those at which either lemma is dropped."""
+    is_lost = np.repeat(is_dropped, np.diff(edges.indptr)) | is_dropped[edges.indices]
+    kept = edges.copy()
+    kept.data[is_lost] = 0
+    kept.eliminate_zeros()
+    return kept
+
+
+def _weighted(edges: csr_array, weights: Vectors) -> csr_array:
+    """Return the same edges with other weights, without copying their indices."""
+    return csr_array((weights, edges.indices, edges.indptr), shape=edges.shape)
 
 
 def _fourth_root(sums: Vectors) -> Vectors:
