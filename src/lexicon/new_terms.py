@@ -86,7 +86,7 @@ class NewTerms:
         """Score a new term, and group its links by the row of each likely long form, or by None."""
         if not lemma_words(text):
             return {None: []}
-        table, row, scored = self._score(self._with_one_typo(text))
+        table, row, scored = self._score(text)
         links = list(self._links(table, row, scored))
         is_short = scored.is_short_form & (scored.pairs[:, 0] == row)
         possible = dict(
@@ -108,12 +108,19 @@ class NewTerms:
         return groups
 
     def _score(self, text: str) -> tuple[Table, int, ScoredPairs]:
-        """Score a term in a view of the table, and return that view, its row and its pairs."""
+        """Score a term in a view of the table, and return that view, its row and its pairs.
+
+        The concept judge will ask for the meaning of the term as it was typed, so the encoder gets
+        that in the same batch as the lemmas.
+        """
         judge, stored, edges, _ = self.state
-        lemmas, [row] = with_absent_terms(stored.lemmas, [text], stored.knowledge)
+        corrected = self._with_one_typo(text)
+        lemmas, [row] = with_absent_terms(stored.lemmas, [corrected], stored.knowledge)
         added = range(len(stored.lemmas), len(lemmas))
         fresh = np.array(sorted({row, *added}))
-        vectors = self._embed([lemmas.rows[each].text for each in fresh])
+        texts = [lemmas.rows[each].text for each in fresh]
+        batch = self._embed(texts if text in texts else [*texts, text])
+        vectors = (each.take(np.arange(len(fresh))) for each in batch)
         table = stored.extended(lemmas, fresh, stored.spaces.without_contexts(*vectors))
         table.pool, table.definitions_by_key = stored.pool, stored.definitions_by_key
         return table, row, Scorer(judge, table, edges).score_absent_terms([row], added)

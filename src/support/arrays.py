@@ -66,6 +66,17 @@ def sorted_distinct(values: Integers) -> NDArray[np.int64]:
     return np.asarray(values[firsts(values)], np.int64)
 
 
+def is_among(values: Integers, wanted: Iterable[int]) -> Flags:
+    """Flag the values that are among some rows or nodes, by a table as long as those range.
+
+    Left to choose, `np.isin` may sort instead, and import `numpy.ma` for that.
+
+    >>> is_among(np.array([7, 2, 7]), {7, 9}).tolist()
+    [True, False, True]
+    """
+    return np.isin(values, np.fromiter(wanted, np.int64), kind="table")
+
+
 def places_within(groups: NDArray[Any]) -> NDArray[np.int64]:
     """Return each item's position within its run of equal values, counting from 0.
 

@@ -24,6 +24,7 @@ from medsyn.support.arrays import (
     Integers,
     Vectors,
     best_first,
+    is_among,
     places_within,
     ranges,
     ranks_within,
@@ -148,7 +149,7 @@ class Links:
         found = np.full(pairs.shape, NO_SENSE, dtype=np.int8)
         is_short = self.scored.is_short_form & (self.scored.scores >= PLAUSIBLE)
         for side in (0, 1):
-            for block in in_blocks(some[np.isin(pairs[some, side], list(self.senses))]):
+            for block in in_blocks(some[is_among(pairs[some, side], self.senses)]):
                 rows, others = pairs[block, side].tolist(), pairs[block, 1 - side].tolist()
                 are_short = (is_short[block] & (side == 0)).tolist()
                 found[block, side] = list(map(self._sense_number, rows, others, are_short))
@@ -175,8 +176,8 @@ class Links:
         senses = [(row, s) for row, some in self.senses.items() for s in some if s.long_forms]
         shorts = [node_of(row, sense.number) for row, sense in senses]
         longs = [node_of(sense.long_forms[0], NO_SENSE) for _, sense in senses]
-        edges = self._judged(np.unique(np.array([*longs, *shorts], dtype=np.int64)))
-        edges = edges.only(np.isin(edges.sources, shorts) | (edges.scores >= PLAUSIBLE))
+        edges = self._judged(sorted_distinct(np.array([*longs, *shorts], dtype=np.int64)))
+        edges = edges.only(is_among(edges.sources, shorts) | (edges.scores >= PLAUSIBLE))
         judged = defaultdict[int, dict[int, Edge]](dict)
         for edge in map(Edge, *(each.tolist() for each in edges[: len(Edge._fields)])):
             judged[edge.source][edge.target] = edge

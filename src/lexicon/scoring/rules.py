@@ -15,7 +15,7 @@ from medsyn.lexicon.scoring.conditions import Conditions
 from medsyn.lexicon.scoring.relations import Trace, other_relations, reasons_for
 from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Rows
 from medsyn.models.match_flags import MatchFlags
-from medsyn.support.arrays import Flags, Integers, Vectors
+from medsyn.support.arrays import Flags, Integers, Vectors, sorted_distinct
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -136,7 +136,7 @@ def misspelt_query(scores: Vectors, pairs: JudgedPairs) -> Vectors:
     scores = scores.copy()
     places, sides = np.nonzero(np.isin(pairs.rows, list(pairs.misspelt)))
     queries, candidates = pairs.rows[places, sides], pairs.rows[places, 1 - sides]
-    for query in np.unique(queries):
+    for query in sorted_distinct(queries):
         own, others = places[queries == query], candidates[queries == query]
         corrections = np.where(pairs.facts.reasons[own] & MatchFlags.SPELLING.value, scores[own], 0)
         if corrections.max() >= LIKELY:

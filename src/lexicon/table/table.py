@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from medsyn.lexicon.knowledge.records import Knowledge, Listing
 from medsyn.lexicon.table.lazy import LazyRows
@@ -18,7 +18,7 @@ from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.spaces import Spaces
 from medsyn.lexicon.terms.cooccurrence import Cooccurrence
 from medsyn.lexicon.terms.matching import Definition
-from medsyn.support.arrays import Vectors, incidence, sorted_distinct
+from medsyn.support.arrays import Vectors, counted, incidence, sorted_distinct
 from medsyn.text.lemmas import bag_of, short_key
 
 if TYPE_CHECKING:
@@ -77,7 +77,8 @@ class Table:
 
     def excerpt(self, rows: Rows) -> "Table":
         """Return a small table of some rows, in which their pairs get the same features as here."""
-        has_notes = diags_array(self.lemmas.notes[rows] > 0, dtype=np.float32, format="csr")
+        seen = np.flatnonzero(self.lemmas.notes[rows])
+        has_notes = counted(seen, seen, (len(rows), len(rows)))  # a diagonal of 0 and 1
         counts = {name: has_notes @ each[rows] for name, each in self.counts._asdict().items()}
         counts |= {name: counts[name][:, rows] @ has_notes for name in PAIR_COUNTS}
         lemmas = Lemmas([self.lemmas.rows[row] for row in rows.tolist()])

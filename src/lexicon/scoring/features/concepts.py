@@ -7,7 +7,7 @@ import numpy as np
 
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
-from medsyn.support.arrays import Vectors, incidence, overlaps
+from medsyn.support.arrays import Vectors, incidence, overlaps, sorted_distinct
 
 
 class Concepts:
@@ -15,7 +15,7 @@ class Concepts:
 
     def __init__(self, table: Table) -> None:
         """Build sparse matrices of each lemma's concepts, parents, vocabularies and long forms."""
-        used = np.unique(table.exact.indices)  # few, in the excerpt for a query
+        used = sorted_distinct(table.exact.indices)  # few, in the excerpt for a query
         concepts = [table.knowledge.concepts[index] for index in used.tolist()]
         codes = sorted({code for each in concepts for code in (each.code, *each.parents)})
         sources = sorted({each.vocabulary for each in concepts})
