@@ -215,7 +215,7 @@ def test_a_term_that_it_lacks_waits_for_few(built):
 def test_the_command_itself_prints_all_and_leaves_most_of_numpy_alone(built, capsys):
     code = (
         "import atexit, sys; from medsyn.cli import main; main(); "
-        "atexit.register(print, 'unittest' in sys.modules, flush=True)"
+        "atexit.register(print, bool({'unittest', 'numpy.ma.core'} & {*sys.modules}), flush=True)"
     )
     command = [sys.executable, "-E", "-P", "-c", code, "synonyms", built, "hart failur"]
     medsyn(*command[-3:])

@@ -1,6 +1,7 @@
 """The forward pass of a plain BERT that `Pretrained` saved."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ from tokenizers import Tokenizer
 
 from medsyn.models.embeddings import MAX_PIECES
 from medsyn.models.quick.weights import mapped_weights
+from medsyn.models.quick.wordpieces import tokenizer_for
 from medsyn.support.arrays import Vectors, unit
 from medsyn.support.probabilities import softmax
 from medsyn.support.storage import read_json
@@ -19,7 +21,7 @@ _PLAIN = {
     "position_embedding_type": "absolute",
     "is_decoder": False,
 }
-_TEXTS_AT_ONCE, _ROWS_IN_CACHE = 128, 32
+_FEW_TEXTS, _TEXTS_AT_ONCE, _ROWS_IN_CACHE = 16, 128, 32
 _TAIL = (0.5307027145, -0.7265760135, 0.7107068705, -0.142248368, 0.127414796)
 _FILES = ("model.safetensors", "tokenizer.json", "1_Pooling/config.json")
 _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
@@ -37,9 +39,7 @@ class QuickBert:
         weights, tokenizer, pooling = (folder / name for name in _FILES)
         self._config, self._weights = read_json(folder / "config.json"), mapped_weights(weights)
         self._pool = _POOLINGS[read_json(pooling)["pooling_mode"]]
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(min(MAX_PIECES, self._config["max_position_embeddings"]))
+        self._saved_tokenizer, self._has_tokenised = tokenizer.read_bytes(), False
 
     @classmethod
     def open(cls, folder: Path) -> Self | None:
@@ -55,13 +55,32 @@ class QuickBert:
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """Embed each text with BERT as a unit vector, (texts, features)."""
-        pieces = [self._tokenizer.encode(text).ids for text in texts]
+        tokenizer = self._tokenizer_for(texts)
+        pieces = [tokenizer.encode(text).ids for text in texts]
         order = sorted(range(len(texts)), key=lambda at: len(pieces[at]))
         vectors = np.empty((len(texts), self._config["hidden_size"]), dtype=np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             some = order[start : start + _TEXTS_AT_ONCE]
             vectors[some] = self._pooled([pieces[at] for at in some])
         return unit(vectors)
+
+    def _tokenizer_for(self, texts: Sequence[str]) -> Tokenizer:
+        """Return the whole tokeniser, or for a first few texts a small one that loads sooner."""
+        is_first, self._has_tokenised = not self._has_tokenised, True
+        is_worth_it = is_first and len(texts) <= _FEW_TEXTS
+        small = tokenizer_for(texts, self._saved_tokenizer) if is_worth_it else None
+        return self._truncating(small) if small else self._tokenizer
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        """The tokeniser with all its wordpieces."""
+        return self._truncating(Tokenizer.from_buffer(self._saved_tokenizer))
+
+    def _truncating(self, tokenizer: Tokenizer) -> Tokenizer:
+        """Have a tokeniser give no padding, and no more pieces than the encoder reads."""
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(min(MAX_PIECES, self._config["max_position_embeddings"]))
+        return tokenizer
 
     def _pooled(self, pieces: Sequence[Sequence[int]]) -> Vectors:
         """Run BERT over tokenised texts, shortest first, and return each one's pooled last layer.
