@@ -6,7 +6,7 @@ MEDSYN_CORPORA ?= ../shared/corpora
 # One thread a process, so that seeded results do not depend on the number of cores.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install demo check test lint docs bench pins
+.PHONY: install demo check test lint docs bench figures pins
 
 install: $(VENV)/.installed
 
@@ -41,15 +41,16 @@ docs: install
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 	@echo 'The manual is in site/index.html'
 
-bench: $(PEERS)/.installed
-	$(PEERS)/bin/python benchmarks/speed.py $(MEDSYN_CORPORA) $(BENCH_FLAGS)
+bench: $(PEERS)/.unpacked
+	PYTHONPATH=$(PEERS) $(BIN)/python benchmarks/speed.py $(MEDSYN_CORPORA) $(BENCH_FLAGS)
 
-# It sees .venv's packages too, so that medsyn and its peers run on the same torch.
-$(PEERS)/.installed: benchmarks/peers.txt $(VENV)/.installed
-	$(BIN)/python -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --no-deps --requirement $<
-	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
-	  > "$$($(PEERS)/bin/python -c 'import site; print(site.getsitepackages()[0])')/medsyn.pth"
+# Rewrites the figures of docs/speed.md and docs/scale.md. It takes hours, and resumes.
+figures: $(PEERS)/.unpacked
+	PYTHONPATH=$(PEERS) $(BIN)/python benchmarks/figures.py $(MEDSYN_CORPORA) $(FIGURES_FLAGS)
+
+# Without their dependencies, so that medsyn and its peers run on the same torch.
+$(PEERS)/.unpacked: benchmarks/peers.txt $(VENV)/.installed
+	$(BIN)/pip install --quiet --no-deps --upgrade --target $(PEERS) --requirement $<
 	touch $@
 
 # Pins what .venv holds now. Without "+cpu", torch's pin also fits its CUDA builds.

@@ -1,5 +1,6 @@
 """Models at a preset's size, and real sentences for them, for the benchmarks of speed."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 from medsyn.data.corpus.datamodule import NotesDataModule
+from medsyn.data.corpus.loader import Batch
 from medsyn.data.files import DataFiles
 from medsyn.jobs.config import build
 from medsyn.jobs.quiet import silence_lightning
@@ -57,3 +59,9 @@ def take_step(loss: Tensor, optimiser: Optimizer, max_norm: float | None) -> Non
         torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], max_norm)
     optimiser.step()
     optimiser.zero_grad()
+
+
+def train_on(model: NeuralModel, optimiser: Optimizer, batches: Iterable[Batch]) -> None:
+    """Take a training step on each batch."""
+    for batch in batches:
+        take_step(model.loss(batch), optimiser, model.settings.max_gradient_norm)
