@@ -1,26 +1,21 @@
-"""`build_index`: from notes to an index of their terms and each term's candidates.
-
-What needs torch is imported late, since a small update does without it.
-"""
+"""`build_index`: from notes to an index of their terms and each term's candidates."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import PositiveInt
 
-from medsyn.api.backbone import require_backbone
+from medsyn.api.build_encoder import EncoderSource, resolve_device
 from medsyn.api.build_summary import describe_build, undecided_synonyms
-from medsyn.api.hybrid import hybrid_folder
+from medsyn.api.hybrid import require_backbone
 from medsyn.api.notes import AnyPath, Notes, errors_for_python, note_files, term_file
 from medsyn.data.corpus.training_notes import category_key
 from medsyn.data.frames import is_frame
 from medsyn.data.readers.term_list import read_term_list
-from medsyn.lexicon.building.build import PendingModel, write_index
+from medsyn.lexicon.building.build import write_index
 from medsyn.lexicon.building.earlier import EarlierBuild
 from medsyn.lexicon.index import Index
 from medsyn.lexicon.intake.migration import migrate_shards
@@ -33,14 +28,9 @@ from medsyn.lexicon.storage.build_config import TRAINING_CHARACTERS, BuildConfig
 from medsyn.models.quick.phrases import QuickPhrases
 from medsyn.support.errors import UserError
 from medsyn.support.settings import Settings
-from medsyn.support.workers import head_start, open_workers
+from medsyn.support.workers import open_workers
 from medsyn.terminology.sources import choose_vocabularies
 from medsyn.text.listed_names import terms_in
-
-if TYPE_CHECKING:
-    from medsyn.models.interface import Model
-
-_WORTH_A_PROCESS = 500_000  # characters to train on
 
 
 class _Checked(Settings):
@@ -143,8 +133,8 @@ def build_index(
         raise UserError(f"Give the files or folders of the notes{remedy}.")
     if backbone and model:
         raise UserError("Give either --backbone or --model.")
-    if device != "auto":
-        _resolve_device(device)  # so that a wrong name is refused at once
+    if device not in ("auto", "cpu"):
+        resolve_device(device)  # so that a wrong name is refused at once
     given = BuildConfig(
         vocabulary=list(map(_absolute_if_path, _as_list(vocabularies))),
         categories=list(map(category_key, _as_list(categories))),
@@ -158,7 +148,13 @@ def build_index(
         encoding=files.encoding,
         date_order=date_order,
     )
-    with folder.workspace(out, force) as scratch, open_workers(checked.workers, ray) as pool:
+    with (
+        folder.workspace(out, force) as scratch,
+        open_workers(checked.workers, ray) as pool,
+        closing(EncoderSource(device, pool.local.count, scratch)) as encoders,
+    ):
+        if not is_update:
+            encoders.warm_up()
         migrate_shards(out)
         config = given.following(
             BuildConfig.for_update(out) if is_update else BuildConfig.for_rebuild(out)
@@ -185,14 +181,13 @@ def build_index(
         same_model_as = None if model or is_trained else last
         # An update keeps the rows of lemmas that are gone, which a removal must not.
         start = None if removals.is_pending else _small_update(same_model_as, shards, options)
-        with ExitStack() as training:
-            encoder, earlier = start or (
-                training.enter_context(_trained_model(shards, config, scratch, device))
-                if is_trained or not model_folder
-                else _open_model(model_folder, device),
-                EarlierBuild.empty(options.judge, same_model_as),
-            )
-            built = write_index(out, shards, encoder, options, earlier)
+        encoder, earlier = start or (
+            encoders.trained(shards, config.backbone)
+            if is_trained or not model_folder
+            else encoders.saved(model_folder),
+            EarlierBuild.empty(options.judge, same_model_as),
+        )
+        built = write_index(out, shards, encoder, options, earlier)
 
         shards.discard_others()
         shutil.rmtree(scratch, ignore_errors=True)  # which may hold a removed patient's text
@@ -224,54 +219,6 @@ def _small_update(
     earlier = build and EarlierBuild.load(build, shards, options)
     encoder = build and earlier and QuickPhrases.open(build / folder.MODEL)
     return (encoder, earlier) if encoder and earlier else None
-
-
-@contextmanager
-def _trained_model(
-    shards: Shards, config: BuildConfig, scratch: Path, device: str
-) -> Iterator["Model | QuickPhrases | PendingModel"]:
-    """Yield a model that is trained on a sample of the notes.
-
-    With a second core and enough text, it trains in another process while the terms are found.
-    With more text than it trains on, the shards need that core and that memory.
-    """
-    sample = shards.even_sample(TRAINING_CHARACTERS)
-
-    def training() -> Callable[[], Path]:
-        """Return the training, with its notes, as a function that gives the model's folder."""
-        return partial(hybrid_folder, shards.notes(sample), config.backbone, scratch)
-
-    is_medium = _WORTH_A_PROCESS <= shards.lengths.sum() <= TRAINING_CHARACTERS
-    if shards.workers.local.count < 2 or not is_medium:
-        yield _open_model(training()(), device)
-    else:
-        with head_start(training()):
-            yield PendingModel(lambda: _open_model(training()(), device))
-
-
-def _open_model(saved: Path, device: str) -> "Model | QuickPhrases":
-    """Open a model's folder, to embed many terms on the given device."""
-    from medsyn.models.quick.bulk import BulkPhrases
-
-    device = _resolve_device(device)
-    if device == "cpu" and (quick := BulkPhrases.open(saved)):
-        return quick
-    from medsyn.models.store import load_model
-
-    model = load_model(saved)
-    model.use_device(device)
-    return model
-
-
-def _resolve_device(name: str) -> str:
-    """Return the torch device that a name such as "auto" stands for, or raise a UserError."""
-    import torch
-
-    if name == "cpu" or (name == "auto" and not torch.accelerator.is_available()):
-        return "cpu"
-    from medsyn.jobs.device import device_of, trainer_on  # which imports Lightning
-
-    return device_of(trainer_on(name))
 
 
 def _as_list(values: AnyPath | Sequence[AnyPath]) -> list[str]:

@@ -5,8 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from medsyn.api.backbone import require_backbone
-from medsyn.api.hybrid import train_hybrid
+from medsyn.api.hybrid import require_backbone, train_hybrid
 from medsyn.api.notes import note_files
 from medsyn.data.corpus.training_notes import TrainingNotes
 from medsyn.data.files import DataFiles

@@ -39,3 +39,11 @@ class EmbedsPhrases(Protocol):
 
     def embed_phrases(self, phrases: Sequence[Phrase]) -> PhraseVectors:
         """Return each phrase's two vectors: one learned from the notes, and one pretrained."""
+
+
+@runtime_checkable
+class WorksAhead(Protocol):
+    """A model that can embed phrases while its caller does other work."""
+
+    def expect(self, phrases: Sequence[Phrase]) -> None:
+        """Start on the phrases that will be asked for, in that order."""

@@ -8,12 +8,11 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import chain, islice
-from multiprocessing import Pipe, get_context, parent_process
-from multiprocessing.connection import Connection
+from multiprocessing import get_context, parent_process
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -154,36 +153,6 @@ def open_workers(count: int | None, ray: str | None) -> Iterator[Workers]:
             yield workers
     else:
         raise UserError("--ray needs an extra: pip install 'medsyn[ray]'.")
-
-
-@contextmanager
-def head_start(work: Callable[[], object]) -> Iterator[None]:
-    """Run picklable `work` in another process during the block, and end it with the block.
-
-    It is for work that fills a cache under a lock. The caller then asks for the same work, and so
-    gets its result, or else its error.
-    """
-    # Not as an argument: `start` waits for ever to hand a large one to a process that has died, as
-    # one does if the user's script has no guard for `__main__`.
-    receiver, sender = Pipe(duplex=False)
-    process = get_context("spawn").Process(target=_try_quietly, args=[receiver])
-    with receiver:
-        process.start()
-    try:
-        with sender, suppress(BrokenPipeError):
-            sender.send(work)
-        yield
-    finally:
-        process.kill()
-        process.join()
-
-
-def _try_quietly(receiver: Connection) -> None:
-    """In a process of its own, do the work of `head_start` without showing its errors."""
-    _start_worker()
-    os.environ["OMP_NUM_THREADS"] = "1"  # since the parent is at work too
-    with suppress(Exception):
-        receiver.recv()()
 
 
 def _start_worker() -> None:

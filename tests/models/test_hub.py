@@ -222,7 +222,7 @@ def test_a_wrong_name_is_told_from_a_firewall_and_a_wrong_path_is_not_sent(hub, 
 
 def test_the_default_backbone_is_looked_for_without_torch(hub):
     cache(ENCODER, "sentence-transformers/all-MiniLM-L6-v2")
-    code = "from medsyn.api.backbone import require_backbone as r; r(None); r('None'); import sys"
+    code = "from medsyn.api.hybrid import require_backbone as r; r(None); r('None'); import sys"
     done = python(f"{code}; print('torch' in sys.modules)")
     assert (done.stdout, hub.requests) == ("False\n", [])
 

@@ -2,16 +2,19 @@ import shutil
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from medsyn.lexicon.table.encoder import TermEncoder, TermInput
 from medsyn.models.hybrid.backbone import Backbone
 from medsyn.models.manifest import checksums, copy_model_files
-from medsyn.models.ops.matmul import has_quick_bfloat16
 from medsyn.models.postprocessing import Postprocessed
+from medsyn.models.quick.ahead import BulkPhrases
 from medsyn.models.quick.bert import QuickBert
-from medsyn.models.quick.bulk import BulkBert, BulkPhrases
+from medsyn.models.quick.bulk import BulkBert
+from medsyn.models.quick.int8 import has_quick_int8
 from medsyn.models.quick.phrases import QuickPhrases
 from medsyn.models.store import load_model, model_fingerprint, save_model
+from medsyn.support.sidecar import Sidecar
 from medsyn.support.storage import read_json, write_json
 
 PHRASES = [("heart", "failure"), ("dyspnea",), (), ("the", "zzyzx", "the"), ("ménière",) * 90]
@@ -32,16 +35,43 @@ def test_so_it_does_for_minilm(corpora, tmp_path):
     np.testing.assert_allclose(quick, backbone.vectors(PHRASES), atol=1e-5)
     texts = [*map(" ".join, PHRASES), *(f"grade {n} murmur" for n in range(200))]  # two batches
     expected = QuickBert.open(tmp_path)(texts)
-    np.testing.assert_allclose(BulkBert(tmp_path, in_bfloat16=False)(texts), expected, atol=1e-5)
-    if has_quick_bfloat16():
-        assert (BulkBert(tmp_path)(texts) * expected).sum(axis=1).min() > 0.9995
+    np.testing.assert_allclose(BulkBert(tmp_path, may_round=False)(texts), expected, atol=1e-5)
+    bert = BulkBert(tmp_path)
+    assert bert.is_in_bytes == has_quick_int8()
+    vectors = bert(texts, threads=1)
+    assert (cosines := (vectors * expected).sum(axis=1)).mean() > 0.997
+    assert cosines.min() > 0.99
+    np.testing.assert_allclose(bert(texts[::-1], threads=2)[::-1], vectors, atol=5e-3)
 
 
-def test_a_build_gives_a_phrase_the_vectors_that_a_query_does(trained):
+def test_a_bert_that_bytes_would_change_much_stays_in_floats(trained, tmp_path):
+    folder = shutil.copytree(trained("hybrid") / "model/backbone", tmp_path / "bert")
+    assert BulkBert(folder).is_in_bytes == has_quick_int8()
+    weights, random = load_file(path := folder / "model.safetensors"), np.random.default_rng(0)
+    for name, weight in weights.items():
+        if name.endswith("output.dense.weight"):  # the norm after it takes the common part off
+            weight[:] = 10 * random.normal(size=weight.shape) + 1000
+    save_file(weights, path)
+    assert not BulkBert(folder).is_in_bytes
+
+
+def test_a_build_gives_a_phrase_the_vectors_that_a_query_does(trained, tmp_path):
+    def in_a_build():
+        bulk = BulkPhrases.open(folder)
+        bulk.work_with(Sidecar(is_wanted=False), tmp_path, threads=1)
+        bulk.expect(PHRASES[:0:-1] * 2)  # all but the first
+        return bulk.embed_phrases(PHRASES)
+
     folder = trained("hybrid") / "model"
-    one, other = (each.open(folder).embed_phrases(PHRASES) for each in (BulkPhrases, QuickPhrases))
-    np.testing.assert_array_equal(one.usage, other.usage)
+    one, other = in_a_build(), QuickPhrases.open(folder).embed_phrases(PHRASES)
+    np.testing.assert_allclose(one.usage, other.usage, atol=1e-6)
     np.testing.assert_allclose(one.meaning, other.meaning, atol=0.02)
+
+    [kept] = tmp_path.glob("*/*.npy")
+    np.save(kept, -np.load(kept))
+    np.testing.assert_array_equal(in_a_build().meaning[1:], -one.meaning[1:])
+    kept.write_bytes(kept.read_bytes()[:-9])
+    np.testing.assert_array_equal(in_a_build().meaning, one.meaning)
 
 
 @pytest.mark.parametrize("name", ["ngram", "hybrid"])

@@ -5,7 +5,7 @@ write only the lemmas that are fresh.
 """
 
 import gc
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 
 from medsyn.lexicon.building.earlier import EarlierBuild, KnownTerms, UpdateCache, settings_hash
 from medsyn.lexicon.building.entries import Entries, Judged
-from medsyn.lexicon.building.lemmas import unpaired_rows, update_lemmas
+from medsyn.lexicon.building.lemmas import ChangedLemmas, unpaired_rows, update_lemmas
 from medsyn.lexicon.building.senses import link_senses
 from medsyn.lexicon.building.store_writer import write_store
 from medsyn.lexicon.building.tabulate import tabulate
@@ -82,10 +82,11 @@ def write_index(
         company = None if earlier.path else learn_company(shards)  # while memory is still free
         release_heap()
         found = find_terms(shards, options.vocabularies, given, config.min_notes, config.max_terms)
+        release_heap()
+        changed = update_lemmas(found, given, earlier.cache.terms, earlier.state.table)
         if isinstance(model, PendingModel):
             model = model.wait()
-        release_heap()
-        judged, state = _judge(found, given, groups, model, earlier, index / folder.UNFINISHED)
+        judged, state = _judge(found, changed, groups, model, earlier)
         entries = Entries(judged, given, config.min_notes, dates_added, _stored_senses(earlier))
         if not entries.note_ids:
             raise too_few_notes(config.min_notes)
@@ -122,19 +123,17 @@ def write_index(
 
 def _judge(
     found: FoundTerms,
-    given: Mapping[str, str],
+    changed: ChangedLemmas,
     groups: Collection[Group],
     model: "Model | QuickPhrases",
     earlier: EarlierBuild,
-    scratch: Path,
 ) -> tuple[Judged, ScorerState]:
     """Extend the table by the found terms, then type, score and link the lemmas that are fresh."""
     known, scored, fitted = earlier.cache
     judge, old_table, edges, _ = earlier.state
-    changed = update_lemmas(found, given, known, old_table)
     decided = decided_pairs(groups, changed.lemmas)
     changed.fresh.update(redecided_rows(scored, decided) if scored else ())
-    table, contexts, encoder = tabulate(found, changed, model, earlier, scratch)
+    table, contexts, encoder = tabulate(found, changed, model, earlier)
     types = np.pad(known.types, (0, len(table.lemmas) - len(known.types)))
     types[contexts.rows] = term_types(
         table, contexts.rows, judge.projection.meaning_by(encoder), fitted

@@ -9,7 +9,7 @@ import numpy as np
 
 from medsyn.data.records import Mention, Note
 from medsyn.lexicon.terms.examples import Example
-from medsyn.models.embeddings import Embeds, EmbedsPhrases, PhraseVectors
+from medsyn.models.embeddings import Embeds, EmbedsPhrases, PhraseVectors, WorksAhead
 from medsyn.models.quick.phrases import QuickPhrases
 from medsyn.support.arrays import Vectors, unit
 from medsyn.text.words import plain_phrase
@@ -58,6 +58,11 @@ class TermEncoder:
             return self._model.embed_phrases([plain_phrase(term.text) for term in terms])
         vectors = unit(self._raw_vectors(terms) - self._centre)
         return PhraseVectors(vectors, vectors)
+
+    def expect(self, texts: Sequence[str]) -> None:
+        """Name the terms that will be asked for, which some models can start on meanwhile."""
+        if isinstance(self._model, WorksAhead):
+            self._model.expect(list(map(plain_phrase, texts)))
 
     @cached_property
     def probe(self) -> Vectors:

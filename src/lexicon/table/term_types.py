@@ -24,7 +24,7 @@ from medsyn.text.lemmas import is_filler, lemma_words
 
 TYPES: tuple[TermType, ...] = get_args(TermType)
 _OTHER = TYPES.index("other")
-_SEED_WORDS: dict[TermType, str] = {
+_SEED_TEXTS: dict[TermType, str] = {
     "finding": """pain ache fever cough nausea vomiting rash swelling bleeding weakness numbness
         fatigue dizziness tenderness murmur edema disease disorder syndrome failure infection injury
         fracture cancer tumor ulcer cyst hernia lesion deficiency obstruction hypertension diabetes
@@ -55,7 +55,9 @@ _SEED_WORDS: dict[TermType, str] = {
         blood fluid cigarette sleep appetite strength motion function neurology pathology splint
         cannula rotation degree solution down up""",
 }
-_SEEDS = {lemma_words(w)[-1]: kind for kind, text in _SEED_WORDS.items() for w in text.split()}
+_SEEDS = {lemma_words(w)[-1]: kind for kind, text in _SEED_TEXTS.items() for w in text.split()}
+SEED_WORDS = list(_SEEDS)
+"""The words that a first build embeds, as examples of each type."""
 _ENDINGS: dict[TermType, str] = {
     "finding": "itis|[^nm]osis|enosis|iasis|emia|algia|pathy|oma|uria|penia|plegia|pnea|megaly",
     "drug": "cillin|m[yi]cin|oxacin|azole|olol|pril|sartan|statin|[adz][ie]pine|caine|azepam",
@@ -105,7 +107,7 @@ def term_types(
 
     `embed` gives vectors in the space of `table.spaces.meaning`.
     """
-    weights = fitted.once("types", lambda: _fit(table, embed(list(_SEEDS))))
+    weights = fitted.once("types", lambda: _fit(table, embed(SEED_WORDS)))
     clues = _Clues.of(table, rows)
     blocks = (_features(table, clues, some) for some in in_blocks(np.arange(len(rows))))
     scores = np.vstack([each @ weights[:-1] + weights[-1] for each in blocks])

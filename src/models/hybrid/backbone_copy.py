@@ -1,9 +1,11 @@
 """Copies a backbone into a model folder, through the cache, which spares importing transformers."""
 
+import os
 import shutil
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from medsyn.models.hub import folder_of
 from medsyn.models.manifest import as_os_errors, checksums
@@ -31,13 +33,20 @@ def backbone_key(source: str) -> str:
     return fingerprint([[(file.name, file_sha256(file)) for file in files], *code])
 
 
+def check_backbone(source: str) -> None:
+    """Raise a UserError unless a pretrained encoder works. One that the cache has does."""
+    if not os.path.exists(_cached(source)):  # noqa: PTH110  pathlib's fails without permission
+        with TemporaryDirectory() as trial:
+            copy_backbone(source, Path(trial) / "backbone")
+
+
 def copy_backbone(source: str, target: Path) -> None:
     """Write a pretrained encoder into the new folder `target`, as a model folder has it.
 
     transformers checks and converts it once. A cache that is damaged or cannot be written costs
     only time.
     """
-    cached = cache_folder() / "backbones" / backbone_key(source)
+    cached = _cached(source)
     with suppress(OSError, ValueError):
         copy_files(cached / "model", target)
         if checksums(target) == read_json(cached / _CHECKSUMS):
@@ -47,6 +56,11 @@ def copy_backbone(source: str, target: Path) -> None:
     with suppress(OSError), private(), lock(cached), atomic_folder(cached) as partial:
         copy_files(target, partial / "model")
         write_json(partial / _CHECKSUMS, checksums(target))
+
+
+def _cached(source: str) -> Path:
+    """Return the cache's folder for a pretrained encoder."""
+    return cache_folder() / "backbones" / backbone_key(source)
 
 
 def _convert(source: str, target: Path) -> None:

@@ -1,7 +1,6 @@
 """The hybrid's trained encoder, which embeds words, phrases and their contexts in one space."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import compress, count
 
 import numpy as np
@@ -16,11 +15,9 @@ from medsyn.models.subwords import HALF_WEIGHT_FREQUENCY, gram_hashes
 from medsyn.text.words import Phrase
 
 _MAX_NEIGHBOURS = 20_000
-_TEMPERATURE = 0.1
-_BLOCK = 512  # pairs that serve as each other's in-batch negatives
+TEMPERATURE = 0.1
+BLOCK = 512  # pairs that serve as each other's in-batch negatives
 _INITIAL_SCALE = 0.2
-
-_Linear = Callable[[Tensor, Tensor], Tensor]
 
 
 class WordNetwork(nn.Module):
@@ -42,20 +39,15 @@ class WordNetwork(nn.Module):
         return functional.normalize(functional.embedding_bag(ids, self.grams, offsets, mode="sum"))
 
 
-def _plain_linear(rows: Tensor, others: Tensor) -> Tensor:
-    """Return the dot product of each of some rows with each of some others, by torch's default."""
-    return rows @ others.T
-
-
-def info_nce_loss(left: Tensor, right: Tensor, linear: _Linear = _plain_linear) -> Tensor:
+def info_nce_loss(left: Tensor, right: Tensor) -> Tensor:
     """Return the mean InfoNCE loss for positive pairs of unit vectors, each side (pairs, dim).
 
     The in-batch negatives for a row of `left` are the other rows of `right` in its block.
     """
     total = left.sum() * 0  # still part of the graph when there is no pair
-    for rows, positives in zip(left.split(_BLOCK), right.split(_BLOCK), strict=True):
+    for rows, positives in zip(left.split(BLOCK), right.split(BLOCK), strict=True):
         targets = torch.arange(len(rows), device=rows.device)
-        logits = linear(rows, positives) / _TEMPERATURE  # (block, block)
+        logits = rows @ positives.T / TEMPERATURE  # (block, block)
         total = total + functional.cross_entropy(logits, targets, reduction="sum")
     return total / max(1, len(left))
 
@@ -72,9 +64,7 @@ class Encoder(nn.Module):
         self.usage = WordStats(vocabularies)
         self.network = WordNetwork(buckets, min(_MAX_NEIGHBOURS, len(self.usage.ids)), dim)
 
-    def loss(
-        self, batch: PairBatch, gloss_weight: float, linear: _Linear = _plain_linear
-    ) -> Tensor:
+    def loss(self, batch: PairBatch, gloss_weight: float) -> Tensor:
         """Return the contrastive loss of words with neighbours, and phrases with glosses."""
         known = list(compress(count(), self._have_context_vectors(batch.neighbours)))
         neighbours = self.context_vectors([batch.neighbours[index] for index in known])
@@ -82,9 +72,8 @@ class Encoder(nn.Module):
         singles = [(batch.words[index],) for index in known]
         vectors = self.embed_phrases([*singles, *batch.phrases, *batch.parentheticals])
         words, before, inside = vectors.split([len(known), *[len(batch.phrases)] * 2])
-        contrast = partial(info_nce_loss, linear=linear)
-        phrase_loss = (contrast(before, inside) + contrast(inside, before)) / 2
-        return contrast(words, neighbours) + gloss_weight * phrase_loss
+        phrase_loss = (info_nce_loss(before, inside) + info_nce_loss(inside, before)) / 2
+        return info_nce_loss(words, neighbours) + gloss_weight * phrase_loss
 
     def embed_phrases(self, phrases: Sequence[Phrase]) -> Tensor:
         """Embed phrases from their words' character n-grams: (phrases, dim)."""

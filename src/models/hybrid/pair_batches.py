@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from medsyn.data.corpus.loader import Loader
 from medsyn.models.hybrid.plain_text import PlainText
+from medsyn.support.arrays import Integers
 from medsyn.text.words import Phrase
 
 _SUBSAMPLING = 1e-4  # words above this frequency are thinned out, as in word2vec
@@ -30,6 +32,14 @@ class PairBatch:
         return len(self.words)
 
 
+class NumberedPairs(NamedTuple):
+    """A `PairBatch` as positions in the text's words, and in the loader's bracketed pairs."""
+
+    words: Integers
+    neighbours: Integers
+    bracketed: Integers
+
+
 class PairLoader(Loader[PairBatch]):
     """Each epoch subsamples frequent words, and pairs each kept word with a random neighbour."""
 
@@ -40,32 +50,34 @@ class PairLoader(Loader[PairBatch]):
         self._survival = np.minimum(1, np.sqrt(_SUBSAMPLING / frequencies), dtype=np.float32)
         self._survivors = float(self._survival @ frequencies) * len(text.tokens)
         defined = sorted(((letters,), phrase) for letters, phrase in text.definitions)
-        self._bracketed = text.parentheticals + defined
+        self.bracketed = text.parentheticals + defined
 
     def __len__(self) -> int:
         """Return the number of batches in an epoch, from the words expected to be kept."""
         return int(np.ceil(self._survivors / self._batch_pairs))
 
-    def words(self) -> set[str]:
-        """Return every word that a batch may have."""
-        return set(self._text.words).union(*(side for pair in self._bracketed for side in pair))
-
     def batches(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[PairBatch]:
         """Yield an epoch's batches of word and neighbour pairs, and of bracketed phrases."""
-        pairs = self._draw_pairs(np.random.default_rng([self._seed, epoch]))
         words = self._text.words
-        for index in range(start, len(self), stride):
-            random = np.random.default_rng([self._seed, epoch, index + 1])
-            rows = np.arange(index * self._batch_pairs, (index + 1) * self._batch_pairs)
-            centres, neighbours = pairs.take(rows, axis=1, mode="wrap") if pairs.size else ([], [])
-            count = min(len(self._bracketed), self._batch_pairs // _WORDS_PER_PHRASE_PAIR)
-            drawn = [self._bracketed[i] for i in random.choice(len(self._bracketed), count, False)]
+        for batch in self.numbered(epoch, start, stride):
+            drawn = [self.bracketed[at] for at in batch.bracketed]
             yield PairBatch(
-                [words[word] for word in centres],
-                [words[word] for word in neighbours],
+                [words[word] for word in batch.words],
+                [words[word] for word in batch.neighbours],
                 [phrase for phrase, _ in drawn],
                 [parenthetical for _, parenthetical in drawn],
             )
+
+    def numbered(self, epoch: int, start: int = 0, stride: int = 1) -> Iterator[NumberedPairs]:
+        """Yield the same batches as `batches`, in numbers."""
+        pairs = self._draw_pairs(np.random.default_rng([self._seed, epoch]))
+        count = min(len(self.bracketed), self._batch_pairs // _WORDS_PER_PHRASE_PAIR)
+        for index in range(start, len(self), stride):
+            random = np.random.default_rng([self._seed, epoch, index + 1])
+            rows = np.arange(index * self._batch_pairs, (index + 1) * self._batch_pairs)
+            centres, neighbours = pairs.take(rows, axis=1, mode="wrap") if pairs.size else pairs
+            drawn = random.choice(len(self.bracketed), count, replace=False)
+            yield NumberedPairs(centres, neighbours, drawn)
 
     def _draw_pairs(self, random: np.random.Generator) -> np.ndarray:
         """Subsample the text, and pair each kept word with a random one near it in its sentence.

@@ -8,7 +8,6 @@ kernel by the number of rows, and past 100 some are three times slower. So it ge
 """
 
 import platform
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, cast
 
@@ -91,14 +90,6 @@ def has_quick_bfloat16() -> bool:
     """Return whether the processor multiplies bfloat16 itself. Emulating that would be slower."""
     has_instructions = _HAS_ONEDNN and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return bool(has_instructions and torch.ops.mkldnn._is_mkldnn_bf16_supported())
-
-
-def bfloat16_layer(weight: Tensor, bias: Tensor, gelu: bool) -> Callable[[Tensor], Tensor]:
-    """Return a linear layer for rows in bfloat16, without a gradient, with its GELU if asked."""
-    onednn, bias = torch.ops.mkldnn, bias.bfloat16()
-    packed = onednn._reorder_linear_weight(weight.bfloat16(), _LEAST_ROWS)
-    activation, approximation = ("gelu", "none") if gelu else ("none", "")
-    return lambda rows: onednn._linear_pointwise(rows, packed, bias, activation, [], approximation)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

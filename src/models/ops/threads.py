@@ -3,8 +3,9 @@
 Shared among all threads, every one of those operations would end with them waiting for each other.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -36,6 +37,20 @@ def run_in_parallel(tasks: Sequence[Callable[[], Result]]) -> list[Result]:
             return list(pool.map(run, tasks))
     finally:
         torch.set_num_threads(threads)  # which later threads start from
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep torch on one thread during the block.
+
+    Its sums are then rounded in the same way on any number of cores.
+    """
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 _libraries = cache(ThreadpoolController)

@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -62,16 +63,21 @@ def test_a_build_on_the_cpu_imports_neither_lightning_nor_transformers(few_notes
     assert b" transformers\n" not in imports
 
 
-def test_a_second_core_trains_the_same_model_and_a_mistake_is_named(
-    few_notes, tmp_path, monkeypatch, capfd
-):
-    monkeypatch.setattr("medsyn.api.build._WORTH_A_PROCESS", 0)
-    one, two = (build(few_notes, tmp_path / n, "--backbone", "none", "--workers", n) for n in "12")
-    assert one.synonyms("heart failure") == two.synonyms("heart failure")
+def test_with_a_second_core_only_that_loads_torch_and_the_index_is_the_same(few_notes, tmp_path):
+    one = build(few_notes, tmp_path / "one", "--backbone", TINY_BERT, "--workers", 1)
+    code = "import sys; from medsyn.cli import main; main(); assert 'torch' not in sys.modules"
+    flags = [*NO_VOCABULARY, "--backbone", TINY_BERT, "--workers", "2", "--device", "cpu"]
+    flags += ["--column", "text=Bericht"]
+    command = [sys.executable, "-c", code, "build", few_notes, "--out", tmp_path / "two", *flags]
+    subprocess.run(command, check=True)
+    assert one.synonyms("heart failure") == open_index(tmp_path / "two").synonyms("heart failure")
+
+
+def test_a_wrong_backbone_is_named_before_the_notes_are_read(few_notes, tmp_path):
     (tmp_path / "empty").mkdir()
-    with pytest.raises(SystemExit, match="--backbone"):
-        build(few_notes, two.path, "--backbone", tmp_path / "empty", "--workers", 2)
-    assert "Traceback" not in capfd.readouterr().err
+    flags = ["--out", tmp_path / "index", *NO_VOCABULARY, "--backbone", tmp_path / "empty"]
+    assert "--backbone" in refusal("build", few_notes, *flags, "--workers", 2)
+    assert not list(tmp_path.glob("index/shards/*"))
 
 
 def test_a_rebuild_keeps_the_decisions_and_shows_what_is_new(index, built, lexicon_notes, tmp_path):
@@ -104,7 +110,8 @@ def test_a_killed_build_loses_nothing_and_keeps_its_training_and_vectors(
 ):
     judge("dyspnea", "SOB")
     before, arguments = open_index(index).synonyms("SOB"), ["build", lexicon_notes, "--out", index]
-    with subprocess.Popen([COMMAND, *arguments, "--backbone", "none", *NO_VOCABULARY]) as process:
+    arguments += ["--backbone", TINY_BERT, *NO_VOCABULARY]
+    with subprocess.Popen([COMMAND, *arguments]) as process:
         while not list(index.glob("builds/*.partial/*")):
             assert process.poll() is None
             time.sleep(0.01)
@@ -112,13 +119,12 @@ def test_a_killed_build_loses_nothing_and_keeps_its_training_and_vectors(
     assert open_index(index).synonyms("SOB") == before
     [trained] = index.glob("unfinished/hybrid-*/weights.safetensors")
     os.link(trained, mark := index.parent / "trained")
-    [vectors] = index.glob("unfinished/vectors-*/*.npz")
-    with np.load(vectors) as file:
-        meaning, marked = file["meaning"], file["usage"][::-1]
-    np.savez(vectors, meaning=meaning, usage=marked)
-    medsyn(*arguments, "--backbone", "none", *NO_VOCABULARY)
+    [vectors] = index.glob("unfinished/vectors-*/*.npy")
+    np.save(vectors, marked := np.abs(np.load(vectors)))
+    medsyn(*arguments)
     assert mark.samefile(current_build(index) / "model/weights.safetensors")
-    assert np.array_equal(np.load(current_build(index) / "judge/usage.npy"), marked)
+    meaning = np.load(current_build(index) / "judge/meaning.npy")["codes"]
+    assert (meaning.shape[1], meaning.min() >= 0) == (marked.shape[1], True)
     assert open_index(index).store.find("fracture, rib") is None  # only the old build had it
     assert Decisions(index).groups()["dyspnea"].terms("accepted") == ["SOB"]
 

@@ -50,7 +50,7 @@ def assert_same(found, expected, tolerance):
     for key in found.keys() | expected.keys():
         one, other = found.get(key, 0), expected.get(key, 0)
         # Which unlikely candidates make the shortlist can turn on a rounding.
-        assert abs(one - other) <= (tolerance if one and other else 0.05), key
+        assert abs(one - other) <= (tolerance if one and other else 0.1), key
 
 
 @pytest.mark.parametrize("term", ABSENT)

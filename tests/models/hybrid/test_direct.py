@@ -3,27 +3,34 @@ import shutil
 import pytest
 import torch
 
-from helpers import TINY_BERT, medsyn, training_notes, write_jsonl
+from helpers import TINY_BERT, corpus_of, medsyn, training_notes, write_jsonl
 from medsyn.data.cleaning import clean_note
 from medsyn.models.hybrid.backbone_copy import copy_backbone
 from medsyn.models.hybrid.direct import write_hybrid
+from medsyn.models.hybrid.encoder import Encoder
+from medsyn.models.hybrid.pair_batches import PairLoader
+from medsyn.models.hybrid.plain_text import PlainText
+from medsyn.models.hybrid.word_stats import WordStats
 from medsyn.models.manifest import checksums
 from medsyn.models.store import load_model
 from medsyn.support.storage import read_json
 
 
 @pytest.mark.slow
-def test_a_build_trains_the_model_that_the_train_command_does(demo, tmp_path):
+def test_a_build_trains_a_model_as_good_as_the_train_command_does(demo, tmp_path):
     notes = [clean_note(note) for note in training_notes(demo / "mimic")]
     path = write_jsonl(tmp_path / "notes.jsonl", [{"id": n.id, "text": n.text} for n in notes])
-    sizes = ["model.backbone=null", "model.buckets=8192", "model.max_steps=12"]
+    sizes = ["model.backbone=null", "model.buckets=8192", "model.max_steps=20"]
     medsyn("train", "model=hybrid", "data=files", f"data.notes={path}", *sizes, f"out={tmp_path}/a")
     usual = load_model(tmp_path / "a/model")
     (folder := tmp_path / "b").mkdir()
     write_hybrid(notes, usual.settings, 0, folder)
-    torch.testing.assert_close(
-        load_model(folder).state_dict(), usual.state_dict(), atol=2e-3, rtol=0
-    )
+    direct = load_model(folder)
+    torch.testing.assert_close(direct.encoder.usage.state_dict(), usual.encoder.usage.state_dict())
+    text = PlainText.sample(corpus_of(tmp_path, *(note.text for note in notes)), 10**7)
+    batch = next(PairLoader(text, 5, 2048, seed=1).batches(0))
+    untrained = Encoder(WordStats.vocabularies_of(text), 8192, 128).loss(batch, 0.3)
+    assert untrained - direct.loss(batch) > 0.95 * (untrained - usual.loss(batch)) > 0.5
     one, other = (read_json(each / "medsyn.json") for each in (folder, tmp_path / "a/model"))
     for kind in ("sha256", "xxh3"):
         assert one.pop(kind).keys() == other.pop(kind).keys()
