@@ -1,7 +1,7 @@
 """The one path from notes to an index: find terms, extend the table, score, link and save.
 
-A full build is an update of an empty build. Both count all the text, and both embed, score and
-write only the lemmas that are fresh.
+A full build is an update of an empty build. Both count only the text and the terms that are new,
+and both embed, score and write only the lemmas that are fresh.
 """
 
 import gc
@@ -81,7 +81,8 @@ def write_index(
     with seldom_collecting():
         company = None if earlier.path else learn_company(shards)  # while memory is still free
         release_heap()
-        found = find_terms(shards, options.vocabularies, given, config.min_notes, config.max_terms)
+        limits = config.min_notes, config.max_terms
+        found = find_terms(shards, options.vocabularies, given, *limits, earlier.counts())
         release_heap()
         changed = update_lemmas(found, given, earlier.cache.terms, earlier.state.table)
         if isinstance(model, PendingModel):
@@ -108,6 +109,7 @@ def write_index(
             if options.codes and options.codes.names:
                 save_record(build / folder.NOTE_CODES, options.codes)
             _next_cache(judged, earlier, options).save(build / folder.UPDATE_CACHE)
+            found.counted.counts.save(build / folder.UPDATE_CACHE)
             config._replace(shards=shards.names).save(build)
             if options.ledger is not None:
                 options.ledger.save(build / folder.LEDGER)

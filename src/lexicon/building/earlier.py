@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.building.terms import FoundTerms
+from medsyn.lexicon.counting.counted import Counts
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.scoring.relations import ScoredPairs
 from medsyn.lexicon.shards.notes import Shards
@@ -67,6 +68,10 @@ class EarlierBuild(NamedTuple):
     cache: UpdateCache
     embedded: Table
     """A table whose vectors the present model would give again, so that they can be reused."""
+
+    def counts(self) -> Counts | None:
+        """Open the build's counts of its terms, or return None if it has none that can be read."""
+        return Counts.load(self.path / folder.UPDATE_CACHE) if self.path else None
 
     @classmethod
     def empty(cls, judge: Judge, same_model_as: Path | None = None) -> Self:

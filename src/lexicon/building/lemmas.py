@@ -63,10 +63,11 @@ def update_lemmas(
     changes, fresh = dict[int, Lemma](), set[int]()
     for row, terms in sorted(members.items()):
         old = earlier.lemmas.rows[row] if row < len(earlier.lemmas) else None
-        changes[row] = new = _pooled(found, terms, old)
-        if old and _is_settled(int(known.judged_in[row]), new.notes):
-            changes[row] = old._replace(notes=new.notes, occurrences=new.occurrences)
+        some = [occurrences[term] for term in terms]
+        if old and _is_settled(int(known.judged_in[row]), notes := _count_notes(some)):
+            changes[row] = old._replace(notes=notes, occurrences=sum(each.total for each in some))
         else:
+            changes[row] = _pooled(found, terms, old)
             fresh.add(row)
     lemmas = earlier.lemmas.with_rows(changes)
     fresh.update(_with_other_knowledge(lemmas, found, earlier))
@@ -86,13 +87,13 @@ def update_lemmas(
 def unpaired_rows(changed: ChangedLemmas, earlier: Lemmas, knowledge: Knowledge) -> Flags:
     """Return, for each lemma, whether it takes no part when the notes' own lemmas are scored.
 
-    These have lost their terms or were only asked for, and no vocabulary lists them. So a user's
+    These have lost their notes or were only asked for, and no vocabulary lists them. So a user's
     list does not change the scores of other pairs.
     """
     listed = set(knowledge.named).union(*knowledge.long_forms.values())
-    lost = np.setdiff1d(np.flatnonzero(earlier.notes), changed.lemma_of).tolist()
+    lost = np.flatnonzero((earlier.notes > 0) & (changed.lemmas.notes[: len(earlier)] == 0))
     bags, absent = changed.lemmas.bags, changed.absent & changed.fresh
-    rows = [row for row in (*lost, *absent) if bags[row] not in listed]
+    rows = [row for row in (*lost.tolist(), *absent) if bags[row] not in listed]
     return np.isin(np.arange(len(bags)), [*rows, *changed.added_for_absent])
 
 
@@ -132,12 +133,11 @@ def _words_of(found: FoundTerms, term: int) -> Phrase:
 
 def _pooled(found: FoundTerms, terms: Sequence[int], old: Lemma | None) -> Lemma:
     """Return the lemma that sums the counts of some terms, of which the commonest comes first."""
-    if old and not terms:
-        return Lemma(old.text, old.words)
     words = old.words if old else _words_of(found, terms[0])
     some = [found.counted.occurrences[term] for term in terms]
     if not (total := sum(each.total for each in some)):
-        return Lemma.unseen(found.keys[terms[0]])._replace(words=words)
+        unseen = Lemma(old.text, words) if old else Lemma.unseen(found.keys[terms[0]])
+        return unseen._replace(words=words)
     unithood = (sum(each.open_sides for each in some) + 0.5) / (total + 1)
     capitals = sum(each.in_capitals for each in some) / total
     return Lemma(some[0].spelling, words, _count_notes(some), total, unithood, capitals)
@@ -145,8 +145,8 @@ def _pooled(found: FoundTerms, terms: Sequence[int], old: Lemma | None) -> Lemma
 
 def _count_notes(terms: Sequence[Occurrences]) -> int:
     """Count the notes that have any of some terms."""
-    if len(terms) == 1:
-        return len(terms[0].note_ids)
+    if len(terms) < 2:
+        return sum(len(each.note_ids) for each in terms)
     return len(np.unique(np.concatenate([each.note_ids for each in terms]), sorted=False))
 
 

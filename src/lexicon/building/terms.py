@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medsyn.lexicon.counting.counted import Counted, Counts
 from medsyn.lexicon.counting.mining import Mined
-from medsyn.lexicon.counting.terms import Counted, count_terms
+from medsyn.lexicon.counting.terms import count_terms
 from medsyn.lexicon.counting.variants import find_bags
 from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.knowledge.alternatives import Alternatives, find_alternatives
@@ -52,11 +53,13 @@ def find_terms(
     given: Iterable[str] = (),
     min_notes: int | None = None,
     max_terms: int | None = None,
+    earlier: Counts | None = None,
 ) -> FoundTerms:
     """Find and count the terms to index: frequent phrases, vocabulary names and rare variants.
 
     The keys that are `given` are always among them. A limit that the user sets holds for all the
     others. By default, the room for frequent terms grows with the text, and rare ones have theirs.
+    An `earlier` build's counts save time.
     """
     words = Words(shards)
     knowledge, names = gather_knowledge(vocabularies, words)
@@ -78,7 +81,7 @@ def find_terms(
             break
         if key not in ranked and is_safe(key):
             ranked[key] = None
-    counted = count_terms(shards, keys := sorted({*ranked, *given}))
+    counted = count_terms(shards, keys := sorted({*ranked, *given}), earlier)
     if not any(len(each.note_ids) >= (min_notes or 1) for each in counted.occurrences):
         raise too_few_notes(min_notes)
     return FoundTerms(

@@ -1,10 +1,13 @@
 """Counts what stands beside each term: which words, and which other terms."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from medsyn.lexicon.counting.renumbering import Renumbering
 from medsyn.lexicon.terms.cooccurrence import NEIGHBOUR_COLUMNS, neighbour_column
 from medsyn.lexicon.terms.matching import Matches
 from medsyn.support.arrays import counted
@@ -25,10 +28,16 @@ class Beside(NamedTuple):
     adjacent: csr_array
 
     @classmethod
+    def empty(cls, terms: int) -> "Beside":
+        """Return counts that are all zero, for so many terms."""
+        widths = 2 * NEIGHBOUR_COLUMNS, terms, terms, terms
+        return cls(*(csr_array((terms, width), dtype=np.float32) for width in widths))
+
+    @classmethod
     def of(cls, found: Matches, terms: int) -> "Beside":
         """Count each term's neighbouring words, and the terms that follow it in one shard.
 
-        A term follows another in a list, in is_bracket, or directly.
+        A term follows another in a list, in brackets, or directly.
         """
         end, is_spaced = found.end, found.test_pieces(lambda piece: piece[0] == " ")
         next_is_spaced, is_slash = is_spaced[end + 1], found.test_pieces("/".__eq__)[end]
@@ -62,3 +71,24 @@ class Beside(NamedTuple):
     def joined(self, other: "Beside") -> "Beside":
         """Add the counts of another shard to these."""
         return Beside(*(one + two for one, two in zip(self, other, strict=True)))
+
+    def less(self, other: "Beside") -> "Beside":
+        """Take the counts of some of the text off these."""
+        return Beside(*(one - two for one, two in zip(self, other, strict=True)))
+
+    def renumbered(self, terms: Renumbering) -> "Beside":
+        """Return the counts under the terms' later numbers."""
+        words, *pairs = map(terms.move_rows, self)
+        return Beside(words, *map(terms.move_columns, pairs))
+
+    def arrays(self) -> Iterator[NDArray[Any]]:
+        """Yield the arrays that the matrices consist of."""
+        for each in self:
+            yield from (np.array(each.shape), each.data, each.indices, each.indptr)
+
+    @classmethod
+    def matrices(cls, arrays: Iterator[NDArray[Any]]) -> Iterator[csr_array]:
+        """Yield the matrices again, one at a time, from their `arrays`."""
+        for _ in cls._fields:
+            shape = tuple(next(arrays).tolist())
+            yield csr_array((next(arrays), next(arrays), next(arrays)), shape)

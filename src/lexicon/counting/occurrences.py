@@ -1,7 +1,7 @@
 """Sums up occurrences by term or by sense, and keeps a few sentences for each."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 
 from medsyn.lexicon.counting.merging import Merger
 from medsyn.lexicon.counting.passages import Passages
+from medsyn.lexicon.counting.totals import RANK_BITS, Totals, best_examples
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.terms.examples import Example
 from medsyn.lexicon.terms.matching import Matches
 from medsyn.lexicon.terms.pieces import Pieces, WordsAbove
-from medsyn.support.arrays import Flags, Integers, firsts, places_within, ranges, stable_order
+from medsyn.support.arrays import Flags, Integers, firsts, ranges, stable_order
 from medsyn.support.progress import progress
 
-EXAMPLES_KEPT = 8
-_RANK_BITS, _PLACE_BITS = 34, 29
+_PLACE_BITS = 29
+
+_ReadText = Callable[[int], tuple[Pieces, WordsAbove]]
+"""Gives the text that was searched of the shard with some number."""
 
 
 class Occurrences(NamedTuple):
@@ -70,9 +73,7 @@ class _BestExamples(NamedTuple):
     @classmethod
     def of(cls, order: NDArray[np.int64], places: NDArray[np.int32]) -> "_BestExamples":
         """Sort candidate examples, drop repeated sentences, and keep each key's best eight."""
-        kept = np.argsort(order, kind="stable")
-        kept = kept[firsts(order[kept])]  # the ranks are equal in copied text
-        kept = kept[places_within(order[kept] >> _RANK_BITS) < EXAMPLES_KEPT]
+        kept = best_examples(order)
         return cls(order[kept], places.take(kept, 0))
 
     def joined(self, other: "_BestExamples") -> "_BestExamples":
@@ -120,6 +121,12 @@ class Summed(NamedTuple):
     """Those of one key after another."""
     best: _BestExamples
 
+    def with_examples_of(self, is_wanted: Flags) -> "Summed":
+        """Return the sums with only the examples of the flagged keys."""
+        order, places = self.best
+        is_kept = is_wanted[order >> RANK_BITS]
+        return self._replace(best=_BestExamples(order[is_kept], places[is_kept]))
+
 
 def sum_by_key(found: Found) -> Summed:
     """Sum occurrences by term or sense, and keep each one's best examples, at most one a note."""
@@ -133,7 +140,7 @@ def sum_by_key(found: Found) -> Summed:
     lowest = np.minimum.reduceat(found.ranks[order] << _PLACE_BITS | order, in_note)
     ranks, positions = np.divmod(lowest, 2**_PLACE_BITS)
     places = np.column_stack([notes[in_note], found.places.take(positions, 0)])
-    best = _BestExamples.of(keys[in_note] << _RANK_BITS | ranks, places.astype(np.int32))
+    best = _BestExamples.of(keys[in_note] << RANK_BITS | ranks, places.astype(np.int32))
     return Summed(keys[starts], np.stack(sums, axis=1), notes[in_note].astype(np.uint32), best)
 
 
@@ -156,35 +163,41 @@ class OccurrenceCounter:
 
     def finish(self) -> list[Occurrences]:
         """Return the total counts, the notes and the examples of each term or sense."""
-        sizes = self._sums[:, 0].astype(np.int64)
-        note_ids, ends = np.empty(sizes.sum(), dtype=np.uint32), sizes.cumsum()
-        filled = ends.copy()
+        passages = Passages(self._shards.store.folder)
+        return occurrences_in(self.totals(passages), passages)
+
+    def totals(self, passages: Passages, read: _ReadText | None = None) -> Totals:
+        """Return the totals, and write the examples to `passages`.
+
+        They are cut out of the shards, or out of what `read` gives if only excerpts were searched.
+        """
+        bounds = np.append(0, self._sums[:, 0].cumsum()).astype(np.int64)
+        note_ids, filled = np.empty(bounds[-1], dtype=np.uint32), bounds[1:].copy()
         while self._notes:
             keys, counts, some = self._notes.pop()
             filled[keys] -= counts
             note_ids[ranges(filled[keys], counts)] = some
         order, places = self._best.finish()
-        cuts = (order >> _RANK_BITS).searchsorted(np.arange(len(sizes) + 1)).tolist()
-        passages = Passages(self._shards.store.folder)
-        located = np.c_[self._save_excerpts(places, passages), places[:, 2:4] - places[:, 1:2]]
-        columns = filled.tolist(), ends.tolist(), self._sums.tolist(), cuts, cuts[1:]
-        return [
-            Occurrences(note_ids[a:b], int(total), sides, int(capitals), passages, located[c:d])
-            for a, b, (_, total, sides, capitals), c, d in zip(*columns, strict=False)
-        ]
+        spans = self._save_excerpts(places, passages, read or self._read_shard)
+        located = np.c_[spans, places[:, 2:4] - places[:, 1:2]]
+        return Totals(self._sums[:, 1:], note_ids, bounds, order, places[:, 0].copy(), located)
 
-    def _save_excerpts(self, places: NDArray[np.int32], passages: Passages) -> NDArray[np.int64]:
-        """Cut the examples' text out of the shards, and write it to the file of passages.
+    def _read_shard(self, at: int) -> tuple[Pieces, WordsAbove]:
+        """Load a shard's pieces, and what its sentences stand under."""
+        return next(self._shards.each(Pieces, [at])), next(self._shards.each(WordsAbove, [at]))
 
-        Each follows the words that it stands under, and a line break. Return the byte offset and
-        the size of each in that file.
+    def _save_excerpts(
+        self, places: NDArray[np.int32], passages: Passages, read: _ReadText
+    ) -> NDArray[np.int64]:
+        """Cut out the examples' text, write it to the file of passages, and return their spans.
+
+        Each follows the words that it stands under, and a line break.
         """
-        shards, found = self._shards, np.empty((len(places), 2), dtype=np.int64)
-        shard_of = shards.first_notes.searchsorted(places[:, 0], "right") - 1
-        order = stable_order(shard_of)
-        parts = np.split(order, shard_of[order].searchsorted(np.arange(1, len(shards))))
-        each = progress(shards.each(Pieces), "Choosing examples", "shards", len(shards))
-        for pieces, above, some in zip(each, shards.each(WordsAbove), parts, strict=True):
+        shard_of = self._shards.first_notes.searchsorted(places[:, 0], "right") - 1
+        order, found = stable_order(shard_of), np.empty((len(places), 2), dtype=np.int64)
+        parts = np.split(order, firsts(shard_of[order]))[1:]
+        for some in progress(parts, "Choosing examples", "shards", len(parts)):
+            pieces, above = read(int(shard_of[some[0]]))
             # A start and an end are packed into one number, so that each excerpt is saved once.
             spans = places[some, 1].astype(np.int64) << 32 | places[some, 4]
             spans, span_of = np.unique(spans, return_inverse=True)
@@ -193,3 +206,14 @@ class OccurrenceCounter:
             cut = [f"{next(words)}\n{text[at >> 32 : at & 2**32 - 1]}" for at in spans.tolist()]
             found[some] = passages.add(cut)[span_of]
         return found
+
+
+def occurrences_in(totals: Totals, passages: Passages) -> list[Occurrences]:
+    """Return the counts, the notes and the examples of each key of some totals."""
+    note_ids, places = totals.note_ids, totals.places
+    bounds, cuts = totals.bounds.tolist(), totals.example_bounds.tolist()
+    columns = bounds, bounds[1:], *totals.sums.T.tolist(), cuts, cuts[1:]
+    return [
+        Occurrences(note_ids[a:b], int(total), sides, int(capitals), passages, places[c:d])
+        for a, b, total, sides, capitals, c, d in zip(*columns, strict=False)
+    ]

@@ -1,15 +1,14 @@
 """Which terms share a sentence or a note, for all the text. It is kept on disk, by shard."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.support.arrays import Flags, Integers, Vectors, counted, owners, unit
-from medsyn.support.spool import Spool
 
 PAIRED_CHARACTERS = 100_000_000
 """Any two terms are compared by the notes that they share in at most so much text."""
@@ -25,6 +24,23 @@ class Incidence(NamedTuple):
     """(sentences,)"""
     notes: Integers
     """(sentences,), numbered within the shard."""
+    bridged: Integers
+    """The sentences that a term runs into, or did in an earlier count."""
+
+    def renumbered(self, number_of: Integers) -> "Incidence":
+        """Return the terms under other numbers, and without those whose number is -1."""
+        gone = np.flatnonzero((terms := number_of[self.terms]) < 0)
+        lost = np.bincount(self.sizes.cumsum().searchsorted(gone, "right"), None, len(self.sizes))
+        return self._replace(terms=np.delete(terms, gone), sizes=self.sizes - lost.astype(np.int32))
+
+    def with_more(self, part: "Incidence", sentences: Integers) -> "Incidence":
+        """Return these occurrences and those of a part, given the numbers of its sentences."""
+        sizes, places = self.sizes.copy(), self.sizes.cumsum()[sentences]
+        sizes[sentences] += part.sizes
+        terms = np.insert(self.terms, np.repeat(places, part.sizes), part.terms)
+        return Incidence(
+            terms, sizes, self.notes, np.union1d(self.bridged, sentences[part.bridged])
+        )
 
 
 class ContextSums(NamedTuple):
@@ -41,11 +57,13 @@ class ContextSums(NamedTuple):
 class Surroundings:
     """Sums word vectors over the sentences and notes in which lemmas occur.
 
-    `spool` has each shard's `Incidence`, and `lemma_of` each term's lemma.
+    `read` gives a shard's `Incidence` by its number, and `lemma_of` has each term's lemma.
     """
 
-    def __init__(self, shards: Shards, spool: Spool, lemma_of: Integers, lemmas: int) -> None:
-        self._shards, self._spool, self.notes = shards, spool, len(shards.lengths)
+    def __init__(
+        self, shards: Shards, read: Callable[[int], Incidence], lemma_of: Integers, lemmas: int
+    ) -> None:
+        self._shards, self._read, self.notes = shards, read, len(shards.lengths)
         self._lemma_of, self._lemmas = lemma_of.astype(np.int32), lemmas
 
     def in_sentences(self, words: Vectors, rows: Integers) -> ContextSums:
@@ -74,24 +92,30 @@ class Surroundings:
 
         The two boolean matrices are (lemmas, notes) and (lemmas, sentences).
         """
-        shards, notes, sentences = self._shards, [], []
-        chosen = np.split(shards.even_sample(PAIRED_CHARACTERS), shards.first_notes[1:-1])
-        for (rows, sizes, note_of), is_chosen in zip(self._read_shards(), chosen, strict=True):
-            sentence = owners(sizes)
-            stays = is_chosen[note_of][sentence]
-            rows, sentence = rows[stays], sentence[stays]
-            used, columns = np.unique(sentence, return_inverse=True)
-            sentences.append(counted(columns, rows, (len(used), self._lemmas)).astype(bool).T)
-            columns = (is_chosen.cumsum() - 1)[note_of[sentence]]
-            notes.append(counted(columns, rows, (is_chosen.sum(), self._lemmas)).astype(bool).T)
-        sentences.append(csr_array((1, self._lemmas), dtype=bool).T)  # so that there is one
-        return hstack(notes, format="csc").tocsr(), hstack(sentences, format="csc").tocsr()
+        shards, rows, sizes, note_of = self._shards, [], [], []
+        is_chosen = shards.even_sample(PAIRED_CHARACTERS)
+        for at, first_note in enumerate(shards.first_notes[:-1]):
+            shard = self._read(at)
+            stays = is_chosen[first_note + shard.notes] & (shard.sizes > 0)
+            rows.append(self._lemma_of[shard.terms[np.repeat(stays, shard.sizes)]])
+            sizes.append(shard.sizes[stays])
+            note_of.append(first_note + shard.notes[stays])
+        found, starts = np.concatenate(rows), np.concatenate([[0], *sizes]).cumsum(dtype=np.int32)
+        del rows
+        of_notes = np.concatenate(note_of).searchsorted(np.flatnonzero(is_chosen))
+        by_note = self._by_lemma(found, np.append(starts[of_notes], starts[-1]))
+        return by_note, self._by_lemma(found, np.append(starts, starts[-1]))  # so that there is one
+
+    def _by_lemma(self, rows: Integers, bounds: Integers) -> csr_array:
+        """Turn the lemmas of one context after another into a boolean (lemmas, contexts) matrix."""
+        entries, shape = (np.ones(len(rows), bool), rows, bounds), (len(bounds) - 1, self._lemmas)
+        (matrix := csr_array(entries, shape).T.tocsr()).sum_duplicates()
+        return matrix
 
     def _read_shards(self) -> Iterator[Incidence]:
         """Yield the terms in each shard's sentences from disk, with each as its lemma's row."""
-        arrays = iter(self._spool)
-        for terms in arrays:
-            yield Incidence(self._lemma_of[terms], next(arrays), next(arrays))
+        for each in map(self._read, range(len(self._shards))):
+            yield each._replace(terms=self._lemma_of[each.terms])
 
     def _sum_contexts(
         self, sums: Vectors, words: Vectors, rows: Integers, by_note: bool

@@ -51,9 +51,10 @@ class Shards:
     def __len__(self) -> int:
         return len(self.names)
 
-    def each(self, kind: type[Record]) -> Iterator[Record]:
-        """Load one kind of token record for each shard in turn, tokenising first if need be."""
-        return (self.store.load(name, kind, can_be_remade=True) for name in self.tokenised)
+    def each(self, kind: type[Record], only: Iterable[int] | None = None) -> Iterator[Record]:
+        """Load one kind of token record for each shard or `only` some, tokenising if need be."""
+        names = self.tokenised if only is None else [self.tokenised[at] for at in only]
+        return (self.store.load(name, kind, can_be_remade=True) for name in names)
 
     @cached_property
     def patients(self) -> NDArray[np.uint32]:

@@ -1,9 +1,12 @@
+import random
 import shutil
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
+import medsyn as api
 from helpers import medsyn, read_jsonl, write_jsonl
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.index import open_index
@@ -127,3 +130,32 @@ def test_a_small_update_needs_no_torch(index, tmp_path):
     flags = ["build", write_jsonl(tmp_path / "new.jsonl", NEW), "--out", index, "--update"]
     subprocess.run([sys.executable, "-c", code, *flags], check=True)
     assert open_index(index).store.find("PGT").notes == 3
+
+
+def test_random_nights_leave_the_terms_and_counts_of_a_fresh_build(tmp_path, monkeypatch):
+    monkeypatch.setattr("medsyn.lexicon.building.earlier.MOST_NEW_TEXT", 1)
+    chance, notes = random.Random(0), {}
+    words = ["sore", "toe", "gout", "rib", "pain", "of", "the", "with", "acute", "showed"]
+
+    def note(number, night):
+        some = (" ".join(chance.choices(words, k=4)) for _ in range(3))
+        text = f"{'. '.join(some)}. Qx{night}x{number}."
+        return {"id": f"n{number}", "patient": f"p{number % 7}", "text": text}
+
+    def build(name, some, **settings):
+        return api.build_index(pd.DataFrame(some), tmp_path / name, **settings)
+
+    small = {"backbone": "none", "vocabularies": "none"}
+    for night in range(5):
+        numbers = [*range(8 * night, 8 * night + 8), *chance.sample(sorted(notes), night)]
+        replaced = [notes[number]["text"].split()[-1] for number in numbers if number in notes]
+        notes |= {number: note(number, night) for number in numbers}
+        some = [notes[number] for number in numbers]
+        index = build("updated", some, update=True, **({} if night else small))
+        assert not night or "The rest keep their scores" in index.summary
+        kept = (index.build / "basis/passages.txt").read_text()
+        assert not any(mark in kept for mark in replaced)
+    fresh = build("fresh", list(notes.values()), model=index.build / "model", vocabularies="none")
+    columns = ["term", "notes", "patients"]
+    found, expected = (each.to_frame()[columns].query("notes >= 3") for each in (index, fresh))
+    assert sorted(found.values.tolist()) == sorted(expected.values.tolist())
