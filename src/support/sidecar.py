@@ -14,11 +14,11 @@ from typing import IO, Any, NoReturn, TypeVar
 
 Result = TypeVar("Result")
 
-_PROGRAM = f"""import signal, sys
-signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends it
-sys.path[:] = sys.argv[1:]
-from {__name__} import serve
-serve()"""
+# It ignores Ctrl-C from the start, since its parent ends it.
+_PROGRAM = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    f"sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+)
 
 
 class Sidecar:
