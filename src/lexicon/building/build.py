@@ -15,6 +15,7 @@ import numpy as np
 from medsyn.lexicon.building.earlier import EarlierBuild, KnownTerms, UpdateCache, settings_hash
 from medsyn.lexicon.building.entries import Entries, Judged
 from medsyn.lexicon.building.lemmas import ChangedLemmas, unpaired_rows, update_lemmas
+from medsyn.lexicon.building.resuming import judging_checkpoints
 from medsyn.lexicon.building.senses import link_senses
 from medsyn.lexicon.building.store_writer import write_store
 from medsyn.lexicon.building.tabulate import tabulate
@@ -87,7 +88,7 @@ def write_index(
         changed = update_lemmas(found, given, earlier.cache.terms, earlier.state.table)
         if isinstance(model, PendingModel):
             model = model.wait()
-        judged, state = _judge(found, changed, groups, model, earlier)
+        judged, state = _judge(found, changed, groups, model, earlier, index / folder.UNFINISHED)
         entries = Entries(judged, given, config.min_notes, dates_added, _stored_senses(earlier))
         if not entries.note_ids:
             raise too_few_notes(config.min_notes)
@@ -129,6 +130,7 @@ def _judge(
     groups: Collection[Group],
     model: "Model | QuickPhrases",
     earlier: EarlierBuild,
+    scratch: Path,
 ) -> tuple[Judged, ScorerState]:
     """Extend the table by the found terms, then type, score and link the lemmas that are fresh."""
     known, scored, fitted = earlier.cache
@@ -143,6 +145,8 @@ def _judge(
     release_heap()
 
     scorer = Scorer(judge, table, edges, scored, decided, found.shards.workers.local)
+    if not earlier.path:  # a small update judges too little to be worth keeping
+        scorer.checkpoints = judging_checkpoints(scratch, table, judge, found.alternatives)
     left_out = unpaired_rows(changed, old_table.lemmas, found.knowledge)
     scored = scorer.score_rows(contexts.rows, found.alternatives, left_out)
     if absent := sorted(changed.absent & changed.fresh):

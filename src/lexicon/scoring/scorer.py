@@ -4,7 +4,7 @@ A build scores all the rows of a table, an update those that changed, and a quer
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +23,7 @@ from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table, padded
 from medsyn.models.match_flags import MatchFlags
 from medsyn.support.arrays import Flags
+from medsyn.support.checkpoints import Arrays, Checkpoints, name_for
 
 if TYPE_CHECKING:
     from medsyn.support.workers import Workers
@@ -39,6 +40,8 @@ class Scorer:
     scored: ScoredPairs | None = None
     decided: Decided = NO_DECISIONS
     workers: "Workers | None" = None
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
+    """They keep the candidates and each block of the first stage."""
 
     def score_rows(self, rows: Rows, alternatives: Alternatives, left_out: Flags) -> ScoredPairs:
         """Find and score the candidates of some rows, and return all the pairs scored so far.
@@ -46,10 +49,20 @@ class Scorer:
         No pair is made with a lemma that is `left_out`. If nothing was scored before, the review's
         decisions also refine the judge.
         """
-        found = [find_candidates(self.table, alternatives, rows, self.workers)]
+        table = self.table
+
+        def search() -> Arrays:
+            """Return the candidates, and how close each lemma's neighbours were found to be."""
+            found = [find_candidates(table, alternatives, rows, self.workers)]
+            if self.scored is not None:
+                found.append(proposed_by_others(table, rows))
+            table.closeness(rows)
+            return np.vstack(found), table.known_closeness
+
+        pairs, table.known_closeness = self.checkpoints.once(name_for("candidates", rows), search)
         if self.scored is not None:
-            found += [self.scored.pairs, proposed_by_others(self.table, rows)]
-        return self._score(rows, np.vstack(found), left_out, refines_judge=self.scored is None)
+            pairs = np.vstack([pairs, self.scored.pairs])
+        return self._score(rows, pairs, left_out, refines_judge=self.scored is None)
 
     def score_absent_terms(self, terms: Collection[int], added: Collection[int]) -> ScoredPairs:
         """Score terms that were asked for but that no note has, and return all the pairs so far.
@@ -84,7 +97,7 @@ class Scorer:
 
         kept_edges = edges_without(padded(self.edges, size, size), is_fresh)
         candidates = wanted(np.vstack([candidates, self.decided.pairs]))
-        stages = Stages(self.table, self.judge.first, self.workers)
+        stages = Stages(self.table, self.judge.first, self.workers, self.checkpoints)
         stages.add(candidates, PRUNING_THRESHOLD)
         stages.add_unpruned(wanted(two_steps_from(kept_edges + stages.edges(), rows)))
         self.edges = kept_edges + stages.edges()

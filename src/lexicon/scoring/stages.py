@@ -1,11 +1,10 @@
 """Runs the judge's two stages on many pairs, in blocks, keeping only the features still needed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.scoring.conditions import Conditions
@@ -18,10 +17,10 @@ from medsyn.lexicon.scoring.rules import PairFacts
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Flags, Vectors
+from medsyn.support.checkpoints import Arrays, Checkpoints, name_for
 from medsyn.support.collecting import release_heap
 from medsyn.support.lookup import Lookup
 from medsyn.support.probabilities import expit
-from medsyn.support.spool import Spool
 
 if TYPE_CHECKING:
     from medsyn.support.workers import Workers
@@ -35,6 +34,8 @@ _FEW_PAIRS = 5000  # for which an excerpt of the table is quicker than its looku
 class _Block(NamedTuple):
     """Some pairs after the first stage. Each array is (pairs, ...)."""
 
+    name: str
+    """Of its checkpoint, which has the features of the pairs that go on."""
     pairs: Rows
     logits: Vectors
     goes_on: Flags
@@ -45,22 +46,22 @@ class _Block(NamedTuple):
 class Stages:
     """Takes pairs through the judge: `add` is the first stage, and `finish` the second."""
 
-    def __init__(self, table: Table, network: Network, workers: "Workers | None") -> None:
+    def __init__(
+        self, table: Table, network: Network, workers: "Workers | None", checkpoints: Checkpoints
+    ) -> None:
         self._table, self._network, self._workers = table, network, workers
         self._blocks: list[_Block] = []
-        self._features = Spool()  # for each block, those of the pairs that go on
+        self._checkpoints = checkpoints
 
     def add(self, pairs: Rows, threshold: float) -> None:
         """Run the first stage on some pairs, and keep those from `threshold` up for the second."""
         step = partial(self._first_stage, self._describer(pairs), threshold)
         parts = np.array_split(pairs, 1 + len(pairs) // _BLOCK)
-        results: Iterator[tuple[_Block, NDArray[np.float16]]] = map(step, parts)
         if self._workers:
             release_heap()
-            results = self._workers.map(step, parts, "Judging", len(parts))
-        for block, features in results:
-            self._blocks.append(block)
-            self._features.add(features)
+            self._blocks += self._workers.map(step, parts, "Judging", len(parts))
+        else:
+            self._blocks += map(step, parts)
 
     def add_unpruned(self, pairs: Rows) -> None:
         """Make sure that all these pairs get the second stage, also any that were pruned before."""
@@ -87,30 +88,35 @@ class Stages:
     def finish(self, judge: Judge, graph: Graph) -> tuple[Vectors, PairFacts]:
         """Run the second stage, and return each pair's probability after both, and its facts."""
 
-        def both_logits(stored: tuple[_Block, NDArray[np.float16]]) -> Vectors:
+        def both_logits(block: _Block) -> Vectors:
             """Return a block's logits after the first stage and after the second, (pairs, 2)."""
-            block, kept = stored
-            features: Features = dict(zip(judge.first.features, kept.T.astype("f4"), strict=True))
+            kept = self._checkpoints.first_array(block.name)
+            features: Features = dict(zip(judge.first.features, kept.astype("f4"), strict=True))
             second = block.logits.copy()
             second[block.goes_on] = judge.logits(
                 features | graph.features(block.pairs[block.goes_on])
             )
             return np.asarray(np.c_[block.logits, second])
 
-        blocks = zip(self._blocks, self._features, strict=True)
-        logits = list((self._workers.map if self._workers else map)(both_logits, blocks))
+        logits = list((self._workers.map if self._workers else map)(both_logits, self._blocks))
         columns = zip(*(each.facts for each in self._blocks), strict=True)
         return expit(np.concatenate(logits)), PairFacts._make(map(np.concatenate, columns))
 
     def _first_stage(
         self, describe: Callable[[Rows], Features], threshold: float, pairs: Rows
-    ) -> tuple[_Block, NDArray[np.float16]]:
-        """Score one block by the first network, and return it with the unpruned pairs' features."""
-        features = describe(pairs)
-        logits = self._network.logits(features)
-        goes_on = logits >= threshold
-        kept = np.array([features[name][goes_on] for name in self._network.features], np.float16)
-        return _Block(pairs, logits, goes_on, PairFacts.of(Conditions(features))), kept.T
+    ) -> _Block:
+        """Score one block by the first network, unless a killed build has already done so."""
+
+        def score() -> Arrays:
+            """Return the unpruned pairs' features, and all the pairs' logits and facts."""
+            logits = self._network.logits(features := describe(pairs))
+            some = np.flatnonzero(logits >= threshold)
+            kept = np.array([features[name][some] for name in self._network.features], np.float16)
+            return kept, logits, *PairFacts.of(Conditions(features))
+
+        name = name_for(f"first-stage{threshold}", pairs)
+        _, logits, *facts = self._checkpoints.once(name, score)
+        return _Block(name, pairs, logits, logits >= threshold, PairFacts._make(facts))
 
     def _describer(self, pairs: Rows) -> Callable[[Rows], Features]:
         """Return the function that gives these pairs features, on an excerpt if they are few."""
@@ -126,4 +132,4 @@ def _without(block: _Block, is_dropped: Flags) -> _Block:
     """Return a block of first-stage results without the pairs that the mask marks."""
     stays = ~is_dropped
     facts = PairFacts._make(each[stays] for each in block.facts)
-    return _Block(block.pairs[stays], block.logits[stays], block.goes_on[stays], facts)
+    return _Block(block.name, block.pairs[stays], block.logits[stays], block.goes_on[stays], facts)
