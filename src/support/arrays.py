@@ -137,6 +137,21 @@ def counted(rows: Integers, columns: Integers, shape: tuple[int, int]) -> "csr_a
     return csr_array((np.ones(len(rows), dtype=np.float32), pairs), shape=shape)
 
 
+def present(rows: Integers, columns: Integers, shape: tuple[int, int]) -> "csr_array":
+    """Build a sparse matrix with 1 at each given (row, column) pair, however often it is given.
+
+    One sort of packed numbers is several times as quick as SciPy's sort of each row.
+
+    >>> present(np.array([0, 0, 1]), np.array([1, 1, 0]), (2, 2)).toarray().tolist()
+    [[0.0, 1.0], [1.0, 0.0]]
+    """
+    from scipy.sparse import csr_array
+
+    cells = sorted_distinct(rows.astype(np.int64) << 32 | columns)
+    starts = cells.searchsorted(np.arange(shape[0] + 1) << 32).astype(np.int32)
+    return csr_array((np.ones(len(cells), np.float32), cells.astype(np.int32), starts), shape=shape)
+
+
 def incidence(rows: Iterable[Sequence[int]], width: int) -> "csr_array":
     """Build a sparse matrix from each row's list of columns, counting how often each is listed.
 

@@ -1,6 +1,7 @@
 """Compares an occurrence's context with those in which the notes spell each sense out."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -8,18 +9,19 @@ from scipy.sparse import csr_array
 
 from medsyn.lexicon.abbreviations.sense_evidence import SenseScorer, SpelledOut
 from medsyn.lexicon.table.lemmas import Lemma
-from medsyn.lexicon.table.spaces import in_blocks, word_vectors
+from medsyn.lexicon.table.spaces import word_vectors
 from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.terms.cooccurrence import NEIGHBOUR_COLUMNS, neighbour_column
 from medsyn.lexicon.terms.matching import Matches
 from medsyn.lexicon.terms.pieces import LemmaTokens, group_numbers
-from medsyn.support.arrays import Integers, Vectors, counted, entries, incidence, owners, unit
+from medsyn.support.arrays import Integers, Vectors, entries, incidence, owners, present, unit
 from medsyn.text.abbreviations.short_forms import has_vowel
 from medsyn.text.words import Phrase
 
 # The log odds of a sense against "none of these" are a weighted sum.
 SENTENCE, TOPIC, NEIGHBOURS = 5.0, 4.0, 0.6
 _FEW_NOTES, _FEW_OCCURRENCES = 3, 10  # below which a profile leans on what is usual
+_ROWS_AT_ONCE = 512  # which fit a core's cache
 
 
 class ShortForm(NamedTuple):
@@ -46,7 +48,7 @@ class WordVectors(NamedTuple):
 
     def rows_of(self, words: Iterable[str]) -> Integers:
         """Return each word's row in `vectors`, or -1, the row of zeros, for an unknown word."""
-        return np.array([self.rows.get(word, -1) for word in words], dtype=np.int32)
+        return np.fromiter(map(self.rows.get, words, repeat(-1)), np.int32)
 
 
 class Profiles(NamedTuple):
@@ -78,27 +80,45 @@ class ProfileFit(NamedTuple):
 
         `occurrence` and `sense` list the pairs to score. The result is (pairs,).
         """
-        profiles, contexts = self.profiles, self._context_vectors(lemmas, found)
-        sentences, notes = (unit(without(profiles.common, each)) for each in contexts)
+        profiles, words = self.profiles, self.words.rows_of(lemmas.types)[lemmas.ids]
+        sentences = group_numbers(lemmas.sentence_ends)
+        in_sentence, places = self._context_vectors(words, sentences, found.sentence, found.term)
+        by_sentence = _paired_cosines(in_sentence, places[occurrence], profiles.sentences, sense)
+        notes = found.note_of[sentences]
+        in_note, places = self._context_vectors(words, notes, found.note, found.term)
+        by_topic = _paired_cosines(in_note, places[occurrence], profiles.topics, sense)
         before, after = found.map_neighbours(neighbour_column, np.int32)[:, occurrence]
         beside = sum(
             entries(profiles.neighbours, sense, c) for c in (before, NEIGHBOUR_COLUMNS + after)
         )
         return np.asarray(
-            SENTENCE * _paired_cosines(sentences, occurrence, profiles.sentences, sense)
-            + TOPIC * _paired_cosines(notes, occurrence, profiles.topics, sense)
+            SENTENCE * by_sentence
+            + TOPIC * by_topic
             + NEIGHBOURS * (beside + 2 * profiles.unseen_neighbour[sense]),
             dtype=np.float32,
         )
 
-    def _context_vectors(self, lemmas: LemmaTokens, found: Matches) -> tuple[Vectors, Vectors]:
-        """Sum the vectors of the other words in each occurrence's sentence, and in its note."""
-        vectors, ids = self.words.vectors, self.words.rows_of(lemmas.types)[lemmas.ids]
-        sentences, ids = group_numbers(lemmas.sentence_ends)[ids >= 0], ids[ids >= 0]
-        notes, own = found.note_of[sentences], self.own_vectors[found.term]
-        in_sentence = counted(sentences, ids, (len(found.note_of), len(vectors))).sign()
-        in_note = counted(notes, ids, (len(found.pieces.note_ends), len(vectors))).sign()
-        return in_sentence[found.sentence] @ vectors - own, (in_note @ vectors)[found.note] - own
+    def _context_vectors(
+        self, words: Integers, context_of: Integers, contexts: Integers, terms: Integers
+    ) -> tuple[Vectors, Integers]:
+        """Sum the vectors of the other words in each occurrence's context: its sentence or note.
+
+        The first two arrays are (tokens,), and the last two (occurrences,). Return a unit vector
+        for each distinct term of each context, and each occurrence's place among those.
+        """
+        used, contexts = np.unique(contexts, return_inverse=True)
+        place_of = np.full(max(context_of.max(initial=0), used.max(initial=0)) + 1, -1, np.int32)
+        place_of[used] = np.arange(len(used))
+        tokens = np.flatnonzero(((rows := place_of[context_of]) >= 0) & (words >= 0))
+        vectors, common = self.words.vectors, self.profiles.common
+        sums = present(rows[tokens], words[tokens], (len(used), len(vectors))) @ vectors
+        pairs, places = np.unique(contexts << 32 | terms, return_inverse=True)
+        found = np.empty((len(pairs), vectors.shape[1]), np.float32)
+        for at in range(0, len(pairs), _ROWS_AT_ONCE):
+            some = pairs[at : at + _ROWS_AT_ONCE]
+            others = sums.take(some >> 32, 0) - self.own_vectors.take(some & 2**32 - 1, 0)
+            found[at : at + _ROWS_AT_ONCE] = unit(without(common, others))
+        return found, places
 
 
 class Profiler:
@@ -166,5 +186,8 @@ def without(direction: Vectors, vectors: Vectors) -> Vectors:
 
 def _paired_cosines(one: Vectors, rows: Integers, other: Vectors, others: Integers) -> Vectors:
     """Return the cosine of each given row of one matrix with the paired row of another."""
-    blocks = in_blocks(np.arange(len(rows)))
-    return np.concatenate([np.einsum("pd,pd->p", one[rows[b]], other[others[b]]) for b in blocks])
+    found = np.empty(len(rows), np.float32)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = slice(start, start + _ROWS_AT_ONCE)
+        found[some] = np.vecdot(one.take(rows[some], 0), other.take(others[some], 0))
+    return found

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit, softmax
 
 from medsyn.lexicon.abbreviations.meanings import (
     MAX_MEANINGS,
@@ -20,6 +19,7 @@ from medsyn.lexicon.abbreviations.sense_evidence import (
     DEFINED,
     SenseScorer,
     choose_sense,
+    with_none,
 )
 from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE as NO_SENSE
 from medsyn.lexicon.counting.occurrences import Found, OccurrenceCounter, Occurrences, sum_by_key
@@ -32,6 +32,7 @@ from medsyn.lexicon.terms.matching import Matches
 from medsyn.lexicon.terms.pieces import LemmaTokens, Pieces
 from medsyn.support.arrays import Flags, Integers, Vectors, firsts, stable_order
 from medsyn.support.collecting import release_heap
+from medsyn.support.probabilities import softmax
 from medsyn.text.abbreviations.short_forms import has_vowel
 
 _BATCH = 1_000_000  # occurrences, among which the shares of each short form's senses are estimated
@@ -160,8 +161,8 @@ def _fit_shares(
     judged = judged.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
     start = np.append(judged, max(_LEAST_NONE, 1 - judged.sum()))
     shares = start = start / start.sum()
-    bias = np.append(odds + _JUDGE * logit(judged), 0)
-    likelihoods = softmax(np.pad(evidence, ((0, 0), (0, 1))) + bias, axis=1)
+    bias = np.append(odds + _JUDGE * np.log(judged / (1 - judged)), 0)
+    likelihoods = softmax(with_none(evidence) + bias, axis=1)
     for _ in range(_ROUNDS):
         shares = shares * (1 / (likelihoods @ shares) @ likelihoods) + _PRIOR_OCCURRENCES * start
     return np.asarray(bias + np.log(shares))

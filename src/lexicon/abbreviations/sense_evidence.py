@@ -36,7 +36,9 @@ DEFINED = 12.0
 SURE = 0.75  # the probability from which a sense is chosen
 NONE_OF_THESE = 1.2  # the log odds that each sense starts behind
 _IN_NOTE = 1.5  # and what it gains if the note spells it out
-_LETTER = r"[^\W\d]"
+# What joins a short form to a neighbouring letter, and what joins one of a single letter.
+_JOINED = re.compile(r"[^\W\d][.']$"), re.compile(r"[.][^\W\d]")
+_JOINED_TO_ONE = re.compile(r"[^\W\d][.&/']$"), re.compile(r"[.&/][^\W\d]")
 _TITLE_REACH = 8  # characters
 
 
@@ -140,9 +142,14 @@ def choose_sense(
     `evidence` is (occurrences, senses), and `log_prior` has a last column for "none of these".
     Return the number of each choice, and the probability of the likeliest sense.
     """
-    probabilities = softmax(np.pad(evidence, ((0, 0), (0, 1))) + log_prior, axis=1)[:, :-1]
+    probabilities = softmax(with_none(evidence) + log_prior, axis=1)[:, :-1]
     best = probabilities.max(axis=1)
     return np.where(best >= least, probabilities.argmax(axis=1), NO_SENSE), best
+
+
+def with_none(evidence: Vectors) -> Vectors:
+    """Append the column for "none of these", whose log odds are 0."""
+    return np.concatenate([evidence, np.zeros((len(evidence), 1), evidence.dtype)], axis=1)
 
 
 def _agreement(defined: str, long_forms: set[str]) -> int:
@@ -167,7 +174,7 @@ def _are_titles_or_fragments(found: Matches) -> Flags:
     doubtful = np.flatnonzero(is_joined | is_title[found.first] | is_title[found.first - 1])
     flags = np.zeros(len(found.term), dtype=bool)
     for at, (left, start, end, right) in zip(
-        doubtful, found.places[doubtful].tolist(), strict=True
+        doubtful.tolist(), found.places[doubtful].tolist(), strict=True
     ):
         before = text[max(left, start - _TITLE_REACH) : start]
         flags[at] = _is_title_or_fragment(before, text[start:end], text[end:right])
@@ -176,8 +183,8 @@ def _are_titles_or_fragments(found: Matches) -> Flags:
 
 def _is_title_or_fragment(before: str, written: str, after: str) -> bool:
     """Return whether a short form is a title or name ("Ms. A"), part of "O&P", or a list's "a)"."""
-    joint = "[.&/]" if len(written) == 1 else "[.]"
-    is_part = re.search(f"{_LETTER}({joint}|')$", before) or re.match(joint + _LETTER, after)
+    ending, opening = _JOINED_TO_ONE if len(written) == 1 else _JOINED
+    is_part = ending.search(before) or opening.match(after)
     is_name = before.rstrip(". ").rpartition(" ")[2] in TITLES
     is_list_mark = len(written) == 1 and not before and after[:1] in (".", ")")
     return bool(is_part) or is_name or is_list_mark or written in TITLES
