@@ -1,17 +1,20 @@
 """Large lists and dictionaries in one SQLite file, of which a reader decodes only what it asks for.
 
-Each is cut into pages of about 16 items, in JSON: a list in order, and a dictionary by the hashes
-of its keys. A row for each item would take several times as long to write. Pages have checksums.
+Each is cut into pages of about 16 items, in MessagePack: a list in order, and a dictionary by the
+hashes of its keys. A row for each item would take several times as long to write. Pages have
+checksums.
 """
 
-import json
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, overload
 from zlib import crc32
+
+import msgpack
 
 Key = TypeVar("Key", bound=str | tuple[str | int, ...])
 Item = TypeVar("Item")
@@ -21,12 +24,10 @@ _ITEMS_EACH = 16
 _TABLES = """
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
-    -- The items are a JSON list, less its brackets.
     CREATE TABLE pages (number INTEGER PRIMARY KEY, checksum INTEGER, items BLOB);
 """
 _CONTENTS = 0  # the page that has each collection's name, first page and size
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_decode = json.JSONDecoder().raw_decode  # `loads` takes twice as long over a short text
+_ANY_TEXT = "surrogatepass"
 
 
 def save_pages(path: Path, collections: Mapping[str, Paged]) -> None:
@@ -43,13 +44,13 @@ def save_pages(path: Path, collections: Mapping[str, Paged]) -> None:
 
 def _insert(database: sqlite3.Connection, first: int, pages: Sequence[Any]) -> None:
     """Add some consecutive pages. A checksum covers its page's number too."""
-    encoded = enumerate((_encode(page)[1:-1].encode() for page in pages), start=first)
+    encoded = enumerate(map(msgpack.Packer(unicode_errors=_ANY_TEXT).pack, pages), start=first)
     rows = ((number, crc32(items, number), items) for number, items in encoded)
     database.executemany("INSERT INTO pages VALUES (?, ?, ?)", rows)
 
 
 def _as_it_is(item: Any) -> Any:
-    """Return an item as JSON gave it."""
+    """Return an item as it was unpacked."""
     return item
 
 
@@ -67,11 +68,11 @@ class Pages:
         self._contents = {name: (first, size) for name, first, size in self.read(_CONTENTS)}
 
     def rows(self, name: str, decode: Callable[[Any], Item] = _as_it_is) -> Sequence[Item]:
-        """Return a stored list. `decode` makes an item from its JSON, where tuples are lists."""
+        """Return a stored list. `decode` makes an item from its data, where tuples are lists."""
         return _PagedRows(self, *self._place_of(name), decode)
 
     def mapping(self, name: str, decode: Callable[[Any], Item] = _as_it_is) -> Mapping[Any, Item]:
-        """Return a stored dictionary, whose order is lost. `decode` makes a value from its JSON."""
+        """Return a stored dictionary, whose order is lost. `decode` makes a value from its data."""
         return _PagedMapping(self, *self._place_of(name), decode)
 
     def read(self, first: int, count: int = 1) -> list[Any]:
@@ -81,7 +82,8 @@ class Pages:
             found = enumerate(self._database.execute(query, (first, first + count)), start=first)
             sound = [items for at, (checksum, items) in found if crc32(items, at) == checksum]
             if len(sound) == count:
-                return list(_decode(f"[{b','.join(filter(None, sound)).decode()}]")[0])
+                pages = (msgpack.unpackb(each, unicode_errors=_ANY_TEXT) for each in sound)
+                return list(chain.from_iterable(pages))
         except (sqlite3.DatabaseError, ValueError, TypeError):
             pass
         raise self._if_damaged from None
@@ -147,13 +149,22 @@ class _PagedMapping(Mapping[Key, Item]):
         page = self._page(_page_of(key, self._count))
         return self._decode(page[key]) if key in page else default
 
+    def items(self) -> ItemsView[Key, Item]:
+        """Return all the keys with their values, read in one go."""
+        whole = _as_dictionary(self._file.read(self._first, self._count))
+        return dict(zip(whole, map(self._decode, whole.values()), strict=True)).items()
+
     def _read_page(self, number: int) -> dict[Any, Any]:
-        """Return one page's keys, with their values as JSON gave them."""
-        items = self._file.read(self._first + number)
-        keys = items[::2]
-        if keys and isinstance(keys[0], list):
-            keys = list(map(tuple, keys))
-        return dict(zip(keys, items[1::2], strict=True))
+        """Return one page's keys, with their values as they were unpacked."""
+        return _as_dictionary(self._file.read(self._first + number))
+
+
+def _as_dictionary(items: list[Any]) -> dict[Any, Any]:
+    """Make a dictionary of a list in which each key is followed by its value."""
+    keys = items[::2]
+    if keys and isinstance(keys[0], list):
+        keys = list(map(tuple, keys))
+    return dict(zip(keys, items[1::2], strict=True))
 
 
 def _cut(items: Paged) -> list[Any]:
@@ -175,4 +186,4 @@ def _pages_for(size: int) -> int:
 def _page_of(key: Any, count: int) -> int:
     """Return the page of a key, by a hash that is the same in every process."""
     text = key if isinstance(key, str) else " ".join(map(str, key))
-    return crc32(text.encode(errors="surrogatepass")) % count
+    return crc32(text.encode(errors=_ANY_TEXT)) % count

@@ -7,7 +7,7 @@ import itertools
 import re
 import zlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,11 +121,11 @@ def are_opposite(one: Phrase, other: Phrase) -> bool:
     """
     if len(one) != 1 or len(other) != 1 or one[0][-3:] != other[0][-3:]:
         return False
-    return any(
-        first.startswith(a) and second.startswith(b) and first[len(a) :] == second[len(b) :]
-        for a, b in _OPPOSED_PREFIXES
-        for first, second in ((one[0], other[0]), (other[0], one[0]))
-    )
+    short, long = (one[0], other[0]) if len(one[0]) <= len(other[0]) else (other[0], one[0])
+    for own, opposed in _prefixes_by_gap(len(long) - len(short)):
+        if long.startswith(opposed) and short == own + long[len(opposed) :]:
+            return True
+    return False
 
 
 def has_pole(phrase: Phrase) -> bool:
@@ -136,6 +136,13 @@ def has_pole(phrase: Phrase) -> bool:
 def as_number(word: str) -> str:
     """Return a Roman numeral from "i" to "xiii" in digits, and any other word as it is."""
     return _ROMAN.get(word, word)
+
+
+@cache
+def _prefixes_by_gap(gap: int) -> list[tuple[str, str]]:
+    """Return the pairs of opposed prefixes in which the second is longer by so many letters."""
+    both_ways = (pair for each in _OPPOSED_PREFIXES for pair in (each, each[::-1]))
+    return [(one, other) for one, other in both_ways if len(other) - len(one) == gap]
 
 
 def _phrase_features(phrase: Phrase) -> tuple[int, int, int, int, int]:

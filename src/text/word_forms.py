@@ -82,6 +82,8 @@ def _is_shouted(text: str) -> bool:
 
 def _acronyms(text: str) -> frozenset[str]:
     """Return the lemmas of a term's acronyms."""
+    if text.islower():
+        return frozenset()
     found = () if _is_shouted(text) else _ACRONYM.findall(text)
     return frozenset(lemma_words(" ".join(found)))
 

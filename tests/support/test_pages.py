@@ -38,7 +38,7 @@ def test_lists_and_dictionaries_come_back_as_they_were(size, tmp_path):
         "DELETE FROM pages WHERE number = 0",
         "UPDATE pages SET items = NULL",
         "UPDATE pages SET items = CAST(replace(items, 'cough', 'rough') AS BLOB)",
-        "UPDATE pages SET items = CAST(replace(items, ',1,', ',2,') AS BLOB)",
+        "UPDATE pages SET items = CAST(replace(items, char(1), char(2)) AS BLOB)",
         "DELETE FROM pages WHERE number = 1; UPDATE pages SET number = 1 WHERE number = 2",
     ],
 )

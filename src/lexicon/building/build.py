@@ -104,7 +104,7 @@ def write_index(
             release_heap()
             _save_vectors(entries, build / folder.VECTORS)
             save_array(build / folder.PATIENTS, shards.patients)
-            save_table(state, build / folder.JUDGE)
+            save_table(state, build / folder.JUDGE, earlier.path and earlier.path / folder.JUDGE)
             _save_model(model, index, build / folder.MODEL)
             _save_word_vectors(company, judged, earlier, build / folder.WORD_VECTORS)
             if options.codes and options.codes.names:
@@ -229,7 +229,7 @@ def _dates_added(index: Path) -> dict[str, str]:
     """Return when each term was first indexed, or nothing for a missing or damaged index."""
     try:
         with closing(Store(folder.current_build(index) / folder.TERMS)) as store:
-            return {term.key: term.added for term in store.terms()}
+            return store.dates_added()
     except folder.NewerFormatError:
         raise
     except UserError:

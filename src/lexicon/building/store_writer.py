@@ -104,6 +104,6 @@ def _write_links(database: sqlite3.Connection, entries: Entries, rows: Rows) -> 
     for links in workers.local.map(step, blocks, "Writing links", len(blocks)):
         ranks = places_within(links.sources)
         numbers = links.sources, ranks, links.targets, links.scores, links.flags
-        evidence = [json.dumps(lines) if lines else None for lines in links.evidence.tolist()]
+        evidence = [json.dumps(lines) if lines else "" for lines in links.evidence.tolist()]
         columns = *(each.tolist() for each in numbers), evidence, pack_traces(links.trace)
         insert(database, "links", zip(*columns, strict=True))

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
+from scipy.sparse import csr_array
 
 from medsyn.lexicon.knowledge.alternatives import Alternatives
 from medsyn.lexicon.table.lemmas import FREQUENT_NOTES, Lemma, Lemmas, Rows
 from medsyn.lexicon.table.spaces import in_blocks
 from medsyn.lexicon.table.table import Table
-from medsyn.lexicon.terms.bags import bag_hash, nearby
+from medsyn.lexicon.terms.bags import bag_hashes, nearby
 from medsyn.support.arrays import (
     Integers,
+    counted,
     firsts,
-    incidence,
     overlaps,
     owners,
     ranges,
@@ -81,9 +82,7 @@ def near_pairs(table: Table, queries: Rows, workers: "Workers | None" = None) ->
     Longer phrases around the query would otherwise crowd the latter out.
     """
     table.search_neighbours(queries, workers)
-    id_of: dict[str, int] = defaultdict(count().__next__)
-    ids = [[id_of[word] for word in bag.split()] for bag in table.lemmas.bags]
-    words, pairs = incidence(ids, len(id_of)), []
+    words, pairs = _words_of(table.lemmas), []
     for some in in_blocks(queries):
         found, _ = table.neighbours(some)
         is_frequent = table.lemmas.notes[some, None] >= FREQUENT_NOTES
@@ -97,6 +96,14 @@ def near_pairs(table: Table, queries: Rows, workers: "Workers | None" = None) ->
         is_taken = is_nearest | (is_apart & (is_apart.cumsum(axis=1) <= room))
         pairs.append(np.c_[own[is_taken.ravel()], found[is_taken]])
     return np.vstack(pairs)
+
+
+def _words_of(lemmas: Lemmas) -> csr_array:
+    """Return a (lemmas, words) matrix of the words in each lemma's bag."""
+    id_of: dict[str, int] = defaultdict(count().__next__)
+    bags = list(map(str.split, lemmas.bags))
+    ids = np.fromiter(map(id_of.__getitem__, chain.from_iterable(bags)), np.int32)
+    return counted(owners(list(map(len, bags))), ids, (len(bags), len(id_of)))
 
 
 def _listed(table: Table) -> Rows:
@@ -116,7 +123,7 @@ def _listed(table: Table) -> Rows:
 def _reworded(table: Table, alternatives: Alternatives) -> Iterator[Rows]:
     """Pair lemmas that have the same words in another order, or one word changed or left out."""
     bags = [tuple(bag.split()) for bag in table.lemmas.bags]
-    order = np.argsort(hashes := np.fromiter(map(bag_hash, bags), np.int64))
+    order = np.argsort(hashes := bag_hashes(bags))
     starts = firsts(hashes[order])
     known, sizes = Lookup(hashes[order[starts]]), np.diff(starts, append=len(bags))
     for queries, wanted in nearby(bags, alternatives, or_shorter=True):

@@ -6,7 +6,7 @@ whole. It is outdated once the code that made it has changed.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -52,15 +52,22 @@ class Lookups:
         """Keep the path of a build's judge/, with its lemmas and its knowledge."""
         self._folder, self.lemmas, self.knowledge = folder, lemmas, knowledge
         self.word_facts = WordFacts(lemmas, knowledge)
+        self._known_wordings: Mapping[str, str] = {}
 
     @cached_property
     def by_wording(self) -> Mapping[str, list[int]]:
         """The ids of the build's senses, by their `wording_key`."""
         found = defaultdict(list)
-        with closing(Store(self._folder.with_name(TERMS))) as store:
-            for sense_id, text in store.spellings():
-                found[wording_key(text)].append(sense_id)
+        for sense_id, text in self._spellings():
+            found[self._known_wordings.get(text) or wording_key(text)].append(sense_id)
         return found
+
+    def reuse(self, earlier: "Lookups") -> None:
+        """Take what is slow to work out from the stored lookups of the build that this updates."""
+        with suppress(UserError):  # what is damaged is worked out
+            self.word_facts.reuse(earlier.word_facts)
+            key_of = {each: key for key, ids in earlier.by_wording.items() for each in ids}
+            self._known_wordings = {text: key_of.get(at, "") for at, text in earlier._spellings()}
 
     @classmethod
     def open(cls, folder: Path, counts: LemmaCounts) -> Self | None:
@@ -94,8 +101,13 @@ class Lookups:
         }
         save_pages(path, own | self.knowledge.lookups() | self.word_facts.lookups())
 
+    def _spellings(self) -> list[tuple[int, str]]:
+        """Return the id and the text of each of the build's senses."""
+        with closing(Store(self._folder.with_name(TERMS))) as store:
+            return store.spellings()
+
 
 def lemma_from(fields: list[Any]) -> Lemma:
-    """Make a `Lemma` from what JSON has made of one."""
+    """Make a `Lemma` from the lists in which one was stored."""
     text, words, *counts = fields
     return Lemma(text, tuple(words), *counts)

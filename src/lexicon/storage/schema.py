@@ -55,11 +55,15 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def insert(database: sqlite3.Connection, table: str, rows: Iterable[Sequence[object]]) -> None:
-    """Insert whole rows into a table, replacing any with the same primary key."""
-    columns = len(database.execute(f"SELECT * FROM {table} LIMIT 0").description)
-    one_row, rows = f"({', '.join('?' * columns)})", iter(rows)
-    while values := list(chain.from_iterable(islice(rows, _VALUES_AT_ONCE // columns))):
-        many = ", ".join([one_row] * (len(values) // columns))
+    """Insert whole rows into a table, replacing any with the same primary key.
+
+    Empty `evidence` is stored as NULL, since `sqlite3` takes far longer to bind a None than a text.
+    """
+    columns = [each[0] for each in database.execute(f"SELECT * FROM {table} LIMIT 0").description]
+    places = ", ".join("nullif(?, '')" if name == "evidence" else "?" for name in columns)
+    rows = iter(rows)
+    while values := list(chain.from_iterable(islice(rows, _VALUES_AT_ONCE // len(columns)))):
+        many = ", ".join([f"({places})"] * (len(values) // len(columns)))
         database.execute(f"REPLACE INTO {table} VALUES {many}", values)
 
 
@@ -75,7 +79,7 @@ def unpack_note_ids(packed: bytes) -> NDArray[np.int64]:
     return np.frombuffer(zlib.decompress(packed), "<u4").cumsum(dtype=np.int64)
 
 
-def pack_traces(trace: NDArray[np.float16]) -> list[bytes]:
+def pack_traces(trace: NDArray[np.float16]) -> list[bytearray]:
     """Pack each link's trace into bytes: its first score, and each step that changed it."""
     bits = trace.view(np.uint16)  # which NumPy compares far more quickly
     is_missing = bits & 0x7FFF > 0x7C00
@@ -86,10 +90,10 @@ def pack_traces(trace: NDArray[np.float16]) -> list[bytes]:
     steps = np.empty(len(cells), _STEP)
     steps["number"], steps["score"] = numbers, trace.take(cells)
     ends = (np.bincount(links, minlength=len(trace)).cumsum() * _STEP.itemsize).tolist()
-    packed = steps.tobytes()
+    packed = bytearray(steps.tobytes())  # which `sqlite3` binds more quickly than bytes
     return [packed[start:end] for start, end in pairwise([0, *ends])]
 
 
-def unpack_trace(packed: bytes, names: Sequence[str]) -> list[tuple[str, float]]:
+def unpack_trace(packed: bytes | bytearray, names: Sequence[str]) -> list[tuple[str, float]]:
     """Return the name of each step in a packed trace, with the score after that step."""
     return [(names[number], score) for number, score in np.frombuffer(packed, _STEP).tolist()]

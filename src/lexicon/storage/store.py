@@ -64,6 +64,10 @@ class Store:
         """Return all the index's terms."""
         return [Term(*row) for row in self._select(f"SELECT {_TERM} FROM terms")]
 
+    def dates_added(self) -> dict[str, str]:
+        """Return when each term was first indexed, by its key."""
+        return dict(self._select("SELECT key, added FROM terms"))
+
     def spellings(self) -> list[tuple[int, str]]:
         """Return the id and the text of each sense."""
         return self._select(f"SELECT id, spelling FROM {_SENSES}")

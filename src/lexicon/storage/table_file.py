@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, load_npz, save_npz
 from medsyn.lexicon.scoring.judge import Judge
 from medsyn.lexicon.storage.folder import KNOWLEDGE, reading
 from medsyn.lexicon.storage.lemma_file import COLUMNS, EDGES, LEMMAS, StoredLemmas
-from medsyn.lexicon.storage.lookup_file import LOOKUPS, Lookups
+from medsyn.lexicon.storage.lookup_file import LOOKUPS, LemmaCounts, Lookups
 from medsyn.lexicon.table.table import PAIR_COUNTS, Pool, Table, no_counts
 from medsyn.lexicon.terms.matching import Definition
 from medsyn.support.arrays import Vectors
@@ -47,8 +47,11 @@ class _OfTable(NamedTuple):
 _OF_TABLE = ("axes", "definitions", "has_own_encoder", "terseness")
 
 
-def save_table(state: ScorerState, folder: Path) -> None:
-    """Write the judge, its table and the first stage's edges into a new folder beside the store."""
+def save_table(state: ScorerState, folder: Path, earlier: Path | None = None) -> None:
+    """Write the judge, its table and the first stage's edges into a new folder beside the store.
+
+    `earlier` is the folder of a table that this one extends, whose lookups save time.
+    """
     table, lemmas = state.table, state.table.lemmas
     folder.mkdir()
     state.judge.save(folder / _JUDGE)
@@ -60,7 +63,10 @@ def save_table(state: ScorerState, folder: Path) -> None:
         **{name: getattr(table, name) for name in _OF_TABLE},
     }
     save_fields(folder / LEMMAS, stored)
-    Lookups(folder, lemmas, table.knowledge).save(folder / LOOKUPS)
+    lookups = Lookups(folder, lemmas, table.knowledge)
+    if earlier and (known := Lookups.open(earlier, load_record(earlier / LEMMAS, LemmaCounts))):
+        lookups.reuse(known)
+    lookups.save(folder / LOOKUPS)
     write_json(folder / _SENSES, [(*rows, score) for rows, score in state.sense_scores.items()])
     for name, vectors in {"pool": table.pool.vectors, **table.spaces._asdict()}.items():
         save_array(folder / f"{name}.npy", vectors.records[:])

@@ -23,15 +23,24 @@ class WordFacts:
         """Keep a table's lemmas, and what the vocabularies say of them."""
         self._lemmas, self._knowledge = lemmas, knowledge
         self._frequencies: Mapping[str, Sequence[float]] = {}
+        self._known_stems: Mapping[int, str] = {}
+
+    def reuse(self, earlier: "WordFacts") -> None:
+        """Take the frequencies and stems that were stored for a table which this one extends."""
+        self._frequencies = dict(earlier._frequencies.items())
+        self._known_stems = {row: key for key, rows in earlier.by_stems.items() for row in rows}
 
     def lookups(self) -> dict[str, Paged]:
         """Work out all that `from_lookups` needs, and return it by name."""
-        words = compress(self._lemmas.keys, self._lemmas.is_word)
+        words, known = compress(self._lemmas.keys, self._lemmas.is_word), self._frequencies
         return {
             "by stems": self.by_stems,
             "phrases": self._phrases,
             "short forms by stems": self._short_forms,
-            "frequencies": {word: (frequency(word), english_frequency(word)) for word in words},
+            "frequencies": {
+                word: known.get(word) or (frequency(word), english_frequency(word))
+                for word in words
+            },
         }
 
     @classmethod
@@ -48,7 +57,7 @@ class WordFacts:
         """The rows of the frequent lemmas, by their `sorted_stems`."""
         found = defaultdict(list)
         for row in self._lemmas.frequent.tolist():
-            found[sorted_stems(self._lemmas.bags[row])].append(row)
+            found[self._known_stems.get(row) or sorted_stems(self._lemmas.bags[row])].append(row)
         return found
 
     def phrases_with(self, word: str, length: int) -> Sequence[int]:

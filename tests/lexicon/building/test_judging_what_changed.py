@@ -1,7 +1,9 @@
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ import medsyn as api
 from helpers import medsyn, read_jsonl, write_jsonl
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.index import open_index
+from medsyn.support.pages import Pages
 
 RARE = {"id": "rare", "patient": "q", "text": "Orchitis after zzyzx exposure."}
 NEW = [
@@ -159,3 +162,22 @@ def test_random_nights_leave_the_terms_and_counts_of_a_fresh_build(tmp_path, mon
     columns = ["term", "notes", "patients"]
     found, expected = (each.to_frame()[columns].query("notes >= 3") for each in (index, fresh))
     assert sorted(found.values.tolist()) == sorted(expected.values.tolist())
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_the_reused_lookups_are_those_that_would_be_made_anew(index, update, is_damaged):
+    def path():
+        return open_index(index).build / "judge/lookups.sqlite"
+
+    def reused():
+        pages = Pages(path(), AssertionError())
+        return [dict(pages.mapping(name)) for name in ("by wording", "by stems", "frequencies")]
+
+    if is_damaged:
+        with closing(sqlite3.connect(path())) as file:
+            file.executescript("DELETE FROM pages WHERE number = (SELECT max(number) FROM pages)")
+    assert update(index, NEW)
+    updated = reused()
+    path().unlink()
+    open_index(index).synonyms("dyspnea")
+    assert reused() == updated
