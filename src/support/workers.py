@@ -45,6 +45,7 @@ class Workers:
         """Use `count` workers, or by default one for each core that this process may use."""
         self.count = count or _cores()
         self._most_under_way = self.count + 1  # which bounds the memory of items and results
+        self._processes: ProcessPoolExecutor | None = None
 
     @property
     def local(self) -> "Workers":
@@ -64,11 +65,17 @@ class Workers:
     ) -> Iterator[Result]:
         """Apply `step` to each item in parallel, and return an iterator over the results, in order.
 
-        A step that spends its time `in_python` gets processes, and one in NumPy threads. With a
-        `label`, a progress bar is shown.
+        A step that spends its time `in_python` gets processes, which then wait for the next such
+        step until `end_processes`. One in NumPy gets threads. A `label` shows a progress bar.
         """
         results = self._map_in_order(step, iter(items), in_python)
         return iter(progress(results, label, "parts", total)) if label else results
+
+    def end_processes(self) -> None:
+        """End any worker processes, to free their memory. A later step starts new ones."""
+        processes, self._processes = self._processes, None
+        if processes:
+            processes.shutdown(cancel_futures=True)
 
     def _map_in_order(
         self, step: Callable[[Item], Result], items: Iterator[Item], in_python: bool
@@ -104,17 +111,30 @@ class Workers:
             with ThreadPoolExecutor(self.count) as threads:
                 yield lambda item: threads.submit(step, item).result
             return
-        # The step goes with each item, and only once a process has answered. To hand much data to
-        # one that died as it started, as in a script with no guard for `__main__`, takes for ever.
-        packed, failure = pack(step), _NOT_STARTED
         try:
-            with ProcessPoolExecutor(self.count, get_context("spawn"), _start_worker) as pool:
-                first, *_ = [pool.submit(int) for _ in range(self.count)]  # each starts a process
-                first.result()
-                failure = _KILLED
-                yield lambda item: pool.submit(run_packed, packed, item).result
+            packed, pool = pack(step), self._processes or self._start_processes()
+            yield lambda item: pool.submit(run_packed, packed, item).result
+        except BaseException as error:
+            self.end_processes()
+            if isinstance(error, BrokenExecutor):
+                raise UserError(_KILLED) from None
+            raise
+
+    def _start_processes(self) -> ProcessPoolExecutor:
+        """Start the worker processes, and wait for one to answer, or else raise a UserError.
+
+        To hand much data to a process that died as it started, as one does in a script with no
+        guard for `__main__`, would take for ever.
+        """
+        pool = self._processes = ProcessPoolExecutor(
+            self.count, get_context("spawn"), _start_worker
+        )
+        try:
+            first, *_ = [pool.submit(int) for _ in range(self.count)]  # each starts a process
+            first.result()
         except BrokenExecutor:
-            raise UserError(failure) from None
+            raise UserError(_NOT_STARTED) from None
+        return pool
 
 
 def _cores() -> int:
@@ -145,7 +165,11 @@ def _unpacked(step: bytes) -> Any:
 def open_workers(count: int | None, ray: str | None) -> Iterator[Workers]:
     """Yield workers on this machine's cores, or on the Ray cluster at the address `ray`."""
     if not ray:
-        yield Workers(count)
+        workers = Workers(count)
+        try:
+            yield workers
+        finally:
+            workers.end_processes()
     elif find_spec("ray"):
         from medsyn.support.cluster import connected
 

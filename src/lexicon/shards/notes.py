@@ -109,6 +109,7 @@ class Shards:
         missing = [at for at, name in enumerate(names) if not self.store.has(name, _TOKENISED)]
         sources = ((names[at], self._load_texts(at, copied[at])) for at in missing)
         self.store.make(tokenise_shard, sources, _TOKENISED, "Tokenising", len(missing))
+        self.workers.end_processes()  # since the later steps are in NumPy
         return names
 
     def discard_others(self) -> None:
