@@ -30,6 +30,7 @@ PARTS = {
     "ten-times": "builds:ten_times",
     "ten-times-release": "builds:ten_times_release",
     "billion": "builds:billion",
+    "cores": "cores:cores",
     "agreement": "shortcuts:agreement",
     "neighbours": "shortcuts:neighbours",
     "peers": "speed:peers",
