@@ -60,7 +60,7 @@ def describe_build(
     if built.caveat:
         yield f"Its scores are not calibrated: {built.caveat}."
     if built.left_out:
-        yield f"Warning: about {built.left_out:,} of the frequent terms are past --max-terms."
+        yield f"Warning: about {built.left_out:,} or more frequent terms are past --max-terms."
 
 
 def _describe_update(taken: Taken, built: Built, new: Undecided) -> Iterator[str]:

@@ -119,7 +119,7 @@ def stable_order(keys: Integers) -> NDArray[np.int64]:
     """
     bits = len(keys).bit_length()
     if keys.min(initial=0) < 0 or int(keys.max(initial=0)).bit_length() + bits > 63:
-        return np.argsort(keys, kind="stable")
+        keys = np.unique(keys, return_inverse=True)[1]  # their ranks, which are small
     packed = keys.astype(np.int64) << bits | np.arange(len(keys))
     packed.sort()
     return np.asarray(packed & 2**bits - 1)

@@ -1,6 +1,5 @@
 """The first stage of a build: finds the terms of some notes, and counts them."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -27,6 +26,7 @@ from medsyn.text.lemmas import bag_of, content_words, lemma_words
 
 _FEWEST_TERMS, _MOST_TERMS, _TOKENS_FOR_A_TERM = 60_000, 300_000, 1200
 _RARE_TERMS = 60_000
+_SPARE = 1.25  # mined terms for each that is wanted, since some identify a person
 
 
 class FoundTerms(NamedTuple):
@@ -42,7 +42,7 @@ class FoundTerms(NamedTuple):
     is_english: bool
     terseness: float
     left_out: int
-    """How many frequent terms were past the limit."""
+    """How many frequent terms were found past the limit. Rarer ones were not looked for."""
     copies: int
     """How many sentences did not count, for being copied forward."""
 
@@ -65,12 +65,10 @@ def find_terms(
     knowledge, names = gather_knowledge(vocabularies, words)
     is_safe = partial(_identifies_nobody, words.names, knowledge)
     usual = np.clip(words.occurrences.sum() // _TOKENS_FOR_A_TERM, _FEWEST_TERMS, _MOST_TERMS)
-    mined, room = Mined(words, min_notes or FREQUENT_NOTES), max_terms or int(usual)
+    room = max_terms or int(usual)
+    mined = Mined(words, min_notes or FREQUENT_NOTES, int(_SPARE * room))
     frequent = list(islice(filter(is_safe, mined), room))
-    lemma_notes = Counter[str]()
-    for text, count in words.singles.items():
-        lemma_notes.update(dict.fromkeys(words.lemmas[text], count))
-    alternatives = find_alternatives(lemma_notes, knowledge)
+    alternatives = find_alternatives(words.lemma_notes, knowledge)
     common = frequent[: len(frequent) // 2]  # a rare phrase's variants are mostly chance
     known = [*common, *names, *given, *(each.long_form for each in words.definitions)]
     variants = _variants(words, known, knowledge, alternatives)
@@ -108,7 +106,7 @@ def _variants(
         for text, scope in (concept.names if concept.type != "drug" else ())
         if scope != "close"
     )
-    bags = list({content_words(lemma_words(text)) for text in chain(known, names)})
+    bags = list({content_words(lemma_words(text)) for text in {*known, *names}})
     hashes = np.concatenate([np.empty(0, np.int64), *(h for _, h in nearby(bags, alternatives))])
     yield from (key for key, _ in find_bags(words, hashes, "Finding rare wordings"))
 

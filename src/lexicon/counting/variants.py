@@ -21,13 +21,16 @@ def find_bags(words: Words, wanted: Hashes, label: str) -> Iterator[tuple[str, i
 
     Yield each as its term key and that hash, those in the most notes first.
     """
-    is_word = words.where(lambda word: any(map(str.isalnum, word)))
+    is_word = words.is_word
     may_end = is_word & ~words.flags(words.function_words)
     wanted = np.sort(wanted)
     lookup = Lookup(wanted[firsts(wanted)])
     step = partial(_find_in_shard, lookup, words.hashes, words.is_content, is_word, may_end)
-    _, counts, rows = sum_tallies(words.map(step, label))
-    rows = rows[np.lexsort((*rows.T[::-1], (rows >= 0).sum(axis=1), -counts[:, 0]))]
+    _, counts, phrases = sum_tallies(words.map(step, label))
+    singles = np.flatnonzero(words.is_content & may_end & (lookup(words.hashes) >= 0))
+    alone = np.pad(singles[:, None], ((0, 0), (0, _MAX_TOKENS - 1)), constant_values=-1)
+    rows, notes = np.vstack([alone, phrases]), np.append(words.notes[singles], counts[:, 0])
+    rows = rows[np.lexsort((*rows.T[::-1], (rows >= 0).sum(axis=1), -notes))]
     for row, bag in zip(rows, np.append(words.hashes, 0)[rows].sum(axis=1).tolist(), strict=True):
         text = " ".join([words.words[each] for each in row.tolist() if each >= 0])
         if len(text) <= MAX_TERM_CHARACTERS:
@@ -37,14 +40,16 @@ def find_bags(words: Words, wanted: Hashes, label: str) -> Iterator[tuple[str, i
 def _find_in_shard(
     wanted: Lookup, hashes: Hashes, may_start: Flags, is_word: Flags, may_end: Flags, stream: Stream
 ) -> Tally:
-    """Count the phrases of up to seven words in one shard whose bag of words is wanted.
+    """Count the phrases of two to seven words in one shard whose bag of words is wanted.
 
     `hashes` and the flags are (words,). The tally's labels are each phrase's word ids.
     """
     tokens, found = stream.tokens, []
     starts = np.flatnonzero(may_start[tokens])
-    sums = np.zeros(len(starts), dtype=np.int64)
-    for length in range(1, _MAX_TOKENS + 1):
+    sums = hashes[tokens[starts]]
+    for length in range(2, _MAX_TOKENS + 1):
+        goes_on = np.flatnonzero(is_word[tokens[starts + length - 1]])
+        starts, sums = starts[goes_on], sums[goes_on]
         sums += hashes[last := tokens[starts + length - 1]]
         hits = np.flatnonzero(may_end[last])
         hits = starts[hits[wanted(sums[hits]) >= 0]]
@@ -53,6 +58,4 @@ def _find_in_shard(
             rows[:, place] = tokens[hits + place]
             keys = (keys + rows[:, place] + 1) * _MIXER
         found.append(Tally.of(keys, stream.notes[hits], labels=rows))
-        goes_on = np.flatnonzero(is_word[tokens[starts + length]])
-        starts, sums = starts[goes_on], sums[goes_on]
     return sum_tallies(found)

@@ -1,10 +1,9 @@
 """The words of all the notes: their counts, and each shard as an array of their ids."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from itertools import count
+from itertools import chain, compress, count
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,10 +16,10 @@ from medsyn.lexicon.terms.bags import bag_hash
 from medsyn.lexicon.terms.matching import Definition
 from medsyn.lexicon.terms.people import People
 from medsyn.lexicon.terms.pieces import group_numbers
-from medsyn.support.arrays import Flags
+from medsyn.support.arrays import Flags, Integers
 from medsyn.support.progress import progress
 from medsyn.text.function_words import DETERMINERS, ENGLISH, GRAMMAR, PROSE, SPANISH, SUBJECTS
-from medsyn.text.lemmas import content_words, is_filler, lemma_words
+from medsyn.text.lemmas import chunk_lemmas, content_words, is_filler
 from medsyn.text.term_keys import MAX_TERM_CHARACTERS
 from medsyn.text.words import Phrase
 
@@ -49,33 +48,31 @@ class Words:
         self._shards, people, self.copies = shards, People(), 0
         """How many sentences were left out for being copied forward."""
         met: dict[str, int] = defaultdict(count().__next__)
-        defined, local_ids = dict[tuple[str, str], Definition](), []
+        stated, local_ids = defaultdict[tuple[str, str], list[str]](list), []
         types = progress(shards.each(WordTypes), "Merging words", "shards", len(shards))
         for each, catalogue in zip(types, shards.catalogues, strict=True):
             local_ids.append(np.fromiter(map(met.__getitem__, each.words), np.int32))
             people.add(each.people)
             self.copies += each.copies
             for number, letters, long in each.definitions:
-                note = catalogue.ids[number]
-                old = defined.get((letters, long), Definition(letters, long, note, 0))
-                defined[letters, long] = old._replace(note=min(note, old.note), times=old.times + 1)
+                stated[letters, long].append(catalogue.ids[number])
         self.words = sorted(met)
-        id_of = np.argsort([met[word] for word in self.words]).astype(np.int32)
+        self._id_of = dict(zip(self.words, count()))
+        id_of = np.fromiter(map(self._id_of.__getitem__, met), np.int32)
         self._ids = [id_of[each] for each in local_ids]
         step = partial(_count_shard, self.flags(DETERMINERS), self.flags(SUBJECTS))
         self.notes, self.occurrences, self._as_verb = sum_tallies(
             self.map(step, "Counting")
         ).counts.T
-        self.definitions = [defined[pair] for pair in sorted(defined)]
+        self.definitions = [Definition(*e, min(stated[e]), len(stated[e])) for e in sorted(stated)]
         self.names = people.names(dict(zip(self.words, self.occurrences.tolist(), strict=True)))
         """Words that name people or places."""
-        self.names -= {letters for letters, _ in defined}
+        self.names -= {letters for letters, _ in stated}
 
     def map(self, step: Callable[[Stream], Result], label: str) -> Iterator[Result]:
         """Run a step on each shard's stream of word ids, on the workers, and yield the results."""
         shards = zip(self._shards.each(WordTokens), self._ids, strict=True)
-        streams = (Stream(id_of[ids], group_numbers(ends)) for (ids, ends), id_of in shards)
-        return self._shards.workers.map(step, streams, label, len(self._shards))
+        return self._shards.workers.map(partial(_on_stream, step), shards, label, len(self._ids))
 
     @cached_property
     def singles(self) -> Counter[str]:
@@ -83,23 +80,38 @@ class Words:
 
         "Cocaine-induced" also counts for "cocaine", so a note with both counts twice.
         """
-        found: Counter[str] = Counter()
-        for word, notes in zip(self.words, self.notes.tolist(), strict=True):
-            parts = {part for part in re.split("[-/]", word) if len(part) > 2}
-            for each in filter(self._is_content_word, sorted({word} | parts)):
+        found = defaultdict[str, int](int)
+        for word, notes in compress(
+            zip(self.words, self.notes.tolist(), strict=True), self.is_content
+        ):
+            for each in self._with_parts(word) if "-" in word or "/" in word else (word,):
                 if 1 < len(each) <= MAX_TERM_CHARACTERS:
                     found[each] += notes
-        return found
+        return Counter(found)
+
+    @cached_property
+    def lemma_notes(self) -> Counter[str]:
+        """The like of `singles` for the lemma words."""
+        found = defaultdict[str, int](int)
+        for text, notes in self.singles.items():
+            for word in dict.fromkeys(self.lemmas[text]):
+                found[word] += notes
+        return Counter(found)
 
     @cached_property
     def lemmas(self) -> dict[str, Phrase]:
         """The lemma words of each word of the notes, and of each part of a compound."""
-        return {word: lemma_words(word) for word in {*self.words, *self.singles}}
+        return {word: chunk_lemmas(word) for word in dict.fromkeys(chain(self.words, self.singles))}
+
+    @cached_property
+    def bags(self) -> dict[str, Phrase]:
+        """The content words among each one's `lemmas`."""
+        return dict(zip(self.lemmas, map(content_words, self.lemmas.values()), strict=True))
 
     @cached_property
     def hashes(self) -> NDArray[np.int64]:
         """The amount that each word adds to the hash of a bag of words: 0 for a filler word."""
-        bags = (() if is_filler(w) else content_words(self.lemmas[w]) for w in self.words)
+        bags = (() if is_filler(word) else self.bags[word] for word in self.words)
         return np.fromiter(map(bag_hash, bags), np.int64)
 
     @cached_property
@@ -128,6 +140,11 @@ class Words:
         """For each word, whether it has a letter and is no function word."""
         return self.where(self._is_content_word)
 
+    @cached_property
+    def is_word(self) -> Flags:
+        """For each word, whether it has a letter or a digit, and so is no punctuation."""
+        return self.where(lambda word: any(map(str.isalnum, word)))
+
     @property
     def is_verb(self) -> Flags:
         """For each word, whether it often takes a subject or an object, as "revealed" does."""
@@ -136,11 +153,18 @@ class Words:
 
     def flags(self, some: Iterable[str]) -> Flags:
         """Return for each word of the notes whether it is one of the given words."""
-        return self.where(frozenset(some).__contains__)
+        flags = np.zeros(len(self.words), dtype=bool)
+        flags[[self._id_of[word] for word in some if word in self._id_of]] = True
+        return flags
 
     def where(self, holds: Callable[[str], bool]) -> Flags:
         """Return for each word of the notes whether a test holds for it."""
         return np.fromiter(map(holds, self.words), bool)
+
+    def _with_parts(self, compound: str) -> list[str]:
+        """Return a compound and the content words of over two characters that it joins, sorted."""
+        parts = (part for part in compound.replace("/", "-").split("-") if len(part) > 2)
+        return sorted({compound, *filter(self._is_content_word, parts)})
 
     def _is_content_word(self, word: str) -> bool:
         """Return whether a word has a letter and is no function word."""
@@ -149,6 +173,12 @@ class Words:
     def _share_of(self, some: frozenset[str]) -> float:
         """Return the fraction of all tokens in the notes that are one of the given words."""
         return float(self.occurrences[self.flags(some)].sum() / self.occurrences.sum())
+
+
+def _on_stream(step: Callable[[Stream], Result], shard: tuple[WordTokens, Integers]) -> Result:
+    """Run a step on a shard, which comes with the id that each of its words has among all."""
+    (ids, note_ends), id_of = shard
+    return step(Stream(id_of.astype(np.int32, copy=False).take(ids), group_numbers(note_ends)))
 
 
 def _count_shard(is_determiner: Flags, is_subject: Flags, stream: Stream) -> Tally:

@@ -4,7 +4,10 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from medsyn.lexicon.knowledge.records import Knowledge
+from medsyn.support.arrays import firsts, owners, places_within, ranges, stable_order
 from medsyn.text.words import Phrase
 
 _SHORTEST_MISSPELT, _SHORTEST_CLIPPED, _SHORTEST_STEM = 4, 3, 5
@@ -37,16 +40,21 @@ def find_alternatives(words: Counter[str], knowledge: Knowledge) -> Alternatives
 
 
 def _one_edit_apart(words: Counter[str]) -> Iterator[tuple[str, str]]:
-    """Yield pairs of words that are about one typo apart.
+    """Return pairs of words that are about one typo apart.
 
     They are equal once each may lose a letter (Garbe's symmetric deletion).
     """
-    by_deletion: dict[str, list[str]] = defaultdict(list)
-    for word, _ in words.most_common():
-        if _SHORTEST_MISSPELT <= len(word) <= _LONGEST_WORD and word.isalpha():
-            for rest in {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}:
-                yield from ((other, word) for other in by_deletion[rest][:_MAX_ALIKE])
-                by_deletion[rest].append(word)
+    fitting = (word for word, _ in words.most_common() if word.isalpha())
+    some = [word for word in fitting if _SHORTEST_MISSPELT <= len(word) <= _LONGEST_WORD]
+    # The last cut is past the word's end, and leaves it whole.
+    rests = (hash(w[:at] + w[at + 1 :]) for w in some for at in range(len(w) + 1))
+    order = stable_order(hashes := np.fromiter(rests, np.int64))
+    hashes, owner = hashes[order], owners([len(word) + 1 for word in some])[order]
+    distinct = firsts(hashes, owner)
+    before, owner = places_within(hashes[distinct]), owner[distinct]
+    sizes = before.clip(max=_MAX_ALIKE)
+    commoner, rarer = owner[ranges(np.arange(len(owner)) - before, sizes)], owner.repeat(sizes)
+    return ((some[a], some[b]) for a, b in zip(commoner.tolist(), rarer.tolist(), strict=True))
 
 
 def _same_start(words: Counter[str]) -> Iterator[tuple[str, str]]:
@@ -56,5 +64,5 @@ def _same_start(words: Counter[str]) -> Iterator[tuple[str, str]]:
         stem = word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)]
         for start in {word, stem} if len(word) >= _SHORTEST_CLIPPED else ():
             alike = ordered[bisect_left(ordered, start) : bisect_left(ordered, f"{start}\uffff")]
-            commonest = sorted(alike, key=lambda other: -words[other])[:_MAX_ALIKE]
+            commonest = sorted(alike, key=words.__getitem__, reverse=True)[:_MAX_ALIKE]
             yield from ((word, other) for other in commonest if other != word)

@@ -38,7 +38,7 @@ def gather_knowledge(
     Return those, and the keys of the vocabularies' names that occur in the notes.
     """
     shorts = set(map(short_key, words.singles))
-    swaps = SwapCounter(w for text in words.singles for w in content_words(words.lemmas[text]))
+    swaps = SwapCounter(chain.from_iterable(map(words.bags.__getitem__, words.singles)))
     bags, owners = [np.empty(0, np.int64)], [np.empty(0, np.int64)]  # of names, and their concepts
     listings: list[Listing] = []
     second_pass: list[tuple[str, _Select]] = []

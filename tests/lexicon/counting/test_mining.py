@@ -69,3 +69,12 @@ def test_the_commonest_come_first_whatever_the_order_of_the_notes():
     notes = [Note(str(n), "Gout. " + "Acne. " * (n < 5) + "Zits. " * (n < 7)) for n in range(9)]
     random.Random(0).shuffle(notes)
     assert list(Mined(Words(Shards.of(notes)), 3)) == ["gout", "zits", "acne"]
+
+
+@pytest.mark.parametrize("enough", [1, 10, 30])
+def test_leaving_rare_runs_out_changes_neither_the_terms_nor_their_order(enough):
+    chance, some = random.Random(enough), ["rib", "pain", "of", "the", "in", "sore", "toe", "2"]
+    notes = [Note(str(n), " ".join(chance.choices(some, k=12))) for n in range(80)]
+    words = Words(Shards.of(notes))
+    assert list(Mined(words, 2, enough)) == list(Mined(words, 2))
+    assert len(Mined(words, 2, enough)) < len(Mined(words, 2))
