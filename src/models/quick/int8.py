@@ -32,10 +32,14 @@ _GELU: tuple[Any, ...] = "gelu", [], "none"
 
 
 def has_quick_int8() -> bool:
-    """Return whether the processor has VNNI. Without it, oneDNN's sums of bytes may overflow."""
+    """Return whether the processor multiplies bytes more quickly than floats, through oneDNN."""
+    return bool(torch.cpu.get_capabilities().get("avx2") and torch.backends.mkldnn.is_available())
+
+
+def _largest_weight() -> int:
+    """Return the largest code of a weight. Without VNNI, two products must fit in 16 bits."""
     found = torch.cpu.get_capabilities()
-    has_instructions = found.get("avx512_vnni", False) or found.get("avx_vnni", False)
-    return bool(has_instructions and torch.backends.mkldnn.is_available())
+    return 127 if found.get("avx512_vnni") or found.get("avx_vnni") else 63
 
 
 @dataclass
@@ -144,7 +148,7 @@ class _ByteLayer:
     def __init__(self, layer: Dense, grid: _Grid, sample: Tensor) -> None:
         """Round the weights, and choose the bias that keeps the sample's mean output."""
         weight, mean = layer.weight * grid.step, sample.mean(dim=0)
-        scales = weight.abs().amax(dim=1).clamp(min=_TINY**2) / 127
+        scales = weight.abs().amax(dim=1).clamp(min=_TINY**2) / _largest_weight()
         codes = weight.div_(scales[:, None]).round_()
         unbiased = scales * (codes @ (mean / grid.step + grid.zero))
         self._bias = layer.bias + layer.weight @ mean - unbiased
