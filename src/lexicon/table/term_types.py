@@ -146,6 +146,7 @@ def _features(table: Table, clues: _Clues, some: Rows) -> Vectors:
 def _fit(table: Table, seeds: Vectors) -> Vectors:
     """Fit the weights of the type classifier, to the sure types and then to its own answers."""
     from sklearn.linear_model import LogisticRegression  # which an update need not wait for
+    from threadpoolctl import threadpool_limits
 
     clues = _Clues.of(table, np.argsort(-table.lemmas.notes, kind="stable")[:_MAX_EXAMPLES])
     own = _features(table, clues, np.arange(len(clues.rows)))
@@ -157,7 +158,8 @@ def _fit(table: Table, seeds: Vectors) -> Vectors:
     for limits in _ROUNDS:
         model = LogisticRegression(C=8, tol=1e-3)
         targets = np.r_[found, list(map(_type_number, _SEEDS.values()))]
-        model.fit(examples, targets, np.r_[weights, np.ones(len(seeds))])
+        with threadpool_limits(1):  # NumPy's threads and SciPy's would spin against each other
+            model.fit(examples, targets, np.r_[weights, np.ones(len(seeds))])
         found, weights = _choose_types(table, clues, model.decision_function(own), *limits)
     return np.vstack([model.coef_.T, model.intercept_]).astype(np.float32)
 
