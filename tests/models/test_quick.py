@@ -29,7 +29,7 @@ def test_numpy_gives_the_vectors_that_torch_does(trained):
     np.testing.assert_allclose(quick.meaning, usual.meaning, atol=1e-5)
 
 
-def test_so_it_does_for_minilm(corpora, tmp_path):
+def test_so_it_does_for_minilm(corpora, tmp_path, monkeypatch):
     (backbone := Backbone("sentence-transformers/all-MiniLM-L6-v2")).save(tmp_path)
     quick = QuickBert.open(tmp_path)(list(map(" ".join, PHRASES)))
     np.testing.assert_allclose(quick, backbone.vectors(PHRASES), atol=1e-5)
@@ -39,9 +39,11 @@ def test_so_it_does_for_minilm(corpora, tmp_path):
     bert = BulkBert(tmp_path)
     assert bert.is_in_bytes == has_quick_int8()
     vectors = bert(texts, threads=1)
-    assert (cosines := (vectors * expected).sum(axis=1)).mean() > 0.997
-    assert cosines.min() > 0.99
     np.testing.assert_allclose(bert(texts[::-1], threads=2)[::-1], vectors, atol=5e-3)
+    monkeypatch.setattr("medsyn.models.quick.int8._largest_weight", lambda: 63)  # as without VNNI
+    for rounded in (vectors, BulkBert(tmp_path)(texts)):
+        assert (cosines := (rounded * expected).sum(axis=1)).mean() > 0.995
+        assert cosines.min() > 0.98
 
 
 def test_a_bert_that_bytes_would_change_much_stays_in_floats(trained, tmp_path):

@@ -95,13 +95,14 @@ def _start_embedding(
     rows = np.array([row_of.get(term.text, -1) for term in terms])
     new = sorted(np.flatnonzero(rows < 0).tolist(), key=lambda at: len(terms[at].text))
     rows[new] = len(known) + np.arange(len(new))
+    is_fitted = projection.fits(encoder)  # first, or it would wait for its phrase's turn
     encoder.expect([*(terms[at].text for at in new), *SEED_WORDS])
 
     def wait() -> _MeaningAndUsage:
         """Return the terms' vectors of meaning and of usage."""
         parts = [(embedded.spaces.meaning, embedded.spaces.usage)] if known else []
         if new:
-            parts.append(projection.embed(encoder, [terms[at] for at in new]))
+            parts.append(projection.embed(encoder, [terms[at] for at in new], is_fitted))
         meaning, usage = map(QuantisedVectors.joined, zip(*parts, strict=True))
         return meaning.take(rows), usage.take(rows)
 
