@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from helpers import read_gold, require, train
 from medsyn.data.demo import write_demo
@@ -86,6 +85,8 @@ def corpora(pytestconfig):
 @pytest.fixture(scope="module")
 def browser():
     require(chromium := shutil.which("chromium"), "chromium on the PATH")
+    from playwright.sync_api import sync_playwright  # which a GPU's node need not have
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

@@ -3,7 +3,20 @@
 import pytest
 import torch
 
-from helpers import NEURAL, SMALL_DEMO, logged, medsyn, metrics_in, moments, require, train
+from helpers import (
+    NEURAL,
+    SMALL_DEMO,
+    TINY_BERT,
+    logged,
+    medsyn,
+    metrics_in,
+    moments,
+    require,
+    tiny_model,
+    train,
+    with_words,
+)
+from medsyn import build_index
 from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.store import load_model
 
@@ -43,6 +56,26 @@ def test_an_elmo_step_gives_the_cpus_loss_without_waiting_for_the_gpu(name, trai
             torch.cuda.set_sync_debug_mode("default")
 
 
+@pytest.mark.parametrize(
+    ("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.05), (torch.float16, 0.02)]
+)
+def test_elmos_gradients_are_the_cpus(dtype, tolerance):
+    require_gpus(1)
+    text = "no chest pain or fever since she fell at home"
+    settings = "model.cell_dim=64", "model.dropout=0", "model.negatives=6", "model.cell_clip=0.5"
+    model = with_words(tiny_model("elmo", *settings), text).train()
+    batch = SentenceBatch.of([text.split()[start:] for start in (0, 2, 2, 5, 9)])
+
+    def gradients(device):
+        torch.manual_seed(0)  # the negatives are drawn on the host
+        with torch.autocast("cuda", dtype, enabled=dtype != torch.float32):
+            loss = model.to(device).loss(batch)
+        return [each.cpu() for each in torch.autograd.grad(loss, model.bilm.lstms.parameters())]
+
+    for found, expected in zip(gradients("cuda"), gradients("cpu"), strict=True):
+        assert (found - expected).norm() < tolerance * expected.norm()
+
+
 @pytest.mark.parametrize("name", NEURAL)
 def test_two_gpus_get_the_gradients_of_one(name, tmp_path):
     require_gpus(2)
@@ -63,3 +96,21 @@ def test_evaluation_uses_the_trainers_gpu_and_agrees_with_the_cpu(name, trained,
     assert torch.cuda.max_memory_allocated() > before
     on_cpu, on_gpu = (metrics_in(tmp_path / trainer)["mrr"] for trainer in ("cpu", "gpu"))
     assert on_gpu == pytest.approx(on_cpu, abs=0.01)
+
+
+def test_a_build_embeds_on_the_gpu_and_agrees_with_the_cpu(demo, tmp_path):
+    require_gpus(1)
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.max_memory_allocated()
+    options = {"backbone": TINY_BERT, "vocabularies": "none"}
+    on_cpu = build_index(demo / "mimic", tmp_path / "cpu", device="cpu", **options)
+    assert torch.cuda.max_memory_allocated() == before
+    on_gpu = build_index(demo / "mimic", tmp_path / "gpu", **options)
+    assert torch.cuda.max_memory_allocated() > before
+    for query in ("shortness of breath", "short of breth"):
+        expected, found = (
+            {each.term: each.score for each in index.synonyms(query, top=top)}
+            for index, top in ((on_cpu, 3), (on_gpu, 10))
+        )
+        assert expected
+        assert {term: found.get(term) for term in expected} == pytest.approx(expected, abs=0.05)

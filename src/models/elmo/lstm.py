@@ -4,25 +4,23 @@ The two directions have separate weights, stacked on a first axis of size 2, so 
 product serves both. Rows are in the order of a `PackedBatch`.
 """
 
-import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from medsyn.models.elmo.fast.batched import run_batched
+from medsyn.models.elmo.fast.cell import Cell, cell_forward, fused_cell
 from medsyn.models.elmo.fast.direction import Clips, Direction
 from medsyn.models.elmo.fast.inference import InferenceLstm
-from medsyn.models.elmo.fast.stepped import SteppedWeight
 from medsyn.models.elmo.fast.training import run_for_training
 from medsyn.models.elmo.settings import Architecture
 from medsyn.models.ops.matmul import is_plain_cpu
 from medsyn.models.ops.threads import run_in_parallel
-
-log = logging.getLogger(__name__)
 
 
 class LstmState(NamedTuple):
@@ -85,26 +83,26 @@ class ProjectedLstm(nn.Module):
             inputs = inputs.take_along_dim(words[..., None], dim=1)
         if is_plain_cpu(inputs):
             return run_for_training(self._stacked_directions(), self._clips, sizes, inputs)
-        fused = inputs.is_cuda and torch.is_grad_enabled()
-        return self.run_plain(inputs, sizes, self.start_state, fused)[0]
+        is_worth_compiling = inputs.is_cuda and torch.is_grad_enabled()
+        cell = fused_cell(inputs.device) if is_worth_compiling else Cell()
+        return run_batched(self._stacked_directions(), self._clips, sizes, inputs, cell)
 
     def run_plain(
-        self, inputs: Tensor, sizes: list[int], state: LstmState, fused: bool = False
+        self, inputs: Tensor, sizes: list[int], state: LstmState
     ) -> tuple[Tensor, LstmState]:
-        """Run the LSTM step by step in plain torch, and return the outputs and the final state."""
-        # All steps in one large product, outside the loop.
+        """Run the LSTM step by step in plain torch, and return the outputs and the final state.
+
+        This is the definition, to which the tests hold the faster code.
+        """
         from_inputs = torch.baddbmm(self._bias(), inputs, self.input_weight)
-        gates_of = SteppedWeight(self.hidden_weight, from_inputs, sizes)
-        no_offsets = from_inputs.new_zeros(2, sum(sizes), self.projection.shape[2])
-        project = SteppedWeight(self.projection, no_offsets, sizes)
         hidden, cell = (each.expand(-1, sizes[0], -1) for each in state)
         outputs = []
-        for size in sizes:
-            # A single row would be compiled apart, and torch allows only a few variants.
-            step = _fused_cell(cell.device) if fused and size > 1 else _cell
-            previous = cell[:, :size].contiguous()
-            gated, cell = step(gates_of(hidden[:, :size]), previous, self._clips.cell)
-            hidden = project(gated).clamp(-self._clips.projection, self._clips.projection)
+        for size, from_input in zip(sizes, from_inputs.split(sizes, dim=1), strict=True):
+            gates = torch.baddbmm(from_input, hidden[:, :size], self.hidden_weight)
+            gated, cell = cell_forward(gates, cell[:, :size], self._clips.cell)
+            hidden = (gated @ self.projection).clamp(
+                -self._clips.projection, self._clips.projection
+            )
             outputs.append(hidden)
         return torch.cat(outputs, dim=1), LstmState(hidden, cell)
 
@@ -129,34 +127,6 @@ class ProjectedLstm(nn.Module):
         """Return the bias with the forget gate's +1, which the stored bias leaves out."""
         input_gate, candidate, forget_gate, output_gate = self.bias.chunk(4, dim=-1)
         return torch.cat([input_gate, candidate, forget_gate + 1, output_gate], dim=-1)
-
-
-def _cell(gates: Tensor, cell: Tensor, clip: float) -> tuple[Tensor, Tensor]:
-    """Run one LSTM step, and return the output before projection and the new cell state.
-
-    Under mixed precision, the cell state keeps its own dtype.
-    """
-    input_gate, candidate, forget_gate, output_gate = gates.to(cell.dtype).chunk(4, dim=-1)
-    cell = forget_gate.sigmoid() * cell + input_gate.sigmoid() * candidate.tanh()
-    cell = cell.clamp(-clip, clip)
-    return (output_gate.sigmoid() * cell.tanh()).to(gates.dtype), cell
-
-
-@cache
-def _fused_cell(device: torch.device) -> Callable[[Tensor, Tensor, float], tuple[Tensor, Tensor]]:
-    """Compile `_cell` into one GPU kernel in place of a dozen, and likewise its backward pass.
-
-    Where that fails, as on an old GPU or without a C compiler, it stays as it is.
-    """
-    try:
-        fused = torch.compile(_cell, dynamic=True)
-        gates, cell = (torch.zeros(2, 3, dim, device=device, requires_grad=True) for dim in (20, 5))
-        torch.cat(fused(gates, cell, 1.0)).sum().backward()
-    except RuntimeError as error:
-        cause = str(error).strip().splitlines()[0]
-        log.warning(f"Warning: the LSTM is slower, since it could not be compiled: {cause}")
-        return _cell
-    return fused
 
 
 def _glorot(rows: int, columns: int, fans: int) -> nn.Parameter:

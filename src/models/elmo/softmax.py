@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchmetrics import MeanMetric
 
-from medsyn.models.ops.matmul import is_plain_cpu, linear, product
+from medsyn.models.ops.matmul import is_plain_cpu, linear, product, product_dtype
 from medsyn.models.ops.memory import large_empty, rows_at_once, to_device
 
 _LOGITS_AT_ONCE = 2**24
@@ -73,10 +73,8 @@ class SampledSoftmax(nn.Module):
         target_logits = (hidden * target_weight).sum(dim=1) + target_bias  # (tokens,)
         column_of = torch.full((self.vocabulary_size,), -1)
         column_of[negatives] = torch.arange(len(negatives))
-        kind = hidden.device.type
-        dtype = torch.get_autocast_dtype(kind) if _is_autocast(kind) else hidden.dtype
         log_negatives: Tensor = _LogSumExp.apply(  # type: ignore[no-untyped-call]
-            *(each.to(dtype) for each in (hidden, negative_weight)),
+            *(each.to(product_dtype(hidden)) for each in (hidden, negative_weight)),
             negative_bias,
             to_device(column_of[targets], hidden.device),
         )
@@ -128,11 +126,6 @@ class _LogSumExp(torch.autograd.Function):
         scale = gradient[:, None].to(hidden.dtype)
         both = product(torch.cat([hidden * scale, scale], dim=1).T, probs)  # (dim + 1, negatives)
         return product(probs, weight) * scale, both[:-1].T, both[-1], None
-
-
-def _is_autocast(device_type: str) -> bool:
-    """Return whether mixed precision is switched on for this type of device."""
-    return torch.amp.is_autocast_available(device_type) and torch.is_autocast_enabled(device_type)
 
 
 def draw_negatives(count: int, vocabulary_size: int) -> tuple[Tensor, int]:

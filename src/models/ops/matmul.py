@@ -32,6 +32,13 @@ def is_plain_cpu(tensor: Tensor) -> bool:
     return tensor.is_cpu and tensor.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
 
 
+def product_dtype(tensor: Tensor) -> torch.dtype:
+    """Return the type of a tensor's matrix products: that of mixed precision, or else its own."""
+    kind = tensor.device.type
+    is_mixed = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+    return torch.get_autocast_dtype(kind) if is_mixed else tensor.dtype
+
+
 def product(rows: Tensor, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `rows @ matrix + bias` without a gradient, through oneDNN where that is faster."""
     if not (_suits_onednn(matrix) and len(rows)):

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 from helpers import require, tiny_model
 from medsyn.models.elmo.fast import inference
+from medsyn.models.elmo.fast.batched import run_batched
+from medsyn.models.elmo.fast.cell import Cell, fused_cell
 from medsyn.models.elmo.fast.prefix_tree import PrefixTree
-from medsyn.models.elmo.lstm import ProjectedLstm, _cell, _fused_cell
+from medsyn.models.elmo.lstm import ProjectedLstm
 from medsyn.models.ops.threads import run_in_parallel
 
 
@@ -25,6 +27,10 @@ def random_lstm(cell_dim, dim):
     return lstm
 
 
+def batched(lstm, inputs, sizes, cell):
+    return run_batched(lstm._stacked_directions(), lstm._clips, sizes, inputs, cell)
+
+
 def with_gradients(lstm, inputs, outputs):
     weights = torch.randn(outputs.shape, generator=torch.Generator().manual_seed(1))
     return outputs, torch.autograd.grad(outputs, [inputs, *lstm.parameters()], weights)
@@ -33,12 +39,14 @@ def with_gradients(lstm, inputs, outputs):
 @pytest.mark.parametrize(("cell_dim", "dim"), [(5, 3), (512, 64)], ids=["torch", "oneDNN"])
 @settings(max_examples=12)
 @given(sizes=st.lists(st.integers(1, 9), min_size=2, max_size=7))
-def test_the_cpus_recurrence_has_the_plain_ones_outputs_and_gradients(cell_dim, dim, sizes):
+def test_the_tuned_recurrences_have_the_plain_ones_outputs_and_gradients(cell_dim, dim, sizes):
     lstm, sizes = random_lstm(cell_dim, dim), sorted(sizes, reverse=True)
     words, lookup = torch.randn(2, 4, dim), torch.randint(4, (2, sum(sizes)))
     inputs = words.take_along_dim(lookup[..., None], dim=1).requires_grad_()
     expected = with_gradients(lstm, inputs, lstm.run_plain(inputs, sizes, lstm.start_state)[0])
     assert 0 < (expected[0].abs() == 0.3).float().mean() < 1
+    found = with_gradients(lstm, inputs, batched(lstm, inputs, sizes, Cell()))
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=2e-5)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(inference, "TILE", 4)
         found = with_gradients(lstm, inputs, lstm(inputs, sizes))
@@ -67,19 +75,11 @@ def test_two_threads_take_a_direction_each_and_give_the_same():
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=2e-5)
 
 
-def test_the_plain_recurrences_gradient_is_right():
+def test_the_batched_recurrences_gradient_is_right():
     lstm, sizes = random_lstm(3, 2).double(), [3, 2, 2, 1]
     inputs = torch.randn(2, sum(sizes), 2, dtype=torch.float64, requires_grad=True)
     # gradcheck nudges the parameters in place.
     assert torch.autograd.gradcheck(lambda *_: lstm(inputs, sizes), (inputs, *lstm.parameters()))
-
-
-def test_in_mixed_precision_a_weight_is_cast_once_for_all_steps():
-    lstm, sizes, kept = random_lstm(16, 8), [2] * 9, []
-    hooks = torch.autograd.graph.saved_tensors_hooks(lambda each: kept.append(each), lambda _: None)
-    with hooks, torch.autocast("cpu", torch.bfloat16, cache_enabled=False):  # as Lightning has it
-        lstm(torch.randn(2, sum(sizes), 8), sizes)
-    assert len({each.data_ptr() for each in kept if each.shape == lstm.projection.shape}) == 1
 
 
 def test_sentences_share_rows_only_while_they_agree():
@@ -95,21 +95,25 @@ def test_where_compiling_fails_the_plain_cell_is_used(monkeypatch, caplog):
         raise OSError("no compiler")
 
     monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=without_a_compiler))
-    assert _fused_cell.__wrapped__(torch.device("cpu")) is _cell
+    assert fused_cell.__wrapped__(torch.device("cpu")) == Cell()
     assert "could not be compiled" in caplog.text
     torch.compiler.reset()
 
 
-def test_the_fused_cell_of_the_gpu_path_compiles_and_agrees_in_bf16():
+def test_the_fused_cell_compiles_once_for_all_sizes_and_agrees_in_bf16():
     require(shutil.which("g++"), "a C++ compiler")
-    lstm, sizes = random_lstm(16, 8), [5, 5, 3, 2, 1]
-    inputs = torch.randn(2, sum(sizes), 8, requires_grad=True)
+    lstm, fused = random_lstm(16, 8), fused_cell(torch.device("cpu"))
 
-    def run(fused):
+    def run(sizes, cell):
+        torch.manual_seed(0)
+        inputs = torch.randn(2, sum(sizes), 8, requires_grad=True)
         with torch.autocast("cpu", torch.bfloat16):
-            outputs, state = lstm.run_plain(inputs, sizes, lstm.start_state, fused)
-        assert (outputs.dtype, state.cell.dtype) == (torch.bfloat16, torch.float32)
+            outputs = batched(lstm, inputs, sizes, cell)
+        assert outputs.dtype == torch.bfloat16
         return with_gradients(lstm, inputs, outputs.float())
 
-    assert _fused_cell(torch.device("cpu")) is not _cell
-    torch.testing.assert_close(run(fused=True), run(fused=False), rtol=0.02, atol=0.02)
+    assert fused != Cell()
+    run([5, 5, 3], fused)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        for sizes in ([9, 8, 4, 2, 1], [1, 1]):
+            torch.testing.assert_close(run(sizes, fused), run(sizes, Cell()), rtol=0.02, atol=0.02)

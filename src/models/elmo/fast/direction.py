@@ -1,4 +1,4 @@
-"""The weights and clipping bounds that the two fast LSTM implementations take."""
+"""The weights and clipping bounds that the fast LSTM implementations take."""
 
 from typing import NamedTuple
 
