@@ -36,7 +36,7 @@ SYNSETS = Path(__file__).parent / "models/contrastive/synsets.csv"
 _WEIGHTS = ("weights.safetensors", "encoder/model.safetensors")
 _LANGUAGE = ["min_count=1", "batch_tokens=512", "learning_rate=0.02", "epochs=2"]
 _ENCODER = ["character_dim=4", "filters=[[1,4],[2,4],[3,8]]", "projection_dim=8"]
-_ELMO = [*_LANGUAGE, *_ENCODER, "negatives=32", "cell_dim=16", "warm_start=null"]
+_ELMO = [*_LANGUAGE, *_ENCODER, "negatives=32", "cell_dim=16", "warm_start=null", "bfloat16=false"]
 _CONTEXT2VEC = [*_LANGUAGE, "input_dim=8", "dim=8"]
 _MED2VEC = ["code_dim=6", "visit_dim=6", "batch_admissions=16", "learning_rate=0.05", "epochs=4"]
 _HYBRID = ["dim=32", "buckets=4096", "batch_pairs=64", "learning_rate=0.1", "epochs=3"]

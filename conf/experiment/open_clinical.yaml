@@ -7,6 +7,7 @@ defaults:
   - override /data: open_clinical
 
 bert: google-bert/bert-base-cased
+teacher_tokens: null  # so that the warm start copies the very Word2vec that is scored
 trainer:
   val_check_interval: 300
   limit_val_batches: 10

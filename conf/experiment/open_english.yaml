@@ -6,6 +6,7 @@ defaults:
   - override /data: open
 
 bert: google-bert/bert-base-cased
+teacher_tokens: null  # so that the warm start copies the very Word2vec that is scored
 trainer:
   max_steps: 1000
 

@@ -45,3 +45,4 @@ schedule: constant  # or linear: a short warm-up, then down to zero
 warmup: 0.02  # its share of the steps
 loss_scale: 20.0  # the reference multiplies its loss by the unroll length
 max_gradient_norm: 10.0
+bfloat16: false  # true trains in mixed precision on a processor that has instructions for it

@@ -8,6 +8,7 @@ _target_: medsyn.models.elmo.mimick.Mimick
 word2vec:
   dim: ${..projection_dim}
   lowercase: ${..lowercase}
+  max_tokens: ${oc.select:teacher_tokens,12000000}
 
 # As in elmo.yaml
 lowercase: true
@@ -26,3 +27,4 @@ learning_rate: 0.003
 schedule: linear
 warmup: 0.02  # its share of the steps
 max_gradient_norm: null
+bfloat16: true  # trains in mixed precision on a processor that has instructions for it

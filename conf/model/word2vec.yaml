@@ -9,5 +9,6 @@ window: 5
 negatives: 5
 min_count: 5
 epochs: 5  # 0 leaves the vectors untrained
+max_tokens: null  # of all epochs together: to stay near it, frequent words are skipped more often
 lowercase: true
 workers: ${oc.select:cpus,1}  # a SLURM job's cores, or 1. With more, two runs of one seed differ

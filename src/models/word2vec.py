@@ -22,6 +22,10 @@ from medsyn.support.storage import read_json, write_bytes, write_json
 
 log = logging.getLogger(__name__)
 
+# A word more frequent than about this is skipped at random. The first is gensim's default, and the
+# last is Mikolov et al.'s for a billion words.
+_THRESHOLDS = np.geomspace(1e-3, 1e-5, 21).tolist()
+
 
 class Word2vecSettings(Settings):
     """The keys of conf/model/word2vec.yaml."""
@@ -31,6 +35,7 @@ class Word2vecSettings(Settings):
     negatives: PositiveInt
     min_count: PositiveInt
     epochs: NonNegativeInt
+    max_tokens: PositiveInt | None = None
     lowercase: bool
     workers: PositiveInt
 
@@ -41,7 +46,7 @@ class Word2vec(VectorModel, SelfTrainingModel):
     name = "word2vec"
     label = "Word2vec"
     settings: Word2vecSettings
-    training_settings = frozenset({"window", "negatives", "epochs", "workers"})
+    training_settings = frozenset({"window", "negatives", "epochs", "max_tokens", "workers"})
 
     def __init__(self, **settings: object) -> None:
         """Parse the settings, and start with an empty vocabulary."""
@@ -68,12 +73,14 @@ class Word2vec(VectorModel, SelfTrainingModel):
                 f"No word occurs {settings.min_count} times in the training notes. "
                 "Add notes, or lower model.min_count."
             )
+        min_count = 1 if self.started_from else settings.min_count
         trainer = gensim.models.Word2Vec(
             sg=1,
             vector_size=settings.dim,
             window=settings.window,
             negative=settings.negatives,
-            min_count=1 if self.started_from else settings.min_count,
+            min_count=min_count,
+            sample=self._threshold([count for count in counts.values() if count >= min_count]),
             workers=settings.workers,
             seed=seed,
         )
@@ -113,6 +120,16 @@ class Word2vec(VectorModel, SelfTrainingModel):
         self._ids = {word: row for row, word in enumerate(read_json(folder / "vocabulary.json"))}
         self._vectors = load_file(folder / "weights.safetensors")["vectors"]
 
+    def _threshold(self, counts: Sequence[int]) -> float:
+        """Return the mildest subsampling of frequent words that keeps within `max_tokens`.
+
+        If none does, that is the strongest. Rare words lose nothing by it, as they would with fewer
+        epochs.
+        """
+        most, epochs = self.settings.max_tokens or np.inf, self.settings.epochs
+        fitting = (each for each in _THRESHOLDS if epochs * tokens_kept(counts, each) <= most)
+        return float(next(fitting, _THRESHOLDS[-1]))
+
     def _train(self, trainer: gensim.models.Word2Vec, corpus: Corpus, seed: int) -> None:
         """Run the epochs that are left after the last checkpoint, and write one after each."""
         checkpoint = self.checkpoints / "last.safetensors" if self.checkpoints else None
@@ -139,6 +156,12 @@ class Word2vec(VectorModel, SelfTrainingModel):
     def _fold_case(self, word: str) -> str:
         """Return the word case-folded if the model ignores case, and else as it is."""
         return word.casefold() if self.settings.lowercase else word
+
+
+def tokens_kept(counts: Sequence[int], threshold: float) -> float:
+    """Return how many tokens of an epoch gensim is expected to keep at a subsampling threshold."""
+    each, level = np.asarray(counts), threshold * sum(counts)
+    return float(np.minimum(each, np.sqrt(each * level) + level).sum())
 
 
 @dataclass

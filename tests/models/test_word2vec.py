@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 from gensim.models import Word2Vec
 
 from helpers import corpus_of, marked, tiny_model
 from medsyn.models.interface import View
+from medsyn.models.word2vec import tokens_kept
 from medsyn.support.errors import UserError
 
 
@@ -68,3 +71,23 @@ def test_a_training_that_was_cut_short_goes_on_from_its_last_epoch(corpus, tmp_p
         attempt()
     np.testing.assert_array_equal(embed(attempt(), "gout"), embed(whole, "gout"))
     assert len(epochs) == 6
+
+
+@pytest.mark.parametrize("threshold", [1e-2, 1e-3, 1e-5])
+def test_the_tokens_kept_are_those_that_gensim_expects(threshold):
+    counts = {f"word{rank}": 50_000 // rank for rank in range(1, 2000)}
+    trainer = Word2Vec(min_count=1, vector_size=2)
+    trainer.build_vocab_from_freq(counts, keep_raw_vocab=True)
+    expected = trainer.prepare_vocab(sample=threshold, dry_run=True)["downsample_total"]
+    assert tokens_kept(list(counts.values()), threshold) == pytest.approx(expected, abs=1)
+
+
+@pytest.mark.parametrize("most", [2000, 4000, 10**6])
+def test_max_tokens_bounds_the_tokens_that_are_trained_on(most, corpus, caplog):
+    caplog.set_level("INFO", "gensim")
+    bounded = fitted(corpus, f"model.max_tokens={most}", "model.epochs=10")
+    read = sum(map(int, re.findall(r"EPOCH 0: .*\((\d+) effective words", caplog.text)))
+    if most < 10**6:
+        assert 0.8 * most < read < 1.1 * most
+    else:
+        assert (embed(bounded, "gout") == embed(fitted(corpus, "model.epochs=10"), "gout")).all()

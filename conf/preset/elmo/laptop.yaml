@@ -16,6 +16,7 @@ warm_start:
   filters: ${..filters}
   num_highways: ${..num_highways}
   projection_dim: ${..projection_dim}
+  bfloat16: ${..bfloat16}
 
 max_vocabulary: 30000
 negatives: 1024
@@ -28,3 +29,4 @@ learning_rate: 0.004
 schedule: linear
 loss_scale: 1.0
 max_gradient_norm: 1.0
+bfloat16: true

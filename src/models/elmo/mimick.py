@@ -15,12 +15,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from medsyn.data.contexts import find_contexts
-from medsyn.data.corpus.loader import Loader, TrainingData
+from medsyn.data.corpus.loader import Loader, StepBatch, TrainingData
 from medsyn.data.records import Mention
 from medsyn.models.elmo.settings import EncoderArchitecture
 from medsyn.models.elmo.word_encoder import WordEncoder
 from medsyn.models.interface import POOLINGS, Model, View
 from medsyn.models.neural import NeuralModel, NeuralSettings, Vocabularies
+from medsyn.models.ops.matmul import bfloat16_if_quick
 from medsyn.models.postprocessing import Affine
 from medsyn.models.vectors import Inputs, Vectors, pool_known_words
 from medsyn.models.word2vec import Word2vec
@@ -36,6 +37,7 @@ class MimickSettings(EncoderArchitecture, NeuralSettings):
     lowercase: bool
     max_vocabulary: PositiveInt
     batch_words: PositiveInt
+    bfloat16: bool = False
 
 
 @dataclass
@@ -82,7 +84,7 @@ class Mimick(NeuralModel):
     targets: Tensor
     """(words, projection_dim): the vectors to copy."""
     moves_batches = False
-    training_settings = NeuralModel.training_settings | {"batch_words"}
+    training_settings = NeuralModel.training_settings | {"batch_words", "bfloat16"}
 
     def __init__(self, word2vec: Model | str | None = None, **settings: object) -> None:
         """Parse the settings, and record the Word2vec as a prerequisite."""
@@ -138,6 +140,11 @@ class Mimick(NeuralModel):
         words = self.vocabularies["words"]
         encoded = self.word_encoder([words[row] for row in batch.rows])
         return functional.mse_loss(encoded.float(), self.targets[batch.rows])
+
+    def training_step(self, step_batch: StepBatch) -> Tensor:
+        """Return the step's training loss, in bfloat16 if the settings and the processor allow."""
+        with bfloat16_if_quick(self.settings.bfloat16):
+            return super().training_step(step_batch)
 
     def inputs_of(self, view: View) -> Inputs:
         """Say that a mention's vector depends on its words alone."""

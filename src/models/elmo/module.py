@@ -27,6 +27,7 @@ from medsyn.models.elmo.softmax import Perplexity, SampledSoftmax
 from medsyn.models.elmo.word_encoder import WordEncoder, WordTable
 from medsyn.models.interface import POOLINGS, Model, View
 from medsyn.models.neural import RATE_FACTOR, Vocabularies
+from medsyn.models.ops.matmul import bfloat16_if_quick
 from medsyn.models.ops.memory import to_device
 from medsyn.models.vectors import Inputs, Vectors
 from medsyn.support.errors import UserError
@@ -50,7 +51,12 @@ class Elmo(LanguageModel):
     """Where a fusion model concatenates the note's code vector. None without fusion."""
     settings: ElmoSettings
     moves_batches = False  # the host then packs one without waiting for the device
-    training_settings = LanguageModel.training_settings | {"dropout", "loss_scale", "warm_rate"}
+    training_settings = LanguageModel.training_settings | {
+        "bfloat16",
+        "dropout",
+        "loss_scale",
+        "warm_rate",
+    }
 
     def __init__(
         self,
@@ -190,7 +196,8 @@ class Elmo(LanguageModel):
 
     def training_step(self, step_batch: StepBatch) -> Tensor:
         """Return the step's training loss, multiplied by the setting `loss_scale`."""
-        return super().training_step(step_batch) * self.settings.loss_scale
+        with bfloat16_if_quick(self.settings.bfloat16):
+            return super().training_step(step_batch) * self.settings.loss_scale
 
     def validation_step(self, batch: SentenceBatch) -> None:
         """Log the loss and the perplexity of a batch of the tuning split."""

@@ -43,5 +43,6 @@ class ElmoSettings(Architecture, LanguageSettings):
     lowercase: bool = False
     loss_scale: PositiveFloat
     warm_rate: PositiveFloat = 1.0
+    bfloat16: bool = False
     is_warm: bool = False
     """Whether the word encoder started from `warm_start`."""

@@ -8,6 +8,7 @@ kernel by the number of rows, and past 100 some are three times slower. So it ge
 """
 
 import platform
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any, cast
 
@@ -97,6 +98,12 @@ def has_quick_bfloat16() -> bool:
     """Return whether the processor multiplies bfloat16 itself. Emulating that would be slower."""
     has_instructions = _HAS_ONEDNN and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return bool(has_instructions and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
+def bfloat16_if_quick(is_allowed: bool) -> AbstractContextManager[object]:
+    """Return a block in which the CPU multiplies in bfloat16, if that is allowed and quicker."""
+    is_used = is_allowed and has_quick_bfloat16()
+    return torch.autocast("cpu", torch.bfloat16, cache_enabled=False) if is_used else nullcontext()
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
