@@ -127,7 +127,7 @@ def run_build(
     """Build an index from nothing."""
     shutil.rmtree(index, ignore_errors=True)
     flags = ["--model", str(_TINY_MODEL), "--vocabulary", "none"] * bench.tiny
-    return run([*_command(bench, side), "build", *notes, "--out", index, *flags], watch)
+    return run([*command_of(bench, side), "build", *notes, "--out", index, *flags], watch)
 
 
 def run_update(index: Path, notes: Path, copy: Path, judge_all: bool = False) -> Usage:
@@ -152,13 +152,13 @@ def _fill_cache(bench: Bench) -> Usage:
     return bench.step("empty-cache", measure)
 
 
-def _command(bench: Bench, side: str) -> list[str]:
-    """Return a side's `medsyn`. The release comes from git, and runs on the same libraries."""
+def command_of(bench: Bench, side: str) -> list[str]:
+    """Return a side's `medsyn`. Another commit's comes from git, and runs on the same libraries."""
 
     def unpack(target: Path) -> None:
-        """Write the release's package and its bytecode."""
+        """Write that commit's package and its bytecode."""
         for source, prefix in (("src", "medsyn"), ("conf", "medsyn/conf")):
-            archive = ["git", "archive", f"--prefix={prefix}/", f"{RELEASE}:{source}"]
+            archive = ["git", "archive", f"--prefix={prefix}/", f"{side}:{source}"]
             content = subprocess.check_output(archive, cwd=ROOT)
             subprocess.run(["tar", "-x"], input=content, cwd=target, check=True)
         compileall.compile_dir(target, quiet=1)
@@ -176,7 +176,7 @@ def _queries(bench: Bench, name: str, sides: Sequence[str]) -> dict[str, _Rounds
     def ask(side: str, term: str) -> float:
         """Return the seconds of one query."""
         index = index_of(bench, name, side)
-        return run([*_command(bench, side), "synonyms", index, "--", term])["seconds"]
+        return run([*command_of(bench, side), "synonyms", index, "--", term])["seconds"]
 
     def measure() -> dict[str, _Rounds]:
         """Ask the sides in turns, for each kind of query, round and term."""

@@ -25,7 +25,8 @@ from medsyn.models.interface import View
 from medsyn.models.search.neighbours import nearest
 
 _BATCH = "model.batch_tokens=2560"  # the reference's, on each device
-_EMBEDDED_TOKENS, _TRAINING_STEPS = 20_000, 2
+_LAPTOP = ["model.lowercase=false", "model.warm_start=null"]  # neither changes the work of a step
+_EMBEDDED_TOKENS, _STEPS, _LAPTOP_STEPS = 20_000, 2, 10
 _VECTORS, _FEATURES, _TOP = 25_000, 512, 50
 _BLAS_KERNELS = {"AVX512": "SkylakeX", "AVX2": "Haswell"}
 _BERT, _MENTIONS, _BERT_BATCH = "google-bert/bert-base-cased", 500, 2048
@@ -73,13 +74,14 @@ def elmo_embed(preset: str, corpora: Path, scratch: Path) -> Contest:
 def elmo_train(preset: str, corpora: Path, scratch: Path) -> Contest:
     """The peer gets a copy of medsyn's softmax."""
     data = notes(corpora / CASES, scratch)
-    model = prepared(data, f"preset={preset}", _BATCH)
+    is_laptop = preset == "laptop"
+    model = prepared(data, f"preset={preset}", *(_LAPTOP if is_laptop else [_BATCH]))
     model.export(scratch)
     peer, softmax = AllennlpElmo(scratch, trains=True), copy.deepcopy(model.softmax)
     settings, optimiser = model.settings, optimiser_of(model)
     parameters = [*peer.bilm.parameters(), *softmax.parameters()]
     peer_optimiser = type(optimiser)(parameters, **optimiser.defaults)
-    batches = list(islice(model.loader(data, seed=0), _TRAINING_STEPS))
+    batches = list(islice(model.loader(data, seed=0), _LAPTOP_STEPS if is_laptop else _STEPS))
 
     def peer_loss(batch: SentenceBatch) -> Tensor:
         rows = zip(batch.tokens.tolist(), batch.lengths.tolist(), strict=True)

@@ -33,6 +33,7 @@ PARTS = {
     "cores": "cores:cores",
     "agreement": "shortcuts:agreement",
     "neighbours": "shortcuts:neighbours",
+    "laptop-elmo": "time_to_quality:laptop_elmo",
     "peers": "speed:peers",
     "at-scale": "scale:at_scale",
     "study": "speed:study",

@@ -22,6 +22,7 @@ from medsyn.support.storage import write_json
 CONTESTS = {
     "elmo_embed_small": partial(contests.elmo_embed, "small"),
     "elmo_embed_original": partial(contests.elmo_embed, "original"),
+    "elmo_train_laptop": partial(contests.elmo_train, "laptop"),
     "elmo_train_small": partial(contests.elmo_train, "small"),
     "elmo_train_original": partial(contests.elmo_train, "original"),
     "rank": partial(contests.rank),

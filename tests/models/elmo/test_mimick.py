@@ -9,6 +9,7 @@ from helpers import (
     SMALL_DEMO,
     TINY,
     compose_config,
+    logged,
     medsyn,
     refusal,
     train,
@@ -19,6 +20,7 @@ from helpers import (
 from medsyn import load_model
 from medsyn.jobs.config import build
 from medsyn.models.elmo.mimick import WordLoader
+from medsyn.models.ops.matmul import has_quick_bfloat16
 from medsyn.training.start import settle_start
 
 WARM = [each for each in TINY["elmo"] if "warm_start" not in each]
@@ -125,3 +127,15 @@ def test_a_warm_start_of_another_kind_or_shape_is_refused(trained, tmp_path):
 
     assert "holds a word2vec model" in message("word2vec")
     assert "Set model.character_dim to match" in message("mimick", "model.character_dim=5")
+
+
+@pytest.mark.parametrize("name", ["mimick", "elmo"])
+def test_bfloat16_changes_the_losses_a_little_and_only_where_it_is_quick(name, tmp_path):
+    def losses(is_allowed):
+        settings = ["model.max_steps=5", "trainer.log_every_n_steps=1", "data.tune=null"]
+        out = train(name, tmp_path / is_allowed, f"model.bfloat16={is_allowed}", *settings)
+        return [float(row["train/loss"]) for row in logged(out, name) if row["train/loss"]]
+
+    mixed, plain = losses("true"), losses("false")
+    assert mixed == pytest.approx(plain, rel=0.02)
+    assert (mixed != plain) == has_quick_bfloat16()
