@@ -36,6 +36,7 @@ PARTS = {
     "laptop-elmo": "time_to_quality:laptop_elmo",
     "peers": "speed:peers",
     "at-scale": "scale:at_scale",
+    "gpu": "gpu:training",
     "study": "speed:study",
 }
 PAGES = ("speed.md", "scale.md")

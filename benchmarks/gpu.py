@@ -12,9 +12,11 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import torch
+from bench import Bench, Table, markdown, spread
 from measuring import timed
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
@@ -24,6 +26,11 @@ from medsyn.data.corpus.batches import SentenceBatch
 from medsyn.models.elmo.lstm import ProjectedLstm
 from medsyn.models.elmo.module import Elmo
 from medsyn.models.elmo.settings import Architecture
+
+_BATCH_TOKENS, _STEPS = (7680, 30720), 40
+
+_Rates = dict[str, list[list[float]]]
+"""For each size of batch, medsyn's tokens a second in each round, and the peer's."""
 
 
 class TorchLstm(ProjectedLstm):
@@ -40,8 +47,10 @@ class TorchLstm(ProjectedLstm):
         return torch.stack([own(rows)[0].data for own, rows in zip(self.own, packed, strict=True)])
 
 
-def tokens_a_second(model: Elmo, batches: Sequence[SentenceBatch], device: str) -> float:
-    """Over a second pass, after the first has compiled the cell and filled the allocator."""
+def tokens_a_second(
+    model: Elmo, batches: Sequence[SentenceBatch], device: str, rounds: int
+) -> list[float]:
+    """Return the rate of each pass, after one that compiles the cell and fills the allocator."""
     optimiser, settings = optimiser_of(model.to(device)), model.settings
 
     def train() -> None:
@@ -52,32 +61,60 @@ def tokens_a_second(model: Elmo, batches: Sequence[SentenceBatch], device: str) 
         torch.get_device_module(device).synchronize()
 
     train()
-    return sum(batch.size for batch in batches) / timed(train)[0]
+    return [sum(batch.size for batch in batches) / timed(train)[0] for _ in range(rounds)]
+
+
+def training(bench: Bench) -> Table:
+    """The part of figures.py that trains the original size at two sizes of batch."""
+    preset, steps = ("laptop", 1) if bench.tiny else ("original", _STEPS)
+    work = partial(measure, bench.corpora, _BATCH_TOKENS, steps, preset, "cuda", bench.rounds)
+    return _table(bench.gpu_step("gpu-training", work))
+
+
+def measure(
+    corpora: Path, budgets: Sequence[int], steps: int, preset: str, device: str, rounds: int
+) -> _Rates:
+    """Return medsyn's rates and the peer's, for each size of batch."""
+    rates = {}
+    with TemporaryDirectory() as cache:
+        data = notes(corpora / CASES, Path(cache))
+        for budget in budgets:
+            model = prepared(data, f"preset={preset}", f"model.batch_tokens={budget}")
+            peer = copy.deepcopy(model)
+            peer.bilm.lstms = nn.ModuleList(TorchLstm(model.settings) for _ in model.bilm.lstms)
+            batches = list(islice(cycle(model.loader(data, seed=0)), steps))
+            rates[f"{budget:,}"] = [
+                tokens_a_second(each, batches, device, rounds) for each in (model, peer)
+            ]
+    return rates
+
+
+def _table(rates: _Rates) -> Table:
+    """Format each side's median rate, and their ratio."""
+    return [["Tokens in a batch", "medsyn, tokens a second", "With `nn.LSTM`", "Ratio"]] + [
+        [
+            budget,
+            *(f"{median(side):,.0f}" for side in sides),
+            spread([ours / theirs for ours, theirs in zip(*sides, strict=True)]),
+        ]
+        for budget, sides in rates.items()
+    ]
 
 
 def main() -> None:
+    """Print the table, without changing the docs."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--batch-tokens", type=int, nargs="+", default=[7680, 30720])
-    parser.add_argument("--steps", type=int, default=40)
+    parser.add_argument("--batch-tokens", dest="budgets", type=int, nargs="+")
+    parser.add_argument("--steps", type=int, default=_STEPS)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--preset", default="original")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
+    parser.set_defaults(budgets=_BATCH_TOKENS)
     options = parser.parse_args()
     if options.device == "cuda" and not torch.cuda.is_available():
         parser.error("there is no GPU")
-    with TemporaryDirectory() as cache:
-        data = notes(options.corpora / CASES, Path(cache))
-        for budget in options.batch_tokens:
-            model = prepared(data, f"preset={options.preset}", f"model.batch_tokens={budget}")
-            peer = copy.deepcopy(model)
-            peer.bilm.lstms = nn.ModuleList(TorchLstm(model.settings) for _ in model.bilm.lstms)
-            batches = list(islice(cycle(model.loader(data, seed=0)), options.steps))
-            measure = partial(tokens_a_second, batches=batches, device=options.device)
-            ours, theirs = measure(model), measure(peer)
-            print(
-                f"batches of {budget:,}: {ours:,.0f} tokens a second, "
-                f"nn.LSTM {theirs:,.0f}, ratio {ours / theirs:.2f}"
-            )
+    print(markdown(_table(measure(**vars(options)))))
 
 
 if __name__ == "__main__":
