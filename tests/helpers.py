@@ -60,6 +60,7 @@ _TINY = {
         *_ENCODER,
         "word2vec.min_count=1",
         "batch_words=32",
+        "bfloat16=false",
         "learning_rate=0.03",
         "epochs=2",
     ],
