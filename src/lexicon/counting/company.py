@@ -6,6 +6,7 @@ Word2vec approximates. Counting needs no budget of steps, so every added note im
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,12 @@ from scipy.sparse import csr_array
 
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.terms.pieces import LemmaTokens, group_numbers
-from medsyn.support.arrays import unit
-from medsyn.support.progress import progress
+from medsyn.support.arrays import firsts, unit
 
 DIMENSIONS = 128
 _WINDOW = 4
 _LEAST_COUNT = 3
-_MOST_WORDS, _MOST_CONTEXTS = 60_000, 8_000
+_MOST_WORDS, _MOST_CONTEXTS = 60_000, 8_000  # so that a word's number has 16 bits
 _SMOOTHING = 0.75  # of the contexts' counts, without which rare ones dominate
 _ANY_NUMBER = "0"
 
@@ -39,8 +39,9 @@ def learn_company(shards: Shards) -> Company:
     words = _commonest_words(shards)
     numbers = {word: number for number, word in enumerate(words)}
     counts = csr_array((len(words), min(len(words), _MOST_CONTEXTS)), dtype=np.float32)
-    for tokens in progress(shards.each(LemmaTokens), "Learning words", "shards", len(shards)):
-        counts += _count_nearby(tokens, numbers, counts.shape)
+    step = partial(_count_nearby, numbers, counts.shape)
+    for part in shards.workers.map(step, shards.each(LemmaTokens), "Learning words", len(shards)):
+        counts += part
     if not counts.nnz:
         return Company([], np.zeros((0, DIMENSIONS), np.float16))
     left, sizes, _ = randomized_svd(_association(counts), DIMENSIONS, n_iter=3, random_state=0)
@@ -59,19 +60,23 @@ def _commonest_words(shards: Shards) -> list[str]:
 
 
 def _count_nearby(
-    tokens: LemmaTokens, numbers: Mapping[str, int], shape: tuple[int, int]
+    numbers: Mapping[str, int], shape: tuple[int, int], tokens: LemmaTokens
 ) -> csr_array:
     """Count how often each word has each context near it in a sentence. Nearer counts more."""
     ids = np.array([numbers.get(_pooled(word), -1) for word in tokens.types], np.int32)[tokens.ids]
-    sentences, counts = group_numbers(tokens.sentence_ends), csr_array(shape, dtype=np.float32)
+    sentences, size = group_numbers(tokens.sentence_ends), shape[0]
+    forwards = csr_array((size, size), dtype=np.float32)
     for distance in range(1, _WINDOW + 1):
         left, right = ids[:-distance], ids[distance:]
         is_pair = (sentences[:-distance] == sentences[distance:]) & (left >= 0) & (right >= 0)
-        words, contexts = np.r_[left[is_pair], right[is_pair]], np.r_[right[is_pair], left[is_pair]]
-        is_counted = contexts < shape[1]
-        weights = np.full(is_counted.sum(), _WINDOW + 1 - distance, np.float32)
-        counts += csr_array((weights, (words[is_counted], contexts[is_counted])), shape=shape)
-    return counts
+        cells = np.sort((left.astype(np.uint32) << 16 | right.astype(np.uint32))[is_pair])
+        weights = (_WINDOW + 1 - distance) * np.diff(starts := firsts(cells), append=len(cells))
+        places = (
+            (cells[starts] >> 16).astype(np.int32),
+            (cells[starts] & 2**16 - 1).astype(np.int32),
+        )
+        forwards += csr_array((weights.astype(np.float32), places), shape=(size, size))
+    return forwards[:, : shape[1]] + forwards[: shape[1]].T.tocsr()
 
 
 def _association(counts: csr_array) -> csr_array:
