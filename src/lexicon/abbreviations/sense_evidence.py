@@ -128,9 +128,14 @@ class SenseScorer:
         notes, terms = found.note[occurrence], found.term[occurrence]
         is_defined = np.isin(self._letters, [letters for _, letters in defined])[terms]
         signs = np.zeros(len(sense), dtype=np.int8)
-        for at in np.flatnonzero(is_defined & np.isin(notes, [note for note, _ in defined])):
-            if bag := defined.get((notes[at], self._letters[terms[at]])):
-                signs[at] = _agreement(bag, self._bags[sense[at]])
+        some = np.flatnonzero(is_defined & np.isin(notes, [note for note, _ in defined]))
+        cases = notes[some].astype(np.int64) << 32 | sense[some]  # each of which has one sign
+        _, first, case_of = np.unique(cases, return_index=True, return_inverse=True)
+        columns = (each[some[first]].tolist() for each in (notes, terms, sense))
+        for at, note, term, number in zip(some[first].tolist(), *columns, strict=True):
+            if bag := defined.get((note, self._letters[term])):
+                signs[at] = _agreement(bag, self._bags[number])
+        signs[some] = signs[some[first]][case_of]
         return signs
 
 

@@ -6,6 +6,7 @@ A build's counts, the cohort and a query's context all go through `Matches`.
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,6 +93,8 @@ class Matches:
         is_last = self.end == pieces.sentence_ends[self._last_sentence]
         neighbours = np.where([is_first, is_last], -1, [self.first - 1, self.end])
         self._neighbour_ids: Integers = ids[neighbours]
+        self._is_neighbour = np.zeros(len(self._words), dtype=bool)
+        self._is_neighbour[self._neighbour_ids] = True
 
     def in_texts(self, texts: Sequence[str]) -> list[list[Match]]:
         """Return the occurrences in each of the searched texts, with offsets into that text."""
@@ -111,7 +114,10 @@ class Matches:
 
         The result is (2, occurrences). At the edge of a sentence, the neighbour is a full stop.
         """
-        return np.fromiter(map(function, self._words), dtype)[self._neighbour_ids]
+        results: NDArray[Any] = np.empty(len(self._words), dtype)
+        used = compress(self._words, self._is_neighbour.tolist())
+        results[self._is_neighbour] = np.fromiter(map(function, used), dtype)
+        return results[self._neighbour_ids]
 
     def test_pieces(self, holds: Callable[[str], bool]) -> Flags:
         """Return whether a test holds for each piece of the text, as written and with its space.
