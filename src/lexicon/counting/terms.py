@@ -7,7 +7,7 @@ sentences of those are subtracted as they were counted and added as they now are
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import compress
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -158,7 +158,7 @@ class _Recount:
         results = shards.workers.map(step, items, "Counting new terms", len(kept))
         counter, excerpts = OccurrenceCounter(shards, len(self._keys)), dict[int, Excerpt]()
         only_new = np.where(is_new, np.arange(len(is_new), dtype=np.int32), -1)
-        for at, revisit in zip(kept, results, strict=True):
+        for at, revisit in zip(kept, results if sought else repeat(None), strict=False):
             incidence = earlier.incidence(self._parts.sources[at]).renumbered(terms.targets)
             if revisit:
                 excerpts[at], before, (summed, beside, part) = revisit

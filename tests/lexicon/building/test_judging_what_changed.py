@@ -137,28 +137,36 @@ def test_a_small_update_needs_no_torch(index, tmp_path):
 
 def test_random_nights_leave_the_terms_and_counts_of_a_fresh_build(tmp_path, monkeypatch):
     monkeypatch.setattr("medsyn.lexicon.building.earlier.MOST_NEW_TEXT", 1)
-    chance, notes = random.Random(0), {}
+    monkeypatch.setattr("medsyn.lexicon.shards.cleaned.SHARD_CHARACTERS", 200)
+    chance, rows, current = random.Random(0), [], {}
     words = ["sore", "toe", "gout", "rib", "pain", "of", "the", "with", "acute", "showed"]
 
-    def note(number, night):
+    def note(number, night, status):
+        """A version of a note. Its last sentence is in no other."""
         some = (" ".join(chance.choices(words, k=4)) for _ in range(3))
-        text = f"{'. '.join(some)}. Qx{night}x{number}."
-        return {"id": f"n{number}", "patient": f"p{number % 7}", "text": text}
+        text = f"{'. '.join(some)}. Gout qx{night}x{number}x."
+        ids = {"id": f"n{number}", "patient": f"p{number % 7}"}
+        return ids | {"version": str(night + 1), "status": status, "text": text}
 
     def build(name, some, **settings):
         return api.build_index(pd.DataFrame(some), tmp_path / name, **settings)
 
     small = {"backbone": "none", "vocabularies": "none"}
-    for night in range(5):
-        numbers = [*range(8 * night, 8 * night + 8), *chance.sample(sorted(notes), night)]
-        replaced = [notes[number]["text"].split()[-1] for number in numbers if number in notes]
-        notes |= {number: note(number, night) for number in numbers}
-        some = [notes[number] for number in numbers]
+    for night in range(4):
+        changed = zip(
+            chance.sample(sorted(current), night), ["final", "deleted", "final"], strict=False
+        )
+        statuses = dict.fromkeys(range(12 * night, 12 * night + 12), "final") | dict(changed)
+        rows += (some := [note(number, night, status) for number, status in statuses.items()])
+        current |= dict(zip(statuses, some, strict=True))
+        current = {number: row for number, row in current.items() if row["status"] == "final"}
         index = build("updated", some, update=True, **({} if night else small))
         assert not night or "The rest keep their scores" in index.summary
-        kept = (index.build / "basis/passages.txt").read_text()
-        assert not any(mark in kept for mark in replaced)
-    fresh = build("fresh", list(notes.values()), model=index.build / "model", vocabularies="none")
+    marks = {row["text"].split()[-1][:-1] for row in rows if row not in current.values()}
+    counts = [index.build / "basis" / name for name in ("passages.txt", "totals.npz")]
+    assert not any(mark.encode() in file.read_bytes() for mark in marks for file in counts)
+    fresh = build("fresh", rows, model=index.build / "model", vocabularies="none")
+    assert sum(each.notes for each in fresh.store.terms() if each.key == "gout") == len(current)
     columns = ["term", "notes", "patients"]
     found, expected = (each.to_frame()[columns].query("notes >= 3") for each in (index, fresh))
     assert sorted(found.values.tolist()) == sorted(expected.values.tolist())
