@@ -16,6 +16,8 @@ from multiprocessing import get_context, parent_process
 from threading import Thread
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from medsyn.support.errors import UserError
 from medsyn.support.progress import progress
 
@@ -108,7 +110,8 @@ class Workers:
         cannot start, gives a UserError.
         """
         if not in_python:
-            with ThreadPoolExecutor(self.count) as threads:
+            # Each worker has a core, on which the threads of a matrix product would only spin.
+            with threadpool_limits(1, "blas"), ThreadPoolExecutor(self.count) as threads:
                 yield lambda item: threads.submit(step, item).result
             return
         try:

@@ -126,14 +126,15 @@ class Profiler:
 
     def __init__(self, table: Table) -> None:
         """Compute the table's word vectors, and how common each neighbouring word is overall."""
-        self.table, self._vectors = table, word_vectors(table.lemmas, table.spaces.usage)
-        [self.common] = unit((table.lemmas.occurrences @ self._vectors)[None])
+        rows, vectors = word_vectors(table.lemmas, table.spaces.usage)
+        self.table, self._word_rows = table, rows
+        [self.common] = unit((table.lemmas.occurrences[rows] @ vectors)[None])
         totals = table.counts.slots.sum(axis=0)
         self._neighbour_shares = (totals + 1) / (totals.sum() / 2 + NEIGHBOUR_COLUMNS)
-        rows = np.flatnonzero(table.lemmas.is_word)[::-1]  # the first row of a key holds
+        places = reversed(list(enumerate(rows.tolist())))  # the first row of a key holds
         self.words = WordVectors(
-            {table.lemmas.keys[row]: at for at, row in enumerate(rows.tolist())},
-            np.pad(self._vectors[rows], ((0, 1), (0, 0))),
+            {table.lemmas.keys[row]: at for at, row in places},
+            np.pad(vectors, ((0, 1), (0, 0))),
         )
 
     def scorer(self, shorts: Sequence[ShortForm]) -> SenseScorer:
@@ -156,7 +157,8 @@ class Profiler:
         lemmas, spaces = self.table.lemmas, self.table.spaces
         longs = incidence(senses, len(lemmas))
         words = incidence(map(lemmas.rows_of, names), len(lemmas))
-        own, sizes = unit(words @ self._vectors), words.sum(axis=1)[:, None].clip(min=1)
+        own = unit(words[:, self._word_rows] @ self.words.vectors[:-1])
+        sizes = words.sum(axis=1)[:, None].clip(min=1)
         neighbours = self._neighbour_odds(longs @ self.table.counts.slots)
         longs.data *= lemmas.notes[longs.indices]
         sums = (

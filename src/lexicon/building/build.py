@@ -139,16 +139,16 @@ def _judge(
     changed.fresh.update(redecided_rows(scored, decided) if scored else ())
     table, contexts, encoder = tabulate(found, changed, model, earlier)
     types = np.pad(known.types, (0, len(table.lemmas) - len(known.types)))
-    types[contexts.rows] = term_types(
-        table, contexts.rows, judge.projection.meaning_by(encoder), fitted
-    )
+    fresh = contexts.rows
+    types[fresh] = term_types(table, fresh, judge.projection.meaning_by(encoder), fitted)
+    del contexts  # which would keep all the counts in memory
     release_heap()
 
     scorer = Scorer(judge, table, edges, scored, decided, found.shards.workers.local)
     if not earlier.path:  # a small update judges too little to be worth keeping
         scorer.checkpoints = judging_checkpoints(scratch, table, judge, found.alternatives)
     left_out = unpaired_rows(changed, old_table.lemmas, found.knowledge)
-    scored = scorer.score_rows(contexts.rows, found.alternatives, left_out)
+    scored = scorer.score_rows(fresh, found.alternatives, left_out)
     if absent := sorted(changed.absent & changed.fresh):
         scored = scorer.score_absent_terms(absent, changed.added_for_absent)
     scorer.table = table = table.without_caches()

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.support.arrays import Flags, Integers, Vectors, counted, owners, unit
+from medsyn.support.arrays import Integers, Vectors, owners, present, unit
 
 PAIRED_CHARACTERS = 100_000_000
 """Any two terms are compared by the notes that they share in at most so much text."""
@@ -43,6 +43,19 @@ class Incidence(NamedTuple):
         )
 
 
+class WordRows(NamedTuple):
+    """Vectors for the lemmas that are single words. The others, most of all, count as zeros."""
+
+    rows: Integers
+    """In ascending order."""
+    vectors: Vectors
+    """(rows, features)"""
+
+    def summed(self, weights: csr_array) -> Vectors:
+        """Return a weighted sum of the vectors for each row of a (sums, lemmas) matrix."""
+        return np.asarray(weights[:, self.rows] @ self.vectors)
+
+
 class ContextSums(NamedTuple):
     """Sums over the contexts of some lemmas."""
 
@@ -66,26 +79,24 @@ class Surroundings:
         self._shards, self._read, self.notes = shards, read, len(shards.lengths)
         self._lemma_of, self._lemmas = lemma_of.astype(np.int32), lemmas
 
-    def in_sentences(self, words: Vectors, rows: Integers) -> ContextSums:
+    def in_sentences(self, words: WordRows, rows: Integers) -> ContextSums:
         """Sum, for each given lemma, the word vectors of all the sentences that it occurs in."""
-        sums, wholes = np.zeros((len(rows), words.shape[1]), np.float32), []
+        sums, wholes = np.zeros((len(rows), words.vectors.shape[1]), np.float32), []
         width = _FEATURES_AT_ONCE * max(1, self._lemmas // (4 * len(rows) + 1))
-        for start in range(0, words.shape[1], width):
+        for start in range(0, sums.shape[1], width):
             columns = slice(start, start + width)
-            _, counts, whole = self._sum_contexts(
-                sums[:, columns], words[:, columns], rows, by_note=False
-            )
+            some = words._replace(vectors=np.ascontiguousarray(words.vectors[:, columns]))
+            _, counts, whole = self._sum_contexts(sums[:, columns], some, rows, by_note=False)
             wholes.append(whole)
         return ContextSums(sums, counts, np.concatenate(wholes))
 
-    def in_notes(self, words: Vectors, rows: Integers) -> ContextSums:
+    def in_notes(self, words: WordRows, rows: Integers) -> ContextSums:
         """Sum, for each given lemma, the vectors of all the notes that it occurs in.
 
         A note's vector is the sum of its words' vectors, scaled to length 1.
         """
-        return self._sum_contexts(
-            np.zeros((len(rows), words.shape[1]), np.float32), words, rows, True
-        )
+        sums = np.zeros((len(rows), words.vectors.shape[1]), np.float32)
+        return self._sum_contexts(sums, words, rows, by_note=True)
 
     def sample(self) -> tuple[csr_array, csr_array]:
         """Return which lemmas occur in which notes and sentences, in an even sample of the notes.
@@ -118,14 +129,13 @@ class Surroundings:
             yield each._replace(terms=self._lemma_of[each.terms])
 
     def _sum_contexts(
-        self, sums: Vectors, words: Vectors, rows: Integers, by_note: bool
+        self, sums: Vectors, words: WordRows, rows: Integers, by_note: bool
     ) -> ContextSums:
         """Add the vectors of each given lemma's notes or sentences into `sums`, over all shards."""
-        place_of = np.full(self._lemmas, -1, dtype=np.int32)
-        place_of[rows] = np.arange(len(rows))
-        shards, has_vector = self._shards, np.asarray(words.any(1))
-        step = partial(_sum_shard_contexts, words, has_vector, place_of, by_note)
-        counts, whole = np.zeros(len(rows), np.float32), np.zeros(words.shape[1], np.float32)
+        shards, (place_of, word_of) = self._shards, np.full((2, self._lemmas), -1, dtype=np.int32)
+        place_of[rows], word_of[words.rows] = np.arange(len(rows)), np.arange(len(words.rows))
+        step = partial(_sum_shard_contexts, words.vectors, word_of, place_of, by_note)
+        counts, whole = np.zeros(len(rows), np.float32), np.zeros(sums.shape[1], np.float32)
         parts = shards.workers.local.map(step, self._read_shards(), "Summing contexts", len(shards))
         for places, part in parts:
             sums[places] += part.sums
@@ -135,28 +145,27 @@ class Surroundings:
 
 
 def _sum_shard_contexts(
-    words: Vectors, has_vector: Flags, place_of: Integers, by_note: bool, shard: Incidence
+    words: Vectors, word_of: Integers, place_of: Integers, by_note: bool, shard: Incidence
 ) -> tuple[Integers, ContextSums]:
     """Sum the vectors of the notes or sentences of each wanted lemma in one shard.
 
-    `place_of` has each wanted lemma's row in the totals, and -1 for the others. Return the rows of
-    those that the shard has, and their sums.
+    `word_of` has each lemma's row in `words`, and `place_of` its row in the totals, or else -1.
+    Return the rows of the wanted lemmas that the shard has, and their sums.
     """
     contexts = np.repeat(shard.notes, shard.sizes) if by_note else owners(shard.sizes)
     places, is_used = place_of[shard.terms], np.zeros(contexts.max(initial=0) + 1, dtype=bool)
-    is_used[contexts[places >= 0]] = True
+    wanted = np.flatnonzero(places >= 0)
+    is_used[contexts[wanted]] = True
     column_of, width = is_used.cumsum(dtype=np.int32) - 1, int(is_used.sum())
 
-    def presence_matrix(rows: Integers, is_kept: Flags) -> tuple[Integers, csr_array]:
-        """Return the distinct rows of the kept occurrences, and a 0/1 matrix of their contexts."""
-        is_present = np.bincount(rows := rows[is_kept]) > 0
-        local, shape = (is_present.cumsum() - 1)[rows], (int(is_present.sum()), width)
-        matrix = counted(local, column_of[contexts[is_kept]], shape)
-        matrix.data[:] = 1
-        return np.flatnonzero(is_present), matrix
-
-    used, of_words = presence_matrix(shard.terms, has_vector[shard.terms] & is_used[contexts])
-    vectors = of_words.T.tocsr() @ words[used]
+    read = np.flatnonzero(is_used[contexts])
+    read = read[word_of[shard.terms[read]] >= 0]
+    shape = width, len(words)
+    vectors = present(column_of[contexts[read]], word_of[shard.terms[read]], shape) @ words
     vectors = unit(vectors) if by_note else vectors
-    found, within = presence_matrix(places, places >= 0)
-    return found, ContextSums(within @ vectors, within.sum(axis=1), vectors.sum(axis=0))
+
+    is_found = np.bincount(places := places[wanted]) > 0
+    rows, shape = (is_found.cumsum(dtype=np.int32) - 1)[places], (int(is_found.sum()), width)
+    within = present(rows, column_of[contexts[wanted]], shape)
+    sums = ContextSums(within @ vectors, within.sum(axis=1), vectors.sum(axis=0))
+    return np.flatnonzero(is_found), sums

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from medsyn.lexicon.counting.surroundings import Surroundings
+from medsyn.lexicon.counting.surroundings import Surroundings, WordRows
 from medsyn.lexicon.table.fitted import Fitted
 from medsyn.lexicon.table.lemmas import Lemmas, Rows
 from medsyn.lexicon.table.quantised import QuantisedVectors
@@ -38,7 +39,7 @@ class Contexts:
 
         `meaning` and `usage` are given for all the lemmas.
         """
-        words = word_vectors(self.lemmas, usage)
+        words = WordRows(*word_vectors(self.lemmas, usage))
         contexts = self._slots(), self._sentences(words), self._topics(words)
         del words
         expected = self._expected(meaning, contexts)
@@ -56,35 +57,40 @@ class Contexts:
         counts = slots[self.rows][:, used].sqrt()
         return QuantisedVectors.made_by(lambda some: counts[some] @ axes, len(self.rows))
 
-    def _sentences(self, words: Vectors) -> QuantisedVectors:
+    def _sentences(self, words: WordRows) -> QuantisedVectors:
         """Return a vector for each lemma from its sentences' words, less the usual sentence."""
         sentences = self._in_sentences(words)
         usual = self.fitted.once("sentence", lambda: sentences[self.lemmas.frequent].mean(axis=0))
-        sentences[self.lemmas.notes[self.rows] > 0] -= usual
+        np.subtract(sentences, usual, sentences, where=self.lemmas.notes[self.rows, None] > 0)
         return QuantisedVectors.of(sentences)
 
-    def _topics(self, words: Vectors) -> QuantisedVectors:
+    def _topics(self, words: WordRows) -> QuantisedVectors:
         """Return a vector for each lemma from the notes that have it, less the usual note."""
         sums, notes, whole = self.around.in_notes(words, self.rows)
-        sums -= np.outer(notes, self.fitted.once("note", lambda: whole / self.around.notes))
-        return QuantisedVectors.of(sums)
+        usual = self.fitted.once("note", lambda: whole / self.around.notes)
+        return QuantisedVectors.made_by(lambda at: sums[at] - np.outer(notes[at], usual), len(sums))
 
-    def _in_sentences(self, words: Vectors) -> Vectors:
+    def _in_sentences(self, words: WordRows) -> Vectors:
         """Return, for each lemma, the unit sum of the other words' vectors in its sentences."""
-        lemmas, (sums, sentences, _) = self.lemmas, self.around.in_sentences(words, self.rows)
-        own = incidence((lemmas.rows_of(lemmas.rows[r].words) for r in self.rows), len(lemmas))
+        sums, sentences, _ = self.around.in_sentences(words, self.rows)
         for some in in_blocks(np.arange(len(self.rows))):
-            sums[some] = unit(sums[some] - sentences[some, None] * (own[some] @ words))
+            sums[some] = unit(sums[some] - sentences[some, None] * words.summed(self._words[some]))
         return sums
+
+    @cached_property
+    def _words(self) -> csr_array:
+        """A (rows, lemmas) matrix of each chosen lemma's own words."""
+        lemmas, rows = self.lemmas, self.rows.tolist()
+        return incidence((lemmas.rows_of(lemmas.rows[row].words) for row in rows), len(lemmas))
 
     def _nearby(self, meaning: QuantisedVectors, centre: Vectors) -> Vectors:
         """Sum the meaning of each lemma's sentences, of its adjacent words, and of its lists."""
-        words = word_vectors(self.lemmas, meaning)
+        words = WordRows(*word_vectors(self.lemmas, meaning))
         found = self._in_sentences(words)
         for some in in_blocks(np.arange(len(self.rows))):
             listed = self.counts.listed[rows := self.rows[some]].sqrt()
             peers = meaning.summed(listed) - np.outer(listed.sum(axis=1), centre)
-            found[some] += unit(self.counts.adjacent[rows].sqrt() @ words) + unit(peers)
+            found[some] += unit(words.summed(self.counts.adjacent[rows].sqrt())) + unit(peers)
         return found
 
     def _expected(
@@ -120,8 +126,8 @@ class Contexts:
 
         def products(some: Rows) -> Vectors:
             """Return one block's share of the regression's weighted Gram and moment matrices."""
-            inputs = inputs_of(some) - usual
-            return np.asarray((inputs * weights[some]).T @ np.hstack([inputs, targets(some)]))
+            inputs = (inputs_of(some) - usual) * (roots := np.sqrt(weights[some]))
+            return np.hstack([inputs.T @ inputs, inputs.T @ (roots * targets(some))])
 
         usual = once(
             "usual", lambda: sum_over_frequent(lambda b: inputs_of(b).sum(0)) / len(lemmas.frequent)
@@ -133,10 +139,13 @@ class Contexts:
         # A lemma's own meaning is left out of its fit: that of "RA" would only mislead.
         own = once("weights", lambda: weights)
         own = np.pad(own, ((0, len(lemmas) - len(own)), (0, 0)))[self.rows]
+        solution = inverse @ moments
         for some in in_blocks(np.flatnonzero(lemmas.notes[self.rows])):
-            solved = (inputs := inputs_of(some) - usual) @ inverse
-            leverage = own[some] * np.einsum("rd,rd->r", solved, inputs)[:, None]
-            nearby[some] = unit(solved @ moments - leverage * targets(some))
+            predicted = (inputs := inputs_of(some) - usual) @ solution
+            inputs = inputs[in_fit := np.flatnonzero(own[some])]
+            leverage = own[some[in_fit]] * np.vecdot(inputs @ inverse, inputs)[:, None]
+            predicted[in_fit] -= leverage * targets(some[in_fit])
+            nearby[some] = unit(predicted)
         return QuantisedVectors.of(nearby)
 
 

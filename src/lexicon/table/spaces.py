@@ -64,16 +64,16 @@ class Spaces(NamedTuple):
         return np.hstack([weight * each[rows] for weight, each in weighted])
 
 
-def word_vectors(lemmas: Lemmas, vectors: QuantisedVectors) -> Vectors:
+def word_vectors(lemmas: Lemmas, vectors: QuantisedVectors) -> tuple[Rows, Vectors]:
     """Return the centred, rarity-weighted word vectors that are summed to describe a context.
 
-    It is (lemmas, features). Common words count less, and phrases are zero.
+    They are (words, features), and come after those words' rows. Common words count less.
     """
     rarity = np.log((lemmas.notes.max() + 2) / (lemmas.notes + 1), dtype=np.float32)
-    found, centre = np.zeros(vectors.shape, np.float32), vectors.mean(lemmas.frequent)
-    for rows in in_blocks(np.flatnonzero(lemmas.is_word)):
-        found[rows] = (vectors[rows] - centre) * rarity[rows, None]
-    return found
+    found = vectors[rows := np.flatnonzero(lemmas.is_word)]
+    found -= vectors.mean(lemmas.frequent)
+    found *= rarity[rows, None]
+    return rows, found
 
 
 def in_blocks(rows: Rows) -> list[Rows]:

@@ -89,8 +89,9 @@ class Table:
         return part
 
     def without_caches(self) -> "Table":
-        """Return a copy that keeps only the lookups that are saved, so the rest can be freed."""
-        table = replace(self)
+        """Return a copy that keeps only the lookups and counts that are saved, to free the rest."""
+        notes, sentences, *_ = no_counts(len(self.lemmas))
+        table = replace(self, counts=self.counts._replace(notes=notes, sentences=sentences))
         table.pool, table.known_closeness = self.pool, self.closeness(np.arange(len(self.lemmas)))
         return table
 

@@ -7,6 +7,7 @@ import pytest
 
 from medsyn.data.records import Note
 from medsyn.lexicon.counting.counted import Counts
+from medsyn.lexicon.counting.surroundings import WordRows
 from medsyn.lexicon.counting.terms import count_terms
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.shard_store import ShardStore
@@ -48,7 +49,7 @@ def random_note(chance):
 def all_of(counted):
     rows = np.arange(len(counted.occurrences))
     matrices, around = counted.pooled(rows, len(rows))
-    words = (rows[:, None] % [3, 7]).astype(np.float32)
+    words = WordRows(rows, (rows[:, None] % [3, 7]).astype(np.float32))
     return (
         [(each.note_ids.tolist(), *each[1:4]) for each in counted.occurrences],
         [each.toarray().tolist() for each in matrices[:2] + matrices[3:]],

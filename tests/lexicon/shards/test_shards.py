@@ -6,6 +6,7 @@ import pytest
 from helpers import read_jsonl
 from medsyn import Note, UserError
 from medsyn.lexicon.building.terms import find_terms
+from medsyn.lexicon.counting.surroundings import WordRows
 from medsyn.lexicon.counting.words import Words
 from medsyn.lexicon.shards import cleaned, tokens
 from medsyn.lexicon.shards.notes import Shards
@@ -24,7 +25,7 @@ def all_that_is_counted(notes, workers):
     ]
     counts, around = found.counted.pooled(np.arange(len(terms)), len(terms))
     rows = np.arange(len(terms))
-    sums = around.in_sentences(rows.astype(np.float32)[:, None] % 7, rows).sums
+    sums = around.in_sentences(WordRows(rows, rows.astype(np.float32)[:, None] % 7), rows).sums
     beside = [each.toarray().tolist() for each in counts[3:]]
     return len(found.shards), terms, found.definitions, found.copies, beside, sums.tolist()
 
