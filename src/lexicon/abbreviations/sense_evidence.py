@@ -39,7 +39,7 @@ _IN_NOTE = 1.5  # and what it gains if the note spells it out
 # What joins a short form to a neighbouring letter, and what joins one of a single letter.
 _JOINED = re.compile(r"[^\W\d][.']$"), re.compile(r"[.][^\W\d]")
 _JOINED_TO_ONE = re.compile(r"[^\W\d][.&/']$"), re.compile(r"[.&/][^\W\d]")
-_TITLE_REACH = 8  # characters
+_TITLE_REACH, _JOINT_REACH = 8, 2  # characters
 
 
 class SpelledOut(NamedTuple):
@@ -174,15 +174,16 @@ def _are_titles_or_fragments(found: Matches) -> Flags:
 
     Only an occurrence beside a joining mark or a title needs a look at its text.
     """
-    text, is_title = found.pieces.text(), found.test_pieces(lambda piece: piece.lstrip() in TITLES)
+    is_title = found.test_pieces(lambda piece: piece.lstrip() in TITLES)
     is_joined = found.map_neighbours(lambda word: word in "./&')").any(axis=0)
     doubtful = np.flatnonzero(is_joined | is_title[found.first] | is_title[found.first - 1])
     flags = np.zeros(len(found.term), dtype=bool)
-    for at, (left, start, end, right) in zip(
-        doubtful.tolist(), found.places[doubtful].tolist(), strict=True
-    ):
-        before = text[max(left, start - _TITLE_REACH) : start]
-        flags[at] = _is_title_or_fragment(before, text[start:end], text[end:right])
+    left, start, end, right = found.places[doubtful].T
+    left, right = np.maximum(left, start - _TITLE_REACH), np.minimum(right, end + _JOINT_REACH)
+    spans = zip(
+        found.pieces.cut(left, right), (start - left).tolist(), (end - left).tolist(), strict=True
+    )
+    flags[doubtful] = [_is_title_or_fragment(text[:a], text[a:b], text[b:]) for text, a, b in spans]
     return flags
 
 

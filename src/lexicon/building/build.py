@@ -6,6 +6,7 @@ and both embed, score and write only the lemmas that are fresh.
 
 import gc
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -97,19 +98,28 @@ def write_index(
             {"name": v.name, "version": v.version, "licence": v.licence}
             for v in options.vocabularies
         ]
-        with folder.new_build(index, used, shards.without_patient) as build:
+
+        def save_arrays(build: Path) -> None:
+            """Write the large files that need little Python, and so can go beside the store."""
+            _save_vectors(entries, build / folder.VECTORS)
+            save_array(build / folder.PATIENTS, shards.patients)
+            _save_word_vectors(company, judged, earlier, build / folder.WORD_VECTORS)
+            _next_cache(judged, earlier, options).save(build / folder.UPDATE_CACHE)
+
+        with (
+            folder.new_build(index, used, shards.without_patient) as build,
+            ThreadPoolExecutor(1) as beside,
+        ):
+            saving = beside.submit(save_arrays, build)
             is_renumbered = list(config.shards) != shards.names[: len(config.shards)]
             store = earlier.path and earlier.path / folder.TERMS
             write_store(build / folder.TERMS, entries, caveat, store, bool(store) and is_renumbered)
+            saving.result()
             release_heap()
-            _save_vectors(entries, build / folder.VECTORS)
-            save_array(build / folder.PATIENTS, shards.patients)
             save_table(state, build / folder.JUDGE, earlier.path and earlier.path / folder.JUDGE)
             _save_model(model, index, build / folder.MODEL)
-            _save_word_vectors(company, judged, earlier, build / folder.WORD_VECTORS)
             if options.codes and options.codes.names:
                 save_record(build / folder.NOTE_CODES, options.codes)
-            _next_cache(judged, earlier, options).save(build / folder.UPDATE_CACHE)
             found.counted.counts.save(build / folder.UPDATE_CACHE)
             config._replace(shards=shards.names).save(build)
             if options.ledger is not None:

@@ -21,6 +21,7 @@ from medsyn.lexicon.storage.table_file import ScorerState, load_table
 from medsyn.lexicon.table.fitted import Fitted
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
+from medsyn.support.collecting import seldom_collecting
 from medsyn.support.records_file import UNREADABLE, load_record, save_record
 from medsyn.support.storage import fingerprint, source_hash
 
@@ -102,8 +103,8 @@ class EarlierBuild(NamedTuple):
                 )
         except UNREADABLE:
             return None
-        state = load_table(build / folder.JUDGE)
-        state.table.lemmas.rows = list(state.table.lemmas.rows)  # an update reads them all, often
+        with seldom_collecting():
+            state = load_table(build / folder.JUDGE)
         return cls(build, state, loaded, state.table)
 
 

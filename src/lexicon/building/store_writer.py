@@ -3,7 +3,8 @@
 import json
 import shutil
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -34,19 +35,18 @@ def write_store(
 
     `is_renumbered` says that notes were dropped, so that the others have new numbers.
     """
-    relinked = _rows_to_relink(entries, earlier)
     if earlier:
         shutil.copyfile(earlier, path)
-    with writing(path) as database:
+    with writing(path) as database, ThreadPoolExecutor(1) as beside:
+        relinking = beside.submit(_rows_to_relink, entries, earlier)  # it scans all the links
         database.executescript(f"{TABLES} DELETE FROM build; DELETE FROM steps;")
         insert(database, "build", [(caveat,)])
         insert(database, "steps", enumerate(STEPS))
-        _delete_outdated(database, entries, relinked)
         if is_renumbered:
             packed = ((pack_note_ids(ids), key) for key, ids in entries.note_ids.items())
             database.executemany("UPDATE terms SET note_ids = ? WHERE key = ?", packed)
         _write_senses(database, entries)
-        _write_links(database, entries, relinked)
+        _write_links(database, entries, relinking.result())
         database.executescript(INDEXES)
     if is_renumbered:  # a replaced note's sentences may be left in unused space
         with writing(changed := path.rename(path.with_suffix(".changed"))) as database:
@@ -67,20 +67,18 @@ def _rows_to_relink(entries: Entries, earlier: Path | None) -> Rows:
     return np.array([*moved, *leading, *(before[each] for each in led_there)], dtype=np.int64)
 
 
-def _delete_outdated(database: sqlite3.Connection, entries: Entries, relinked: Rows) -> None:
-    """Delete the stored terms and senses that are gone, and the links that will be written anew."""
-    rows = set(relinked.tolist())
-    outdated: dict[str, Collection[object]] = {
-        "terms WHERE key": {each.key for each in entries.stored} - entries.note_ids.keys(),
-        "senses WHERE id": {each.id for each in entries.stored} - entries.meant.keys(),
-        "links WHERE source": sorted(each.id for each in entries.stored if each.lemma in rows),
-    }
-    for place, values in outdated.items():
-        database.executemany(f"DELETE FROM {place} = ?", zip(values))
+def _delete(
+    database: sqlite3.Connection, place: str, values: Iterable[str] | Iterable[int]
+) -> None:
+    """Delete the rows that have any of some values, given a place such as "senses WHERE id"."""
+    database.executemany(f"DELETE FROM {place} = ?", zip(sorted(values)))
 
 
 def _write_senses(database: sqlite3.Connection, entries: Entries) -> None:
-    """Insert or replace the rows of the new and changed terms, and of their senses."""
+    """Delete the terms and senses that are gone, and write those that are new or changed."""
+    stored = entries.stored
+    _delete(database, "terms WHERE key", {each.key for each in stored} - entries.note_ids.keys())
+    _delete(database, "senses WHERE id", {each.id for each in stored} - entries.meant.keys())
     terms = ((*t, t.key.casefold(), pack_note_ids(entries.note_ids[t.key])) for t in entries.terms)
     insert(database, "terms", terms)
     senses = (
@@ -96,7 +94,9 @@ def _write_senses(database: sqlite3.Connection, entries: Entries) -> None:
 
 
 def _write_links(database: sqlite3.Connection, entries: Entries, rows: Rows) -> None:
-    """Insert the ranked links from every sense of some lemmas, a block of lemmas at a time."""
+    """Replace the ranked links from every sense of some lemmas, a block of lemmas at a time."""
+    wanted = set(rows.tolist())
+    _delete(database, "links WHERE source", (e.id for e in entries.stored if e.lemma in wanted))
     by_id = entries.nodes.rows[np.argsort(entries.nodes.ids)]  # the order of SQLite's table
     by_id = by_id[np.sort(np.unique(by_id, return_index=True)[1])]
     blocks, workers = in_blocks(by_id[np.isin(by_id, rows)]), entries.judged.found.shards.workers

@@ -63,6 +63,8 @@ def tabulate(
         axes=contexts.fitted.once("axes", lambda: spaces.axes(lemmas.frequent)),
     )
     table.spaces = table.spaces.in_memory()
+    if earlier.path:
+        table.reuse_pool(earlier.state.table.pool, fresh)
     return Tabulated(table, contexts, encoder)
 
 

@@ -91,7 +91,7 @@ class Counted(NamedTuple):
 
     def patients_in(self, found: Occurrences) -> int:
         """Count the distinct patients among the notes of a term or a sense."""
-        return len(np.unique(self.shards.patients[found.note_ids]))
+        return len(set(self.shards.patients.take(found.note_ids).tolist()))
 
     def pooled(self, lemma_of: Integers, lemmas: int) -> tuple[Cooccurrence, Surroundings]:
         """Add up the co-occurrence counts of the terms that share a lemma, for each lemma.

@@ -202,8 +202,8 @@ class OccurrenceCounter:
             spans = places[some, 1].astype(np.int64) << 32 | places[some, 4]
             spans, span_of = np.unique(spans, return_inverse=True)
             sentences = pieces.offsets()[pieces.sentence_ends].searchsorted(spans >> 32, "right")
-            text, words = pieces.text(), (above.types[at] for at in above.ids[sentences].tolist())
-            cut = [f"{next(words)}\n{text[at >> 32 : at & 2**32 - 1]}" for at in spans.tolist()]
+            words = (above.types[at] for at in above.ids[sentences].tolist())
+            cut = [f"{next(words)}\n{text}" for text in pieces.cut(spans >> 32, spans & 2**32 - 1)]
             found[some] = passages.add(cut)[span_of]
         return found
 

@@ -32,7 +32,9 @@ class Passages(ScratchFile):
         return self._read(start, size).decode()
 
     def _read(self, start: int, size: int) -> bytes:
-        """Read the bytes at a span."""
+        """Read the bytes at a span, in one call of the system where that can be done."""
+        if hasattr(os, "pread"):
+            return os.pread(self._file.fileno(), size, start)
         self._file.seek(start)
         return self._file.read(size)
 

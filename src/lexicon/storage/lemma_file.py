@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from medsyn.lexicon.knowledge.records import Knowledge
 from medsyn.lexicon.storage.folder import KNOWLEDGE, damaged, reading
 from medsyn.lexicon.storage.lookup_file import LOOKUPS, LemmaCounts, Lookups, lemma_from
-from medsyn.lexicon.table.lazy import LazyRows
 from medsyn.lexicon.table.lemmas import Lemmas, Rows
 from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.spaces import Spaces
@@ -116,11 +115,10 @@ class StoredLemmas:
 
 
 def _read_whole(folder: Path) -> Lookups:
-    """Read all the lemmas and the knowledge of a build's judge/. A lemma is decoded on use."""
+    """Read all the lemmas and the knowledge of a build's judge/."""
     with reading(folder):
         stored = load_record(folder / LEMMAS, _Lemmas)
         knowledge = Knowledge.load(folder / KNOWLEDGE)
-    lines = stored.lines
-    lemmas = Lemmas(LazyRows(len(lines), lambda row: lemma_from(json.loads(lines[row]))))
+        lemmas = Lemmas(list(map(lemma_from, json.loads(f"[{','.join(stored.lines)}]"))))
     vars(lemmas).update({name: getattr(stored, name) for name in COLUMNS})
     return Lookups(folder, lemmas, knowledge)

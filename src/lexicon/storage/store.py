@@ -70,7 +70,7 @@ class Store:
 
     def spellings(self) -> list[tuple[int, str]]:
         """Return the id and the text of each sense."""
-        return self._select(f"SELECT id, spelling FROM {_SENSES}")
+        return self._select("SELECT id, spelling FROM senses")
 
     def long_forms(self) -> list[str]:
         """Return the long forms of all the abbreviations' senses."""
@@ -113,8 +113,9 @@ class Store:
 
     def sources_of(self, targets: Iterable[int]) -> list[int]:
         """Return the ids of the senses that have a link to any of the `targets`."""
-        query = f"SELECT DISTINCT source FROM links WHERE target {_IN_LIST}"
-        return [source for (source,) in self._select(query, json.dumps(list(targets)))]
+        query = f"SELECT json_group_array(DISTINCT source) FROM links WHERE target {_IN_LIST}"
+        [(found,)] = self._select(query, json.dumps(list(targets)))  # at once, without the GIL
+        return list(json.loads(found))
 
     def links(self, sense: Sense, with_traces: bool = False) -> list[Link]:
         """Return a sense's links to its candidates, best first, with their traces if asked."""

@@ -76,7 +76,7 @@ def save_table(state: ScorerState, folder: Path, earlier: Path | None = None) ->
 
 
 def load_table(folder: Path) -> ScorerState:
-    """Load a build's judge and table, leaving the vectors on disk and the lemmas undecoded.
+    """Load a build's judge and table, leaving the vectors on disk.
 
     The counts lack the shared notes, which a new term has none of, and the slots: see `with_slots`.
     """

@@ -110,6 +110,21 @@ class Table:
         """Each lemma's vector in the joined space, which combines its meaning and its contexts."""
         return self.spaces.joined(self.axes)
 
+    def joined_at(self, rows: Rows) -> QuantisedVectors:
+        """Return some rows of `joined`, without working it out for all if that is not yet done."""
+        if "joined" in vars(self):
+            return self.joined.take(rows)
+        return self.spaces.take(rows).joined(self.axes)
+
+    def reuse_pool(self, earlier: Pool, fresh: Rows) -> None:
+        """Make the pool from that of the table which this one extends by the `fresh` rows."""
+        rows, places = self.lemmas.frequent, np.full(len(self.lemmas), -1)
+        places[earlier.rows], places[fresh] = np.arange(len(earlier.rows)), -1
+        new = rows[places[rows] < 0]
+        places[new] = len(earlier.rows) + np.arange(len(new))
+        vectors = QuantisedVectors.joined([earlier.vectors, self.joined_at(new)])
+        self.pool = Pool(rows, vectors.take(places[rows]))
+
     @cached_property
     def pool(self) -> Pool:
         """The frequent lemmas and their joined vectors, among which neighbours are sought."""
@@ -125,8 +140,7 @@ class Table:
         """Find and keep the neighbours that some rows still lack, all in one search."""
         is_known, found, cosines = self._neighbour_cache
         if len(new := sorted_distinct(rows[~is_known[rows]])):
-            is_few = len(new) < len(self.lemmas) // 10  # too few to join the spaces of all
-            vectors = self.spaces.take(new).joined(self.axes) if is_few else self.joined.take(new)
+            vectors = self.joined_at(new)
             found[new], cosines[new] = nearest(new, vectors, *self.pool, found.shape[1], workers)
             is_known[new] = True
 

@@ -50,6 +50,17 @@ class Pieces(NamedTuple):
         """Join the pieces into the single-spaced text of all the notes."""
         return "".join(np.array(self.types, dtype=object)[self.ids].tolist())
 
+    def cut(self, starts: Integers, ends: Integers) -> list[str]:
+        """Return some spans of `text`, without joining the pieces that none of them has."""
+        offsets = self.offsets()
+        first, last = offsets.searchsorted(starts, "right") - 1, offsets.searchsorted(ends)
+        opened, closed = (np.bincount(each, minlength=len(offsets)) for each in (first, last))
+        used = np.flatnonzero((opened - closed).cumsum() > 0)
+        joined_before = np.append(0, (offsets[used + 1] - offsets[used]).cumsum())
+        shift = offsets[first] - joined_before[used.searchsorted(first)]
+        text = self._replace(ids=self.ids[used]).text()
+        return [text[start:end] for start, end in (np.c_[starts, ends] - shift[:, None]).tolist()]
+
     def offsets(self, length_of: Callable[[str], int] = len) -> Integers:
         """Return the character offset at which each piece starts, and then the total length."""
         lengths = np.fromiter(map(length_of, self.types), np.int32)

@@ -1,5 +1,6 @@
 import random
 
+import numpy as np
 import pytest
 
 from medsyn.data.records import Note
@@ -73,3 +74,11 @@ def test_a_denial_reaches_past_the_stop_inside_a_term():
 )
 def test_a_term_is_located_in_its_context_or_put_before_it(term, context, expected):
     assert locate(term, context)[:3] == expected
+
+
+def test_spans_are_cut_as_from_the_whole_text():
+    pieces = Batch(["Pt c/o SOB, on O2. No CP.", "Héart  rate 80."]).pieces
+    text, chance = pieces.text(), np.random.default_rng(0)
+    for count in [0, *range(1, 6)] * 20:
+        starts, ends = np.sort(chance.integers(len(text) + 1, size=(2, count)), axis=0)
+        assert pieces.cut(starts, ends) == [text[a:b] for a, b in zip(starts, ends, strict=True)]

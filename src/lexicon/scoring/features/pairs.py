@@ -89,9 +89,9 @@ class PairFeatures:
                 found[f"{side}_{name}_fit"] = 2 * fit
             fit = _FIT * spaces.expected.cosines(one, spaces.meaning, other)
             found[f"{side}_expected_fit"] = fit
-        found["joined"] = joined = self._table.joined.cosines(first, self._table.joined, second)
         rows, places = np.unique(pairs, return_inverse=True)
-        closest = self._table.closeness(rows)
+        vectors, closest = self._table.joined_at(rows), self._table.closeness(rows)
+        found["joined"] = joined = vectors.cosines(places[:, 0], vectors, places[:, 1])
         for side, some in zip(("first", "second"), places.T, strict=True):
             found[f"{side}_behind_nearest"] = 2 * (joined - closest[some, 0]).clip(max=0)
             found[f"{side}_above_neighbours"] = 2 * (joined - closest[some, 1])
