@@ -4,6 +4,7 @@ from typing import Any
 
 from medsyn.api.build import build_index
 from medsyn.data.readers.options import parse_columns
+from medsyn.support.collecting import share_heap
 
 
 def build(
@@ -18,6 +19,7 @@ def build(
 
     The other flags have the names of `build_index`'s arguments.
     """
+    share_heap()
     flags.update(columns=parse_columns(column), categories=category, vocabularies=vocabulary)
     index = build_index(remove_patients=remove_patient, restore_patients=restore_patient, **flags)
     print(index.summary)

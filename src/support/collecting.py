@@ -6,7 +6,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as malloc.h numbers them
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # as malloc.h numbers them
 
 
 @contextmanager
@@ -27,6 +27,12 @@ def keep_heap() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, 2**25)
+
+
+def share_heap() -> None:
+    """Have glibc give all new threads one heap. `release_heap` cannot trim the end of another."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_ARENA_MAX, 1)
 
 
 def release_heap() -> None:

@@ -1,6 +1,5 @@
 """Sums up occurrences by term or by sense, and keeps a few sentences for each."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -49,11 +48,11 @@ class Occurrences(NamedTuple):
     @property
     def spelling(self) -> str:
         """The commonest spelling in the examples, ignoring a capital that opens a sentence."""
-        spellings = Counter(
+        spellings = [
             text[start:end] if start or not text[1:end].islower() else text[:end].lower()
             for text, start, end, _ in self._read_excerpts()
-        )
-        return max(sorted(spellings, reverse=True), key=spellings.__getitem__)
+        ]
+        return max(sorted(set(spellings), reverse=True), key=spellings.count)
 
     def _read_excerpts(self) -> Iterator[tuple[str, int, int, str]]:
         """Yield each example's text, the term's start and end in it, and the words above it."""
