@@ -1,19 +1,20 @@
-"""A build's second pass over the notes: gives each abbreviation in them a sense, or none."""
+"""A build's second pass over the notes: gives each abbreviation in them a sense, or none.
+
+In an update, an abbreviation whose meanings are as they were is *settled*. Its earlier occurrences
+keep their senses, and only the new shards are searched for it. Of the other shards, only the
+sentences with an unsettled one are.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from medsyn.lexicon.abbreviations.meanings import (
-    MAX_MEANINGS,
-    PLAUSIBLE,
-    Meaning,
-    looks_like_a_word,
-)
+from medsyn.lexicon.abbreviations.counted_senses import KEYS_EACH, Confidence, CountedSenses, Prior
+from medsyn.lexicon.abbreviations.meanings import PLAUSIBLE, Meaning, looks_like_a_word
 from medsyn.lexicon.abbreviations.profiles import Profiler, ShortForm
 from medsyn.lexicon.abbreviations.sense_evidence import (
     DEFINED,
@@ -23,13 +24,15 @@ from medsyn.lexicon.abbreviations.sense_evidence import (
 )
 from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE as NO_SENSE
 from medsyn.lexicon.counting.occurrences import Found, OccurrenceCounter, Occurrences, sum_by_key
+from medsyn.lexicon.counting.renumbering import Renumbering
+from medsyn.lexicon.counting.surroundings import Incidence
 from medsyn.lexicon.records import LIKELY
 from medsyn.lexicon.shards.notes import Shards
 from medsyn.lexicon.shards.tokens import WordTypes
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
-from medsyn.lexicon.terms.matching import Matches
-from medsyn.lexicon.terms.pieces import LemmaTokens, Pieces
+from medsyn.lexicon.terms.matching import Matcher, Matches
+from medsyn.lexicon.terms.pieces import LemmaTokens, Pieces, WordsAbove
 from medsyn.support.arrays import Flags, Integers, Vectors, firsts, stable_order
 from medsyn.support.collecting import release_heap
 from medsyn.support.probabilities import softmax
@@ -44,11 +47,14 @@ _JUDGE = 0.6  # the weight of its log odds, beside an occurrence's evidence
 _PRIOR_OCCURRENCES, _ROUNDS = 4, 9
 
 
-class Confidence(NamedTuple):
-    """How many occurrences were given one sense, and the sum of their probabilities for it."""
+class EarlierSenses(NamedTuple):
+    """What an update knows beforehand."""
 
-    occurrences: int = 0
-    posteriors: float = 0
+    counted: CountedSenses
+    fresh: Collection[int]
+    """The rows that were judged again, for which those counts do not hold."""
+    incidence: Callable[[int], Incidence]
+    """Gives the present terms in a shard's sentences."""
 
 
 class SenseCounts(NamedTuple):
@@ -56,8 +62,9 @@ class SenseCounts(NamedTuple):
 
     occurrences: dict[tuple[int, int], Occurrences]
     """By a term's number and its sense."""
-    confidence: dict[tuple[int, int], Confidence]
-    """By a short form's row and its sense."""
+    counted: CountedSenses
+    settled: set[int]
+    """The rows of the short forms whose earlier occurrences have kept their senses."""
 
 
 def count_senses(
@@ -66,46 +73,152 @@ def count_senses(
     lemma_of: Rows,
     table: Table,
     meanings: Mapping[int, list[Meaning]],
+    earlier: EarlierSenses | None = None,
 ) -> SenseCounts:
-    """Give every occurrence of an abbreviation in the notes a sense or none, and count by sense."""
+    """Give every occurrence of an abbreviation in the notes a sense or none, and count by sense.
+
+    `earlier` counts are of use only if none of their shards is gone.
+    """
     terms = np.flatnonzero(np.isin(lemma_of, list(meanings))).tolist()
+    before, rows = CountedSenses.empty(shards.store.folder), lemma_of[terms]
     if not terms:
-        return SenseCounts({}, {})
+        return SenseCounts({}, before, set())
     shorts = [
         ShortForm(keys[term], table.lemmas.rows[row], [each.rows for each in meanings[row]])
-        for term, row in zip(terms, lemma_of[terms].tolist(), strict=True)
+        for term, row in zip(terms, rows.tolist(), strict=True)
     ]
-    width = MAX_MEANINGS + 1
-    counter = OccurrenceCounter(shards, len(terms) * width)
-    confidence = defaultdict[tuple[int, int], Confidence](Confidence)
-    for found, all_evidence in _scored_batches(shards, Profiler(table).scorer(shorts)):
-        rows, senses = lemma_of[terms][found.keys], np.empty(len(found.keys), dtype=np.int64)
-        order = stable_order(rows)
+    names, fresh = _names_of(shorts, rows.tolist(), meanings), earlier.fresh if earlier else ()
+    if earlier and earlier.counted.shards == shards.tokenised[: len(earlier.counted.shards)]:
+        before = earlier.counted
+    wanted = [None if row in fresh else n for n, row in zip(names, rows.tolist(), strict=True)]
+    kept = Renumbering.between(before.terms, wanted)
+    settled, is_unsettled = set(rows[kept.kept].tolist()), np.isin(lemma_of, rows[kept.new])
+    counted = before.moved(kept, settled, shards)
+
+    def searched(at: int) -> Pieces:
+        """Load a shard's pieces, without the sentences that need not be searched again."""
+        [pieces] = shards.each(Pieces, [at])
+        if earlier and at < len(before.shards):
+            return pieces.blanked(earlier.incidence(at).sentences_with(is_unsettled))
+        return pieces
+
+    def with_words_above(at: int) -> tuple[Pieces, WordsAbove]:
+        """Load what was searched of a shard, and what its sentences stand under."""
+        return searched(at), next(shards.each(WordsAbove, [at]))
+
+    counter = OccurrenceCounter(shards, len(terms) * KEYS_EACH)
+    chooser, scorer = _Chooser(table, meanings, counted, settled), Profiler(table).scorer(shorts)
+    batches = _scored_batches(shards, searched, scorer, len(before.shards), set(kept.new))
+    for found, evidence in batches:
+        senses = chooser.choose(rows[found.keys], found, evidence)
+        counter.add(sum_by_key(found._replace(keys=found.keys * KEYS_EACH + senses + 1)))
+    totals = counted.totals.joined(counter.totals(counted.passages, with_words_above))
+    counted = counted._replace(shards=shards.tokenised, terms=names, totals=totals)
+    occurrences = {(terms[term], sense): each for term, sense, each in counted.occurrences()}
+    return SenseCounts(occurrences, counted, settled)
+
+
+def _names_of(
+    shorts: Sequence[ShortForm], rows: Sequence[int], meanings: Mapping[int, list[Meaning]]
+) -> list[str]:
+    """Name each term by its row's spellings and meanings, so that a row is settled as a whole."""
+    spellings = defaultdict[int, list[str]](list)
+    for each, row in zip(shorts, rows, strict=True):
+        spellings[row].append(each.key)
+    return [
+        repr((each.key, row, spellings[row], [(m.rows[0], m.probability) for m in meanings[row]]))
+        for each, row in zip(shorts, rows, strict=True)
+    ]
+
+
+class _Chooser(NamedTuple):
+    """Chooses senses batch by batch, and adds the confidence and the priors to `counted`."""
+
+    table: Table
+    meanings: Mapping[int, list[Meaning]]
+    counted: CountedSenses
+    settled: Collection[int]
+
+    def choose(self, rows: Rows, found: Found, all_evidence: Vectors) -> Integers:
+        """Return the sense of each occurrence of a batch, given the row of its short form."""
+        senses, order = np.empty(len(rows), dtype=np.int64), stable_order(rows)
+        confidence = self.counted.confidence
         for some in np.split(order, firsts(rows[order]))[1:]:
             row = int(rows[some[0]])
-            evidence = all_evidence[some, : len(meanings[row])]
-            prior = _estimate_prior(row, table, meanings[row], evidence, found.in_capitals[some])
+            evidence = all_evidence[some, : len(self.meanings[row])]
+            prior = self._prior(row, evidence, found.in_capitals[some])
             chosen, probabilities = choose_sense(evidence, prior)
-            _drop_stray_senses(chosen, evidence, found.notes[some], meanings[row])
+            self._drop_stray_senses(row, chosen, evidence, found.notes[some])
             senses[some] = chosen
             for sense in dict.fromkeys(chosen.tolist()):
-                (times, total), own = confidence[row, sense], probabilities[chosen == sense]
+                times, total = confidence.get((row, sense), Confidence())
+                own = probabilities[chosen == sense]
                 confidence[row, sense] = Confidence(times + len(own), total + float(own.sum()))
-        counter.add(sum_by_key(found._replace(keys=found.keys * width + senses + 1)))
-    counts = ((divmod(at, width), each) for at, each in enumerate(counter.finish()) if each.total)
-    return SenseCounts({(terms[t], n - 1): each for (t, n), each in counts}, dict(confidence))
+        return senses
+
+    def _prior(self, row: int, evidence: Vectors, in_capitals: Flags) -> NDArray[np.float64]:
+        """Estimate the log prior of each sense of one short form, apart for each letter case.
+
+        A settled one keeps the prior that was fitted to more occurrences than these. The result is
+        (occurrences, meanings + 1), with "none of these" last.
+        """
+        judged = np.array([each.probability for each in self.meanings[row]])
+        prior, priors = np.zeros((len(evidence), len(judged) + 1)), self.counted.priors
+        for case, odds in _odds_by_case(row, self.table, judged, in_capitals).items():
+            some = (in_capitals == case) & (evidence[:, 0] > -np.inf)
+            if not (size := int(some.sum())):
+                continue
+            is_most = (row, case) not in priors or size > priors[row, case].occurrences
+            if row in self.settled and not is_most:
+                prior[some] = priors[row, case].log_odds
+                continue
+            prior[some] = fitted = _fit_shares(evidence[some], odds, judged)
+            if is_most:
+                priors[row, case] = Prior(size, fitted.tolist())
+        return prior
+
+    def _drop_stray_senses(
+        self, row: int, chosen: Integers, evidence: Vectors, notes: Integers
+    ) -> None:
+        """Reset to `NO_SENSE` the choices of a sense that the judge doubts and that is hardly used.
+
+        That is one in a single note, or in under 5% of the occurrences, which for a settled short
+        form include the earlier ones. It stays where it is defined.
+        """
+        meanings = self.meanings[row]
+        earlier = self.counted.confidence if row in self.settled else {}
+        for number, meaning in enumerate(meanings):
+            if meaning.probability >= PLAUSIBLE or not (has_it := chosen == number).any():
+                continue
+            senses = range(NO_SENSE, len(meanings))
+            times = {each: earlier.get((row, each), Confidence()).occurrences for each in senses}
+            share = (has_it.sum() + times[number]) / (len(chosen) + sum(times.values()))
+            if (np.ptp(notes[has_it]) == 0 and not times[number]) or share < _LEAST_SHARE:
+                chosen[has_it & (evidence[:, number] < DEFINED / 2)] = NO_SENSE
 
 
-def _scored_batches(shards: Shards, scorer: SenseScorer) -> Iterator[tuple[Found, Vectors]]:
-    """Yield the occurrences of abbreviations with their evidence, about a million at a time."""
-    records = shards.each(Pieces), shards.each(LemmaTokens), shards.each(WordTypes)
+def _scored_batches(
+    shards: Shards,
+    read: Callable[[int], Pieces],
+    scorer: SenseScorer,
+    counted: int,
+    unsettled: Collection[int],
+) -> Iterator[tuple[Found, Vectors]]:
+    """Yield the occurrences of abbreviations with their evidence, about a million at a time.
+
+    The first shards, which were `counted` before, are searched only for the `unsettled` terms.
+    """
+    sought = [key if term in unsettled else "" for term, key in enumerate(scorer.keys)]
+    numbers = range(0 if unsettled else counted, len(shards))
+    records = shards.each(LemmaTokens, numbers), shards.each(WordTypes, numbers)
     items = (
-        (first_note, pieces, lemmas, words.definitions)
-        for first_note, pieces, lemmas, words in zip(shards.first_notes, *records, strict=False)
+        (at < counted, int(shards.first_notes[at]), read(at), lemmas, words.definitions)
+        for at, lemmas, words in zip(numbers, *records, strict=True)
     )
-    step, found, evidence = partial(_score_shard, scorer), list[Found](), list[Vectors]()
-    results = shards.workers.map(step, items, "Telling senses apart", len(shards))
-    for done, (occurrences, odds) in enumerate(results, start=1):
+    step = partial(_score_shard, scorer, Matcher(sought if counted else []))
+    found, evidence = list[Found](), list[Vectors]()
+    results = shards.workers.map(step, items, "Telling senses apart", len(numbers))
+    for done, (occurrences, odds) in enumerate(results, start=numbers.start + 1):
         found.append(occurrences)
         evidence.append(odds)
         release_heap()
@@ -117,37 +230,32 @@ def _scored_batches(shards: Shards, scorer: SenseScorer) -> Iterator[tuple[Found
 
 
 def _score_shard(
-    scorer: SenseScorer, shard: tuple[int, Pieces, LemmaTokens, list[tuple[int, str, str]]]
+    scorer: SenseScorer,
+    unsettled: Matcher,
+    shard: tuple[bool, int, Pieces, LemmaTokens, list[tuple[int, str, str]]],
 ) -> tuple[Found, Vectors]:
     """Find the abbreviations in one shard, and return them with the evidence for their senses."""
-    first_note, pieces, lemmas, definitions = shard
-    matches = Matches(scorer.matcher, pieces)
+    was_counted, first_note, pieces, lemmas, definitions = shard
+    matches = Matches(unsettled if was_counted else scorer.matcher, pieces)
     _, runs_on = matches.runs_on
     found = Found.of(matches, first_note, runs_on, np.zeros(len(runs_on), np.float32))
     return found, scorer.score(matches, lemmas, definitions)
 
 
-def _estimate_prior(
-    row: int, table: Table, meanings: list[Meaning], evidence: Vectors, in_capitals: Flags
-) -> NDArray[np.float64]:
-    """Estimate the log prior of each sense of one short form, apart for capitals and lower case.
-
-    The result is (occurrences, meanings + 1), with "none of these" last.
-    """
-    lemma, judged = table.lemmas.rows[row], np.array([each.probability for each in meanings])
-    is_plain = len(lemma.key) > 2 and len(meanings) == 1 and judged[0] >= LIKELY
-    capitals = np.full(len(meanings), _ONLY_SENSE if is_plain else 0)
+def _odds_by_case(
+    row: int, table: Table, judged: NDArray[np.floating], in_capitals: Flags
+) -> dict[bool, NDArray[np.floating]]:
+    """Return the log odds that letter case adds to each sense, by whether it is capitals."""
+    lemma = table.lemmas.rows[row]
+    is_plain = len(lemma.key) > 2 and len(judged) == 1 and judged[0] >= LIKELY
+    capitals = np.full(len(judged), _ONLY_SENSE if is_plain else 0.0)
     # Where "AIDS" is usual, "aids" may be a word. Where "sob" is usual, the judge has seen that.
     may_be_word = has_vowel(lemma.key) and in_capitals.mean() > _USUAL
     least = LIKELY if looks_like_a_word(lemma) else PLAUSIBLE
     lower_case = np.where(judged >= least, _MAY_BE_WORD if may_be_word else capitals, -np.inf)
     if looks_like_a_word(lemma) and table.defined[row] and not table.listed[row]:
         lower_case[:] = -np.inf  # a note that defines "BRIEF" says nothing of "brief"
-    prior, is_abbreviation = np.zeros((len(evidence), len(meanings) + 1)), evidence[:, 0] > -np.inf
-    for is_in_case, odds in ((in_capitals, capitals), (~in_capitals, lower_case)):
-        if (some := is_in_case & is_abbreviation).any():
-            prior[some] = _fit_shares(evidence[some], odds, judged)
-    return prior
+    return {True: capitals, False: lower_case}
 
 
 def _fit_shares(
@@ -166,17 +274,3 @@ def _fit_shares(
     for _ in range(_ROUNDS):
         shares = shares * (1 / (likelihoods @ shares) @ likelihoods) + _PRIOR_OCCURRENCES * start
     return np.asarray(bias + np.log(shares))
-
-
-def _drop_stray_senses(
-    chosen: Integers, evidence: Vectors, notes: Integers, meanings: list[Meaning]
-) -> None:
-    """Reset to `NO_SENSE` the choices of a sense that the judge doubts and that is hardly used.
-
-    That is one in a single note, or in under 5% of the occurrences. It stays where it is defined.
-    """
-    for number, meaning in enumerate(meanings):
-        if meaning.probability >= PLAUSIBLE or not (has_it := chosen == number).any():
-            continue
-        if np.ptp(notes[has_it]) == 0 or has_it.mean() < _LEAST_SHARE:
-            chosen[has_it & (evidence[:, number] < DEFINED / 2)] = NO_SENSE

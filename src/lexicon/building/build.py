@@ -121,6 +121,7 @@ def write_index(
             if options.codes and options.codes.names:
                 save_record(build / folder.NOTE_CODES, options.codes)
             found.counted.counts.save(build / folder.UPDATE_CACHE)
+            judged.by_sense.counted.save(build / folder.UPDATE_CACHE)
             config._replace(shards=shards.names).save(build)
             if options.ledger is not None:
                 options.ledger.save(build / folder.LEDGER)
@@ -164,7 +165,7 @@ def _judge(
     scorer.table = table = table.without_caches()
     release_heap()
 
-    links, by_sense = link_senses(found, changed.lemma_of, table, scored)
+    links, by_sense = link_senses(found, changed, table, scored, earlier.senses())
     used = ((row, sense) for row, senses in links.senses.items() for sense in senses)
     sense_scores = {(row, s.long_forms[0]): s.score for row, s in used if s.long_forms}
     state = ScorerState(scorer.judge, table, scorer.edges, sense_scores)

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from medsyn.lexicon.abbreviations.counted_senses import CountedSenses
 from medsyn.lexicon.building.terms import FoundTerms
 from medsyn.lexicon.counting.counted import Counts
 from medsyn.lexicon.scoring.judge import Judge
@@ -73,6 +74,10 @@ class EarlierBuild(NamedTuple):
     def counts(self) -> Counts | None:
         """Open the build's counts of its terms, or return None if it has none that can be read."""
         return Counts.load(self.path / folder.UPDATE_CACHE) if self.path else None
+
+    def senses(self) -> CountedSenses | None:
+        """Open the build's counts by sense, or return None if it has none that can be read."""
+        return CountedSenses.load(self.path / folder.UPDATE_CACHE) if self.path else None
 
     @classmethod
     def empty(cls, judge: Judge, same_model_as: Path | None = None) -> Self:

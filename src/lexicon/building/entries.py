@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
+from medsyn.lexicon.abbreviations.sense_counts import SenseCounts
 from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE
 from medsyn.lexicon.building.lemmas import ChangedLemmas
-from medsyn.lexicon.building.senses import OccurrencesBySense
 from medsyn.lexicon.building.terms import FoundTerms
 from medsyn.lexicon.counting.occurrences import Occurrences
 from medsyn.lexicon.knowledge.records import Concept
@@ -34,7 +34,7 @@ class Judged(NamedTuple):
     types: Rows
     """(lemmas,), numbers in `TYPES`."""
     links: Links
-    by_sense: OccurrencesBySense
+    by_sense: SenseCounts
 
 
 class Entries:
@@ -66,9 +66,7 @@ class Entries:
         unchanged, now = self._unchanged_keys(given), datetime.now(UTC).isoformat()
         for key, row, whole, parts in self._kept_terms(given, min_notes):
             self.note_ids[key], notes = whole.note_ids, len(whole.note_ids)
-            if key in unchanged and row not in judged.links.senses:
-                self._nodes.append((self._ids[key, -1], node_of(row, NO_SENSE), notes))
-                self.meant[self._ids[key, -1]] = row
+            if key in unchanged and self._keep_stored(key, row, parts):
                 continue
             text, patients = (
                 given.get(key) or whole.spelling,
@@ -87,17 +85,40 @@ class Entries:
         return SenseNodes.of(self._nodes)
 
     def _unchanged_keys(self, given: Mapping[str, str]) -> set[str]:
-        """Return the keys of the stored terms, abbreviations aside, whose records still hold."""
+        """Return the keys of the stored terms whose occurrences and senses are as they were."""
         changed = self.judged.changed
         terms = zip(
             self.judged.found.keys, changed.lemma_of.tolist(), changed.is_changed, strict=True
         )
-        keys = {key for key, row, is_changed in terms if not (is_changed or row in changed.fresh)}
+        with_senses = {each.lemma for each in self.stored if each.long_lemma >= 0}
+        recounted = with_senses.union(self.judged.links.senses) - self.judged.by_sense.settled
+        outdated = changed.fresh | recounted
+        keys = {key for key, row, is_changed in terms if not (is_changed or row in outdated)}
         keys &= {each.key for each in self.stored}
-        keys -= {each.key for each in self.stored if each.long_lemma >= 0}
         return keys - {
             each.key for each in self.stored if given.get(each.key, each.text) != each.text
         }
+
+    def _keep_stored(self, key: str, row: int, parts: Mapping[int, Occurrences]) -> bool:
+        """Take an unchanged term's senses as they are stored, if that can be done. Say whether.
+
+        It cannot if a long form was judged again, or if a spelling that no note has gains a sense.
+        """
+        longs = {number: self._long_form(row, number) for number in parts}
+        fresh = self.judged.changed.fresh
+        if any(long in fresh or (key, long) not in self._ids for long in longs.values()):
+            return False
+        for number, long in longs.items():
+            sense_id = self._ids[key, long]
+            self._nodes.append((sense_id, node_of(row, number), len(parts[number].note_ids)))
+            self.meant[sense_id] = row if long < 0 else long
+        return True
+
+    def _long_form(self, row: int, number: int) -> int:
+        """Return the row of the long form that names a sense, or -1 for `NO_SENSE`."""
+        if number == NO_SENSE:
+            return -1
+        return next(s for s in self.judged.links.senses[row] if s.number == number).long_forms[0]
 
     def _kept_terms(
         self, given: Collection[str], min_notes: int | None
@@ -109,7 +130,7 @@ class Entries:
         """
         found, table = self.judged.found, self.judged.table
         split = defaultdict[int, dict[int, Occurrences]](dict)
-        for (index, number), some in self.judged.by_sense.items():
+        for (index, number), some in self.judged.by_sense.occurrences.items():
             split[index][number] = some
         is_frequent = (table.lemmas.notes >= (min_notes or FREQUENT_NOTES)).tolist()
         is_linked = self.judged.links.have_synonyms(_WORTH_KEEPING)
@@ -132,8 +153,7 @@ class Entries:
     ) -> None:
         """Make the record of one sense of a term, under the id that it had before or a new one."""
         judged, table = self.judged, self.judged.table
-        used = (each for each in judged.links.senses.get(row, ()) if each.number == number)
-        long = -1 if number == NO_SENSE else next(used).long_forms[0]
+        long = self._long_form(row, number)
         meant, earlier_id = row if long < 0 else long, self._ids.get((term.key, long))
         concepts = table.knowledge.concepts_named(table.lemmas.bags[meant])
         sense = Sense(

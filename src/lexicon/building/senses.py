@@ -2,31 +2,37 @@
 
 from collections import defaultdict
 
+from medsyn.lexicon.abbreviations.counted_senses import CountedSenses
 from medsyn.lexicon.abbreviations.meanings import find_meanings
-from medsyn.lexicon.abbreviations.sense_counts import count_senses
+from medsyn.lexicon.abbreviations.sense_counts import EarlierSenses, SenseCounts, count_senses
 from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE
+from medsyn.lexicon.building.lemmas import ChangedLemmas
 from medsyn.lexicon.building.terms import FoundTerms
-from medsyn.lexicon.counting.occurrences import Occurrences
 from medsyn.lexicon.links.links import Links, UsedSense
 from medsyn.lexicon.scoring.features.graph import edges_of
 from medsyn.lexicon.scoring.relations import ScoredPairs
 from medsyn.lexicon.scoring.rules import sense_score
-from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
 from medsyn.support.collecting import release_heap
 
-OccurrencesBySense = dict[tuple[int, int], Occurrences]
-"""By a term's number and its sense's number, or `NO_SENSE`. Only for abbreviations."""
-
 
 def link_senses(
-    found: FoundTerms, lemma_of: Rows, table: Table, scored: ScoredPairs
-) -> tuple[Links, OccurrencesBySense]:
-    """Count each abbreviation by sense in the notes, and return the links and those counts."""
+    found: FoundTerms,
+    changed: ChangedLemmas,
+    table: Table,
+    scored: ScoredPairs,
+    counted: CountedSenses | None,
+) -> tuple[Links, SenseCounts]:
+    """Count each abbreviation by sense in the notes, and return the links and those counts.
+
+    What an earlier build has `counted` saves time.
+    """
+    earlier = counted and EarlierSenses(counted, changed.fresh, found.counted.counts.incidence)
     synonyms = edges_of(scored.pairs, scored.scores * scored.is_synonym, len(table.lemmas))
     meanings = find_meanings(table, scored, synonyms)
     release_heap()
-    occurrences, confidence = count_senses(found.shards, found.keys, lemma_of, table, meanings)
+    counts = count_senses(found.shards, found.keys, changed.lemma_of, table, meanings, earlier)
+    confidence = counts.counted.confidence
     release_heap()
     senses = defaultdict[int, list[UsedSense]](list)
     for row, number in sorted(confidence, key=lambda sense: -confidence[sense].occurrences):
@@ -40,4 +46,4 @@ def link_senses(
         is_defined = table.lemmas.bags[long_forms[0]] in table.defined[row]
         score = sense_score(judged, total / times, is_defined or (is_listed and times > 1))
         senses[row].append(UsedSense(number, long_forms, score))
-    return Links(table, scored, dict(senses)), occurrences
+    return Links(table, scored, dict(senses)), counts

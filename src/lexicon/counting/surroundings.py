@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.support.arrays import Integers, Vectors, owners, present, unit
+from medsyn.support.arrays import Flags, Integers, Vectors, owners, present, unit
 
 PAIRED_CHARACTERS = 100_000_000
 """Any two terms are compared by the notes that they share in at most so much text."""
@@ -32,6 +32,13 @@ class Incidence(NamedTuple):
         gone = np.flatnonzero((terms := number_of[self.terms]) < 0)
         lost = np.bincount(self.sizes.cumsum().searchsorted(gone, "right"), None, len(self.sizes))
         return self._replace(terms=np.delete(terms, gone), sizes=self.sizes - lost.astype(np.int32))
+
+    def sentences_with(self, is_wanted: Flags) -> Flags:
+        """Flag the sentences that have one of some terms, and those that a term may run into."""
+        found = np.zeros(len(self.sizes), dtype=bool)
+        places = np.flatnonzero(is_wanted[self.terms])
+        found[self.sizes.cumsum().searchsorted(places, "right")] = found[self.bridged] = True
+        return found
 
     def with_more(self, part: "Incidence", sentences: Integers) -> "Incidence":
         """Return these occurrences and those of a part, given the numbers of its sentences."""

@@ -8,14 +8,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.terms.chunks import Chunks, Parts, compact_ids
-from medsyn.support.arrays import Flags, Integers, owners
+from medsyn.support.arrays import Flags, Integers, owners, ranges
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.layout.headings import Headings
 from medsyn.text.layout.structure import Layout
@@ -60,6 +60,23 @@ class Pieces(NamedTuple):
         shift = offsets[first] - joined_before[used.searchsorted(first)]
         text = self._replace(ids=self.ids[used]).text()
         return [text[start:end] for start, end in (np.c_[starts, ends] - shift[:, None]).tolist()]
+
+    def blanked(self, is_kept: Flags) -> "Pieces":
+        """Replace each sentence that is not flagged by a full stop, so that searching is quick.
+
+        The sentences and the notes keep their numbers.
+        """
+        starts = np.append(0, self.sentence_ends)[:-1]
+        places = ranges(starts, sizes := np.where(is_kept, self.sentence_ends - starts, 1))
+        is_blank, types = np.repeat(~is_kept, sizes), [*self.types, f" {STOP}"]
+        ids = np.where(is_blank, np.int64(len(self.types)), self.ids[places])
+        is_used = np.bincount(ids) > 0
+        return self._replace(
+            types=list(compress(types, is_used.tolist())),
+            ids=(is_used.cumsum(dtype=np.int32) - 1)[ids],
+            in_capitals=np.flatnonzero(np.isin(places, self.in_capitals) & ~is_blank),
+            sentence_ends=sizes.cumsum(),
+        )
 
     def offsets(self, length_of: Callable[[str], int] = len) -> Integers:
         """Return the character offset at which each piece starts, and then the total length."""
