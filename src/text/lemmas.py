@@ -65,8 +65,8 @@ def lemma_key(words: Phrase) -> str:
 
 def short_key(text: str) -> str:
     """Return the lookup key of an abbreviation: in lower case, and with any final "s" kept."""
-    if len(text) <= _LONGEST_ACRONYM and text.isascii() and text.isalpha():
-        return text.lower()
+    if text.isascii() and text.isalpha():
+        return text.lower() if len(text) <= _LONGEST_ACRONYM else _lemmatise(text.lower())
     return lemma_key(lemma_words(text.upper()))
 
 

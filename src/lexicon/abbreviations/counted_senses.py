@@ -106,7 +106,7 @@ class CountedSenses(NamedTuple):
                 stored.terms,
                 load_record(folder / _TOTALS, Totals),
                 Passages.load(folder / _PASSAGES, stored.of_passages),
-                {(row, sense): Confidence(*rest) for row, sense, *rest in stored.confidence},
+                {(row, at): Confidence(times, sums) for row, at, times, sums in stored.confidence},
                 {(row, case): Prior(size, odds) for row, case, size, odds in stored.priors},
             )
         except UNREADABLE:

@@ -1,7 +1,6 @@
 """Writes terms.sqlite, as a changed copy of the earlier one or of an empty one."""
 
 import json
-import shutil
 import sqlite3
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from medsyn.lexicon.building.entries import Entries
+from medsyn.lexicon.building.link_digests import LinkDigests
 from medsyn.lexicon.scoring.rules import STEPS
 from medsyn.lexicon.storage.schema import (
     INDEXES,
@@ -29,14 +29,18 @@ from medsyn.support.progress import progress
 
 
 def write_store(
-    path: Path, entries: Entries, caveat: str | None, earlier: Path | None, is_renumbered: bool
+    path: Path,
+    entries: Entries,
+    caveat: str | None,
+    earlier: Path | None,
+    digests: LinkDigests,
+    is_renumbered: bool,
 ) -> None:
-    """Write the store of a build: copy the `earlier` one if given, and put in what has changed.
+    """Write the store of a build. Given an `earlier` one, `path` has a copy, which is changed.
 
+    `digests` are those of the earlier links, and become those of the new.
     `is_renumbered` says that notes were dropped, so that the others have new numbers.
     """
-    if earlier:
-        shutil.copyfile(earlier, path)
     with writing(path) as database, ThreadPoolExecutor(1) as beside:
         relinking = beside.submit(_rows_to_relink, entries, earlier)  # it scans all the links
         database.executescript(f"{TABLES} DELETE FROM build; DELETE FROM steps;")
@@ -46,7 +50,7 @@ def write_store(
             packed = ((pack_note_ids(ids), key) for key, ids in entries.note_ids.items())
             database.executemany("UPDATE terms SET note_ids = ? WHERE key = ?", packed)
         _write_senses(database, entries)
-        _write_links(database, entries, relinking.result())
+        _write_links(database, entries, relinking.result(), digests)
         database.executescript(INDEXES)
     if is_renumbered:  # a replaced note's sentences may be left in unused space
         with writing(changed := path.rename(path.with_suffix(".changed"))) as database:
@@ -93,17 +97,26 @@ def _write_senses(database: sqlite3.Connection, entries: Entries) -> None:
     insert(database, "senses", senses)
 
 
-def _write_links(database: sqlite3.Connection, entries: Entries, rows: Rows) -> None:
-    """Replace the ranked links from every sense of some lemmas, a block of lemmas at a time."""
+def _write_links(
+    database: sqlite3.Connection, entries: Entries, rows: Rows, digests: LinkDigests
+) -> None:
+    """Rank the links from every sense of some lemmas, and write those that differ, in blocks."""
     wanted = set(rows.tolist())
-    _delete(database, "links WHERE source", (e.id for e in entries.stored if e.lemma in wanted))
+    relinked = sorted(each.id for each in entries.stored if each.lemma in wanted)
+    sizes = np.zeros(max([*relinked, *entries.meant]) + 1, np.int64)  # by a sense's id
     by_id = entries.nodes.rows[np.argsort(entries.nodes.ids)]  # the order of SQLite's table
     by_id = by_id[np.sort(np.unique(by_id, return_index=True)[1])]
     blocks, workers = in_blocks(by_id[np.isin(by_id, rows)]), entries.judged.found.shards.workers
     step = partial(entries.judged.links.between, entries.nodes)
     for links in workers.local.map(step, blocks, "Writing links", len(blocks)):
         ranks = places_within(links.sources)
-        numbers = links.sources, ranks, links.targets, links.scores, links.flags
+        np.add.at(sizes, links.sources, 1)
         evidence = [json.dumps(lines) if lines else "" for lines in links.evidence.tolist()]
-        columns = *(each.tolist() for each in numbers), evidence, pack_traces(links.trace)
+        some = np.flatnonzero(digests.add(links, ranks, evidence))
+        numbers = links.sources, ranks, links.targets, links.scores, links.flags
+        columns = [each[some].tolist() for each in numbers]
+        columns += [evidence[at] for at in some.tolist()], pack_traces(links.trace.take(some, 0))
         insert(database, "links", zip(*columns, strict=True))
+    past_the_end = ((source, int(sizes[source])) for source in relinked)
+    database.executemany("DELETE FROM links WHERE source = ? AND rank >= ?", past_the_end)
+    digests.forget(relinked)

@@ -104,6 +104,32 @@ def test_a_correction_takes_a_long_form_and_its_evidence_away(index, update):
     assert not any(each.evidence or "gouty" in f"{each.sense} {each.term}" for each in found)
 
 
+def table(index, name, columns="*"):
+    with closing(sqlite3.connect(open_index(index).build / "terms.sqlite")) as file:
+        return file.execute(f"SELECT {columns} FROM {name} ORDER BY 1, 2").fetchall()
+
+
+def test_the_links_that_differ_are_all_that_need_be_written(index, update, tmp_path):
+    without = shutil.copytree(index, tmp_path / "without")
+    before = table(index, "links")
+    for night in (NEW[:2], [NEW[2], NEW[0] | {"text": "Has PGT."}]):
+        (open_index(without).build / "basis/links.npy").write_bytes(b"damaged")
+        assert update(index, night)
+        assert update(without, night)
+        assert table(index, "links") == table(without, "links") != before
+
+
+def test_kept_senses_add_up_to_those_that_are_counted_anew(index, update, lexicon_notes, tmp_path):
+    anew = shutil.copytree(index, tmp_path / "anew")
+    known = next(each for each in read_jsonl(lexicon_notes) if "SOB" in each["text"])
+    for night in ([{"id": "a", "patient": "a", "text": known["text"]}], NEW):
+        (open_index(anew).build / "basis/senses.txt").write_text("damaged")
+        assert update(index, night)
+        assert update(anew, night)
+        assert table(index, "senses") == table(anew, "senses")
+    assert ("sob", "shortness of breath") in table(index, "senses", "key, long_form")
+
+
 def test_a_removal_leaves_no_word_of_the_patients(index, update):
     assert any(b"zzyzx" in file.read_bytes() for file in index.rglob("terms.sqlite"))
     assert not update(index, [], "--remove-patient", "q")
@@ -163,7 +189,7 @@ def test_random_nights_leave_the_terms_and_counts_of_a_fresh_build(tmp_path, mon
         index = build("updated", some, update=True, **({} if night else small))
         assert not night or "The rest keep their scores" in index.summary
     marks = {row["text"].split()[-1][:-1] for row in rows if row not in current.values()}
-    counts = [index.build / "basis" / name for name in ("passages.txt", "totals.npz")]
+    counts = [index.build / "basis" / name for name in ("passages.txt", "senses.txt", "totals.npz")]
     assert not any(mark.encode() in file.read_bytes() for mark in marks for file in counts)
     fresh = build("fresh", rows, model=index.build / "model", vocabularies="none")
     assert sum(each.notes for each in fresh.store.terms() if each.key == "gout") == len(current)

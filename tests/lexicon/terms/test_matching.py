@@ -9,7 +9,7 @@ from medsyn.lexicon.counting.terms import count_terms
 from medsyn.lexicon.definition.concepts import listed_concepts
 from medsyn.lexicon.definition.definition import Definition
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.terms.matching import Matcher, locate
+from medsyn.lexicon.terms.matching import Matcher, Matches, locate
 from medsyn.lexicon.terms.pieces import Batch
 from medsyn.text.cleaning.cleaner import clean
 from medsyn.text.term_keys import term_key
@@ -82,3 +82,19 @@ def test_spans_are_cut_as_from_the_whole_text():
     for count in [0, *range(1, 6)] * 20:
         starts, ends = np.sort(chance.integers(len(text) + 1, size=(2, count)), axis=0)
         assert pieces.cut(starts, ends) == [text[a:b] for a, b in zip(starts, ends, strict=True)]
+
+
+def test_blanked_sentences_leave_the_others_their_matches_and_numbers():
+    chance, matcher = random.Random(0), Matcher(["ALL", "all well", "sob", "Dr"])
+    words = ["ALL", "all", "well", "SOB", "had", "Dr"]
+    sentences = [f"Now {' '.join(chance.choices(words, k=4))}." for _ in range(40)]
+    pieces = Batch(["\n".join(sentences[:25]), "\n".join(sentences[25:])]).pieces
+    is_kept = np.array([chance.random() < 0.5 for _ in pieces.sentence_ends])
+
+    def found(some):
+        each = Matches(matcher, some)
+        excerpts = some.cut(each.places[:, 0], each.places[:, 3])
+        columns = each.sentence, each.note, each.term, each.is_acronym, excerpts
+        return list(zip(*columns, strict=True))
+
+    assert found(pieces.blanked(is_kept)) == [e for e in found(pieces) if is_kept[e[0]]] != []
