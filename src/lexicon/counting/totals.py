@@ -12,6 +12,7 @@ from medsyn.support.arrays import Integers, firsts, places_within
 
 EXAMPLES_KEPT = 8
 RANK_BITS = 34
+_FLAW_BITS = 0b11 << 32  # of a rank, above the bits that its sentence gives
 _MOST_NOTES = 2**31 - 1
 
 
@@ -66,11 +67,17 @@ class Totals(NamedTuple):
         return Totals(keys.move(self.sums), *_listed(has), order[kept], note[kept], places)
 
     def joined(self, other: "Totals") -> "Totals":
-        """Add up two totals that number their keys and notes alike, and share their passages."""
+        """Add up two totals that number their keys and notes alike, and share their passages.
+
+        An example's flaws depend on the other terms. Where they differ, the later `other` is right.
+        """
         sums = self.sums + other.sums
         if not (len(self.note_ids) and len(other.note_ids)):
             return (self if len(self.note_ids) else other)._replace(sums=sums)
-        kept = best_examples(order := np.append(self.order, other.order))
+        order = np.append(self.order, other.order)
+        is_ranked_again = np.isin(order & ~_FLAW_BITS, other.order & ~_FLAW_BITS, kind="sort")
+        current = np.flatnonzero(~is_ranked_again | np.isin(order, other.order, kind="sort"))
+        kept = current[best_examples(order[current])]
         notes = np.append(self.example_notes, other.example_notes)[kept]
         places = np.vstack([self.places, other.places]).take(kept, 0)
         has = self._in_notes() + other._in_notes()

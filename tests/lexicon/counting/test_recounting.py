@@ -87,6 +87,20 @@ def test_a_term_whose_example_is_withdrawn_gets_the_one_that_it_had_hidden(store
     assert [each.sentence for each in found.examples] == ["Has gout."]
 
 
+@pytest.mark.parametrize("change", ["withdrawn", "copied"])
+def test_an_example_that_a_longer_term_now_covers_is_kept_once(change, store):
+    texts = ["Has shortness of breath today.", "Some shortness, mild.", "Well.", "Fine."]
+    batches = [[Note(str(n), text)] for n, text in enumerate(texts)]
+    earlier = count_terms(Shards(store, store.clean(batches)), ["shortness"]).counts
+    if change == "withdrawn":
+        del batches[1]
+    else:
+        batches.append([Note("9", texts[0])])
+    shards, keys = Shards(store, store.clean(batches)), ["shortness", "shortness of breath"]
+    updated, full = (count_terms(shards, keys, each).occurrences[0] for each in (earlier, None))
+    assert list(updated.examples) == list(full.examples)
+
+
 @pytest.mark.parametrize("name", ["totals.npz", "passages.txt", "arrays.bin"])
 def test_damaged_counts_are_not_used(name, store, tmp_path):
     count_terms(Shards(store, store.clean([[Note("1", "Gout.")]])), ["gout"]).counts.save(tmp_path)
