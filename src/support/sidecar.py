@@ -68,7 +68,8 @@ class _Process:
 
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-c", _PROGRAM, *map(str, sys.path)]
-        self._process = Popen(command, stdin=PIPE, stdout=PIPE)
+        environment = os.environ | {"TQDM_POSITION": "1"}  # its progress goes below the caller's
+        self._process = Popen(command, stdin=PIPE, stdout=PIPE, env=environment)
         assert self._process.stdin
         assert self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
@@ -93,13 +94,16 @@ def serve() -> NoReturn:
     It ends with its input, and so with a parent that was killed, even in the middle of some work.
     """
     answers, requests = os.fdopen(os.dup(1), "wb"), SimpleQueue[Callable[[], Any]]()
+    incoming = os.fdopen(os.dup(0), "rb")
+    # On Windows, importing a native library hangs while a thread waits on the standard input.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # so that nothing is printed among the answers
 
     def listen() -> None:
         """Queue each piece of work as it comes."""
         with suppress(Exception):
             while True:
-                requests.put(pickle.load(sys.stdin.buffer))
+                requests.put(pickle.load(incoming))
         os._exit(1)
 
     Thread(target=listen).start()
