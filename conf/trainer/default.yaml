@@ -3,7 +3,7 @@ accelerator: auto
 devices: 1  # on each node
 num_nodes: 1
 strategy: auto  # DDP, where there are several devices
-precision: 32-true
+precision: 32-true  # on a processor, a model's own `bfloat16` comes first
 accumulate_grad_batches: 1  # an optimiser step takes this many batches from each device
 # These two cap model.epochs and model.max_steps, for every neural model of a run or sweep.
 max_epochs: null

@@ -126,13 +126,14 @@ class TrainingRun:
     def _changed_keys(self, checkpoint: dict[str, Any], model: NeuralModel) -> list[str]:
         """Return the model, optimiser and scheduler settings that differ from a checkpoint's.
 
-        Resuming would silently overrule them. The length of the training may differ.
+        Resuming would silently overrule them. The length of the training may differ, and so
+        may bfloat16, which depends on the processor anyway.
         """
         stored = type(model.settings).parse(checkpoint["medsyn"]["settings"])
         keys = {f"model.{key}" for key, value in model.settings if value != getattr(stored, key)}
         earlier = checkpoint.get(OPTIMISATION, {})
         keys |= {key for key, own in self.extras.optimisation.items() if own != earlier.get(key)}
-        return sorted(keys - LENGTH_OF_TRAINING)
+        return sorted(keys - LENGTH_OF_TRAINING - {"model.bfloat16"})
 
     def _fit_rank(
         self,

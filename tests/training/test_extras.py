@@ -75,6 +75,13 @@ def test_ckpt_path_resumes_the_optimiser_and_the_step(tmp_path):
     assert "would discard ckpt_path" in refusal(*sweep, "-m")
 
 
+def test_a_checkpoint_from_float32_resumes_with_bfloat16(tmp_path):
+    first = train("elmo", tmp_path / "a", "data.tune=null", "model.max_steps=1")
+    given = f"ckpt_path={training_folder(first, 'elmo')}/checkpoints/last.ckpt"
+    longer = ["data.tune=null", "model.max_steps=2", "model.bfloat16=true"]
+    assert load_model(train("elmo", tmp_path / "b", *longer, given) / "model").settings.bfloat16
+
+
 def test_a_resumed_model_holds_out_only_what_its_checkpoint_did_too(tmp_path):
     first = train("context2vec", tmp_path / "a", *QUICK, "model.max_steps=1")
     last = training_folder(first, "context2vec") / "checkpoints/last.ckpt"

@@ -62,7 +62,8 @@ def fused_cell(device: torch.device) -> Cell:
     """
     try:
         fused = Cell(*(torch.compile(each, dynamic=True) for each in Cell()))
-        fused.forward(torch.zeros(6, 20, device=device), torch.zeros(6, 5, device=device), 1.0)
+        gates, state = (torch.zeros(6, width, device=device) for width in (20, 5))
+        fused.backward(gates, state, *fused.forward(gates, state, 1.0), 1.0)
     except RuntimeError as error:
         cause = str(error).strip().splitlines()[0]
         log.warning(f"Warning: the LSTM is slower, since it could not be compiled: {cause}")
