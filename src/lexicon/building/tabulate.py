@@ -17,6 +17,7 @@ from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.table.term_types import SEED_WORDS
 from medsyn.support.collecting import release_heap
+from medsyn.support.workers import Workers
 
 if TYPE_CHECKING:
     from medsyn.models.embeddings import EmbedsPhrases
@@ -45,7 +46,8 @@ def tabulate(
     terms = _as_inputs(found, changed.lemma_of, [each.text for each in lemmas.rows], encoder)
     # No vector is reused from a model that reads examples, since the examples may have changed.
     embedded = Table.empty() if encoder.reads_examples else earlier.embedded
-    vectors = _start_embedding(terms, encoder, projection, embedded)
+    workers = found.shards.workers.local if earlier.path else None  # an update's model is in NumPy
+    vectors = _start_embedding(terms, encoder, projection, embedded, workers)
     counts, surroundings = found.counted.pooled(changed.lemma_of, len(lemmas))
     meaning, usage = vectors()
     release_heap()
@@ -89,7 +91,11 @@ def _as_inputs(
 
 
 def _start_embedding(
-    terms: list[TermInput], encoder: TermEncoder, projection: Projection, embedded: Table
+    terms: list[TermInput],
+    encoder: TermEncoder,
+    projection: Projection,
+    embedded: Table,
+    workers: Workers | None,
 ) -> Callable[[], _MeaningAndUsage]:
     """Start on the terms that `embedded` lacks, and return what waits for all the vectors."""
     known = embedded.lemmas.rows
@@ -104,7 +110,7 @@ def _start_embedding(
         """Return the terms' vectors of meaning and of usage."""
         parts = [(embedded.spaces.meaning, embedded.spaces.usage)] if known else []
         if new:
-            parts.append(projection.embed(encoder, [terms[at] for at in new], is_fitted))
+            parts.append(projection.embed(encoder, [terms[at] for at in new], is_fitted, workers))
         meaning, usage = map(QuantisedVectors.joined, zip(*parts, strict=True))
         return meaning.take(rows), usage.take(rows)
 

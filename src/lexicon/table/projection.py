@@ -1,17 +1,22 @@
 """A linear map of the pretrained encoder's vectors, learned from vocabularies."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from medsyn.lexicon.table.encoder import TermEncoder, TermInput
+from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.quantised import QuantisedVectors
 from medsyn.lexicon.table.spaces import in_blocks
 from medsyn.support.arrays import Vectors, unit
 from medsyn.support.progress import progress
 
+if TYPE_CHECKING:
+    from medsyn.support.workers import Workers
+
 _SAME_VECTOR = 0.99
+_TERMS_FOR_A_WORKER = 256
 
 
 class Projection(NamedTuple):
@@ -23,22 +28,32 @@ class Projection(NamedTuple):
     """(features,), that encoder's vector for one phrase. It knows the encoder under any name."""
 
     def embed(
-        self, encoder: TermEncoder, terms: Sequence[TermInput], is_fitted: bool | None = None
+        self,
+        encoder: TermEncoder,
+        terms: Sequence[TermInput],
+        is_fitted: bool | None = None,
+        workers: "Workers | None" = None,
     ) -> tuple[QuantisedVectors, QuantisedVectors]:
         """Return the terms' vectors of meaning and of usage, in the order of the terms.
 
         The meaning is projected if this projection was fitted to that encoder. It finds that out,
-        unless `is_fitted` says so.
+        unless `is_fitted` says so. `workers` are for an encoder that threads can share.
         """
         by_length = np.argsort([len(term.text) for term in terms], kind="stable")  # less padding
         is_fitted = self.fits(encoder) if is_fitted is None else is_fitted
-        meanings, usages = [], []
-        for block in progress(in_blocks(by_length), "Embedding", "parts"):
+
+        def embed_block(block: Rows) -> tuple[QuantisedVectors, QuantisedVectors]:
+            """Return the vectors of the terms with some numbers."""
             usage, meaning = encoder([terms[at] for at in block])
-            meanings.append(
-                QuantisedVectors.of(unit(meaning @ self.matrix) if is_fitted else meaning)
-            )
-            usages.append(QuantisedVectors.of(usage))
+            meaning = unit(meaning @ self.matrix) if is_fitted else meaning
+            return QuantisedVectors.of(meaning), QuantisedVectors.of(usage)
+
+        if workers:
+            blocks = np.array_split(by_length, 1 + len(terms) // _TERMS_FOR_A_WORKER)
+            results = workers.map(embed_block, blocks, "Embedding", len(blocks))
+        else:
+            results = map(embed_block, progress(in_blocks(by_length), "Embedding", "parts"))
+        meanings, usages = zip(*results, strict=True)
         order = np.argsort(by_length)
         return QuantisedVectors.joined(meanings).take(order), QuantisedVectors.joined(usages).take(
             order
