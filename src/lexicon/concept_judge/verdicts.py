@@ -20,6 +20,8 @@ _LEAST_SCORE = 0.001
 _WORTH_LISTING = 0.02
 _OUTWEIGHS_RELATION = 0.1
 """From this score, a term is a possible synonym, whatever else the pair judge took it for."""
+_CLEAR_GAIN = 2
+"""For that, its score must also be this many times the pair judge's. Less can be a rounding."""
 _USED_ALIKE = 0.6
 _SLIP_FROM = 0.3
 _TELLING_RATIO = 1.0
@@ -89,7 +91,7 @@ class Verdicts:
         earlier, features = before.why & NOT_SYNONYM, self.facts.features
         if score >= LIKELY:
             return MatchFlags(0)
-        if score >= _OUTWEIGHS_RELATION and score > before.score:
+        if score >= _OUTWEIGHS_RELATION and score >= _CLEAR_GAIN * before.score:
             return MatchFlags(0)
         if not earlier and features["contrary"][at] and score < _OUTWEIGHS_RELATION:
             return MatchFlags.CONTRAST
