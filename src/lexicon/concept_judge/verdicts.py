@@ -21,7 +21,10 @@ _WORTH_LISTING = 0.02
 _OUTWEIGHS_RELATION = 0.1
 """From this score, a term is a possible synonym, whatever else the pair judge took it for."""
 _CLEAR_GAIN = 2
-"""For that, its score must also be this many times the pair judge's. Less can be a rounding."""
+"""For that, its score must also be this many times the pair judge's.
+
+A sibling often has a pair score near 0.1, and a slight rise says nothing against that relation.
+"""
 _USED_ALIKE = 0.6
 _SLIP_FROM = 0.3
 _TELLING_RATIO = 1.0

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from medsyn.lexicon.concept_judge import rules
+from medsyn.lexicon.concept_judge.verdicts import Verdicts
+from medsyn.lexicon.records import Candidate
 from medsyn.models.match_flags import MatchFlags
 
 MANUAL = Path(__file__).parents[3] / "docs/concept-judge.md"
@@ -73,3 +75,19 @@ def test_a_rule_is_tested_and_documented_and_otherwise_changes_nothing(rule):
     assert rule in [case[0] for case in CASES]
     assert f"| `{rule.__name__}` |" in MANUAL.read_text()
     assert rule(SCORES, facts()) == pytest.approx(SCORES)
+
+
+@pytest.mark.parametrize(
+    ("pair_score", "score", "stays_related"),
+    [
+        (0.09, 0.11, True),
+        (0.2, 0.39, True),
+        (0.01, 0.09, True),
+        (0.05, 0.11, False),
+        (0.4, 0.5, False),
+    ],
+)
+def test_only_a_clear_gain_outweighs_the_pairs_relation(pair_score, score, stays_related):
+    related = Candidate(None, pair_score, MatchFlags.RELATED, None)
+    relation = Verdicts(None, None, facts(), None, [], False)._relation(0, related, score)
+    assert relation == (MatchFlags.RELATED if stays_related else MatchFlags(0))
