@@ -175,7 +175,7 @@ def _judge(
     scorer.table = table = table.without_caches()
     release_heap()
 
-    links, by_sense = link_senses(found, changed, table, scored, earlier.senses())
+    links, by_sense = link_senses(found, changed, table, scored, earlier)
     used = ((row, sense) for row, senses in links.senses.items() for sense in senses)
     sense_scores = {(row, s.long_forms[0]): s.score for row, s in used if s.long_forms}
     state = ScorerState(scorer.judge, table, scorer.edges, sense_scores)

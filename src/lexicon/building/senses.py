@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from medsyn.lexicon.abbreviations.counted_senses import CountedSenses
 from medsyn.lexicon.abbreviations.meanings import find_meanings
 from medsyn.lexicon.abbreviations.sense_counts import EarlierSenses, SenseCounts, count_senses
 from medsyn.lexicon.abbreviations.sense_evidence import NO_SENSE
+from medsyn.lexicon.building.earlier import EarlierBuild
 from medsyn.lexicon.building.lemmas import ChangedLemmas
 from medsyn.lexicon.building.terms import FoundTerms
 from medsyn.lexicon.links.links import Links, UsedSense
@@ -21,17 +21,18 @@ def link_senses(
     changed: ChangedLemmas,
     table: Table,
     scored: ScoredPairs,
-    counted: CountedSenses | None,
+    earlier: EarlierBuild,
 ) -> tuple[Links, SenseCounts]:
     """Count each abbreviation by sense in the notes, and return the links and those counts.
 
-    What an earlier build has `counted` saves time.
+    A settled abbreviation's senses keep their `earlier` scores, as its stored links do.
     """
-    earlier = counted and EarlierSenses(counted, changed.fresh, found.counted.counts.incidence)
+    counted = earlier.senses()
+    known = counted and EarlierSenses(counted, changed.fresh, found.counted.counts.incidence)
     synonyms = edges_of(scored.pairs, scored.scores * scored.is_synonym, len(table.lemmas))
     meanings = find_meanings(table, scored, synonyms)
     release_heap()
-    counts = count_senses(found.shards, found.keys, changed.lemma_of, table, meanings, earlier)
+    counts = count_senses(found.shards, found.keys, changed.lemma_of, table, meanings, known)
     confidence = counts.counted.confidence
     release_heap()
     senses = defaultdict[int, list[UsedSense]](list)
@@ -39,11 +40,11 @@ def link_senses(
         if number == NO_SENSE:
             senses[row].append(UsedSense(NO_SENSE))
             continue
-        (long_forms, judged, is_listed), (times, total) = (
-            meanings[row][number],
-            confidence[row, number],
-        )
+        long_forms, judged, is_listed = meanings[row][number]
+        times, total = confidence[row, number]
         is_defined = table.lemmas.bags[long_forms[0]] in table.defined[row]
         score = sense_score(judged, total / times, is_defined or (is_listed and times > 1))
+        if row in counts.settled:
+            score = earlier.state.sense_scores.get((row, long_forms[0]), score)
         senses[row].append(UsedSense(number, long_forms, score))
     return Links(table, scored, dict(senses)), counts

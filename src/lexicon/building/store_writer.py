@@ -65,6 +65,7 @@ def _rows_to_relink(entries: Entries, earlier: Path | None) -> Rows:
     before = {each.id: each.lemma for each in entries.stored}
     now = dict(zip(entries.nodes.ids.tolist(), entries.nodes.rows.tolist(), strict=True))
     moved = {lemma for _, lemma in before.items() ^ now.items()} | entries.judged.changed.fresh
+    moved |= entries.judged.links.senses.keys() - entries.judged.by_sense.settled
     with closing(Store(earlier)) as store:
         led_there = store.sources_of(each.id for each in entries.stored if each.lemma in moved)
     leading = entries.judged.links.leading_to(np.array(list(moved), dtype=np.int64)).tolist()

@@ -160,11 +160,6 @@ class OccurrenceCounter:
         self._notes.append((keys.astype(np.int32), sums[:, 0].astype(np.int32), note_ids))
         self._best.add(best)
 
-    def finish(self) -> list[Occurrences]:
-        """Return the total counts, the notes and the examples of each term or sense."""
-        passages = Passages(self._shards.store.folder)
-        return occurrences_in(self.totals(passages), passages)
-
     def totals(self, passages: Passages, read: _ReadText | None = None) -> Totals:
         """Return the totals, and write the examples to `passages`.
 

@@ -5,11 +5,13 @@ import subprocess
 import sys
 from contextlib import closing
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import medsyn as api
 from helpers import medsyn, read_jsonl, write_jsonl
+from medsyn.lexicon.building import store_writer
 from medsyn.lexicon.decisions import Decisions
 from medsyn.lexicon.index import open_index
 from medsyn.support.pages import Pages
@@ -128,6 +130,47 @@ def test_kept_senses_add_up_to_those_that_are_counted_anew(index, update, lexico
         assert update(anew, night)
         assert table(index, "senses") == table(anew, "senses")
     assert ("sob", "shortness of breath") in table(index, "senses", "key, long_form")
+
+
+def test_a_night_with_only_the_plain_word_does_not_take_it_for_the_acronym(tmp_path):
+    def notes(name, texts):
+        rows = ({"id": f"{name}{n}", "text": f"Day {n}. {text}"} for n, text in enumerate(texts))
+        return write_jsonl(tmp_path / f"{name}.jsonl", list(rows))
+
+    ill = [f"HIV with {name}, low CD4." for name in ("AIDS", "acquired immunodeficiency syndrome")]
+    others = ["She wears glasses and has poor hearing in both ears.", "Knee pain on the stairs."]
+    first = notes("first", [*ill, *others] * 40)
+    night = notes("night", ["She wears hearing aids in both ears."] * 6)
+    api.build_index(first, tmp_path / "index", backbone="none")
+    index = api.build_index(night, tmp_path / "index", update=True)
+    assert "The rest keep their scores" in index.summary
+    senses = index.store.senses_of(index.store.find("AIDS"))
+    assert [(bool(each.long_form), each.notes) for each in senses] == [(True, 40), (False, 6)]
+
+
+def test_the_links_are_those_that_relinking_every_lemma_gives(
+    index, update, lexicon_notes, tmp_path, monkeypatch
+):
+    """A sense's score is in its links, and for a defined one rests on its occurrences."""
+
+    def all_rows(entries, _):
+        return np.arange(len(entries.judged.table.lemmas))
+
+    monkeypatch.setattr("medsyn.lexicon.scoring.rules._TRUST_IN_CONTEXTS", 1)  # to outdo the judge
+    assert update(index, [{"id": "d", "patient": "d", "text": "Has mitral stenosis (MS)."}])
+    whole = shutil.copytree(index, tmp_path / "whole")
+    known = next(
+        each
+        for each in read_jsonl(lexicon_notes)
+        if "MS" in each["text"] and "valve" in each["text"]
+    )
+    added = {"id": "a", "patient": "a", "text": "MS with a diastolic rumble."}
+    for night in ([added], [known | {"text": "Seen today."}]):
+        assert update(index, night)
+        with monkeypatch.context() as patch:
+            patch.setattr(store_writer, "_rows_to_relink", all_rows)
+            assert update(whole, night)
+        assert table(index, "links") == table(whole, "links")
 
 
 def test_a_removal_leaves_no_word_of_the_patients(index, update):
