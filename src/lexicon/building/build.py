@@ -5,7 +5,6 @@ and both embed, score and write only the lemmas that are fresh.
 """
 
 import gc
-import shutil
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -17,10 +16,9 @@ import numpy as np
 from medsyn.lexicon.building.earlier import EarlierBuild, KnownTerms, UpdateCache, settings_hash
 from medsyn.lexicon.building.entries import Entries, Judged
 from medsyn.lexicon.building.lemmas import ChangedLemmas, unpaired_rows, update_lemmas
-from medsyn.lexicon.building.link_digests import LinkDigests
 from medsyn.lexicon.building.resuming import judging_checkpoints
 from medsyn.lexicon.building.senses import link_senses
-from medsyn.lexicon.building.store_writer import write_store
+from medsyn.lexicon.building.store_writer import StoreWriter
 from medsyn.lexicon.building.tabulate import tabulate
 from medsyn.lexicon.building.terms import FoundTerms, find_terms, too_few_notes
 from medsyn.lexicon.concepts import Group
@@ -109,22 +107,14 @@ def write_index(
             folder.new_build(index, used, shards.without_patient) as build,
             ThreadPoolExecutor(1) as beside,
         ):
-            store = earlier.path and earlier.path / folder.TERMS
-            copying = store and beside.submit(shutil.copyfile, store, build / folder.TERMS)
+            store = StoreWriter(build, earlier.path, beside)
             entries = Entries(judged, given, config.min_notes, dates_added, _stored_senses(earlier))
             if not entries.note_ids:
                 raise too_few_notes(config.min_notes)
-            if copying:
-                copying.result()
             saving = beside.submit(save_arrays, build)
             is_renumbered = list(config.shards) != shards.names[: len(config.shards)]
-            digests = LinkDigests(earlier.path and earlier.path / folder.UPDATE_CACHE)
-            write_store(
-                build / folder.TERMS, entries, caveat, store, digests, bool(store) and is_renumbered
-            )
+            store.write(entries, caveat, is_renumbered)
             saving.result()
-            digests.save(build / folder.UPDATE_CACHE)
-            del digests
             release_heap()
             save_table(state, build / folder.JUDGE, earlier.path and earlier.path / folder.JUDGE)
             _save_model(model, index, build / folder.MODEL)

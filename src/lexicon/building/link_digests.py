@@ -56,4 +56,5 @@ class LinkDigests:
         """Write the digests into a build's cache."""
         digests = np.concatenate([self._stored, *self._added])
         digests.sort()
+        folder.mkdir(exist_ok=True)
         save_array(folder / _FILE, digests)

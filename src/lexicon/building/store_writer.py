@@ -3,16 +3,18 @@
 import json
 import sqlite3
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from shutil import copyfile
 
 import numpy as np
 
 from medsyn.lexicon.building.entries import Entries
 from medsyn.lexicon.building.link_digests import LinkDigests
 from medsyn.lexicon.scoring.rules import STEPS
+from medsyn.lexicon.storage import folder
 from medsyn.lexicon.storage.schema import (
     INDEXES,
     TABLES,
@@ -28,34 +30,43 @@ from medsyn.support.arrays import places_within
 from medsyn.support.progress import progress
 
 
-def write_store(
-    path: Path,
-    entries: Entries,
-    caveat: str | None,
-    earlier: Path | None,
-    digests: LinkDigests,
-    is_renumbered: bool,
-) -> None:
-    """Write the store of a build. Given an `earlier` one, `path` has a copy, which is changed.
+class StoreWriter:
+    """Writes the store of a `build`, and the digests of its links.
 
-    `digests` are those of the earlier links, and become those of the new.
-    `is_renumbered` says that notes were dropped, so that the others have new numbers.
+    That of an `earlier` build is large, so copying it starts at once, `beside` the caller's work.
     """
-    with writing(path) as database, ThreadPoolExecutor(1) as beside:
-        relinking = beside.submit(_rows_to_relink, entries, earlier)  # it scans all the links
-        database.executescript(f"{TABLES} DELETE FROM build; DELETE FROM steps;")
-        insert(database, "build", [(caveat,)])
-        insert(database, "steps", enumerate(STEPS))
+
+    def __init__(self, build: Path, earlier: Path | None, beside: Executor) -> None:
+        self._build, self._earlier, self._path = build, earlier, build / folder.TERMS
+        self._copying = earlier and beside.submit(copyfile, earlier / folder.TERMS, self._path)
+
+    def write(self, entries: Entries, caveat: str | None, is_renumbered: bool) -> None:
+        """Write what has changed. `is_renumbered` says that notes were dropped before others."""
+        if self._copying:
+            self._copying.result()
+        is_renumbered = is_renumbered and self._earlier is not None
+        digests = LinkDigests(self._earlier and self._earlier / folder.UPDATE_CACHE)
+        with writing(self._path) as database, ThreadPoolExecutor(1) as beside:
+            relinking = beside.submit(_rows_to_relink, entries, self._earlier)  # a long scan
+            database.executescript(f"{TABLES} DELETE FROM build; DELETE FROM steps;")
+            insert(database, "build", [(caveat,)])
+            insert(database, "steps", enumerate(STEPS))
+            if is_renumbered:
+                packed = ((pack_note_ids(ids), key) for key, ids in entries.note_ids.items())
+                database.executemany("UPDATE terms SET note_ids = ? WHERE key = ?", packed)
+            _write_senses(database, entries)
+            _write_links(database, entries, relinking.result(), digests)
+            database.executescript(INDEXES)
         if is_renumbered:
-            packed = ((pack_note_ids(ids), key) for key, ids in entries.note_ids.items())
-            database.executemany("UPDATE terms SET note_ids = ? WHERE key = ?", packed)
-        _write_senses(database, entries)
-        _write_links(database, entries, relinking.result(), digests)
-        database.executescript(INDEXES)
-    if is_renumbered:  # a replaced note's sentences may be left in unused space
-        with writing(changed := path.rename(path.with_suffix(".changed"))) as database:
-            database.execute("VACUUM INTO ?", [str(path.absolute())])
-        changed.unlink()
+            _vacuum(self._path)
+        digests.save(self._build / folder.UPDATE_CACHE)
+
+
+def _vacuum(path: Path) -> None:
+    """Write a store anew, since a replaced note's sentences may be left in its unused space."""
+    with writing(changed := path.rename(path.with_suffix(".changed"))) as database:
+        database.execute("VACUUM INTO ?", [str(path.absolute())])
+    changed.unlink()
 
 
 def _rows_to_relink(entries: Entries, earlier: Path | None) -> Rows:
@@ -66,7 +77,7 @@ def _rows_to_relink(entries: Entries, earlier: Path | None) -> Rows:
     now = dict(zip(entries.nodes.ids.tolist(), entries.nodes.rows.tolist(), strict=True))
     moved = {lemma for _, lemma in before.items() ^ now.items()} | entries.judged.changed.fresh
     moved |= entries.judged.links.senses.keys() - entries.judged.by_sense.settled
-    with closing(Store(earlier)) as store:
+    with closing(Store(earlier / folder.TERMS)) as store:
         led_there = store.sources_of(each.id for each in entries.stored if each.lemma in moved)
     leading = entries.judged.links.leading_to(np.array(list(moved), dtype=np.int64)).tolist()
     return np.array([*moved, *leading, *(before[each] for each in led_there)], dtype=np.int64)
