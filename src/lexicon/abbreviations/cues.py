@@ -117,7 +117,7 @@ class _CueFit:
         sentence_of = group_numbers(lemmas.sentence_ends)
         sentences = _words_by_group(lemmas, sentence_of, found.sentence)
         notes = _words_by_group(lemmas, found.note_of[sentence_of], found.note)
-        before, after = found.map_neighbours(as_neighbour, object)
+        before, after = found.neighbours.map(as_neighbour, object)
         in_note: dict[tuple[int, int], float] = {}
         odds = []
         for at, number in zip(occurrence.tolist(), sense.tolist(), strict=True):

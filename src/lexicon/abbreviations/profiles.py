@@ -87,7 +87,7 @@ class ProfileFit(NamedTuple):
         notes = found.note_of[sentences]
         in_note, places = self._context_vectors(words, notes, found.note, found.term)
         by_topic = _paired_cosines(in_note, places[occurrence], profiles.topics, sense)
-        before, after = found.map_neighbours(neighbour_column, np.int32)[:, occurrence]
+        before, after = found.neighbours.map(neighbour_column, np.int32)[:, occurrence]
         beside = sum(
             entries(profiles.neighbours, sense, c) for c in (before, NEIGHBOUR_COLUMNS + after)
         )

@@ -97,7 +97,7 @@ class SenseScorer:
         evidence = np.full((len(sizes), self._sizes.max()), -np.inf, dtype=np.float32)
         evidence[np.arange(self._sizes.max()) < sizes[:, None]] = odds
         evidence[_are_titles_or_fragments(found)] = -np.inf
-        is_lower_case = found.test_pieces(lambda piece: piece.islower())[found.first]
+        is_lower_case = found.openings.map(str.islower)
         evidence[self._is_word[found.term] & is_lower_case] = -np.inf
         return evidence
 
@@ -174,9 +174,10 @@ def _are_titles_or_fragments(found: Matches) -> Flags:
 
     Only an occurrence beside a joining mark or a title needs a look at its text.
     """
-    is_title = found.test_pieces(lambda piece: piece.lstrip() in TITLES)
-    is_joined = found.map_neighbours(lambda word: word in "./&')").any(axis=0)
-    doubtful = np.flatnonzero(is_joined | is_title[found.first] | is_title[found.first - 1])
+    first_and_before = found.written_at(np.stack([found.first, found.first - 1]))
+    is_title = first_and_before.map(lambda piece: piece.lstrip() in TITLES)
+    is_joined = found.neighbours.map(lambda word: word in "./&')")
+    doubtful = np.flatnonzero((is_joined | is_title).any(axis=0))
     flags = np.zeros(len(found.term), dtype=bool)
     left, start, end, right = found.places[doubtful].T
     left, right = np.maximum(left, start - _TITLE_REACH), np.minimum(right, end + _JOINT_REACH)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from medsyn.lexicon.terms.matching import Matches
+from medsyn.lexicon.terms.picked import Picked
 from medsyn.lexicon.terms.pieces import Pieces
 from medsyn.support.arrays import Integers, firsts, ranges, sorted_distinct
 
@@ -31,10 +32,8 @@ class Excerpt(NamedTuple):
         starts = np.append(0, pieces.sentence_ends)[sentences]
         sizes = pieces.sentence_ends[sentences] - starts
         places = ranges(starts, sizes)
-        is_used = np.bincount(ids := pieces.ids[places]) > 0
         cut = Pieces(
-            types=[pieces.types[each] for each in np.flatnonzero(is_used).tolist()],
-            ids=(is_used.cumsum(dtype=np.int32) - 1)[ids],
+            *Picked.of(pieces.types, pieces.ids[places]),
             in_capitals=np.flatnonzero(np.isin(places, pieces.in_capitals)),
             sentence_ends=sizes.cumsum(),
             note_ends=np.append(runs[1:], len(sentences)),

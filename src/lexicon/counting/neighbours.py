@@ -10,10 +10,11 @@ from scipy.sparse import csr_array
 from medsyn.lexicon.counting.renumbering import Renumbering
 from medsyn.lexicon.terms.cooccurrence import NEIGHBOUR_COLUMNS, neighbour_column
 from medsyn.lexicon.terms.matching import Matches
-from medsyn.support.arrays import counted
+from medsyn.support.arrays import Flags, Integers, counted
 
 _JOINS = frozenset([" and", " or"])
 _LISTS = _JOINS | {",", " /", " &", " +"}
+_MARKS = _LISTS | {"/", "(", " (", " ="}
 
 
 class Beside(NamedTuple):
@@ -39,32 +40,28 @@ class Beside(NamedTuple):
 
         A term follows another in a list, in brackets, or directly.
         """
-        end, is_spaced = found.end, found.test_pieces(lambda piece: piece[0] == " ")
-        next_is_spaced, is_slash = is_spaced[end + 1], found.test_pieces("/".__eq__)[end]
-        is_list = np.where(next_is_spaced, found.test_pieces(_LISTS.__contains__)[end], is_slash)
-        opens = found.test_pieces(lambda piece: piece.lstrip() == "(")[end]
-        is_bracket = np.where(next_is_spaced, found.test_pieces(" =".__eq__)[end], opens)
-        has_comma_and = (
-            found.test_pieces(",".__eq__)[end] & found.test_pieces(_JOINS.__contains__)[end + 1]
-        )
-        has_comma_and &= np.append(is_spaced, False)[end + 2]
+        end, gap = found.end, found.written_at(found.end)
+        # Few terms stand before a mark, and only for those does the next piece matter.
+        marked = np.flatnonzero(gap.map(_MARKS.__contains__))
+        is_list, is_bracket, has_comma_and = flags = np.zeros((3, len(end)), dtype=bool)
+        flags[:, marked] = _read_marks(found, end[marked])
         # A term is beside another if that one starts where the gap after this one ends.
         following = end + (is_list | is_bracket) + has_comma_and
         sentence_of = np.append(found.sentence_of, [-1] * 3)
         is_followed = sentence_of[following] == sentence_of[end - 1]
-        closes = found.map_neighbours(lambda word: word in (")", "."))[1]
+        closes = found.neighbours.map(lambda word: word in (")", "."))[1]
         anywhere, places = np.ones(len(end), dtype=bool), len(sentence_of)
         kinds = (
             (is_list, anywhere),
             (is_bracket, closes),
-            (is_spaced[end] & ~is_list & ~is_bracket, anywhere),
+            (gap.map(_is_spaced) & ~is_list & ~is_bracket, anywhere),
         )
         pairs = (
             counted(found.term[left & is_followed], following[left & is_followed], (terms, places))
             @ counted(found.first[right], found.term[right], (places, terms))
             for left, right in kinds
         )
-        before, after = found.map_neighbours(neighbour_column, np.int32)
+        before, after = found.neighbours.map(neighbour_column, np.int32)
         columns = np.append(before, NEIGHBOUR_COLUMNS + after)
         return cls(counted(np.tile(found.term, 2), columns, (terms, 2 * NEIGHBOUR_COLUMNS)), *pairs)
 
@@ -92,3 +89,18 @@ class Beside(NamedTuple):
         for _ in cls._fields:
             shape = tuple(next(arrays).tolist())
             yield csr_array((next(arrays), next(arrays), next(arrays)), shape)
+
+
+def _read_marks(found: Matches, at: Integers) -> tuple[Flags, Flags, Flags]:
+    """Return whether the mark at each position joins a list, opens brackets, or starts ", and"."""
+    mark, second, third = (found.written_at(at + step) for step in range(3))
+    has_space, opens = second.map(_is_spaced), mark.map(lambda piece: piece.lstrip() == "(")
+    is_list = np.where(has_space, mark.map(_LISTS.__contains__), mark.map("/".__eq__))
+    is_bracket = np.where(has_space, mark.map(" =".__eq__), opens)
+    has_comma_and = mark.map(",".__eq__) & second.map(_JOINS.__contains__) & third.map(_is_spaced)
+    return is_list, is_bracket, has_comma_and
+
+
+def _is_spaced(piece: str) -> bool:
+    """Return whether a piece has a space before it."""
+    return piece.startswith(" ")

@@ -4,15 +4,15 @@ A build's counts, the cohort and a query's context all go through `Matches`.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.terms.examples import REACH, Example
+from medsyn.lexicon.terms.picked import Picked
 from medsyn.lexicon.terms.pieces import PIECE, STOP, Batch, Pieces, group_numbers
 from medsyn.lexicon.terms.trie import NOTHING, Trie
 from medsyn.support.arrays import Flags, Integers, firsts, stable_order
@@ -93,8 +93,6 @@ class Matches:
         is_last = self.end == pieces.sentence_ends[self._last_sentence]
         neighbours = np.where([is_first, is_last], -1, [self.first - 1, self.end])
         self._neighbour_ids: Integers = ids[neighbours]
-        self._is_neighbour = np.zeros(len(self._words), dtype=bool)
-        self._is_neighbour[self._neighbour_ids] = True
 
     def in_texts(self, texts: Sequence[str]) -> list[list[Match]]:
         """Return the occurrences in each of the searched texts, with offsets into that text."""
@@ -109,23 +107,28 @@ class Matches:
             found[note].append(Match(*match))
         return found
 
-    def map_neighbours(self, function: Callable[[str], object], dtype: type = bool) -> NDArray[Any]:
-        """Apply a function to the case-folded piece before each occurrence, and to the one after.
+    @cached_property
+    def neighbours(self) -> Picked:
+        """The case-folded piece before each occurrence, and the one after, as (2, occurrences).
 
-        The result is (2, occurrences). At the edge of a sentence, the neighbour is a full stop.
+        At the edge of a sentence, the neighbour is a full stop.
         """
-        results: NDArray[Any] = np.empty(len(self._words), dtype)
-        used = compress(self._words, self._is_neighbour.tolist())
-        results[self._is_neighbour] = np.fromiter(map(function, used), dtype)
-        return results[self._neighbour_ids]
+        return Picked.of(self._words, self._neighbour_ids)
 
-    def test_pieces(self, holds: Callable[[str], bool]) -> Flags:
-        """Return whether a test holds for each piece of the text, as written and with its space.
+    @cached_property
+    def openings(self) -> Picked:
+        """The first piece of each occurrence, as written and with its space."""
+        return self.written_at(self.first)
 
-        The result is (pieces + 2,), and False past the end, so that callers may look ahead.
+    def written_at(self, positions: Integers) -> Picked:
+        """Return the pieces at some positions, as written and with their spaces.
+
+        One outside the text is empty, so that callers may look ahead and back.
         """
-        flags = np.fromiter(map(holds, self.pieces.types), bool)
-        return np.append(flags[self.pieces.ids], [False, False])
+        types, ids = self.pieces.types, self.pieces.ids
+        is_inside = (positions >= 0) & (positions < len(ids))
+        picked = np.where(is_inside, ids.take(positions, mode="clip"), np.int32(len(types)))
+        return Picked.of([*types, ""], picked)
 
     @property
     def runs_on(self) -> Flags:
@@ -133,16 +136,17 @@ class Matches:
 
         The result is (2, occurrences). Hyphens do, and all words but function words.
         """
-        return self.map_neighbours(lambda w: w not in GRAMMAR and (w[0].isalpha() or w == "-"))
+        return self.neighbours.map(lambda w: w not in GRAMMAR and (w[0].isalpha() or w == "-"))
 
     @property
     def is_acronym(self) -> Flags:
         """Whether each occurrence starts with two capitals, outside headings and all-caps text."""
-        is_marked = self.test_pieces(lambda piece: piece.lstrip()[:2].isupper())[self.first]
-        is_sign = self.test_pieces(lambda piece: not piece[-1].isalnum())[self.first]  # "#NOF"
-        next_is_capital = self.test_pieces(lambda piece: piece[0].isupper())[self.first + 1]
-        is_marked |= is_sign & (self.end > self.first + 1) & next_is_capital
-        _, is_heading = self.map_neighbours(":".__eq__)
+        is_marked = self.openings.map(lambda piece: piece.lstrip()[:2].isupper())
+        has_sign = self.openings.map(lambda piece: not piece[-1].isalnum())  # "#NOF"
+        has_sign &= self.end > self.first + 1
+        after_sign = self.written_at(self.first[has_sign] + 1)
+        is_marked[has_sign] |= after_sign.map(lambda piece: piece[0].isupper())
+        _, is_heading = self.neighbours.map(":".__eq__)
         return np.asarray(is_marked & ~is_heading & ~self.pieces.is_shouted[self.sentence])
 
     @cached_property
@@ -153,7 +157,7 @@ class Matches:
         excerpt's end. The excerpt is as much of the sentence as an example shows.
         """
         offsets = self.pieces.offsets()
-        start = offsets[self.first] + self.test_pieces(lambda piece: piece[0] == " ")[self.first]
+        start = offsets[self.first] + self.openings.map(lambda piece: piece[0] == " ")
         left = np.maximum(offsets[self._sentence_starts[self.sentence]] + 1, start - REACH - 1)
         end, right = offsets[self.end], offsets[self.pieces.sentence_ends[self._last_sentence]]
         return np.stack([left, start, end, np.minimum(right, end + REACH + 1)], 1).astype(np.int32)
@@ -166,9 +170,9 @@ class Matches:
         """
         opening, following = trie.encode(self._words), trie.encode(self._spaced)
         starts = self._sentence_starts[1:]
-        is_open_end = np.array([word in _OPEN_ENDS for word in self._words])
-        is_small = self.test_pieces(lambda piece: piece.islower())[starts]
-        may_run_on = is_open_end[ids[starts - 1]] | is_small | self.pieces.follows_spaces[1:]
+        is_open_end = Picked.of(self._words, ids[starts - 1]).map(_OPEN_ENDS.__contains__)
+        is_small = self.written_at(starts).map(str.islower)
+        may_run_on = is_open_end | is_small | self.pieces.follows_spaces[1:]
         barriers = starts[~may_run_on | (self.note_of[1:] != self.note_of[:-1])]
 
         def walk_trie(types: Integers, may_open: Flags) -> NDArray[np.int32]:

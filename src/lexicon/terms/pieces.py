@@ -8,13 +8,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import compress, count
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medsyn.lexicon.terms.chunks import Chunks, Parts, compact_ids
+from medsyn.lexicon.terms.picked import Picked
 from medsyn.support.arrays import Flags, Integers, owners, ranges
 from medsyn.text.function_words import GRAMMAR
 from medsyn.text.layout.headings import Headings
@@ -70,10 +71,10 @@ class Pieces(NamedTuple):
         places = ranges(starts, sizes := np.where(is_kept, self.sentence_ends - starts, 1))
         is_blank, types = np.repeat(~is_kept, sizes), [*self.types, f" {STOP}"]
         ids = np.where(is_blank, np.int64(len(self.types)), self.ids[places])
-        is_used = np.bincount(ids) > 0
+        used = Picked.of(types, ids)
         return self._replace(
-            types=list(compress(types, is_used.tolist())),
-            ids=(is_used.cumsum(dtype=np.int32) - 1)[ids],
+            types=used.types,
+            ids=used.ids,
             in_capitals=np.flatnonzero(np.isin(places, self.in_capitals) & ~is_blank),
             sentence_ends=sizes.cumsum(),
         )
