@@ -16,14 +16,12 @@ from medsyn.lexicon.abbreviations.counted_senses import KEYS_EACH, CountedSenses
 from medsyn.lexicon.abbreviations.meanings import Meaning
 from medsyn.lexicon.abbreviations.profiles import Profiler, ShortForm
 from medsyn.lexicon.abbreviations.sense_choice import SenseChooser
-from medsyn.lexicon.abbreviations.sense_evidence import (
-    SenseScorer,
-)
+from medsyn.lexicon.abbreviations.sense_evidence import SenseScorer
 from medsyn.lexicon.counting.occurrences import Found, OccurrenceCounter, Occurrences, sum_by_key
 from medsyn.lexicon.counting.renumbering import Renumbering
 from medsyn.lexicon.counting.surroundings import Incidence
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.tokens import WordTypes
+from medsyn.lexicon.shards.tokens import Stated
 from medsyn.lexicon.table.lemmas import Rows
 from medsyn.lexicon.table.table import Table
 from medsyn.lexicon.terms.matching import Matcher, Matches
@@ -136,10 +134,10 @@ def _scored_batches(
     """
     sought = [key if term in unsettled else "" for term, key in enumerate(scorer.keys)]
     numbers = range(0 if unsettled else counted, len(shards))
-    records = shards.each(LemmaTokens, numbers), shards.each(WordTypes, numbers)
+    records = shards.each(LemmaTokens, numbers), shards.each(Stated, numbers)
     items = (
-        (at < counted, int(shards.first_notes[at]), read(at), lemmas, words.definitions)
-        for at, lemmas, words in zip(numbers, *records, strict=True)
+        (at < counted, int(shards.first_notes[at]), read(at), lemmas, stated.definitions)
+        for at, lemmas, stated in zip(numbers, *records, strict=True)
     )
     step = partial(_score_shard, scorer, Matcher(sought if counted else []))
     found, evidence = list[Found](), list[Vectors]()

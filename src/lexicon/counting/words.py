@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from medsyn.lexicon.counting.merging import Tally, sum_tallies
 from medsyn.lexicon.shards.notes import Shards
-from medsyn.lexicon.shards.tokens import WordTokens, WordTypes
+from medsyn.lexicon.shards.tokens import Stated, WordTokens, WordTypes
 from medsyn.lexicon.terms.bags import bag_hash
 from medsyn.lexicon.terms.matching import Definition
 from medsyn.lexicon.terms.people import People
@@ -50,11 +50,12 @@ class Words:
         met: dict[str, int] = defaultdict(count().__next__)
         stated, local_ids = defaultdict[tuple[str, str], list[str]](list), []
         types = progress(shards.each(WordTypes), "Merging words", "shards", len(shards))
-        for each, catalogue in zip(types, shards.catalogues, strict=True):
+        for each in types:
             local_ids.append(np.fromiter(map(met.__getitem__, each.words), np.int32))
             people.add(each.people)
             self.copies += each.copies
-            for number, letters, long in each.definitions:
+        for (definitions,), catalogue in zip(shards.each(Stated), shards.catalogues, strict=True):
+            for number, letters, long in definitions:
                 stated[letters, long].append(catalogue.ids[number])
         self.words = sorted(met)
         self._id_of = dict(zip(self.words, count()))

@@ -19,14 +19,14 @@ from medsyn.data.records import Note
 from medsyn.lexicon.shards.cleaned import Catalogue, Sentences, Texts, in_batches
 from medsyn.lexicon.shards.copies import find_copies
 from medsyn.lexicon.shards.shard_store import ShardStore
-from medsyn.lexicon.shards.tokens import WordTokens, WordTypes, tokenise_shard
+from medsyn.lexicon.shards.tokens import Stated, WordTokens, WordTypes, tokenise_shard
 from medsyn.lexicon.terms.pieces import LemmaTokens, Pieces, WordsAbove
 from medsyn.support.arrays import places_within
 from medsyn.support.records_file import Record
 from medsyn.support.storage import fingerprint, source_hash
 from medsyn.support.workers import Workers
 
-_TOKENISED = (WordTokens, WordTypes, Pieces, LemmaTokens, WordsAbove)
+_TOKENISED = (WordTokens, WordTypes, Stated, Pieces, LemmaTokens, WordsAbove)
 
 
 class Shards:

@@ -41,15 +41,20 @@ class WordTypes(NamedTuple):
     words: list[str]
     people: dict[str, dict[str, int]]
     """The counts of `People`."""
-    definitions: list[tuple[int, str, str]]
-    """The number of the note, the letters and the long form."""
     copies: int
     """How many sentences were left out for being copied forward."""
 
 
+class Stated(NamedTuple):
+    """The abbreviations that a shard's notes define, which can be read without its words."""
+
+    definitions: list[tuple[int, str, str]]
+    """The number of the note, the letters and the long form."""
+
+
 def tokenise_shard(
     notes: Sequence[tuple[str, str | None, set[int]]],
-) -> tuple[WordTokens, WordTypes, Pieces, LemmaTokens, WordsAbove]:
+) -> tuple[WordTokens, WordTypes, Stated, Pieces, LemmaTokens, WordsAbove]:
     """Drop the copied sentences from a shard's notes, and cut them into words, pieces and lemmas.
 
     A note is its cleaned text, its patient, and the keys of the sentences that it copies.
@@ -60,7 +65,7 @@ def tokenise_shard(
     return *words, batch.pieces, batch.lemmas, batch.words_above
 
 
-def _cut_into_words(batch: Batch, copies: int) -> tuple[WordTokens, WordTypes]:
+def _cut_into_words(batch: Batch, copies: int) -> tuple[WordTokens, WordTypes, Stated]:
     """Mask the identifiers in some notes, cut them into words, and collect their definitions."""
     sentences, note_ends, people, definitions = [], [], People(), []
     for note, (text, layout) in enumerate(zip(batch.texts, batch.layouts, strict=True)):
@@ -75,7 +80,7 @@ def _cut_into_words(batch: Batch, copies: int) -> tuple[WordTokens, WordTypes]:
     words, ids, ends = _folded(batch.chunks.cut(np.array(sentences, np.int64), _words_of))
     stops = np.append(0, ends)  # each moves the words after it on by one
     tokens = WordTokens(compact_ids(np.insert(ids, stops, 0)), stops[note_ends] + note_ends + 1)
-    return tokens, WordTypes(words, people.counts, definitions, copies)
+    return tokens, WordTypes(words, people.counts, copies), Stated(definitions)
 
 
 def _words_of(chunk: str) -> list[str]:
