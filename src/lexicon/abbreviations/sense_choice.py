@@ -1,6 +1,6 @@
 """Chooses the senses of a batch of occurrences, from their evidence and each sense's share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +10,17 @@ from medsyn.lexicon.abbreviations.meanings import PLAUSIBLE, Meaning, looks_like
 from medsyn.lexicon.abbreviations.sense_evidence import DEFINED, NO_SENSE, choose_sense, with_none
 from medsyn.lexicon.counting.occurrences import Found
 from medsyn.lexicon.records import LIKELY
-from medsyn.lexicon.table.lemmas import Rows
+from medsyn.lexicon.table.lemmas import Lemma, Rows
 from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Flags, Integers, Vectors, firsts, stable_order
 from medsyn.support.probabilities import softmax
 from medsyn.text.abbreviations.short_forms import has_vowel
+from medsyn.text.frequency import spot_frequency
+from medsyn.text.look_alikes import EVERYDAY, is_everyday_word
 
 _ONLY_SENSE = 4.0  # log odds in favour of the only sense of a short form of three or more letters
 _MAY_BE_WORD = -1.5  # and against all senses, for lower case where capitals are usual
+_EVERYDAY_TWIN = -4.0  # or where the initials also spell an everyday word
 _LEAST_SHARE, _USUAL = 0.05, 0.3
 _LEAST_PROBABILITY, _LEAST_NONE = 0.02, 0.1
 _JUDGE = 0.6  # the weight of its log odds, beside an occurrence's evidence
@@ -64,7 +67,7 @@ class SenseChooser:
         """
         judged = np.array([each.probability for each in self._meanings[row]])
         prior = np.zeros((len(evidence), len(judged) + 1))
-        for case, odds in _odds_by_case(row, self._table, judged).items():
+        for case, odds in _odds_by_case(row, self._table, self._meanings[row]).items():
             some = (in_capitals == case) & (evidence[:, 0] > -np.inf)
             if not (size := int(some.sum())):
                 continue
@@ -98,19 +101,34 @@ class SenseChooser:
 
 
 def _odds_by_case(
-    row: int, table: Table, judged: NDArray[np.floating]
+    row: int, table: Table, meanings: Sequence[Meaning]
 ) -> dict[bool, NDArray[np.floating]]:
     """Return the log odds that letter case adds to each sense, by whether it is capitals."""
-    lemma = table.lemmas.rows[row]
+    lemma, judged = table.lemmas.rows[row], np.array([each.probability for each in meanings])
     is_plain = len(lemma.key) > 2 and len(judged) == 1 and judged[0] >= LIKELY
     capitals = np.full(len(judged), _ONLY_SENSE if is_plain else 0.0)
     # Where "AIDS" is usual, "aids" may be a word. Where "sob" is usual, the judge has seen that.
     may_be_word = has_vowel(lemma.key) and lemma.capitals > _USUAL
     least = LIKELY if looks_like_a_word(lemma) else PLAUSIBLE
     lower_case = np.where(judged >= least, _MAY_BE_WORD if may_be_word else capitals, -np.inf)
+    is_twin = [_is_everyday_twin(lemma, table.lemmas.rows[each.rows[0]]) for each in meanings]
+    lower_case[is_twin] = lower_case[is_twin].clip(max=_EVERYDAY_TWIN)
     if looks_like_a_word(lemma) and table.defined[row] and not table.listed[row]:
         lower_case[:] = -np.inf  # a note that defines "BRIEF" says nothing of "brief"
     return {True: capitals, False: lower_case}
+
+
+def _is_everyday_twin(short: Lemma, long: Lemma) -> bool:
+    """Return whether a phrase's acronym, in small letters, is an everyday word such as "aids".
+
+    That word may well outnumber the acronym. A clipped one, as "echo" or "sat" is, is no twin. Nor
+    does case tell anything in notes that never give the acronym its capitals.
+    """
+    key = short.key
+    if not (short.capitals and key.isascii() and key.isalpha()):
+        return False
+    is_initials = len(long.words) > 1 and not any(word.startswith(key) for word in long.words)
+    return is_initials and is_everyday_word(key, spot_frequency(key, "en", EVERYDAY))
 
 
 def _fit_shares(
