@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from medsyn.lexicon.counting.renumbering import Renumbering
 from medsyn.lexicon.terms.cooccurrence import NEIGHBOUR_COLUMNS, neighbour_column
 from medsyn.lexicon.terms.matching import Matches
+from medsyn.lexicon.terms.pieces import has_space
 from medsyn.support.arrays import Flags, Integers, counted
 
 _JOINS = frozenset([" and", " or"])
@@ -54,7 +55,7 @@ class Beside(NamedTuple):
         kinds = (
             (is_list, anywhere),
             (is_bracket, closes),
-            (gap.map(_is_spaced) & ~is_list & ~is_bracket, anywhere),
+            (gap.map(has_space) & ~is_list & ~is_bracket, anywhere),
         )
         pairs = (
             counted(found.term[left & is_followed], following[left & is_followed], (terms, places))
@@ -94,13 +95,8 @@ class Beside(NamedTuple):
 def _read_marks(found: Matches, at: Integers) -> tuple[Flags, Flags, Flags]:
     """Return whether the mark at each position joins a list, opens brackets, or starts ", and"."""
     mark, second, third = (found.written_at(at + step) for step in range(3))
-    has_space, opens = second.map(_is_spaced), mark.map(lambda piece: piece.lstrip() == "(")
-    is_list = np.where(has_space, mark.map(_LISTS.__contains__), mark.map("/".__eq__))
-    is_bracket = np.where(has_space, mark.map(" =".__eq__), opens)
-    has_comma_and = mark.map(",".__eq__) & second.map(_JOINS.__contains__) & third.map(_is_spaced)
+    next_is_spaced, opens = second.map(has_space), mark.map(lambda piece: piece.lstrip() == "(")
+    is_list = np.where(next_is_spaced, mark.map(_LISTS.__contains__), mark.map("/".__eq__))
+    is_bracket = np.where(next_is_spaced, mark.map(" =".__eq__), opens)
+    has_comma_and = mark.map(",".__eq__) & second.map(_JOINS.__contains__) & third.map(has_space)
     return is_list, is_bracket, has_comma_and
-
-
-def _is_spaced(piece: str) -> bool:
-    """Return whether a piece has a space before it."""
-    return piece.startswith(" ")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from medsyn.lexicon.terms.examples import REACH, Example
 from medsyn.lexicon.terms.picked import Picked
-from medsyn.lexicon.terms.pieces import PIECE, STOP, Batch, Pieces, group_numbers
+from medsyn.lexicon.terms.pieces import PIECE, STOP, Batch, Pieces, group_numbers, has_space
 from medsyn.lexicon.terms.trie import NOTHING, Trie
 from medsyn.support.arrays import Flags, Integers, firsts, stable_order
 from medsyn.text.abbreviations.definitions import find_all_definitions
@@ -157,7 +157,7 @@ class Matches:
         excerpt's end. The excerpt is as much of the sentence as an example shows.
         """
         offsets = self.pieces.offsets()
-        start = offsets[self.first] + self.openings.map(lambda piece: piece[0] == " ")
+        start = offsets[self.first] + self.openings.map(has_space)
         left = np.maximum(offsets[self._sentence_starts[self.sentence]] + 1, start - REACH - 1)
         end, right = offsets[self.end], offsets[self.pieces.sentence_ends[self._last_sentence]]
         return np.stack([left, start, end, np.minimum(right, end + REACH + 1)], 1).astype(np.int32)

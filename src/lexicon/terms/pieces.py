@@ -152,6 +152,11 @@ def _pieces_of(chunk: str) -> list[str]:
     return [f" {chunk}"] if chunk.isalnum() else PIECE.findall(f" {chunk}")
 
 
+def has_space(piece: str) -> bool:
+    """Return whether a piece has a space before it."""
+    return piece.startswith(" ")
+
+
 def group_numbers(ends: Integers) -> NDArray[np.int32]:
     """Return the number of each item's group, given the positions at which the groups end."""
     return owners(np.diff(ends, prepend=0))

@@ -12,7 +12,7 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from medsyn.lexicon.terms.pieces import Batch, Pieces, group_numbers
+from medsyn.lexicon.terms.pieces import Batch, Pieces, group_numbers, has_space
 from medsyn.support.arrays import Flags, Integers, ranges
 
 WORD = re.compile(r"[^\W\d_]+|\d+|\S")
@@ -78,7 +78,7 @@ def _cut(pieces: Pieces) -> tuple[list[str], Integers, Integers, Flags]:
     sizes = np.fromiter(map(len, parts), np.int64)
     first_parts, counts = sizes.cumsum() - sizes, sizes[pieces.ids]
     is_spaced = np.zeros(len(part_ids), dtype=bool)
-    is_spaced[first_parts] = [piece[0] == " " for piece in pieces.types]
+    is_spaced[first_parts] = list(map(has_space, pieces.types))
     places = ranges(first_parts[pieces.ids], counts)
     sentences = np.repeat(group_numbers(pieces.sentence_ends), counts)
     return list(types), part_ids[places], sentences, is_spaced[places]
