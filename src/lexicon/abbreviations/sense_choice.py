@@ -15,8 +15,7 @@ from medsyn.lexicon.table.table import Table
 from medsyn.support.arrays import Flags, Integers, Vectors, firsts, stable_order
 from medsyn.support.probabilities import softmax
 from medsyn.text.abbreviations.short_forms import has_vowel
-from medsyn.text.frequency import spot_frequency
-from medsyn.text.look_alikes import EVERYDAY, is_everyday_word
+from medsyn.text.look_alikes import is_everyday_word
 
 _ONLY_SENSE = 4.0  # log odds in favour of the only sense of a short form of three or more letters
 _MAY_BE_WORD = -1.5  # and against all senses, for lower case where capitals are usual
@@ -65,9 +64,11 @@ class SenseChooser:
         A settled one keeps the prior that was fitted to more occurrences than these. The result is
         (occurrences, meanings + 1), with "none of these" last.
         """
-        judged = np.array([each.probability for each in self._meanings[row]])
+        meanings = self._meanings[row]
+        judged = np.array([each.probability for each in meanings])
+        long_forms = [each.rows[0] for each in meanings]
         prior = np.zeros((len(evidence), len(judged) + 1))
-        for case, odds in _odds_by_case(row, self._table, self._meanings[row]).items():
+        for case, odds in _odds_by_case(row, self._table, judged, long_forms).items():
             some = (in_capitals == case) & (evidence[:, 0] > -np.inf)
             if not (size := int(some.sum())):
                 continue
@@ -101,17 +102,17 @@ class SenseChooser:
 
 
 def _odds_by_case(
-    row: int, table: Table, meanings: Sequence[Meaning]
+    row: int, table: Table, judged: NDArray[np.floating], long_forms: Sequence[int]
 ) -> dict[bool, NDArray[np.floating]]:
     """Return the log odds that letter case adds to each sense, by whether it is capitals."""
-    lemma, judged = table.lemmas.rows[row], np.array([each.probability for each in meanings])
+    lemma = table.lemmas.rows[row]
     is_plain = len(lemma.key) > 2 and len(judged) == 1 and judged[0] >= LIKELY
     capitals = np.full(len(judged), _ONLY_SENSE if is_plain else 0.0)
     # Where "AIDS" is usual, "aids" may be a word. Where "sob" is usual, the judge has seen that.
     may_be_word = has_vowel(lemma.key) and lemma.capitals > _USUAL
     least = LIKELY if looks_like_a_word(lemma) else PLAUSIBLE
     lower_case = np.where(judged >= least, _MAY_BE_WORD if may_be_word else capitals, -np.inf)
-    is_twin = [_is_everyday_twin(lemma, table.lemmas.rows[each.rows[0]]) for each in meanings]
+    is_twin = [_is_everyday_twin(lemma, table.lemmas.rows[long]) for long in long_forms]
     lower_case[is_twin] = lower_case[is_twin].clip(max=_EVERYDAY_TWIN)
     if looks_like_a_word(lemma) and table.defined[row] and not table.listed[row]:
         lower_case[:] = -np.inf  # a note that defines "BRIEF" says nothing of "brief"
@@ -128,7 +129,7 @@ def _is_everyday_twin(short: Lemma, long: Lemma) -> bool:
     if not (short.capitals and key.isascii() and key.isalpha()):
         return False
     is_initials = len(long.words) > 1 and not any(word.startswith(key) for word in long.words)
-    return is_initials and is_everyday_word(key, spot_frequency(key, "en", EVERYDAY))
+    return is_initials and is_everyday_word(key)
 
 
 def _fit_shares(
